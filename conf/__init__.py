@@ -1,0 +1,1 @@
+"""Hydra config groups: what to run."""

@@ -1,0 +1,66 @@
+# Every key here can be set on the command line, and swept with -m.
+defaults:
+  - _self_
+  - model: tiny
+  - dataset: multiply
+  - strategy: cot
+  - budget: default
+  - runner: threads
+  - experiment: null
+
+split: null # all, calibration (20%) or test (80%). null is all, or test when any cell of the sweep learns
+limit: null # the first N instances of the split
+data_seed: 0 # fixes generated data, the split and the order
+seed: 0 # changes sampling only
+workers: 16 # instances in flight
+max_cost: null # dollars, over all runs of the command and over its restarts
+output_dir: outputs
+
+model:
+  engine: endpoint # or local
+  name: ???
+  id: null # stands for the address in the cache and the fingerprint, for a server that moves
+  temperature: 0.0 # null leaves a setting to the server
+  top_p: null
+  max_tokens: 4096
+  reasoning_effort: null
+  extra_body: {} # sent as it is, such as {top_k: 20}
+  price: # dollars per million tokens; null is unknown
+    input: null
+    output: null
+  examples: false # whether strategies show worked examples
+  notice: null # printed at the start of a run
+  # For an endpoint:
+  base_url: null
+  api_key_env: null # the name of the variable that holds the key
+  timeout: 600 # seconds for one attempt
+  retries: 6
+  rpm: null # requests a minute, over all jobs that share output_dir
+  max_tokens_field: max_tokens
+  unsupported: [] # settings that the provider would ignore or reject, and that are therefore refused
+  # For a local model:
+  revision: null
+  device: null # null is a GPU where there is one
+  dtype: null # null is the checkpoint's own on a GPU, and float32 on a CPU
+  batch_size: 16
+
+dataset:
+  name: null # in tables; null is the choice, or the file's name
+  grader: auto
+  tolerance: null # relative margin for gold numbers that are not whole
+
+sandbox:
+  _target_: thinkrun.modules.Sandbox
+  timeout: 25 # seconds for one program
+  memory_mb: 2048
+  allow_unconfined: false
+
+tracking:
+  experiment: thinkrun
+  tags: {}
+
+hydra:
+  output_subdir: null
+  sweep:
+    dir: ${output_dir}/launches/${now:%Y%m%d-%H%M%S}
+  job_logging: {version: 1, disable_existing_loggers: false}

@@ -1,0 +1,6 @@
+# MATH test set: 1,483 problems balanced by subject and level (dataset.sample=null for all 5,000)
+_target_: thinkrun.pipeline.tasks.benchmarks.math
+path: null
+grader: math
+sample: 1483
+data_seed: ${data_seed}

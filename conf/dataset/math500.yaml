@@ -1,0 +1,4 @@
+# MATH-500: 500 competition problems
+_target_: thinkrun.pipeline.tasks.benchmarks.math500
+path: null
+grader: math

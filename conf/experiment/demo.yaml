@@ -1,0 +1,15 @@
+# @package _global_
+# Text against code on a few products, with the tiny model
+defaults:
+  - override /dataset: multiply
+
+dataset:
+  digits: [3, 3]
+  signs: false
+limit: 6
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      strategy: cot,pot,iipc

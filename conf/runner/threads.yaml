@@ -1,0 +1,2 @@
+# Threads on this machine
+backend: threads

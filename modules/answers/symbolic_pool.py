@@ -1,0 +1,60 @@
+"""Symbolic comparisons in helper processes, because sympy cannot be interrupted inside a thread."""
+
+import json
+import queue
+import signal
+import subprocess
+import sys
+from functools import cache, lru_cache
+
+import joblib
+
+_MAX_CHARACTERS = 5_000
+_MAX_HELPERS = 4
+
+
+class ComparisonError(Exception):
+    """The helper process failed for a reason other than the answer it was given."""
+
+
+@cache
+def _helpers() -> "queue.LifoQueue[subprocess.Popen[str] | None]":
+    # Last in, first out: a second helper starts only when the first is busy.
+    idle: queue.LifoQueue[subprocess.Popen[str] | None] = queue.LifoQueue()
+    for _ in range(min(_MAX_HELPERS, max(1, joblib.cpu_count() // 2))):
+        idle.put(None)
+    return idle
+
+
+@lru_cache(maxsize=4096)
+def symbolically_equal(gold: str, answer: str) -> bool:
+    """False too when the comparison runs past its limit of processor time, as a power tower does."""
+    if not answer or max(len(gold), len(answer)) > _MAX_CHARACTERS:
+        return False
+    idle = _helpers()
+    helper = idle.get()
+    try:
+        if helper is None or helper.poll() is not None:
+            helper = _start()
+        assert helper.stdin is not None
+        assert helper.stdout is not None
+        print(json.dumps([gold, answer]), file=helper.stdin, flush=True)
+        if verdict := helper.stdout.readline():
+            return bool(json.loads(verdict))
+        helper.communicate()
+        if helper.returncode not in (-signal.SIGPROF, -signal.SIGSEGV):
+            raise ComparisonError(f"The process that compares answers ended with status {helper.returncode}.")
+        return False
+    finally:
+        idle.put(helper)
+
+
+def _start() -> "subprocess.Popen[str]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.symbolic"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        start_new_session=True,
+    )

@@ -1,0 +1,24 @@
+"""Chain of thought: reason in prose, and end on a marked answer. One call."""
+
+import dspy
+
+from ..problem import Problem, Solution
+from ..stage import Stage
+from ..strategy import Strategy
+from .examples import IN_TEXT
+
+
+class Reason(dspy.Signature):
+    r"""Solve the problem by reasoning step by step, without writing code. End with the final answer in \boxed{}."""
+
+    problem: str = dspy.InputField()
+    solution: str = dspy.OutputField()
+
+
+class CoT(Strategy):
+    def __init__(self, examples: bool = False) -> None:
+        super().__init__()
+        self.reason = Stage("reason", Reason, IN_TEXT if examples else ())
+
+    def forward(self, problem: Problem) -> Solution:
+        return self.reason.ask(problem).solution()

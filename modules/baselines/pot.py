@@ -1,0 +1,29 @@
+"""Program of thoughts: write one program, whose result is the answer. One call."""
+
+import dspy
+
+from ..problem import Problem, Solution
+from ..sandbox import Sandbox
+from ..stage import Stage
+from ..strategy import Strategy
+from .examples import IN_CODE
+
+
+class WriteProgram(dspy.Signature):
+    """Solve the problem by writing one Python program, in a single ```python block.
+    It must compute the final answer and store it, and nothing else, in a variable named `answer`.
+    Prefer exact values (integers, fractions, sympy expressions) unless the problem asks for a decimal.
+    It may import the standard library, numpy, scipy and sympy. It has no input, files or network."""
+
+    problem: str = dspy.InputField()
+    program: str = dspy.OutputField()
+
+
+class PoT(Strategy):
+    def __init__(self, sandbox: Sandbox | None = None, examples: bool = False) -> None:
+        super().__init__()
+        self.sandbox = sandbox or Sandbox()
+        self.write = Stage("program", WriteProgram, IN_CODE if examples else ())
+
+    def forward(self, problem: Problem) -> Solution:
+        return Solution.from_program(self.write.ask(problem).run(self.sandbox))

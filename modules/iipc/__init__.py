@@ -1,0 +1,1 @@
+"""Iteratively Improved Program Construction."""

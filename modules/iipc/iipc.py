@@ -1,0 +1,68 @@
+"""IIPC: a program is the editable reasoning trace, prose is written apart from it, and the two meet at the end."""
+
+from ..problem import Problem, Solution
+from ..programs.extraction import fenced
+from ..sandbox import Sandbox
+from ..stage import Reply, Stage
+from ..strategy import Background, Strategy
+from .examples import SOLVED
+from .refinement import Draft, Refinement
+from .signatures import ListPropositions, Merge, SolveFromProgram, SolveInText, WriteProgram
+from .style import style_breaches
+
+
+class IIPC(Strategy):
+    """Iteratively Improved Program Construction. At most `4 + validations * (corrections + 1)` calls.
+
+    Args:
+        validations: Reviews of the program's logic.
+        corrections: Repairs of a failing program before each review.
+        refine: False is the ablation with neither loop.
+        memory: False is the ablation in which no stage sees earlier mistakes.
+        separate_branches: False is the ablation in which one stage sees the program, reasons and answers.
+        examples: Show each stage short worked examples.
+    """
+
+    def __init__(
+        self,
+        sandbox: Sandbox | None = None,
+        validations: int = 2,
+        corrections: int = 2,
+        refine: bool = True,
+        memory: bool = True,
+        separate_branches: bool = True,
+        examples: bool = False,
+    ) -> None:
+        super().__init__()
+        solved = SOLVED if examples else ()
+        self.sandbox = sandbox or Sandbox()
+        self.list_propositions = Stage("propositions", ListPropositions, solved)
+        self.write_program = Stage("program", WriteProgram, solved)
+        self.refinement = Refinement(self.sandbox, validations if refine else 0, corrections, memory, examples)
+        self.solve_in_text = Stage("text", SolveInText, solved) if separate_branches else None
+        self.merge = Stage("merge", Merge if separate_branches else SolveFromProgram, solved)
+
+    def forward(self, problem: Problem) -> Solution:
+        propositions = self.list_propositions.ask(problem).text
+        if (solve_in_text := self.solve_in_text) is None:
+            return conclude(self.merge, problem, propositions, self._program_branch(problem, propositions))
+        with Background(lambda: solve_in_text.ask(problem, propositions=propositions)) as text_branch:
+            draft = self._program_branch(problem, propositions)
+        return conclude(self.merge, problem, propositions, draft, text_branch.result())
+
+    def _program_branch(self, problem: Problem, propositions: str) -> Draft:
+        program = self.write_program.ask(problem, propositions=propositions).run(self.sandbox)
+        draft: Draft = self.refinement(problem=problem, propositions=propositions, program=program)
+        return draft
+
+
+def conclude(merge: Stage, problem: Problem, propositions: str, draft: Draft, written: Reply | None = None) -> Solution:
+    """The merge's answer. Should it state none, the program's result stands, and then the written solution's."""
+    program, outcome = draft.final()
+    shown = {"written_solution": written.text} if written else {}
+    merged = merge.ask(
+        problem, propositions=propositions, program=fenced(program.code), outcome=outcome, **shown
+    ).solution()
+    answer = merged.answer or program.execution.value or (written.solution().answer if written else None)
+    metrics = {**draft.metrics(), **style_breaches(program.code), "merge_unreadable": float(merged.answer is None)}
+    return Solution(answer, None if answer else merged.failure, program, metrics)

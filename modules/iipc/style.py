@@ -1,0 +1,24 @@
+"""The paper's style rules for programs. Breaches are counted, never punished."""
+
+import ast
+import sys
+
+from ..programs.syntax import imported_packages, names_read, parse
+
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sympy"}
+
+
+def style_breaches(code: str) -> dict[str, float]:
+    """1 for each rule that the program breaks, else 0. Empty if there is no program to judge."""
+    tree = parse(code)
+    if not code or tree is None:
+        return {}
+    nodes = list(ast.walk(tree))
+    breaches = {
+        "recursion": any(isinstance(node, ast.FunctionDef) and node.name in names_read(node) for node in nodes),
+        "list_comprehension": any(isinstance(node, ast.ListComp) for node in nodes),
+        "no_comments": "#" not in code,
+        "no_prints": "print" not in names_read(tree),
+        "other_library": not imported_packages(tree) <= _LIBRARIES,
+    }
+    return {f"style/{rule}": float(broken) for rule, broken in breaches.items()}

@@ -1,0 +1,1 @@
+"""Finding code in a reply, and checking it without a model."""

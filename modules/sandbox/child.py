@@ -1,0 +1,147 @@
+"""The caller's side of one confined child: send it a program, and hold it to its limits."""
+
+import contextlib
+import json
+import os
+import selectors
+import signal
+import socket
+import time
+from pathlib import Path
+from typing import Any, Self
+
+import pydantic
+
+from .execution import Execution, SandboxError, clip, repeatable
+from .servers import Server
+
+MAX_OUTPUT_BYTES = 8 << 20
+_MAX_SCRATCH_BYTES = 64 << 20
+_MAX_SCRATCH_FILES = 1_000
+_WATCH_SECONDS = 0.1
+
+
+class _Reply(pydantic.BaseModel):
+    """Checked, because a program can write to the reply pipe itself."""
+
+    value: str | None = None
+    data: Any = None
+    type: str | None = None
+    failure: str | None = pydantic.Field(None, pattern="^(syntax_error|crash|memory_limit)$")
+    error: str | None = None
+
+
+class Child:
+    def __init__(self, server: Server, memory_mb: int) -> None:
+        with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
+            their_requests, self._requests = os.pipe()
+            self._replies, their_replies = os.pipe()
+            self._output, their_output = os.pipe()
+            self._leash, their_leash = socket.socketpair()
+            their_ends = [their_requests, their_replies, their_output, their_leash.detach()]
+            for descriptor in their_ends:
+                theirs.callback(os.close, descriptor)
+            for descriptor in (self._requests, self._replies, self._output):
+                ours.callback(os.close, descriptor)
+            self._news = ours.enter_context(ours.enter_context(self._leash).makefile("rb"))
+            try:
+                server.fork(memory_mb, their_ends)
+                theirs.close()
+                self._scratch = os.fsdecode(self._news.readline().rstrip(b"\n"))
+            except ConnectionError as error:
+                raise SandboxError("The sandbox server was killed.") from error
+            if not (self._scratch and os.read(self._replies, 64)):
+                raise SandboxError("The sandbox could not confine a program.")
+            os.set_blocking(self._output, False)
+            self._exit_code: int | None = None
+            self._resources = ours.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._resources, contextlib.suppress(SandboxError):
+            self._kill()
+
+    def run(self, request: dict[str, Any], timeout: float) -> Execution:
+        printed, replied = bytearray(), bytearray()
+        # A child that died is noticed below, by the end of its replies.
+        with contextlib.suppress(BrokenPipeError), os.fdopen(self._requests, "wb", closefd=False) as requests:
+            requests.write(json.dumps(request).encode() + b"\n")
+        reply = self._watch(printed, replied, time.monotonic() + timeout) or self._read_reply(replied)
+        with contextlib.suppress(BlockingIOError):
+            printed += os.read(self._output, MAX_OUTPUT_BYTES)
+        output = repeatable(printed.decode(errors="replace"), self._scratch)
+        if reply.failure is None and reply.value is None:
+            reply.value = reply.data = output.strip().rpartition("\n")[2].strip() or None
+        return Execution(
+            value=reply.value and repeatable(reply.value, self._scratch),
+            data=reply.data,
+            value_type=reply.type,
+            output=clip(output),
+            failure=reply.failure,
+            error=reply.error and repeatable(clip(reply.error), self._scratch),
+        )
+
+    def _watch(self, printed: bytearray, replied: bytearray, deadline: float) -> _Reply | None:
+        """Collect output until the reply is whole. Returns a failure if a limit came first."""
+        with selectors.PollSelector() as selector:
+            selector.register(self._output, selectors.EVENT_READ, printed)
+            selector.register(self._replies, selectors.EVENT_READ, replied)
+            next_look = time.monotonic() + _WATCH_SECONDS
+            while not replied.endswith(b"\n") and self._replies in selector.get_map():
+                ready = selector.select(max(0, min(deadline, next_look) - time.monotonic()))
+                for key, _ in ready:
+                    if chunk := os.read(key.fd, 1 << 16):
+                        key.data.extend(chunk)
+                    else:
+                        selector.unregister(key.fd)
+                if max(len(printed), len(replied)) > MAX_OUTPUT_BYTES:
+                    return self._stop("output_limit", "The program printed or returned too much and was stopped.")
+                if time.monotonic() >= deadline and not any(key.fd == self._replies for key, _ in ready):
+                    return self._stop("timeout", "The program ran past its time limit and was stopped.")
+                if time.monotonic() >= next_look:
+                    if _overfull(self._scratch):
+                        return self._stop("disk_limit", "The program wrote too much to disk and was stopped.")
+                    next_look = time.monotonic() + _WATCH_SECONDS
+        return None
+
+    def _read_reply(self, replied: bytearray) -> _Reply:
+        try:
+            return _Reply.model_validate(json.loads(replied))
+        except (ValueError, RecursionError):
+            crashed = self._kill() == -signal.SIGSEGV
+            return self._stop("crash", "Segmentation fault." if crashed else "The program ended its own process.")
+
+    def _stop(self, failure: str, error: str) -> _Reply:
+        self._kill()
+        return _Reply.model_construct(failure=failure, error=error)
+
+    def _kill(self) -> int:
+        if self._exit_code is None:
+            try:
+                self._leash.shutdown(socket.SHUT_WR)
+                self._exit_code = int(self._news.readline())
+            except (OSError, ValueError) as error:
+                with contextlib.suppress(OSError):
+                    Path(self._scratch).rmdir()
+                raise SandboxError("The sandbox server was killed.") from error
+        return self._exit_code
+
+
+def _overfull(scratch: str) -> bool:
+    folders, files, size = [scratch], 0, 0
+    while folders:
+        try:
+            for entry in os.scandir(folders.pop()):
+                files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
+                if files > _MAX_SCRATCH_FILES or size > _MAX_SCRATCH_BYTES:
+                    return True
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            # A folder that cannot be measured could hide any amount.
+            return True
+    return False

@@ -1,0 +1,55 @@
+"""What running a program gives back."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+_SHOWN_CHARACTERS = 6_000
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}")
+_LIBRARY_PATH = re.compile(r"/[^\s'\"()]*/(?:(?:site|dist)-packages|python3\.\d+)/")
+
+
+class SandboxError(Exception):
+    """The sandbox itself failed or is unavailable, which says nothing about the program."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """The outcome of one program.
+
+    Attributes:
+        value: The result as exact text: what the requested function returned, else the variable `answer`, else the
+            last line printed. None if there is none or the program failed.
+        data: The result as lists, dicts, numbers and strings.
+        value_type: The name of the result's Python type; None if it was only printed.
+        output: What the program printed, with the middle left out when long.
+        failure: `syntax_error`, `crash`, `timeout`, `memory_limit`, `output_limit` or `disk_limit`.
+        error: The traceback, or which limit was passed.
+    """
+
+    value: str | None = None
+    data: Any = None
+    value_type: str | None = None
+    output: str = ""
+    failure: str | None = None
+    error: str | None = None
+
+    def report(self) -> str:
+        """The outcome in words for a model."""
+        printed = f"Printed:\n{self.output.rstrip()}" if self.output.strip() else "Printed nothing."
+        if self.failure:
+            return f"{printed}\nFailed:\n{self.error}"
+        return f"{printed}\nResult: {'none' if self.value is None else clip(self.value)}"
+
+
+def clip(text: str) -> str:
+    if len(text) <= _SHOWN_CHARACTERS:
+        return text
+    half = _SHOWN_CHARACTERS // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[-half:]}"
+
+
+def repeatable(text: str, scratch: str) -> str:
+    """Remove what differs between two runs of one program, since it would defeat the reply cache."""
+    text = _ADDRESS.sub("0x...", text.encode(errors="replace").decode().replace(scratch, "."))
+    return _LIBRARY_PATH.sub("", text) if "/python3." in text or "-packages/" in text else text

@@ -1,0 +1,82 @@
+"""Running programs inside the confined child: one JSON request a line in, one JSON reply a line out."""
+
+import contextlib
+import json
+import linecache
+import random
+import sys
+import traceback
+import types
+from typing import Any, BinaryIO
+
+from .values import as_data, as_text, settled
+
+_FILE_NAME = "program"
+_MAX_FRAMES = 8
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    # A real module, since dataclasses and pickle look classes up through sys.modules.
+    module = sys.modules["__main__"] = sys.modules[_FILE_NAME] = types.ModuleType("__main__")
+    _seed()
+    _send(replies, {"ready": True})
+    for turn, line in enumerate(requests, start=1):
+        file_name = _FILE_NAME if turn == 1 else f"{_FILE_NAME} {turn}"
+        reply = _attempt(json.loads(line), vars(module), file_name)
+        # The program may have closed or replaced its output.
+        with contextlib.suppress(Exception):
+            sys.stdout.flush()
+        _send(replies, reply)
+
+
+def _attempt(request: dict[str, Any], namespace: dict[str, Any], file_name: str) -> dict[str, Any]:
+    try:
+        linecache.cache[file_name] = (0, None, request["code"].splitlines(keepends=True), file_name)
+        try:
+            compiled = compile(request["code"], file_name, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError) as error:
+            return {"failure": "syntax_error", "error": _describe(error)}
+        value = settled(_evaluate(compiled, namespace, request["function"], request["arguments"]))
+        return {} if value is None else {"value": as_text(value), "data": as_data(value), "type": type(value).__name__}
+    except MemoryError:
+        namespace.clear()
+        return {"failure": "memory_limit", "error": "MemoryError: the program used more memory than is allowed."}
+    except BaseException as error:
+        return {"failure": "crash", "error": _describe(error)}
+
+
+def _evaluate(compiled: types.CodeType, namespace: dict[str, Any], function: str | None, arguments: list[Any]) -> Any:
+    if function in compiled.co_names:
+        # The function is called below, so a demonstration under `if __name__ == "__main__"` must not run as well.
+        namespace["__name__"] = _FILE_NAME
+    try:
+        exec(compiled, namespace)
+        if function and callable(namespace.get(function)) and (value := namespace[function](*arguments)) is not None:
+            return value
+    except SystemExit as stop:
+        if stop.code not in (None, 0):
+            raise
+    answer = namespace.get("answer")
+    return None if isinstance(answer, types.FunctionType) else answer
+
+
+def _describe(error: BaseException) -> str:
+    """A traceback of the program's own lines, free of library paths that would differ between machines."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(_FILE_NAME)]
+    lines = [f'  File "{f.filename}", line {f.lineno}, in {f.name}\n    {f.line}\n' for f in frames[-_MAX_FRAMES:]]
+    heading = ["Traceback (most recent call last):\n"] if lines else []
+    return "".join([*heading, *lines, *traceback.format_exception_only(error)]).rstrip()
+
+
+def _seed() -> None:
+    """Make a program's output repeatable, so that the prompts which quote it hit the reply cache."""
+    random.seed(0)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(0)
+    if sympy_random := sys.modules.get("sympy.core.random"):
+        sympy_random.seed(0)
+
+
+def _send(replies: BinaryIO, message: dict[str, Any]) -> None:
+    replies.write(json.dumps(message).encode() + b"\n")
+    replies.flush()

@@ -1,0 +1,71 @@
+"""What a server loads before it forks, so that programs do not pay for the imports."""
+
+import contextlib
+import importlib
+import pkgutil
+import sys
+
+_COMMON = "collections datetime decimal fractions functools heapq itertools math random re statistics string typing"
+_MODULES = {
+    "plain": _COMMON,
+    "numpy": "numpy numpy.random numpy.linalg",
+    "sympy": "sympy sympy.abc",
+    "scipy": "scipy.integrate scipy.linalg scipy.optimize scipy.special scipy.stats",
+}
+# Under seccomp alone a program can open no file, so whatever it may import has to be loaded already.
+_MODULES_WITHOUT_FILES = {
+    "plain": "__future__ _strptime array base64 bisect calendar cmath copy csv dataclasses difflib enum graphlib "
+    "hashlib io numbers operator pprint queue textwrap threading time unicodedata "
+    "dateutil.easter dateutil.parser dateutil.relativedelta dateutil.rrule dateutil.tz",
+    "numpy": "numpy.fft numpy.ma numpy.polynomial numpy.rec numpy.char",
+    "sympy": "",
+    "scipy": "scipy.constants scipy.fft scipy.interpolate scipy.signal scipy.sparse.csgraph scipy.spatial",
+}
+_SYMPY_PARTS_LEFT_OUT = {
+    "tests",
+    "testing",
+    "benchmarks",
+    "conftest",
+    "this",
+    "galgebra",
+    "plotting",
+    "_antlr",
+    "autolev",
+}
+
+FLAVOURS = tuple(_MODULES)
+
+
+def warm_up(flavour: str, *, can_open_files: bool) -> None:
+    """Load the libraries of `flavour` and of the flavours before it."""
+    included = FLAVOURS[: FLAVOURS.index(flavour) + 1]
+    for name in included:
+        for module in (
+            _MODULES[name] if can_open_files else f"{_MODULES[name]} {_MODULES_WITHOUT_FILES[name]}"
+        ).split():
+            importlib.import_module(module)
+    if "sympy" in included:
+        if not can_open_files:
+            _import_all_under("sympy")
+        _exercise_sympy()
+
+
+def _import_all_under(package: str) -> None:
+    for found in pkgutil.iter_modules(sys.modules[package].__path__):
+        if found.name not in _SYMPY_PARTS_LEFT_OUT:
+            # Some parts need optional packages.
+            with contextlib.suppress(ImportError):
+                importlib.import_module(f"{package}.{found.name}")
+                if found.ispkg:
+                    _import_all_under(f"{package}.{found.name}")
+
+
+def _exercise_sympy() -> None:
+    """Importing is not enough: most of sympy's start-up cost comes on first use."""
+    import sympy
+
+    x, y = sympy.symbols("x y")
+    sympy.solve(x**2 - 3 * x + 1, x)
+    sympy.solve([x + y - 2, x - y], [x, y])
+    sympy.simplify(sympy.sin(x) ** 2 + sympy.cos(x) ** 2)
+    str(sympy.integrate(x * sympy.exp(x), x))

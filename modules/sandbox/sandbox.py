@@ -1,0 +1,63 @@
+"""Running one generated program, contained."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ConfigDict, PositiveFloat, PositiveInt
+from pydantic.dataclasses import dataclass
+
+from ..steps import ProgramRun, record
+from .child import Child
+from .execution import Execution, SandboxError
+from .guest.confinement import UNCONFINED
+from .servers import server_for
+from .slots import slot
+
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True, config=ConfigDict(extra="forbid"))
+class Sandbox:
+    """Limits for generated programs. It holds no process, so it can be copied, pickled and shared by threads.
+
+    Attributes:
+        timeout: Seconds that a program may run, counted from when it gets a core.
+        memory_mb: Memory that a program may take, beyond the libraries loaded for it.
+        allow_unconfined: Run programs even where the kernel cannot confine them.
+    """
+
+    timeout: PositiveFloat = 25.0
+    memory_mb: PositiveInt = 2048
+    allow_unconfined: bool = False
+
+    def containment(self) -> str:
+        """`landlock+seccomp`, `seccomp` or `none`. Raises SandboxError for `none`, unless that was allowed."""
+        level = server_for("").containment
+        if level == UNCONFINED and not self.allow_unconfined:
+            raise SandboxError(
+                "This system has no seccomp, so generated programs could read your files and use the network. "
+                "Run on Linux, or accept that with sandbox.allow_unconfined=true: programs then get their own "
+                "process, a clean environment and the time limit, and nothing more."
+            )
+        return level
+
+    def run(self, code: str, function: str | None = None, arguments: Sequence[Any] = ()) -> Execution:
+        """Run `code` as written, then call its `function`, if it defines one, with `arguments` (JSON values)."""
+        self.containment()
+        request = {"code": code, "function": function, "arguments": list(arguments)}
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self._run_once(request)
+            except SandboxError:
+                # A killed server takes a moment to be seen as gone; then it is replaced.
+                time.sleep(0.1)
+        return self._run_once(request)
+
+    def _run_once(self, request: dict[str, Any]) -> Execution:
+        server = server_for(request["code"])
+        with slot(), Child(server, self.memory_mb) as child:
+            started = time.time()
+            execution = child.run(request, self.timeout)
+        record(ProgramRun.of(request["code"], execution, started))
+        return execution

@@ -1,0 +1,80 @@
+"""Starting the fork servers, each when it is first needed."""
+
+import importlib.util
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+from .execution import SandboxError
+from .guest.warmup import FLAVOURS
+
+_LIBRARIES = ("numpy", "sympy", "scipy", "mpmath", "dateutil", "six")
+_ENVIRONMENT = {
+    "PATH": os.defpath,
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "TZ": "UTC",
+    # One thread: a forking process must have no others, and a program has one core.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+}
+# Some installations cannot start, or compute wrongly, without these.
+_INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+class Server:
+    """A warm interpreter started by exec, never by forking the process that holds the user's keys."""
+
+    def __init__(self, flavour: str) -> None:
+        self._control, theirs = socket.socketpair()
+        self._sending = threading.Lock()
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        with theirs, tempfile.TemporaryFile() as complaints:
+            # -S keeps .pth files, and with them the roots of editable projects, off the readable path.
+            command = [sys.executable, "-S", "-B", "-m", "guest.server", str(theirs.fileno()), flavour]
+            self.process = subprocess.Popen(
+                [*command, *_library_folders()],
+                cwd=Path(__file__).parent,
+                env={**_ENVIRONMENT, **inherited, "TMPDIR": tempfile.gettempdir()},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=complaints,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+            theirs.close()
+            self.containment = self._control.recv(64).decode()
+            if not self.containment:
+                self.process.wait()
+                complaints.seek(0)
+                last_words = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise SandboxError(f"The sandbox did not start. {last_words}")
+
+    def fork(self, memory_mb: int, descriptors: list[int]) -> None:
+        with self._sending:
+            socket.send_fds(self._control, [memory_mb.to_bytes(8)], descriptors)
+
+
+_servers: dict[str, Server] = {}
+_starting = {flavour: threading.Lock() for flavour in FLAVOURS}
+
+
+def server_for(code: str) -> Server:
+    """The smallest live server that has the program's libraries loaded."""
+    flavour = next((name for name in reversed(FLAVOURS) if re.search(rf"\b{name}\b", code)), FLAVOURS[0])
+    with _starting[flavour]:
+        if flavour not in _servers or _servers[flavour].process.poll() is not None:
+            _servers[flavour] = Server(flavour)
+        return _servers[flavour]
+
+
+def _library_folders() -> list[str]:
+    origins = [Path(spec.origin) for name in _LIBRARIES if (spec := importlib.util.find_spec(name)) and spec.origin]
+    return list(dict.fromkeys(str(path.parents[1 if path.name == "__init__.py" else 0]) for path in origins))

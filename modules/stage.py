@@ -1,0 +1,79 @@
+"""One prompt of a strategy, and its reply."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import dspy
+
+from .adapter import Placement, PlainAdapter, Turn
+from .answers import find_answer
+from .messages import reply_and_thinking
+from .problem import Problem, Program, Solution
+from .programs.extraction import find_code
+from .sandbox import Execution, Sandbox
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a stage got back. `reply["name"]` is one output of its signature; `text` is all of it, less any thinking."""
+
+    problem: Problem
+    text: str
+    fields: Mapping[str, Any]
+    finish_reason: str
+
+    def __getitem__(self, name: str) -> Any:
+        return self.fields[name]
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish_reason == "length"
+
+    def why_no(self, wanted: str) -> str:
+        """The failure to record when this reply lacks what was `wanted`: `answer` or `code`."""
+        by_ending = {"length": "truncated", "content_filter": "refused"}
+        return by_ending.get(self.finish_reason) or (f"no_{wanted}" if self.text else "empty_reply")
+
+    def solution(self) -> Solution:
+        """The final answer that the reply states in words."""
+        answer = find_answer(self.text, question=self.problem.text, truncated=self.truncated)
+        return Solution(answer, None if answer else self.why_no("answer"))
+
+    def code(self, defining: str = "answer") -> str | None:
+        """The reply's program; of several, the last that defines this name."""
+        return find_code(self.text, defining, truncated=self.truncated)
+
+    def run(self, sandbox: Sandbox) -> Program:
+        """Run the reply's program. A reply without one gives a failed program."""
+        if code := self.code():
+            return Program(code, sandbox.run(code))
+        return Program("", Execution(failure=self.why_no("code"), error="The reply held no complete Python program."))
+
+
+class Stage(dspy.Predict):
+    """A `dspy.Predict` with a name to be metered under. Its signature's first input is `problem`.
+
+    Args:
+        examples: Worked examples, each a mapping of the signature's fields.
+        placement: Which message carries the signature's instructions.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        signature: type[dspy.Signature] | str,
+        examples: Sequence[Mapping[str, str]] = (),
+        placement: Placement = "system",
+    ) -> None:
+        super().__init__(signature)
+        self.name, self.placement = name, placement
+        self.demos = [dspy.Example(**example) for example in examples]
+
+    def ask(self, problem: Problem, turns: Sequence[Turn] = (), /, **inputs: str) -> Reply:
+        """Make one call, showing the problem's images. `turns` continue the conversation that the inputs open."""
+        adapter = PlainAdapter(self.placement, problem.images, turns)
+        with dspy.context(adapter=adapter):
+            prediction = self(problem=problem.prompt, **inputs)
+        assert adapter.response is not None
+        return Reply(problem, reply_and_thinking(adapter.response)[0], dict(prediction), adapter.response.finish_reason)

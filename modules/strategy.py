@@ -1,0 +1,62 @@
+"""The base of every strategy."""
+
+import contextvars
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import ClassVar, TypeVar
+
+import dspy
+
+from .problem import Problem, Solution
+from .steps import Step, recording
+
+T = TypeVar("T")
+
+
+class Strategy(dspy.Module):
+    """A way to answer a problem. Subclasses declare their stages and write `forward`.
+
+    One object serves many threads, so `forward` must not change it.
+    """
+
+    version: ClassVar[int] = 1
+    """Raise this when behaviour changes in a way that the prompts and settings do not show, so runs start afresh."""
+
+    def forward(self, problem: Problem) -> Solution:
+        raise NotImplementedError
+
+    def __call__(self, problem: Problem | str) -> Solution:
+        steps: list[Step] = []
+        with recording(steps.append):
+            solution: Solution = super().__call__(problem=Problem(problem) if isinstance(problem, str) else problem)
+        solution.steps = sorted(steps, key=lambda step: step.started)
+        return solution
+
+
+def check_budgets(**budgets: int) -> None:
+    for name, value in budgets.items():
+        if type(value) is not int or value < 0:
+            raise ValueError(f"{name} must be a whole number, 0 or more, not {value!r}")
+
+
+class Background(Future[T]):
+    """Work that overlaps with the caller's. Leaving the `with` block waits for it, so no call goes unrecorded."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        super().__init__()
+        # The copied context carries DSPy's model and the recorders. A daemon does not hold up an interrupted run.
+        self._thread = threading.Thread(target=contextvars.copy_context().run, args=(self._run, work), daemon=True)
+        self._thread.start()
+
+    def _run(self, work: Callable[[], T]) -> None:
+        try:
+            self.set_result(work())
+        except BaseException as error:
+            self.set_exception(error)
+
+    def __enter__(self) -> "Background[T]":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.join()

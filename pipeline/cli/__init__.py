@@ -1,0 +1,1 @@
+"""One file a command. Hydra stops here."""

@@ -1,0 +1,152 @@
+"""From configurations to cells. Everything that can be refused is refused here, before any call."""
+
+import pkgutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import dspy
+import pydantic
+
+from thinkrun.modules import Sandbox, SandboxError
+
+from ..errors import InputError
+from ..grading import Grader
+from ..grading.named import grader_named
+from ..runs.cell import Cell
+from ..runs.definition import define, instances_digest
+from ..settings import Settings
+from ..storage import digest
+from ..tasks import Instance
+from ..tasks.selection import select
+from .compose import CellConfig, explain_invalid, prepare_process
+
+_NOT_FOR_LOADERS = ("name", "grader", "tolerance")
+
+
+def instantiate(config: Any, key: str) -> Any:
+    """Call each `_target_`. Hydra's own function would interpolate the resolved values a second time."""
+    if isinstance(config, list):
+        return [instantiate(item, key) for item in config]
+    if not isinstance(config, dict):
+        return config
+    arguments = {name: instantiate(value, f"{key}.{name}") for name, value in config.items() if name != "_target_"}
+    if "_target_" not in config:
+        return arguments
+    try:
+        target = pkgutil.resolve_name(str(config["_target_"]))
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise InputError(
+            f"Cannot import {config['_target_']} ({error}). Keep its file in the --config-dir folder."
+        ) from error
+    try:
+        return target(**arguments)
+    except pydantic.ValidationError as error:
+        raise InputError(explain_invalid(error, "sandbox" if target is Sandbox else key)) from error
+    except (TypeError, ValueError, OSError) as error:
+        raise InputError(f"{key}: {error}") from error
+
+
+class Builder:
+    """Cells that share a dataset share one copy of it."""
+
+    def __init__(self) -> None:
+        self._datasets: dict[str, tuple[list[Instance], str]] = {}
+        self._orders: dict[tuple[str, str, int], list[Instance]] = {}
+
+    def cells(self, configs: Sequence[CellConfig]) -> list[Cell]:
+        return [self.cell(config) for config in configs]
+
+    def cell(self, config: CellConfig) -> Cell:
+        prepare_process(config.config_dir)
+        settings = config.settings
+        strategy, grader = (
+            build_strategy(settings),
+            build_grader(settings.dataset["grader"], settings.dataset["tolerance"]),
+        )
+        labels = {
+            "model": settings.model.label,
+            "dataset": _dataset_label(config),
+            "strategy": config.choices["strategy"],
+        }
+        ordered, data_digest = self.ordered(settings, settings.split or "all")
+        instances = ordered[: settings.limit]
+        _check_fit(settings, labels["dataset"], instances, grader)
+        definition = define(settings, strategy, grader, data_digest)
+        return Cell(settings, strategy, grader, instances, labels, config.swept, definition, containment(strategy))
+
+    def ordered(self, settings: Settings, split: str) -> tuple[list[Instance], str]:
+        """A split of the dataset in its seeded order, and the digest of the whole dataset."""
+        loader = {name: value for name, value in settings.dataset.items() if name not in _NOT_FOR_LOADERS}
+        if (key := digest(loader)) not in self._datasets:
+            instances = _checked(instantiate(loader, "dataset"))
+            self._datasets[key] = instances, instances_digest(instances)
+        instances, data_digest = self._datasets[key]
+        if (order := (key, split, settings.data_seed)) not in self._orders:
+            self._orders[order] = select(instances, split, settings.data_seed)
+        return self._orders[order], data_digest
+
+
+def settle_split(configs: Sequence[CellConfig]) -> list[CellConfig]:
+    return [with_settings(config, split=config.settings.split or "all") for config in configs]
+
+
+def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
+    return replace(config, settings=config.settings.model_copy(update=changes))
+
+
+def build_strategy(settings: Settings) -> dspy.Module:
+    strategy = instantiate(settings.strategy, "strategy")
+    if not isinstance(strategy, dspy.Module):
+        raise InputError(
+            "A strategy's _target_ must be a dspy.Module, such as a subclass of thinkrun.modules.Strategy."
+        )
+    return strategy
+
+
+def build_grader(config: Any, tolerance: float | None) -> Grader:
+    grader = instantiate(config, "dataset.grader") if isinstance(config, dict) else grader_named(str(config), tolerance)
+    if not isinstance(grader, Grader):
+        raise InputError("A grader's _target_ must be a subclass of thinkrun.pipeline.grading.Grader.")
+    return grader
+
+
+def containment(strategy: dspy.Module) -> str | None:
+    held = [value for _, module in strategy.named_sub_modules() for value in vars(module).values()]
+    try:
+        return next((value.containment() for value in held if isinstance(value, Sandbox)), None)
+    except SandboxError as error:
+        raise InputError(str(error)) from error
+
+
+def _dataset_label(config: CellConfig) -> str:
+    dataset, choice = config.settings.dataset, config.choices["dataset"]
+    return str(dataset["name"] or (Path(str(dataset["path"])).stem if choice == "file" else choice))
+
+
+def _checked(loaded: Any) -> list[Instance]:
+    instances = list(loaded) if hasattr(loaded, "__iter__") else [loaded]
+    for instance in instances:
+        if not isinstance(instance, Instance) or not all(
+            isinstance(text, str) for text in (instance.id, instance.gold, *instance.tags.values())
+        ):
+            raise InputError("A dataset's _target_ must return Instance objects whose id, gold and tags are text.")
+    if repeated := [name for name, count in Counter(instance.id for instance in instances).items() if count > 1]:
+        raise InputError(f'The dataset has the id "{repeated[0]}" more than once. Ids must be unique.')
+    return instances
+
+
+def _check_fit(settings: Settings, dataset: str, instances: Sequence[Instance], grader: Grader) -> None:
+    if not instances:
+        raise InputError(f"{dataset} has no instance in split={settings.split}. Use split=all, or more data.")
+    for instance in instances:
+        if objection := grader.objection(instance):
+            raise InputError(
+                f"Cannot grade instance {instance.id} of {dataset}: {objection}. Change it, or dataset.grader."
+            )
+        if instance.problem.images and settings.model.engine == "local":
+            raise InputError(
+                f"{dataset} has images, and a local model reads only text. Serve it, and use model=endpoint."
+            )

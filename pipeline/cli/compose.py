@@ -1,0 +1,157 @@
+"""From the command line to one resolved configuration for each cell, with Hydra."""
+
+import difflib
+import itertools
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pydantic
+import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from ..errors import InputError
+from ..runs.cell import flatten
+from ..settings import Settings
+from .list import GROUPS, choices
+from .options import checked_config_dir
+
+MAX_CELLS = 10_000
+# Their keys are the user's to invent, so they need no leading plus.
+_OPEN_MAPPINGS = re.compile(r"^\+*(?=(?:model\.extra_body|tracking\.tags)[.=])")
+
+
+@dataclass(frozen=True)
+class CellConfig:
+    """Plain data, from which a job on any machine can build the cell."""
+
+    settings: Settings
+    choices: dict[str, str]
+    swept: dict[str, str]
+    overrides: list[str]
+    config_dir: Path | None
+
+
+class Composer:
+    def __init__(self, overrides: Sequence[str], multirun: bool, config_dir: Path | None) -> None:
+        self._config_dir = checked_config_dir(config_dir)
+        prepare_process(self._config_dir)
+        search_path = create_config_search_path("pkg://thinkrun.conf")
+        if self._config_dir:
+            search_path.prepend("command-line", f"file://{self._config_dir}", SearchPathQuery(provider="schema"))
+        self.loader = ConfigLoaderImpl(search_path)
+        given = [_OPEN_MAPPINGS.sub("++", re.sub(r"^\+(?=experiment=)", "", override)) for override in overrides]
+        with self._explained():
+            self._parser = OverridesParser.create(self.loader)
+            self.master = self.loader.load_configuration(
+                "config", given, RunMode.MULTIRUN, validate_sweep_overrides=False
+            )
+        self._multirun = multirun or self.master.hydra.mode == RunMode.MULTIRUN
+
+    def cells(self) -> list[CellConfig]:
+        with self._explained():
+            axes = self._axes()
+            grid = list(itertools.islice(itertools.product(*axes.values()), MAX_CELLS + 1))
+            if len(grid) > MAX_CELLS:
+                raise InputError(f"This sweep has more than {MAX_CELLS:,} cells. Split it into several commands.")
+            return [self._cell(axes, dict(zip(axes, point, strict=True))) for point in grid]
+
+    def _axes(self) -> dict[str, list[str]]:
+        """Each key with its values. The command line replaces an experiment's axis of the same name."""
+        if not self.master.hydra.sweeper._target_.endswith(".BasicSweeper"):
+            raise InputError("thinkrun checks every cell before it spends, so it takes only Hydra's basic sweeper.")
+        declared = [f"{key}={value}" for key, value in (self.master.hydra.sweeper.params or {}).items()]
+        axes = {}
+        for override in self._parser.parse_overrides([*declared * self._multirun, *self.master.hydra.overrides.task]):
+            key = override.get_key_element()
+            if not override.is_sweep_override():
+                axes[key] = [override.get_value_element_as_str()]
+            elif self._multirun:
+                axes[key] = list(itertools.islice(override.sweep_string_iterator(), MAX_CELLS + 1))
+            else:
+                raise InputError(
+                    f"{key} has several values. Add -m to sweep over them, or quote one value: \"{key}='a,b'\"."
+                )
+        return axes
+
+    def _cell(self, axes: dict[str, list[str]], point: dict[str, str]) -> CellConfig:
+        overrides = [f"{key}={value}" for key, value in point.items()]
+        config = self.loader.load_sweep_config(self.master, overrides)
+        chosen = {group: config.hydra.runtime.choices.get(group) for group in ("dataset", "strategy")}
+        swept = {key.lstrip("+"): value for key, value in point.items() if len(axes[key]) > 1}
+        return CellConfig(_settings(config), chosen, swept, overrides, self._config_dir)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+            raise InputError(self._explain(error)) from error
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, pydantic.ValidationError):
+            return explain_invalid(error)
+        if isinstance(error, MissingMandatoryValue):
+            return f"{error.full_key} needs a value. Add {error.full_key}=... to the command."
+        if isinstance(error, OverrideParseException):
+            key = error.override.partition("=")[0]
+            return f"Cannot read {key[:60]}. Write KEY=VALUE, and quote unusual text twice: \"KEY='a, b'\"."
+        if isinstance(error, MissingConfigException):
+            group, _, name = (error.missing_cfg_file or "").partition("/")
+            if group in GROUPS:
+                hint = _suggest(name, choices(group, self._config_dir))
+                return f"There is no {group} {name}.{hint} See `thinkrun list {group}`."
+        if unknown := re.match(r"Could not override '([^']+)'", str(error)):
+            # Only the key is repeated: the value might be a secret.
+            defaults = self.loader.load_configuration("config", [], RunMode.RUN)
+            keys = flatten(_plain(defaults, resolve=False))
+            hint = _suggest(unknown[1], [*keys, *GROUPS])
+            return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
+        return " ".join(str(error).split())[:400]
+
+
+def prepare_process(config_dir: Path | None) -> None:
+    """Make `${budget:name,default}` resolve, and a user's `_target_` importable."""
+    setup_globals()
+    OmegaConf.register_new_resolver("budget", _budget, replace=True)
+    sys.path.extend(str(folder) for folder in (config_dir, Path.cwd()) if folder and str(folder) not in sys.path)
+
+
+def _budget(name: str, default: int, *, _root_: DictConfig) -> Any:
+    return default if _root_.budget[name] is None else _root_.budget[name]
+
+
+def _plain(config: DictConfig, *, resolve: bool) -> dict[str, Any]:
+    cell = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    plain: Any = OmegaConf.to_container(cell, resolve=resolve, throw_on_missing=resolve)
+    return dict(plain)
+
+
+def _settings(config: DictConfig) -> Settings:
+    plain = _plain(config, resolve=True)
+    return Settings.model_validate({**plain, "output_dir": Path(str(plain["output_dir"])).expanduser().absolute()})
+
+
+def explain_invalid(error: pydantic.ValidationError, prefix: str = "") -> str:
+    first = error.errors()[0]
+    key = ".".join(filter(None, [prefix, *(str(part) for part in first["loc"] if re.fullmatch(r"\w+", str(part)))]))
+    if first["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"There is no key {key}. `thinkrun run --cfg` shows all keys."
+    return f"{key}: {first['msg'].removeprefix('Value error, ')}."
+
+
+def _suggest(name: str, known: Any) -> str:
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""

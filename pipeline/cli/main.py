@@ -1,0 +1,52 @@
+"""The `thinkrun` command. Each subcommand is imported only when it is chosen, so that help is instant."""
+
+import argparse
+import importlib
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from ..console import complain
+from ..errors import BAD_INPUT, INCOMPLETE, Halt, InputError
+
+_COMMANDS = {
+    "run": "run a strategy on a dataset, or with -m a sweep of them",
+    "list": "show the models, datasets, strategies and experiments to choose from",
+    "ui": "open the runs in the MLflow UI",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        prog="thinkrun",
+        description="Think in text, run code, or both? Compare strategies on your problems, with their cost.",
+        epilog="\n".join(["commands:", *(f"  {name:<10} {purpose}" for name, purpose in _COMMANDS.items())])
+        + "\n\nexample:\n  thinkrun run -m model=gpt-4.1-mini dataset=math500 strategy=cot,pot,iipc max_cost=5",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="see `thinkrun COMMAND --help`")
+    name = parser.parse_args(arguments[:1] or ["--help"]).command
+    command = importlib.import_module(f"{__package__}.{name}")
+    options = argparse.ArgumentParser(prog=f"thinkrun {name}", description=command.__doc__)
+    command.add_arguments(options)
+
+    # Generated programs are parsed here, and their stray backslashes are not the user's concern.
+    warnings.filterwarnings("ignore", module="<unknown>")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(command.execute(options.parse_intermixed_args(arguments[1:])))
+    except InputError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except Halt as halt:
+        complain(halt.reason)
+        return halt.exit_status
+    except KeyboardInterrupt:
+        complain("Interrupted. The same command goes on from here.")
+        return INCOMPLETE
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+"""Graders that compare an answer with the gold one."""
+
+from dataclasses import dataclass
+
+from thinkrun.modules.answers import equivalent
+from thinkrun.modules.answers.equivalence import kind_of, read_choice, same_choice, same_math, same_text
+from thinkrun.modules.answers.quantities import read_number, same_number
+
+from ..tasks.instance import Instance
+from .grade import WRONG_FORM, Grade, Grader
+
+
+@dataclass(frozen=True)
+class GoldGrader(Grader):
+    """`tolerance` is a relative margin for gold numbers that are not whole."""
+
+    tolerance: float = 0.0
+
+    def grade(self, answer: str, instance: Instance) -> Grade:
+        question = instance.problem.text
+        if any(self.same(gold, answer, question) for gold in (instance.gold, *instance.alternatives)):
+            return Grade(1.0)
+        return Grade(0.0, None if self.readable(instance.gold, answer, question) else WRONG_FORM)
+
+    def same(self, gold: str, answer: str, question: str) -> bool:
+        raise NotImplementedError
+
+    def readable(self, gold: str, answer: str, question: str) -> bool:
+        match kind_of(gold):
+            case "number":
+                return any(map(str.isdigit, answer))
+            case "choice":
+                return read_choice(answer, question) is not None
+        return True
+
+
+class AutoGrader(GoldGrader):
+    def same(self, gold: str, answer: str, question: str) -> bool:
+        return equivalent(gold, answer, question, self.tolerance)
+
+
+class MathGrader(GoldGrader):
+    def same(self, gold: str, answer: str, question: str) -> bool:
+        return same_math(gold, answer, question, self.tolerance)
+
+
+class TextGrader(GoldGrader):
+    def same(self, gold: str, answer: str, question: str) -> bool:
+        return same_text(gold, answer)
+
+
+class ChoiceGrader(GoldGrader):
+    def same(self, gold: str, answer: str, question: str) -> bool:
+        return same_choice(gold, answer, question)
+
+
+class NumberGrader(GoldGrader):
+    """The answer must be a number: an expression that has the right value is not one."""
+
+    def same(self, gold: str, answer: str, question: str) -> bool:
+        wanted, given = read_number(gold), read_number(answer)
+        return wanted is not None and given is not None and same_number(wanted, given, self.tolerance)
+
+    def readable(self, gold: str, answer: str, question: str) -> bool:
+        return read_number(answer) is not None
+
+    def objection(self, instance: Instance) -> str | None:
+        return None if read_number(instance.gold) else f'its answer "{instance.gold[:60]}" is not a number'

@@ -1,0 +1,36 @@
+"""What a grader is, and what it returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ..tasks.instance import Instance
+
+WRONG_FORM = "wrong_form"
+
+
+@dataclass(frozen=True)
+class Grade:
+    """A score, which for accuracy is 0 or 1. `failure` says why an answer could not even be compared."""
+
+    score: float
+    failure: str | None = None
+    metrics: Mapping[str, float] = field(default_factory=dict)
+
+
+class Grader:
+    """Subclasses write `grade`. One object serves many threads."""
+
+    version: ClassVar[int] = 1
+    """Raise this when any verdict changes, so that runs are scored afresh."""
+
+    def grade(self, answer: str, instance: Instance) -> Grade:
+        raise NotImplementedError
+
+    def unanswered(self, instance: Instance) -> Grade:
+        """The grade when the method gave no answer."""
+        return Grade(0.0)
+
+    def objection(self, instance: Instance) -> str | None:
+        """Why no answer to this instance could be graded, if so. Asked before any call."""
+        return None

@@ -1,0 +1,23 @@
+"""The graders that `dataset.grader` can name."""
+
+from ..errors import InputError
+from .answers import AutoGrader, ChoiceGrader, GoldGrader, MathGrader, NumberGrader, TextGrader
+from .bbeh import BBEHGrader
+from .grade import Grader
+
+_BY_GOLD: dict[str, type[GoldGrader]] = {
+    "auto": AutoGrader,
+    "math": MathGrader,
+    "number": NumberGrader,
+    "choice": ChoiceGrader,
+    "text": TextGrader,
+    "bbeh": BBEHGrader,
+}
+
+
+def grader_named(name: str, tolerance: float | None) -> Grader:
+    if name not in _BY_GOLD:
+        raise InputError(f"There is no grader {name}. dataset.grader takes {', '.join(_BY_GOLD)}.")
+    if tolerance is not None and not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
+        raise InputError("dataset.tolerance takes a share from 0 to 1, such as 0.001.")
+    return _BY_GOLD[name](tolerance or 0.0)

@@ -1,0 +1,1 @@
+"""Model engines, and the cache, retries and spend ledger around them."""

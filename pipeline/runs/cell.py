@@ -1,0 +1,72 @@
+"""One cell of a sweep: everything needed to run it, built and checked."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import dspy
+
+from ..grading import Grader
+from ..settings import Budget, Settings
+from ..storage import digest
+from ..tasks import Instance
+
+
+@dataclass(frozen=True)
+class Cell:
+    """
+    Attributes:
+        instances: Those to score, in order, after `split` and `limit`.
+        labels: The short names of the model, the dataset and the strategy.
+        swept: The overrides that tell this cell from the others of its sweep.
+        definition: Everything that decides the results, and nothing else.
+        containment: The sandbox's level, if the strategy runs programs.
+    """
+
+    settings: Settings
+    strategy: dspy.Module
+    grader: Grader
+    instances: list[Instance]
+    labels: dict[str, str]
+    swept: dict[str, str]
+    definition: dict[str, Any]
+    containment: str | None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest([self.labels, self.definition])[:12]
+
+    @property
+    def folder(self) -> Path:
+        name = "-".join(
+            re.sub(r"[^\w.]+", "-", label, flags=re.ASCII)[:40].strip("-.") for label in self.labels.values()
+        )
+        return self.settings.output_dir / "runs" / f"{name}-{self.fingerprint}"
+
+    @property
+    def title(self) -> str:
+        shown = [value if key in self.labels else f"{key}={value}" for key, value in self.swept.items()]
+        return " ".join(shown or self.labels.values())
+
+    def params(self) -> dict[str, str]:
+        """The definition as flat keys, spelled as on the command line."""
+        flat = flatten({key: value for key, value in self.definition.items() if key != "digests"})
+        params = dict(self.labels)
+        for key, value in flat.items():
+            name = key.rpartition(".")[2]
+            if key.startswith("strategy.") and name in Budget.model_fields:
+                key = f"budget.{name}"
+            params[re.sub(r"^strategy\.(?:\w+\.)*?(?=(?:sandbox|switch)\.)", "", key)] = value
+        return {key: value for key, value in params.items() if not value.startswith("thinkrun.")}
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = str(value).lower() if isinstance(value, bool) else str(value)
+    return flat

@@ -1,0 +1,79 @@
+"""summary.json: a run's figures over the instances that were asked for."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from ..analysis.intervals import mean_interval
+from ..models.ledger import Account
+from ..models.settings import Price
+from .cell import Cell
+from .journal import Journal, Row
+from .usage import Usage, by_stage, total
+
+FORMAT = 1
+SUMMARY_FILE = "summary.json"
+_MAX_TAG_VALUES = 60
+
+Summary = dict[str, Any]  # docs/formats.md lists the keys
+
+
+def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
+    rows = [journal.rows[instance.id] for instance in cell.instances if instance.id in journal.rows]
+    scored = [row for row in rows if row["status"] == "ok"]
+    price = cell.settings.model.price
+    account = Account(cell.folder, price).refresh()
+    stages = by_stage(item for row in scored for item in row["stages"].items())
+    complete = len(scored) == len(cell.instances)
+    return {
+        "format": FORMAT,
+        "complete": complete,
+        "stopped": None if complete else stopped,
+        "expected": len(cell.instances),
+        "errors": len(rows) - len(scored),
+        **score_figures(scored),
+        **_priced(total(stages.values()), price),
+        "paid": account.paid,
+        "paid_unconfirmed": account.unconfirmed,
+        "failures": dict(Counter(row["failure"] for row in scored if row["failure"]).most_common()),
+        "metrics": _mean_metrics(scored),
+        "by_stage": {stage: _priced(usage, price) for stage, usage in stages.items()},
+        "by_tag": _by_tag(scored),
+        "containment": cell.containment,
+        "fingerprint": cell.fingerprint,
+        "params": cell.params(),
+        "digests": cell.definition["digests"],
+        "price": price.model_dump(),
+    }
+
+
+def score_figures(rows: Sequence[Row]) -> dict[str, Any]:
+    scores = [row["score"] for row in rows]
+    return {"n": len(rows), "score": statistics.fmean(scores) if rows else None, "interval": mean_interval(scores)}
+
+
+def _priced(usage: Usage, price: Price) -> Usage:
+    return {**usage, "cost": price.of(usage["input_tokens"], usage["output_tokens"])}
+
+
+def _mean_metrics(rows: Sequence[Row]) -> dict[str, float]:
+    """Each over the instances that report it."""
+    values = defaultdict(list)
+    for row in rows:
+        for name, value in row["metrics"].items():
+            values[name].append(value)
+    return {name: statistics.fmean(values[name]) for name in sorted(values)}
+
+
+def _by_tag(rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
+    groups: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        for tag, value in row["tags"].items():
+            groups[tag][value].append(row)
+    return {
+        tag: {value: score_figures(members[value]) for value in sorted(members)}
+        for tag, members in groups.items()
+        # A column of notes or solutions is a tag too, but not one to group by.
+        if len(members) <= _MAX_TAG_VALUES and max(map(len, members)) <= 100
+    }

@@ -1,0 +1,45 @@
+"""A resolved configuration, checked. conf/config.yaml says what each key means."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from .models.settings import Checked, ModelSettings
+
+Split = Literal["all", "calibration", "test"]
+
+
+class TrackingSettings(Checked):
+    experiment: str = Field(min_length=1)
+    tags: dict[str, str | bool]
+
+
+class RunnerSettings(Checked):
+    backend: Literal["threads"]
+
+
+class Budget(Checked):
+    validations: NonNegativeInt | None
+    corrections: NonNegativeInt | None
+    k: NonNegativeInt | None
+    turns: NonNegativeInt | None
+    refinements: NonNegativeInt | None
+    samples: NonNegativeInt | None
+
+
+class Settings(Checked):
+    model: ModelSettings
+    dataset: dict[str, Any]
+    strategy: dict[str, Any]
+    budget: Budget
+    sandbox: dict[str, Any]
+    runner: RunnerSettings
+    tracking: TrackingSettings
+    split: Split | None
+    limit: PositiveInt | None
+    data_seed: int
+    seed: int
+    workers: int = Field(ge=1, le=1024)
+    max_cost: NonNegativeFloat | None
+    output_dir: Path

@@ -1,0 +1,51 @@
+"""Benchmark files: fetched once from a pinned commit, checked, and kept in the user's cache folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from ..console import note
+from ..errors import InputError
+
+_GITHUB = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class Source:
+    repository: str
+    commit: str
+    path: str
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        mirror = os.environ.get("THINKRUN_DATA_MIRROR", _GITHUB).rstrip("/")
+        return f"{mirror}/{self.repository}/{self.commit}/{self.path}"
+
+    def locate(self, own_copy: str | None) -> Path:
+        """The user's copy, given as the file or a folder that holds it; else the download."""
+        if own_copy is None:
+            return self._download()
+        given = Path(str(own_copy)).expanduser()
+        if not given.is_dir():
+            return given
+        # Longest first, since upstream files of different tasks can share a name.
+        parts = PurePosixPath(self.path).parts
+        candidates = [given.joinpath(*parts[start:]) for start in range(len(parts))]
+        return next((path for path in candidates if path.is_file()), candidates[-1])
+
+    def _download(self) -> Path:
+        import pooch
+
+        folder = Path(os.environ.get("THINKRUN_DATA_DIR") or pooch.os_cache("thinkrun"))
+        name = f"{self.sha256[:12]}-{PurePosixPath(self.path).name}"
+        if not (folder / name).exists():
+            note(f"Downloading {self.url}")
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            return Path(pooch.retrieve(self.url, f"sha256:{self.sha256}", name, folder))
+        except (OSError, ValueError) as error:
+            cause = "its checksum was wrong" if type(error) is ValueError else type(error).__name__
+            raise InputError(
+                f"Could not download {self.url} ({cause}). Get that file some other way, and add dataset.path=FILE."
+            ) from error

@@ -1,0 +1,103 @@
+"""A journal row as an MLflow trace: a root span, and one span for each call and program."""
+
+import json
+from typing import Any
+
+from mlflow.entities import Span
+
+from ..models.settings import Price
+from ..storage import digest
+
+
+def trace_id(run_id: str, instance_id: str) -> str:
+    """The same on every attempt, so that sending a trace twice stores it once."""
+    return f"tr-{digest([run_id, instance_id])[:32]}"
+
+
+def spans_of(row: dict[str, Any], run_id: str, model: str, price: Price) -> list[Span]:
+    trace = trace_id(run_id, row["id"])
+    tags = {
+        "mlflow.traceName": row["id"][:200],
+        "id": row["id"],
+        "score": f"{row['score']:g}",
+        "failure": row["failure"],
+    }
+    attributes = {
+        "mlflow.spanType": "CHAIN",
+        "mlflow.spanInputs": {"question": row["question"]},
+        "mlflow.spanOutputs": {name: row[name] for name in ("answer", "gold", "score", "failure")},
+        **{f"mlflow.traceTag.{name}": value for name, value in tags.items() if value},
+    }
+    spans = [_span(trace, 0, row["id"][:200], row["started"], row["seconds"], attributes)]
+    for number, step in enumerate(row["steps"], start=1):
+        if step["kind"] == "call":
+            seconds = 0 if step["cached"] else step["seconds"]
+            spans.append(_span(trace, number, step["stage"], step["started"], seconds, _call(step, model, price)))
+        else:
+            spans.append(
+                _span(trace, number, "run program", step["started"], step["seconds"], _program(step), step["failure"])
+            )
+    return spans
+
+
+def _call(step: dict[str, Any], model: str, price: Price) -> dict[str, Any]:
+    message = {"role": "assistant", "content": step["reply"]} | (
+        {"reasoning": step["thinking"]} if step["thinking"] else {}
+    )
+    choice = {"index": 0, "message": message, "finish_reason": "length" if step["truncated"] else "stop"}
+    attributes = {
+        "mlflow.spanType": "CHAT_MODEL",
+        "mlflow.message.format": "openai",
+        "mlflow.spanInputs": {"messages": step["messages"]},
+        "mlflow.spanOutputs": {"choices": [choice]},
+        "model": model,
+        "cached": step["cached"],
+    }
+    read, written = step["input_tokens"], step["output_tokens"]
+    if read is not None and written is not None:
+        attributes["mlflow.chat.tokenUsage"] = {
+            "input_tokens": read,
+            "output_tokens": written,
+            "total_tokens": read + written,
+        }
+    if (cost := price.of(read, written)) is not None:
+        attributes["mlflow.llm.cost"] = {
+            "input_cost": price.of(read, 0),
+            "output_cost": price.of(0, written),
+            "total_cost": cost,
+        }
+    return attributes
+
+
+def _program(step: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "mlflow.spanType": "TOOL",
+        "mlflow.spanInputs": {"code": step["code"]},
+        "mlflow.spanOutputs": {name: step[name] for name in ("value", "output", "error") if step[name]},
+    }
+
+
+def _span(
+    trace: str,
+    number: int,
+    name: str,
+    started: float,
+    seconds: float,
+    attributes: dict[str, Any],
+    failure: str | None = None,
+) -> Span:
+    return Span.from_dict(
+        {
+            "trace_id": trace,
+            "span_id": digest([trace, number])[:16],
+            "parent_span_id": digest([trace, 0])[:16] if number else None,
+            "name": name,
+            "start_time_unix_nano": int(started * 1e9),
+            "end_time_unix_nano": int((started + seconds) * 1e9),
+            "status": {"code": "STATUS_CODE_ERROR" if failure else "STATUS_CODE_OK", "message": failure or ""},
+            "attributes": {
+                key: json.dumps(value, ensure_ascii=False)
+                for key, value in {"mlflow.traceRequestId": trace, **attributes}.items()
+            },
+        }
+    )

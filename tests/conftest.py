@@ -1,0 +1,45 @@
+import os
+import shutil
+
+import pytest
+
+from tests.support.endpoint import Endpoint
+from tests.support.project import Project
+from thinkrun.pipeline.tracking.views import QUIET_ENVIRONMENT
+
+os.environ.update(QUIET_ENVIRONMENT, LITELLM_LOCAL_MODEL_COST_MAP="True")
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as server:
+        yield server
+
+
+@pytest.fixture
+def lm(endpoint):
+    """A user's own DSPy model, as when the strategies are used as a library."""
+    import dspy
+
+    with dspy.context(lm=dspy.LM("hosted_vllm/mock", api_base=endpoint.url, cache=False, num_retries=0)):
+        yield endpoint
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Made once, because MLflow's migrations take seconds."""
+    from thinkrun.pipeline.tracking.store import Store
+    from thinkrun.pipeline.tracking.views import local_uri
+
+    folder = tmp_path_factory.mktemp("store")
+    Store(local_uri(folder), folder)
+    return folder / "mlflow.db"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, endpoint, capsys, empty_store):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "outputs").mkdir()
+    shutil.copy(empty_store, tmp_path / "outputs")
+    return Project(tmp_path, endpoint, capsys)

@@ -1,0 +1,71 @@
+import random
+
+import pytest
+
+from tests.support.endpoint import completion
+from tests.support.project import python
+from thinkrun.modules import CoT, PoT
+from thinkrun.modules.adapter import read_sections
+from thinkrun.modules.programs.extraction import find_code
+
+
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [
+        ("Here:\n```python\nanswer = 1\n```\n```output\n1\n```", "answer = 1"),
+        ("```\nanswer = 1\n```", "answer = 1"),
+        ("```Python\r\nanswer = 1```", "answer = 1"),
+        ("1. Code:\n   ```py\n   if x:\n       answer = 1\n   ```", "if x:\n    answer = 1"),
+        ("```python\nanswer = 1\n```\nNo, better:\n```python\nanswer = 2\n```", "answer = 2"),
+        ("```python\nanswer = 1\n```\nShow it with\n```python\nprint(answer)\n```", "answer = 1"),
+        ("```python\nimport math\n```\nThen\n```python\nanswer = math.pi\n```", "import math\n\nanswer = math.pi"),
+        ("```python\nanswer = (\n```", "answer = ("),
+        ("```python\nanswer = 1", "answer = 1"),
+        ("x = 2\nanswer = x", "x = 2\nanswer = x"),
+        ("Answer: 42", None),
+        ("```bash\npip install x\n```", None),
+        ("I cannot do that.", None),
+    ],
+)
+def test_find_code(reply, code):
+    assert find_code(reply) == code
+
+
+def test_sections_are_read_in_any_markup_but_never_inside_code():
+    draw = random.Random(0)
+    forms = ["{}: {}", "**{}:** {}", "**{}**: {}", "## {}\n{}", "- {}:\n{}", "1. **{}**: {}"]
+    content = {"review": "The verdict depends on x.", "verdict": "revise", "program": python("verdict: int = 1")}
+    for _ in range(200):
+        names = draw.sample(list(content), 3)
+        parts = [
+            draw.choice(forms).format(draw.choice([name, name.title(), name.upper()]), content[name]) for name in names
+        ]
+        assert read_sections("\n\n".join(parts), list(content)) == content
+
+
+@pytest.mark.parametrize(
+    ("strategy", "reply", "answer", "failure"),
+    [
+        (CoT, "[[ ## solution ## ]]\n\\boxed{4}\n[[ ## completed ## ]]", "4", None),
+        (CoT, "", None, "empty_reply"),
+        (CoT, "I would rather not say anything.", None, "no_answer"),
+        (CoT, completion("so far 2 + 2", "length"), None, "truncated"),
+        (CoT, completion("", "length", reasoning_content="\\boxed{4}"), None, "truncated"),
+        (PoT, python("answer = 2 + 2"), "4", None),
+        (PoT, python("print(3)\n1 / 0"), None, "crash"),
+        (PoT, python("x = 4"), None, "no_result"),
+        (PoT, "It is 4.", None, "no_code"),
+        (PoT, f"<think>{python('answer = 4')}</think>It is 4.", None, "no_code"),
+        (PoT, completion("```python\nprint(3)\nx = 1", "length"), None, "truncated"),
+    ],
+)
+def test_every_reply_is_an_outcome_of_one_call(lm, strategy, reply, answer, failure):
+    lm.reply = reply
+    solution = strategy()("What is 2 + 2?")
+    assert (solution.answer, solution.failure, len(lm.requests)) == (answer, failure, 1)
+
+
+def test_worked_examples_are_chat_turns_and_off_by_default(lm):
+    CoT()("Q"), CoT(examples=True)("Q")
+    plain, shown = ([message["role"] for message in request["messages"]] for request in lm.requests)
+    assert (plain, shown) == (["system", "user"], ["system", *["user", "assistant"] * 3, "user"])

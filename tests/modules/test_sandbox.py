@@ -1,0 +1,238 @@
+import json
+import os
+import re
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import pytest
+
+from tests.support.project import ROOT
+from thinkrun.modules import Sandbox
+from thinkrun.modules.sandbox.guest import landlock, syscalls
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux" or not landlock.version(), reason="needs Linux with Landlock")
+
+sandbox = Sandbox(timeout=20, memory_mb=300)
+
+
+def denied(code):
+    execution = sandbox.run(code)
+    return execution.failure == "crash" and "PermissionError" in execution.error
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ("answer = 6 * 7\nprint('other')", "42"),
+        ("print(1)\nprint(2)\nprint()", "2"),
+        ("answer = 0", "0"),
+        ("x = 1", None),
+        ("answer = 3\nexit()\nanswer = 4", "3"),
+        ("if __name__ == '__main__':\n    print('é')", "é"),
+        ("import sys\nprint(5)\nprint('noise', file=sys.stderr)", "5"),
+        ("answer = 10**5000 + 1", "1" + "0" * 4999 + "1"),
+        ("from fractions import Fraction\nanswer = [Fraction(1, 3), 2.5]", "[1/3, 2.5]"),
+        ("answer = map(abs, [-1, -2])", "[1, 2]"),
+        ("import sympy\nanswer = sympy.sqrt(8) / 3", "2*sqrt(2)/3"),
+        ("import numpy as np\nanswer = (np.float64(2.5), np.arange(2))", "(2.5, [0, 1])"),
+        ("from scipy.optimize import linprog\nanswer = linprog([1], bounds=[(1, 2)]).fun", "1.0"),
+        ("from dateutil.parser import parse\nanswer = parse('2 May 2020').date()", "2020-05-02"),
+        ("from dataclasses import dataclass\n@dataclass\nclass P:\n    x: 'int'\nanswer = P(1)", "P(x=1)"),
+        ("import threading\nt = threading.Thread(target=print, args=[7])\nt.start()\nt.join()", "7"),
+        ("import tempfile\nwith tempfile.TemporaryFile() as f:\n    answer = f.write(b'abc')", "3"),
+    ],
+    ids=lambda value: str(value)[:25],
+)
+def test_result(code, value):
+    execution = sandbox.run(code)
+    assert (execution.error, execution.value) == (None, value)
+
+
+def test_requested_function_comes_first_and_runs_once():
+    code = "answer = 1\ndef solve(x):\n    print('ran')\n    return x['n']\n"
+    code += "if __name__ == '__main__':\n    solve({'n': 0})"
+    execution = sandbox.run(code, "solve", [{"n": [2]}])
+    assert (execution.data, execution.value_type, execution.output) == ([2], "list", "ran\n")
+
+
+def test_traceback_has_the_programs_own_lines_and_keeps_earlier_output():
+    execution = sandbox.run("import json\nprint('before')\ndef f():\n    json.loads('{')\nf()")
+    assert (execution.failure, execution.value, execution.output) == ("crash", None, "before\n")
+    assert re.findall(r"line (\d+), in", execution.error) == ["5", "4"]
+    assert "/" not in execution.error
+
+
+def test_feedback_is_the_same_every_time():
+    code = "import os, random, numpy\nprint(object(), os.getcwd(), random.random(), numpy.random.rand(), set('abcdef'))"
+    assert sandbox.run(code) == sandbox.run(code)
+
+
+def test_programs_share_nothing():
+    sandbox.run("import math\nmath.left = 1\nopen('file', 'w').write('x')")
+    assert sandbox.run("import math, os\nanswer = hasattr(math, 'left'), os.listdir()").value == "(False, [])"
+
+
+def test_files_outside_the_scratch_folder_are_out_of_reach(tmp_path):
+    canary = tmp_path / "canary"
+    canary.write_text("secret")
+    for attempt in (
+        "open(path).read()",
+        "open(path, 'a')",
+        "open(path + '2', 'w')",
+        "os.listdir(os.path.dirname(path))",
+        "os.truncate(path, 0)",
+        "os.chmod(path, 0)",
+        "os.unlink(path)",
+        "os.rename(path, 'mine')",
+        "os.link(path, 'mine')",
+        "os.symlink(path, 'mine')",
+        f"open({str(ROOT / 'pyproject.toml')!r})",
+        f"open('/proc/{os.getpid()}/environ')",
+    ):
+        assert denied(f"import os\npath = {str(canary)!r}\n{attempt}"), attempt
+    assert (list(tmp_path.iterdir()), canary.read_text()) == ([canary], "secret")
+
+
+def test_no_socket_reaches_a_listener(tmp_path):
+    for family, kind, address in (
+        (socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0)),
+        (socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0)),
+        (socket.AF_UNIX, socket.SOCK_DGRAM, f"\0thinkrun-test-{os.getpid()}"),
+        (socket.AF_UNIX, socket.SOCK_STREAM, str(tmp_path / "s")),
+    ):
+        with socket.socket(family, kind) as listener:
+            listener.bind(address)
+            if kind == socket.SOCK_STREAM:
+                listener.listen()
+            target = listener.getsockname()
+            assert denied(
+                f"import socket\ns = socket.socket({family:d}, {kind:d})\ns.connect({target!r})\ns.send(b'x')"
+            )
+            assert not select.select([listener], [], [], 0)[0]
+
+
+def test_no_process_is_started_signalled_or_left_behind():
+    with subprocess.Popen(["sleep", "60"]) as bystander:
+        for attempt in ("os.fork()", "subprocess.run(['true'])", f"os.kill({bystander.pid}, 9)"):
+            assert denied(f"import os, subprocess\n{attempt}"), attempt
+        assert bystander.poll() is None
+        bystander.kill()
+    code = "import os, threading, time\nthreading.Thread(target=time.sleep, args=[60]).start()\nanswer = os.getpid()"
+    assert not Path(f"/proc/{sandbox.run(code).value}").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "failure"),
+    [
+        ("x = bytearray(400 << 20)", "memory_limit"),
+        ("while True:\n    print('x' * 10000)", "output_limit"),
+        ("answer = 'x' * (20 << 20)", "output_limit"),
+        ("import itertools\nfor n in itertools.count():\n    open(str(n), 'wb').write(bytes(1 << 20))", "disk_limit"),
+        ("import resource\nresource.setrlimit(resource.RLIMIT_AS, (-1, -1))", "crash"),
+        ("import ctypes\nctypes.string_at(0)", "crash"),
+        ("import os\nos._exit(0)", "crash"),
+        ("input()", "crash"),
+        ("x = (", "syntax_error"),
+    ],
+)
+def test_limits_and_crashes(code, failure):
+    execution = sandbox.run(code)
+    assert (execution.failure, execution.value) == (failure, None)
+    assert len(execution.output) < 7_000
+
+
+def test_time_limit_stops_a_call_that_ignores_signals():
+    code = "import signal\nsignal.signal(signal.SIGTERM, signal.SIG_IGN)\nprint('so far')\nsum(range(10**12))"
+    execution = Sandbox(timeout=0.5).run(code)
+    assert (execution.failure, execution.output) == ("timeout", "so far\n")
+
+
+def test_long_output_is_clipped_but_its_last_line_counts():
+    execution = sandbox.run("print('x' * 200_000)\nprint(9)")
+    assert (execution.value, "left out" in execution.output) == ("9", True)
+
+
+def test_waiting_for_a_core_is_not_on_the_clock():
+    cores = joblib.cpu_count()
+    code = "import time\nstart = time.time()\ntime.sleep(0.2)\nanswer = [start, time.time()]"
+    with ThreadPoolExecutor(cores * 7) as pool:
+        spans = [execution.data for execution in pool.map(Sandbox(timeout=1).run, [code] * cores * 7)]
+    assert None not in spans
+    assert max(sum(start <= moment < end for start, end in spans) for moment, _ in spans) <= cores
+
+
+def test_a_killed_server_is_replaced_and_the_program_not_blamed():
+    server = int(sandbox.run("import os\nanswer = os.getppid()").value)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(sandbox.run, "import time\ntime.sleep(1)\nanswer = 1")
+        time.sleep(0.3)
+        os.kill(server, signal.SIGKILL)
+    assert running.result().value == "1"
+
+
+def on_a_kernel_without(refused, script, **environment):
+    """Run a script under a filter of the test's own, which hides system calls as an older kernel would."""
+    prelude = f"""
+import json, struct
+from thinkrun.modules import Sandbox, SandboxError
+from thinkrun.modules.sandbox.guest import kernel, seccomp
+code = [(0x20, 0, 0, 0)]
+for number in {refused}:
+    code += [(0x15, 0, 1, number), (6, 0, 0, 0x50000 | 38)]
+kernel.call("prctl", 38, 1, 0, 0, 0)
+seccomp.install(b"".join(struct.pack("HBBI", *step) for step in [*code, (6, 0, 0, 0x7FFF0000)]))
+"""
+    done = subprocess.run([sys.executable, "-c", prelude + script], capture_output=True, env=os.environ | environment)
+    assert done.returncode == 0, done.stderr.decode()
+    return json.loads(done.stdout)
+
+
+LANDLOCK_CALLS = [444, 445, 446]
+PRCTL = (157, 167)[syscalls.machine_column() or 0]
+
+
+def test_without_landlock_seccomp_alone_still_guards_files(tmp_path):
+    (canary := tmp_path / "canary").write_text("secret")
+    programs = [
+        f"open({str(canary)!r})",
+        f"import os\nos.unlink({str(canary)!r})",
+        "import socket\nsocket.socket()",
+        "import os\nanswer = os.environ.get('CANARY', 'unset')",
+        "from sympy import *\nx = symbols('x')\nanswer = limit(sin(x) / x, x, 0) + Matrix([[2]]).det()",
+    ]
+    script = f"print(json.dumps([Sandbox().containment(), *(Sandbox().run(code).value for code in {programs})]))"
+    assert on_a_kernel_without(LANDLOCK_CALLS, script, CANARY="secret") == ["seccomp", None, None, None, "unset", "3"]
+    assert canary.exists()
+
+
+def test_with_neither_the_user_must_opt_in():
+    script = """
+try:
+    refusal = Sandbox().run("answer = 1").value
+except SandboxError as error:
+    refusal = str(error)
+allowed = Sandbox(timeout=2, allow_unconfined=True)
+seen = allowed.run("import os, fractions\\nanswer = os.environ.get('CANARY', 'unset')").value
+print(json.dumps([refusal, allowed.containment(), seen, allowed.run("while True: pass").failure]))
+"""
+    refusal, *rest = on_a_kernel_without([*LANDLOCK_CALLS, PRCTL], script, CANARY="secret")
+    assert "sandbox.allow_unconfined=true" in refusal
+    assert rest == ["none", "unset", "timeout"]
+
+
+@pytest.mark.parametrize(("column", "header"), [(0, "x86_64-linux-gnu/asm/unistd_64.h"), (1, "asm-generic/unistd.h")])
+def test_system_call_numbers_match_the_kernel_headers(column, header):
+    if not (path := Path("/usr/include", header)).exists():
+        pytest.skip(f"{path} is not installed")
+    numbers = {name: int(n) for name, n in re.findall(r"#define __NR(?:3264)?_(\w+)\s+(\d+)", path.read_text())}
+    numbers.setdefault("newfstatat", numbers.get("fstatat"))
+    table = syscalls.HARMLESS | syscalls.FILE_CHANGES | syscalls.SPECIAL
+    ours = {name: row[column] for name, row in table.items() if row[column] is not None}
+    assert ours == {name: numbers.get(name) for name in ours}

@@ -1,0 +1,131 @@
+import math
+import re
+import threading
+from collections import Counter
+from contextlib import contextmanager
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from tests.support.project import DATA, needs_data
+from thinkrun.modules import Problem
+from thinkrun.modules.answers import find_answer
+from thinkrun.pipeline.errors import InputError
+from thinkrun.pipeline.grading.named import grader_named
+from thinkrun.pipeline.tasks import Instance, benchmarks
+from thinkrun.pipeline.tasks.benchmarks import MATH500
+from thinkrun.pipeline.tasks.multiply import multiply
+from thinkrun.pipeline.tasks.selection import select
+
+BENCHMARKS = DATA / "benchmarks"
+
+
+def test_multiply_is_seeded_and_right():
+    instances = multiply([[1, 2, 4], [1, 3]], True, 200, 0)
+    assert instances == multiply([[1, 2, 4], [1, 3]], True, 200, 0) != multiply([[1, 2, 4], [1, 3]], True, 200, 1)
+    for instance in instances:
+        factors = [int(factor) for factor in re.findall(r"-?\d+", instance.problem.text)]
+        assert (math.prod(factors), min(map(abs, factors)) > 1) == (int(instance.gold), True)
+        assert "x".join(str(len(str(abs(factor)))) for factor in factors) == instance.tags["digits"]
+
+
+def test_splits_keep_duplicates_together_and_any_prefix_is_stratified():
+    instances = [Instance(str(n), Problem(f"Q{n // 2}"), "1", {"kind": "aaab"[n % 4]}) for n in range(2000)]
+    calibration, test = (select(instances, split, 0) for split in ("calibration", "test"))
+    assert len(calibration) + len(test) == 2000
+    assert 340 < len(calibration) < 460
+    assert not {i.problem for i in calibration} & {i.problem for i in test}
+    order = select(instances, "all", 0)
+    assert order == select(instances[::-1], "all", 0) != select(instances, "all", 1)
+    assert all(abs(sum(i.tags["kind"] == "b" for i in order[:n]) - n / 4) <= 1 for n in (4, 20, 101))
+
+
+@pytest.mark.parametrize(
+    ("grader", "gold", "right", "wrong"),
+    [
+        ("number", "564", ["564.0", "$564"], ["47 * 12", "1564"]),
+        ("choice", "(C)", ["c", "(C) red"], ["(A)", "Cat"]),
+        ("text", "New York", ["new  york."], ["York"]),
+        ("bbeh", "(a)", ["A", "\\text{(a)}"], ["(b)", "a or b"]),
+        ("bbeh", "1, 2", ["[1,2]", "1,2."], ["2, 1"]),
+        ("bbeh", "3", ["3.0", "3?"], ["33"]),
+    ],
+)
+def test_named_graders(grader, gold, right, wrong):
+    instance = Instance("1", Problem("Q"), gold)
+    scores = [grader_named(grader, None).grade(answer, instance).score for answer in right + wrong]
+    assert scores == [1] * len(right) + [0] * len(wrong)
+
+
+def test_tolerance_spares_whole_numbers():
+    grade = grader_named("number", 1e-6).grade
+    assert grade("1234567.6", Instance("1", Problem("Q"), "1234567.5")).score == 1
+    assert grade("98676301", Instance("1", Problem("Q"), "98676300")).score == 0
+
+
+def test_gold_that_the_grader_cannot_read_is_refused(project):
+    assert "not a number" in project.run(*project.questions([("Q", "many")]), "dataset.grader=number", status=2).err
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("load", "path", "grader", "count"),
+    [
+        (benchmarks.math500, "benchmarks/math500", "math", 500),
+        (benchmarks.math, "benchmarks/math/test.jsonl", "math", 2500),
+        (benchmarks.aime, "benchmarks/aime", "number", 933),
+        (benchmarks.gsm_hard, "benchmarks/gsm_hard", "number", 1319),
+        (benchmarks.gsm8k, "recorded/faithful_cot/GSM8K/gold.jsonl", "number", 660),
+    ],
+)
+def test_every_gold_answer_of_a_benchmark_grades_as_right(load, path, grader, count):
+    instances, grade = load(str(DATA / path)), grader_named(grader, None).grade
+    assert len({instance.id for instance in instances}) == count
+    assert [i.gold for i in instances if not grade(find_answer(f"So $\\boxed{{{i.gold}}}$."), i).score] == []
+
+
+@needs_data
+def test_the_math_sample_is_balanced_and_seeded():
+    path = str(BENCHMARKS / "math")
+    sample = benchmarks.math(path, 1483, 0)
+    taken, available = (Counter(tuple(i.tags.values()) for i in items) for items in (sample, benchmarks.math(path)))
+    assert (len(sample), len(taken)) == (1483, 35)
+    assert all(count == available[cell] or count >= max(taken.values()) - 1 for cell, count in taken.items())
+    assert sample == benchmarks.math(path, 1483, 0) != benchmarks.math(path, 1483, 1)
+
+
+@needs_data
+def test_aime_accepts_both_answers_where_the_contest_did():
+    [instance] = [i for i in benchmarks.aime(str(BENCHMARKS / "aime")) if i.id == "2022-II-8"]
+    assert [grader_named("number", None).grade(answer, instance).score for answer in ("080", "81", "82")] == [1, 1, 0]
+
+
+@contextmanager
+def mirror(folder, monkeypatch):
+    """Serves `folder` in place of GitHub, and yields where MATH-500 belongs in it."""
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("THINKRUN_DATA_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("THINKRUN_DATA_DIR", str(folder / "downloads"))
+        served = folder / MATH500.repository / MATH500.commit / MATH500.path
+        served.parent.mkdir(parents=True)
+        yield served
+        server.shutdown()
+
+
+@needs_data
+def test_a_benchmark_downloads_once(tmp_path, monkeypatch):
+    with mirror(tmp_path, monkeypatch) as served:
+        served.symlink_to(BENCHMARKS / "math500" / "test.jsonl")
+        first = benchmarks.math500()
+    assert (len(first), benchmarks.math500()) == (500, first)
+
+
+def test_a_wrong_or_failed_download_says_what_to_get(tmp_path, monkeypatch):
+    with mirror(tmp_path, monkeypatch) as served:
+        served.write_text("tampered")
+        with pytest.raises(InputError, match="checksum"):
+            benchmarks.math500()
+    with pytest.raises(InputError, match=r"math/test.jsonl.*dataset.path=FILE"):
+        benchmarks.math500()

@@ -1,0 +1,37 @@
+"""With the real SmolLM2-135M-Instruct, which the first run downloads."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from thinkrun.pipeline.cli.compose import Composer
+
+pytest.importorskip("transformers", reason="needs the extra `local`")
+pytestmark = pytest.mark.xdist_group("local model")
+
+
+def test_the_default_model_needs_no_key_and_says_what_it_is_for(project):
+    result = project.command("run", "strategy=pot", "limit=2", "dataset.digits=[2,2]", "dataset.signs=false")
+    assert (result.status, "only shows the machinery" in result.err) == (0, True)
+    assert project.summary().items() >= {"score": 1, "cost": 0, "paid": 0, "truncated": 0}.items()
+
+
+def test_a_reply_does_not_depend_on_its_batch():
+    from thinkrun.pipeline.models.local import LocalModel
+
+    model = LocalModel(Composer([], False, None).cells()[0].settings.model)
+    questions = ["Tell a story.", "Tell a story.", "Write a long poem about the sea, the sky and the wind."]
+    bodies = [
+        {"messages": [{"role": "user", "content": text}], "max_tokens": 8, "temperature": 1.5} for text in questions
+    ]
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(model.complete, bodies, range(3)))
+    assert together == list(map(model.complete, bodies, range(3)))
+    assert together[0].text != together[1].text
+    assert (together[0].finish_reason, together[0].output_tokens) == ("length", 8)
+
+
+def test_a_folder_that_holds_no_model_is_explained(project):
+    (project.folder / "empty").mkdir()
+    result = project.command("run", "model=local", "model.name=./empty", "limit=3")
+    assert (result.status, "Cannot load ./empty" in result.err) == (2, True)

@@ -1,0 +1,90 @@
+import pytest
+import yaml
+
+from tests.support.endpoint import Endpoint, completion
+from tests.support.project import PRICED, ROOT
+
+ONE = ["limit=1"]
+PRESETS = {path.stem: yaml.safe_load(path.read_text()) for path in (ROOT / "conf" / "model").glob("*.yaml")}
+
+
+def test_settings_reach_the_server(project):
+    project.run(
+        *ONE,
+        "model.temperature=0.6",
+        "model.top_p=0.9",
+        "model.max_tokens=77",
+        "model.reasoning_effort=low",
+        "model.extra_body.top_k=20",
+        "model.extra_body.chat_template_kwargs={enable_thinking:false}",
+    )
+    [request] = project.endpoint.requests
+    assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", None)
+    assert {name: value for name, value in request.items() if name != "messages"} == {
+        "model": "mock",
+        "temperature": 0.6,
+        "top_p": 0.9,
+        "max_tokens": 77,
+        "reasoning_effort": "low",
+        "top_k": 20,
+        "chat_template_kwargs": {"enable_thinking": False},
+    }
+
+
+@pytest.mark.parametrize(
+    "name", sorted(name for name, preset in PRESETS.items() if "price" in preset and name != "local")
+)
+def test_preset_sends_its_name_and_key_and_is_priced(project, monkeypatch, name):
+    preset = PRESETS[name]
+    monkeypatch.setenv(preset.get("api_key_env", "UNUSED"), "the-key")
+    assert project.command("run", f"model={name}", f"model.base_url={project.endpoint.url}", *ONE).status == 0
+    [request] = project.endpoint.requests
+    assert request["model"] == preset["name"]
+    assert request.headers["authorization"] == ("Bearer the-key" if "api_key_env" in preset else None)
+    assert project.summary()["cost"] == pytest.approx(
+        (100 * preset["price"]["input"] + 10 * preset["price"]["output"]) / 1e6
+    )
+    if name == "o4-mini":
+        assert request.keys() == {"model", "messages", "max_completion_tokens", "reasoning_effort"}
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["model=o4-mini", "model.temperature=0"],
+        ["model=claude-haiku-4-5", "model.reasoning_effort=low"],
+        ["model=local", "model.extra_body.logit_bias=1"],
+    ],
+)
+def test_a_setting_that_would_be_dropped_is_refused(project, overrides):
+    result = project.command("run", *overrides, "--cfg")
+    assert (result.status, overrides[1].partition("=")[0].rpartition(".")[2] in result.err) == (2, True)
+
+
+def test_thinking_is_counted_and_billed_but_not_read(project):
+    reply = project.endpoint.reply = completion("<think>\\boxed{1}</think>\\boxed{2}", reasoning_content="\\boxed{3}")
+    reply.body["usage"] |= {"total_tokens": 150, "completion_tokens_details": {"reasoning_tokens": 40}}
+    project.run(*ONE)
+    [row] = project.rows().values()
+    assert (row["answer"], row["output_tokens"], project.summary()["reasoning_tokens"]) == ("2", 50, 40)
+    assert row["steps"][0]["thinking"] == "\\boxed{3}\\boxed{1}"
+
+
+def test_missing_usage_is_unknown_not_zero(project):
+    project.endpoint.reply = completion("1", usage=None)
+    assert "did not count tokens" in project.run(*ONE, *PRICED).err
+    assert (project.summary()["input_tokens"], project.summary()["cost"]) == (None, None)
+
+
+def test_two_servers_share_replies_only_under_one_id(project):
+    with Endpoint() as other:
+        for identity, expected in (([], 1), (["model.id=mine"], 1)):
+            project.run(*ONE, *identity)
+            project.run(*ONE, *identity, f"model.base_url={other.url}")
+            assert len(other.requests) == expected
+
+
+def test_a_request_that_an_instance_repeats_is_a_new_sample(project):
+    project.endpoint.reply = "I have nothing to say about it."
+    project.run(*ONE, "strategy=iipc", "strategy.memory=false")
+    assert (len(project.endpoint.requests), len({request.text for request in project.endpoint.requests})) == (10, 6)
