@@ -10,8 +10,8 @@ import sympy
 
 from ..programs.syntax import parse
 
-_FUNCTIONS = """Abs And Complement Eq FiniteSet Interval Matrix Max Min Or Rational Union acos asin atan binomial cbrt
-    ceiling cos cosh cot csc exp factorial floor log sec sin sinh sqrt tan tanh""".split()
+_FUNCTIONS = """Abs And Complement Eq FiniteSet Interval Matrix Max Min Ne Or Rational Union acos asin atan binomial
+    cbrt ceiling cos cosh cot csc exp factorial floor log sec sin sinh sqrt tan tanh""".split()
 _CALLABLE: dict[str, Callable[..., Any]] = {name: getattr(sympy, name) for name in _FUNCTIONS} | {
     "Fraction": sympy.Rational,
     "abs": sympy.Abs,

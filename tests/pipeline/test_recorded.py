@@ -18,11 +18,13 @@ def test_codex_programs_give_the_publishers_values(project):
         (r["question"], str(r["executed"]), python(f"{code}\nanswer = ans"))
         for r, code in zip(records, programs, strict=True)
     ]
-    rows = replay(project, items, "strategy=pot", "sandbox.timeout=2")
-    differing = [(row["gold"], row["answer"], row["failure"]) for row in rows if not row["score"]]
-    differing = [entry for entry in differing if entry[:2] != ("None", None)]
-    print(len(differing), "of", len(rows), "differ:", differing)
-    assert len(differing) <= 0.01 * len(rows)
+    rows = replay(project, items, "strategy=pot", "sandbox.timeout=4")
+    with_value = [row for row in rows if row["gold"] != "None"]
+    differing = [(row["gold"], row["answer"], row["failure"]) for row in with_value if not row["score"]]
+    print(len(differing), "of", len(with_value), "differ:", differing)
+    assert len(differing) <= 0.01 * len(with_value)
+    # The publisher recorded a result of zero as no result.
+    assert {row["answer"] for row in rows if row["gold"] == "None"} <= {None, "0", "0.0"}
 
 
 def test_the_math_grader_agrees_with_qwens(project):

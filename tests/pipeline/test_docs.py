@@ -1,0 +1,28 @@
+"""The manual's examples, run as they are written."""
+
+import re
+
+import pytest
+
+from tests.support.project import ROOT, python
+
+
+def write_example_files(project, page):
+    for name, body in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
+        path = project.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            file.write(body)
+
+
+def test_the_own_strategy_dataset_and_grader(project):
+    write_example_files(project, "extending.md")
+    project.endpoint.reply = python("answer = 3") + "\\boxed{4}"
+    project.run("--config-dir", "mine", "strategy=checked", "dataset=sums")
+    assert project.summary().items() >= {"n": 20, "calls": 40, "score": 0.05}.items()
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
