@@ -48,12 +48,23 @@ dataset:
   name: null # in tables; null is the choice, or the file's name
   grader: auto
   tolerance: null # relative margin for gold numbers that are not whole
+  tag_algorithmic: null # true asks the model, once for each question, whether it is algorithmic
 
 sandbox:
   _target_: thinkrun.modules.Sandbox
   timeout: 25 # seconds for one program
   memory_mb: 2048
   allow_unconfined: false
+
+switch: # of pips
+  _target_: thinkrun.modules.Switch
+  rule: null # last, mean, fitted, always_code or always_text. null is fitted if there is a path, else last
+  path: null # a file from `thinkrun calibrate`
+  criteria: ten # ten, twenty, or a list of your own statements, the overall one last
+  examples: ${model.examples}
+
+fit:
+  limit: null # calibration instances to learn from. null is all, or 50 for buffer_of_thoughts
 
 tracking:
   experiment: thinkrun

@@ -1,11 +1,14 @@
 """What a strategy is given, and what it gives back."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .answers.extraction import find_answer, last_enclosed, marked_answer
 from .sandbox import Execution
 from .steps import Step
+from .world import World
 
 
 @dataclass(frozen=True)
@@ -17,24 +20,52 @@ class Problem:
         answer_format: The form that the answer should take, such as "an integer from 0 to 999".
         images: Pictures that go with the text, as data URIs.
         state: The same problem as JSON data, for tasks that have such a form.
+        find_plan: For an answer that can run over many lines: finds it in any text, and writes it in one set form.
+        world: The rules and simulator, if the answer is a list of actions in a world.
     """
 
     text: str
     answer_format: str = ""
     images: tuple[str, ...] = ()
     state: Mapping[str, Any] | None = None
+    find_plan: Callable[[str], str | None] | None = field(default=None, compare=False, repr=False)
+    world: World | None = field(default=None, compare=False, repr=False)
 
     @property
     def prompt(self) -> str:
         return f"{self.text}\n\nAnswer format: {self.answer_format}" if self.answer_format else self.text
 
+    @property
+    def key(self) -> str:
+        """The same for a question wherever it occurs, so that what was learned from can be left out of scoring."""
+        return hashlib.sha256(" ".join([*self.text.split(), *self.images]).encode()).hexdigest()[:16]
+
+    def answer_in(self, reply: str, *, truncated: bool = False) -> str | None:
+        if self.find_plan:
+            enclosed = last_enclosed(reply)[0]
+            if plan := (enclosed and self.find_plan(enclosed)) or (not truncated and self.find_plan(reply)):
+                return plan
+        return find_answer(reply, question=self.text, truncated=truncated)
+
+    def result_of(self, execution: Execution) -> Execution:
+        """The execution, with a plan or a printed "The answer is ..." read as it would be in a reply."""
+        if execution.value is None:
+            return execution
+        printed = execution.value_type is None
+        if self.find_plan:
+            read = self.find_plan(execution.whole_output if printed else execution.value)
+        else:
+            read = marked_answer(execution.value) if printed else None
+        return replace(execution, value=read) if read else execution
+
 
 @dataclass(frozen=True)
 class Program:
-    """A program and what came of running it."""
+    """A program and what came of running it. `function` is the one that was asked for, if any."""
 
     code: str
     execution: Execution
+    function: str | None = None
 
     @property
     def failure(self) -> str | None:
@@ -63,3 +94,6 @@ class Solution:
     @classmethod
     def from_program(cls, program: Program) -> "Solution":
         return cls(program.execution.value, program.failure, program)
+
+    def with_metrics(self, metrics: Mapping[str, float]) -> "Solution":
+        return replace(self, metrics={**self.metrics, **metrics})

@@ -7,7 +7,6 @@ from typing import Any
 import dspy
 
 from .adapter import Placement, PlainAdapter, Turn
-from .answers import find_answer
 from .messages import reply_and_thinking
 from .problem import Problem, Program, Solution
 from .programs.extraction import find_code
@@ -37,7 +36,7 @@ class Reply:
 
     def solution(self) -> Solution:
         """The final answer that the reply states in words."""
-        answer = find_answer(self.text, question=self.problem.text, truncated=self.truncated)
+        answer = self.problem.answer_in(self.text, truncated=self.truncated)
         return Solution(answer, None if answer else self.why_no("answer"))
 
     def code(self, defining: str = "answer") -> str | None:
@@ -47,7 +46,10 @@ class Reply:
     def run(self, sandbox: Sandbox) -> Program:
         """Run the reply's program. A reply without one gives a failed program."""
         if code := self.code():
-            return Program(code, sandbox.run(code))
+            return Program(code, self.problem.result_of(sandbox.run(code)))
+        return self.missing_program()
+
+    def missing_program(self) -> Program:
         return Program("", Execution(failure=self.why_no("code"), error="The reply held no complete Python program."))
 
 

@@ -2,9 +2,9 @@
 
 import contextvars
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import dspy
 
@@ -12,6 +12,8 @@ from .problem import Problem, Solution
 from .steps import Step, recording
 
 T = TypeVar("T")
+QUESTIONS, WORLDS = "questions", "worlds"
+Score = Callable[[Problem, str], float]  # the score of an answer to one of the problems being learned from
 
 
 class Strategy(dspy.Module):
@@ -23,6 +25,11 @@ class Strategy(dspy.Module):
     version: ClassVar[int] = 1
     """Raise this when behaviour changes in a way that the prompts and settings do not show, so runs start afresh."""
 
+    takes: tuple[str, ...] = (QUESTIONS,)
+    """The kinds of dataset that it can answer."""
+
+    uses_model: ClassVar[bool] = True
+
     def forward(self, problem: Problem) -> Solution:
         raise NotImplementedError
 
@@ -32,6 +39,20 @@ class Strategy(dspy.Module):
             solution: Solution = super().__call__(problem=Problem(problem) if isinstance(problem, str) else problem)
         solution.steps = sorted(steps, key=lambda step: step.started)
         return solution
+
+
+class Learner(Strategy):
+    """A strategy that learns from the calibration split, once, before any instance is scored."""
+
+    fit_limit: ClassVar[int | None] = None
+    """How many instances it learns from when `fit.limit` is not set. None is all of them."""
+
+    def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
+        """Return what was learned, as JSON data. It is saved, and then handed to `restore`."""
+        raise NotImplementedError
+
+    def restore(self, learned: dict[str, Any]) -> None:
+        raise NotImplementedError
 
 
 def check_budgets(**budgets: int) -> None:

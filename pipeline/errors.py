@@ -15,5 +15,9 @@ class Halt(Exception):
         self.reason, self.exit_status = reason, exit_status
 
 
+class CapReached(Halt):
+    """The next call could pass `max_cost`."""
+
+
 class ProviderError(Exception):
     """A call got no reply. Its instance is not scored, and is tried again on the next run."""

@@ -19,6 +19,10 @@ class RunnerSettings(Checked):
     backend: Literal["threads"]
 
 
+class FitSettings(Checked):
+    limit: PositiveInt | None
+
+
 class Budget(Checked):
     validations: NonNegativeInt | None
     corrections: NonNegativeInt | None
@@ -34,6 +38,8 @@ class Settings(Checked):
     strategy: dict[str, Any]
     budget: Budget
     sandbox: dict[str, Any]
+    switch: dict[str, Any]
+    fit: FitSettings
     runner: RunnerSettings
     tracking: TrackingSettings
     split: Split | None

@@ -41,15 +41,24 @@ def find_answer(reply: str, *, question: str = "", truncated: bool = False) -> s
     A box, `<<<...>>>` or "the answer is" marks it. Failing those, it is taken from the closing sentence, unless the
     reply was `truncated` and so has none. There, numbers that only repeat the `question` are passed over.
     """
-    text = split_thinking(reply)[0][-_SEARCHED_CHARACTERS:].replace("\r\n", "\n")
-    enclosed, end = _last_enclosed(text)
+    text = _visible(reply)
+    marked = marked_answer(text, truncated=truncated)
+    return marked if marked or truncated else _unmarked(text, question) or None
+
+
+def marked_answer(reply: str, *, truncated: bool = False) -> str | None:
+    """The answer, only if the reply marks it as one."""
+    text = _visible(reply)
+    enclosed, end = last_enclosed(text)
     for phrase in reversed(list(_PHRASE.finditer(text, end))[-20:]):
         overrules = phrase["firm"] or _SECOND_THOUGHTS.search(text, end, phrase.start())
         if (overrules or not enclosed) and (stated := _stated(text[phrase.end() :], truncated)):
             return stated
-    if enclosed or truncated:
-        return enclosed
-    return _unmarked(text, question) or None
+    return enclosed
+
+
+def _visible(reply: str) -> str:
+    return split_thinking(reply)[0][-_SEARCHED_CHARACTERS:].replace("\r\n", "\n")
 
 
 def last_box(text: str) -> tuple[str | None, int]:
@@ -65,7 +74,8 @@ def last_box(text: str) -> tuple[str | None, int]:
     return ", ".join(dict.fromkeys(box.content for box in run)), run[-1].end
 
 
-def _last_enclosed(text: str) -> tuple[str | None, int]:
+def last_enclosed(text: str) -> tuple[str | None, int]:
+    """What the last box or pair of answer brackets holds, and where it ends."""
     boxed, end = last_box(text)
     for opening, closing in (("<<<", ">>>"), ("<answer>", "</answer>")):
         close = text.rfind(closing)

@@ -4,7 +4,7 @@ import dspy
 
 from ..problem import Problem, Solution
 from ..stage import Stage
-from ..strategy import Strategy
+from ..strategy import QUESTIONS, WORLDS, Strategy
 from .examples import IN_TEXT
 
 
@@ -16,6 +16,8 @@ class Reason(dspy.Signature):
 
 
 class CoT(Strategy):
+    takes = (QUESTIONS, WORLDS)
+
     def __init__(self, examples: bool = False) -> None:
         super().__init__()
         self.reason = Stage("reason", Reason, IN_TEXT if examples else ())

@@ -92,7 +92,7 @@ class Refinement(dspy.Module):
         draft.remember(reply["mistake"] or (reply["review"] if verdict is False else ""))
         # The review may quote lines of the old program, so look there last.
         if code := find_code(reply["program"], truncated=reply.truncated) or reply.code():
-            draft.replace(Program(code, self.sandbox.run(code)))
+            draft.replace(Program(code, problem.result_of(self.sandbox.run(code))))
 
     def _state(self, draft: Draft) -> dict[str, str]:
         return {

@@ -81,6 +81,7 @@ class Child:
             output=clip(output),
             failure=reply.failure,
             error=reply.error and repeatable(clip(reply.error), self._scratch),
+            whole_output=output,
         )
 
     def _watch(self, printed: bytearray, replied: bytearray, deadline: float) -> _Reply | None:

@@ -1,7 +1,7 @@
 """What running a program gives back."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 _SHOWN_CHARACTERS = 6_000
@@ -25,6 +25,7 @@ class Execution:
         output: What the program printed, with the middle left out when long.
         failure: `syntax_error`, `crash`, `timeout`, `memory_limit`, `output_limit` or `disk_limit`.
         error: The traceback, or which limit was passed.
+        whole_output: What the program printed, with nothing left out.
     """
 
     value: str | None = None
@@ -33,6 +34,7 @@ class Execution:
     output: str = ""
     failure: str | None = None
     error: str | None = None
+    whole_output: str = field(default="", repr=False)
 
     def report(self) -> str:
         """The outcome in words for a model."""

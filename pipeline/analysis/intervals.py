@@ -2,23 +2,39 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
 
 
-def mean_interval(scores: Sequence[float]) -> tuple[float, float] | None:
-    """Wilson's interval for right-or-wrong scores, else Student's. None if there are too few to say."""
+def mean_interval(scores: Sequence[float], groups: Sequence[Hashable] | None = None) -> tuple[float, float] | None:
+    """Wilson's interval for right-or-wrong scores, else Student's. None if there are too few to say.
+
+    Scores that share a group, such as a grid, are not independent, so the spread is then taken between groups.
+    """
     if not scores:
         return None
     n, mean = len(scores), statistics.fmean(scores)
-    if set(scores) <= {0, 1}:
-        centre = (mean + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
-        margin = _Z * math.sqrt(mean * (1 - mean) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
-        return (0.0 if mean == 0 else centre - margin), (1.0 if mean == 1 else centre + margin)
-    if n < 2:
+    residuals: dict[Hashable, float] = defaultdict(float)
+    for group, score in zip(range(n) if groups is None else groups, scores, strict=True):
+        residuals[group] += score - mean
+    count, binary = len(residuals), set(scores) <= {0, 1}
+    if binary and (count == n or mean in (0, 1)):
+        return _wilson(mean, count)
+    if count < 2:
         return None
+    variance = sum(residual**2 for residual in residuals.values()) / n**2 * count / (count - 1)
+    if binary:
+        # As many independent scores as would give this variance.
+        return _wilson(mean, min(n, mean * (1 - mean) / variance) if variance else n)
     from scipy.special import stdtrit
 
-    margin = float(stdtrit(n - 1, 0.975)) * statistics.stdev(scores) / math.sqrt(n)
+    margin = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance)
     return mean - margin, mean + margin
+
+
+def _wilson(mean: float, n: float) -> tuple[float, float]:
+    centre = (mean + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
+    margin = _Z * math.sqrt(mean * (1 - mean) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+    return (0.0 if mean == 0 else centre - margin), (1.0 if mean == 1 else centre + margin)

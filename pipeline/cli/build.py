@@ -10,20 +10,21 @@ from typing import Any
 import dspy
 import pydantic
 
-from thinkrun.modules import Sandbox, SandboxError
+from thinkrun.modules import Learner, Sandbox, SandboxError
 
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.named import grader_named
-from ..runs.cell import Cell
+from ..runs.cell import NO_MODEL, Cell
 from ..runs.definition import define, instances_digest
+from ..runs.parts import learned_keys, part_of, uses_model
 from ..settings import Settings
 from ..storage import digest
 from ..tasks import Instance
 from ..tasks.selection import select
 from .compose import CellConfig, explain_invalid, prepare_process
 
-_NOT_FOR_LOADERS = ("name", "grader", "tolerance")
+_NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
 
 
 def instantiate(config: Any, key: str) -> Any:
@@ -46,7 +47,7 @@ def instantiate(config: Any, key: str) -> Any:
     except pydantic.ValidationError as error:
         raise InputError(explain_invalid(error, "sandbox" if target is Sandbox else key)) from error
     except (TypeError, ValueError, OSError) as error:
-        raise InputError(f"{key}: {error}") from error
+        raise InputError(f"{key.rpartition('.')[2]}: {error}") from error
 
 
 class Builder:
@@ -60,22 +61,47 @@ class Builder:
         return [self.cell(config) for config in configs]
 
     def cell(self, config: CellConfig) -> Cell:
-        prepare_process(config.config_dir)
-        settings = config.settings
-        strategy, grader = (
-            build_strategy(settings),
-            build_grader(settings.dataset["grader"], settings.dataset["tolerance"]),
-        )
+        strategy = build_strategy(config)
+        learner = part_of(strategy, Learner)
+        if learner and config.settings.split == "calibration":
+            raise InputError(f"{config.choices['strategy']} learns from the calibration split. Use split=test.")
+        settings = with_settings(config, split="test").settings if learner else config.settings
         labels = {
-            "model": settings.model.label,
+            "model": settings.model.label if uses_model(strategy) else NO_MODEL,
             "dataset": _dataset_label(config),
             "strategy": config.choices["strategy"],
         }
         ordered, data_digest = self.ordered(settings, settings.split or "all")
+        if learned := learned_keys(strategy):
+            ordered = [instance for instance in ordered if instance.problem.key not in learned]
         instances = ordered[: settings.limit]
-        _check_fit(settings, labels["dataset"], instances, grader)
-        definition = define(settings, strategy, grader, data_digest)
-        return Cell(settings, strategy, grader, instances, labels, config.swept, definition, containment(strategy))
+        if not instances:
+            unseen = " that was not learned from" if learned else ""
+            raise InputError(
+                f"{labels['dataset']} has no instance in split={settings.split}{unseen}. Change split, or add data."
+            )
+        fit_instances = self._fit_instances(settings, learner) if learner else []
+        grader = build_grader(settings.dataset["grader"], settings.dataset["tolerance"])
+        _check_gradable(settings, labels["dataset"], [*instances, *fit_instances], grader)
+        definition = define(settings, strategy, grader, data_digest, len(fit_instances))
+        return Cell(
+            settings,
+            strategy,
+            grader,
+            instances,
+            labels,
+            config.swept,
+            definition,
+            containment(strategy),
+            fit_instances,
+            config.config_dir,
+        )
+
+    def _fit_instances(self, settings: Settings, learner: Learner) -> list[Instance]:
+        instances = self.ordered(settings, "calibration")[0][: settings.fit.limit or learner.fit_limit]
+        if not instances:
+            raise InputError("The calibration split is empty, so there is nothing to learn from. Add data.")
+        return instances
 
     def ordered(self, settings: Settings, split: str) -> tuple[list[Instance], str]:
         """A split of the dataset in its seeded order, and the digest of the whole dataset."""
@@ -90,15 +116,18 @@ class Builder:
 
 
 def settle_split(configs: Sequence[CellConfig]) -> list[CellConfig]:
-    return [with_settings(config, split=config.settings.split or "all") for config in configs]
+    """When any cell learns, all default to the test split, so that they stay paired."""
+    learns = any(part_of(strategy, Learner) or learned_keys(strategy) for strategy in map(build_strategy, configs))
+    return [with_settings(config, split=config.settings.split or ("test" if learns else "all")) for config in configs]
 
 
 def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
     return replace(config, settings=config.settings.model_copy(update=changes))
 
 
-def build_strategy(settings: Settings) -> dspy.Module:
-    strategy = instantiate(settings.strategy, "strategy")
+def build_strategy(config: CellConfig) -> dspy.Module:
+    prepare_process(config.config_dir)
+    strategy = instantiate(config.settings.strategy, "strategy")
     if not isinstance(strategy, dspy.Module):
         raise InputError(
             "A strategy's _target_ must be a dspy.Module, such as a subclass of thinkrun.modules.Strategy."
@@ -114,9 +143,8 @@ def build_grader(config: Any, tolerance: float | None) -> Grader:
 
 
 def containment(strategy: dspy.Module) -> str | None:
-    held = [value for _, module in strategy.named_sub_modules() for value in vars(module).values()]
     try:
-        return next((value.containment() for value in held if isinstance(value, Sandbox)), None)
+        return sandbox.containment() if (sandbox := part_of(strategy, Sandbox)) else None
     except SandboxError as error:
         raise InputError(str(error)) from error
 
@@ -138,9 +166,7 @@ def _checked(loaded: Any) -> list[Instance]:
     return instances
 
 
-def _check_fit(settings: Settings, dataset: str, instances: Sequence[Instance], grader: Grader) -> None:
-    if not instances:
-        raise InputError(f"{dataset} has no instance in split={settings.split}. Use split=all, or more data.")
+def _check_gradable(settings: Settings, dataset: str, instances: Sequence[Instance], grader: Grader) -> None:
     for instance in instances:
         if objection := grader.objection(instance):
             raise InputError(

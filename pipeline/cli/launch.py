@@ -10,9 +10,12 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
+from thinkrun.modules.pips.fitted import FittedSwitch
+
 from ..console import complain, note, warn
 from ..errors import INCOMPLETE, InputError
 from ..runs.cell import Cell
+from ..runs.parts import part_of, uses_model
 from ..runs.run import Outcome, run_cell
 from ..runs.sweep import Sweep, comparison, print_closing
 from ..tracking import Tracker
@@ -28,16 +31,22 @@ _WEAK_CONTAINMENT = {
 
 def check_ready(cells: Sequence[Cell]) -> None:
     """Refuse what could not run at all, and say what the user should know first."""
-    for cell in cells:
-        cell.settings.model.check_ready()
+    models = [cell.called_model for cell in cells if uses_model(cell.strategy)]
+    for model in models:
+        model.check_ready()
     try:
         cells[0].settings.output_dir.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {error.filename}: {error.strerror}. Change output_dir.") from error
-    for notice in dict.fromkeys(cell.settings.model.notice for cell in cells if cell.settings.model.notice):
+    for notice in dict.fromkeys(model.notice for model in models if model.notice):
         note(notice)
     for level in _WEAK_CONTAINMENT.keys() & {str(cell.containment) for cell in cells}:
         warn(_WEAK_CONTAINMENT[level])
+    for fitted_on, model_name in dict.fromkeys(
+        (fitted.model, cell.settings.model.name) for cell in cells if (fitted := part_of(cell.strategy, FittedSwitch))
+    ):
+        if fitted_on != model_name:
+            warn(f"The switch was fitted on {fitted_on}, not {model_name}, so it may route badly. Calibrate again.")
 
 
 def launch(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell]) -> int:
@@ -45,15 +54,20 @@ def launch(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Ce
     sweep = Sweep.of(cells)
     check_ready(cells)
     tracker = Tracker(cells[0].settings.output_dir)
-    if composer.master.hydra.launcher._target_.endswith(".BasicLauncher"):
-        outcomes = list(sweep.run_here(cells, tracker))
-    else:
-        outcomes = _run_as_jobs(composer, configs, sweep)
+    outcomes = run_all(composer, configs, cells, sweep, tracker)
     print_closing(cells, outcomes)
     status = max(outcome.exit_status for outcome in outcomes)
     if sweep.view:
         tracker.log(sweep.view, Figures(complete=not status, tables={"comparison.json": comparison(cells, outcomes)}))
     return close(tracker, status)
+
+
+def run_all(
+    composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell], sweep: Sweep, tracker: Tracker
+) -> list[Outcome]:
+    if composer.master.hydra.launcher._target_.endswith(".BasicLauncher"):
+        return list(sweep.run_here(cells, tracker))
+    return _run_as_jobs(composer, configs, sweep)
 
 
 def close(tracker: Tracker, status: int) -> int:

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import signal
 import sys
 import warnings
@@ -12,6 +13,7 @@ from ..errors import BAD_INPUT, INCOMPLETE, Halt, InputError
 
 _COMMANDS = {
     "run": "run a strategy on a dataset, or with -m a sweep of them",
+    "calibrate": "fit the switch of pips on the calibration split, and judge it on the test split",
     "list": "show the models, datasets, strategies and experiments to choose from",
     "ui": "open the runs in the MLflow UI",
 }
@@ -34,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     # Generated programs are parsed here, and their stray backslashes are not the user's concern.
     warnings.filterwarnings("ignore", module="<unknown>")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(command.execute(options.parse_intermixed_args(arguments[1:])))

@@ -13,7 +13,7 @@ from ..storage import digest, locked
 from .cache import cached
 from .completion import Body, Completion, Engine, TransientError, UnreachableError
 from .endpoint import Endpoint
-from .ledger import Ledger
+from .ledger import Cap, Ledger
 from .settings import ModelSettings
 
 _FIRST_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS, _MAX_RETRY_AFTER_SECONDS = 0.5, 30.0, 120.0
@@ -26,8 +26,9 @@ _local_models: dict[str, Engine] = {}
 
 
 class Client:
-    def __init__(self, settings: ModelSettings, output_dir: Path, ledger: Ledger) -> None:
-        self.settings, self._output_dir, self._ledger = settings, output_dir, ledger
+    def __init__(self, settings: ModelSettings, output_dir: Path, run_folder: Path, cap: Cap | None) -> None:
+        self.settings, self.cap, self._output_dir = settings, cap, output_dir
+        self._ledger = Ledger(run_folder, settings.price, output_dir / "locks", cap)
         self._identity = settings.identity()
         self._engine: Engine | None = None
         self._has_answered = False

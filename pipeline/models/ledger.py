@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..console import dollars
-from ..errors import Halt
+from ..errors import CapReached
 from ..storage import RecordReader, append_record, locked, try_lock
 from .settings import Price
 
@@ -101,7 +101,7 @@ class Ledger:
         alive = {process for process in {process for process, _ in reservations} if self._is_alive(process)}
         spent = committed - sum(amount for process, amount in reservations if process in alive)
         if spent + worst > self._cap.dollars:
-            raise Halt(
+            raise CapReached(
                 f"Reached max_cost={self._cap.dollars:g}: {dollars(spent)} is spent, and the next call could cost "
                 f"{dollars(worst)}. Run the same command with a higher max_cost to go on."
             )

@@ -1,7 +1,7 @@
 """One cell of a sweep: everything needed to run it, built and checked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,12 @@ from typing import Any
 import dspy
 
 from ..grading import Grader
+from ..models.settings import ModelSettings
 from ..settings import Budget, Settings
 from ..storage import digest
 from ..tasks import Instance
+
+NO_MODEL = "no-model"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Cell:
         swept: The overrides that tell this cell from the others of its sweep.
         definition: Everything that decides the results, and nothing else.
         containment: The sandbox's level, if the strategy runs programs.
+        fit_instances: Those that the strategy learns from first, if it learns.
     """
 
     settings: Settings
@@ -33,6 +37,12 @@ class Cell:
     swept: dict[str, str]
     definition: dict[str, Any]
     containment: str | None
+    fit_instances: list[Instance] = field(default_factory=list)
+    config_dir: Path | None = None
+
+    @property
+    def called_model(self) -> ModelSettings:
+        return self.settings.model
 
     @cached_property
     def fingerprint(self) -> str:
@@ -53,6 +63,7 @@ class Cell:
     def params(self) -> dict[str, str]:
         """The definition as flat keys, spelled as on the command line."""
         flat = flatten({key: value for key, value in self.definition.items() if key != "digests"})
+        flat |= self.definition["digests"].get("files", {})
         params = dict(self.labels)
         for key, value in flat.items():
             name = key.rpartition(".")[2]

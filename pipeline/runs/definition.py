@@ -3,29 +3,36 @@
 import hashlib
 import sys
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import dspy
 
 from thinkrun.modules import adapter
+from thinkrun.modules.world import World
 
 from ..grading import Grader
 from ..settings import Settings
 from ..storage import digest
 from ..tasks import Instance
+from .parts import uses_model
 
 
-def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str) -> dict[str, Any]:
+def define(
+    settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_size: int
+) -> dict[str, Any]:
     model = settings.model
     dataset = {key: value for key, value in settings.dataset.items() if key not in ("path", "name", "data_seed")}
+    loading = {"strategy": settings.strategy, "dataset": dataset}
     identity = model.identity()
     weights = identity.pop("files", None)
     return _essential(
         {
-            "model": {**identity, **model.sampling(), "extra_body": model.extra_body},
+            "model": {**identity, **model.sampling(), "extra_body": model.extra_body} if uses_model(strategy) else None,
             "dataset": dataset,
             "strategy": settings.strategy,
+            "fit": {"limit": fit_size or None},
             "split": settings.split,
             "seed": settings.seed,
             "data_seed": settings.data_seed,
@@ -33,9 +40,8 @@ def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_diges
                 "data": data_digest,
                 "grader": digest([type(grader).__name__, grader.version, dataset.get("tolerance")])[:16],
                 "prompts": _prompts_digest(strategy),
-                "files": [*map(_file_digest, _loaded_files({"strategy": settings.strategy, "dataset": dataset}))]
-                or None,
-                "weights": weights and digest(weights),
+                "files": {key: _file_digest(path) for key, path in _loaded_files(loading)},
+                "weights": digest(weights) if weights and uses_model(strategy) else None,
             },
         }
     )
@@ -44,9 +50,16 @@ def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_diges
 def instances_digest(instances: Sequence[Instance]) -> str:
     running = hashlib.sha256()
     for instance in instances:
-        fields = {**vars(instance), "problem": {key: value for key, value in vars(instance.problem).items() if value}}
+        problem = vars(instance.problem) | {"find_plan": None, "world": _world_digest(instance.problem.world)}
+        fields = {**vars(instance), "problem": {key: value for key, value in problem.items() if value}}
         running.update(digest({key: value for key, value in fields.items() if value}).encode())
     return running.hexdigest()[:16]
+
+
+@lru_cache(maxsize=8)
+def _world_digest(world: World | None) -> str | None:
+    names = ("version", "rules", "actions", "arguments", "pseudocode", "curriculum", "first_part")
+    return digest([getattr(world, name) for name in names]) if world else None
 
 
 def _essential(tree: dict[str, Any]) -> dict[str, Any]:
@@ -76,21 +89,21 @@ def _prompts_digest(strategy: dspy.Module) -> str:
     return digest([sorted(map(digest, stages)), versions, adapter.VERSION])[:16]
 
 
-def _loaded_files(config: Any) -> Iterator[Path]:
+def _loaded_files(config: Any, prefix: str = "") -> Iterator[tuple[str, Path]]:
     """Files named by a `path` key, and the source of each `_target_` that is the user's own."""
     for key, value in (
         config.items() if isinstance(config, dict) else enumerate(config if isinstance(config, list) else ())
     ):
         if key == "path" and value and Path(str(value)).expanduser().is_file():
-            yield Path(str(value)).expanduser()
+            yield f"{prefix}file", Path(str(value)).expanduser()
         elif key == "_target_" and not value.startswith("thinkrun."):
             value = value.partition(":")[0]
             while value and value not in sys.modules:
                 value = value.rpartition(".")[0]
             if source := getattr(sys.modules.get(value), "__file__", None):
-                yield Path(source)
+                yield f"{prefix}source", Path(source)
         else:
-            yield from _loaded_files(value)
+            yield from _loaded_files(value, f"{prefix}{key}.")
 
 
 def _file_digest(path: Path) -> str:

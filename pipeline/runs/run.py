@@ -1,24 +1,28 @@
 """Running one cell: resume from its journal, score what is missing, and summarize."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
 import yaml
 
 from ..console import note, warn
-from ..errors import COMPLETE, INCOMPLETE, Halt
+from ..errors import COMPLETE, INCOMPLETE, CapReached, Halt
 from ..models.client import Client
-from ..models.ledger import Cap, Ledger
-from ..storage import locked, write_whole
+from ..models.ledger import Cap
+from ..settings import Split
+from ..storage import RecordReader, locked, write_whole
+from ..tasks import Instance
 from ..tracking import RunView, SweepView, Tracker
 from .cell import Cell
+from .fitting import fit
 from .interrupts import graceful_stop
-from .journal import Journal
+from .journal import RESULTS_FILE, Journal
 from .progress import Progress
 from .runners import in_parallel
 from .summary import SUMMARY_FILE, Summary, summarize
-from .worker import Worker
 
 INTERRUPTED = "Interrupted."
 _MAX_ERRORS_IN_A_ROW = 20
@@ -33,14 +37,17 @@ class Outcome:
     problem: str | None = None
     exit_status: int = COMPLETE
     interrupted: bool = False
+    at_cap: bool = False
 
 
-def run_cell(cell: Cell, cap: Cap | None, tracker: Tracker, sweep: SweepView | None) -> Outcome:
+def run_cell(
+    cell: Cell, cap: Cap | None, tracker: Tracker, sweep: SweepView | None, upto: int | None = None
+) -> Outcome:
+    """With `upto`, only so many instances are scored for now, and the run is left open in MLflow."""
+    waiting = f"Waiting for another process that is running {cell.folder.name}"
     try:
-        with locked(
-            cell.folder / ".lock", lambda: note(f"Waiting for another process that is running {cell.folder.name}")
-        ):
-            return _Run(cell, cap, tracker, sweep).complete()
+        with locked(cell.folder / ".lock", lambda: note(waiting)):
+            return _Run(cell, cap, tracker, sweep).advance(upto)
     except OSError as error:
         return Outcome(None, _cannot_write(error), INCOMPLETE)
 
@@ -49,37 +56,52 @@ class _Run:
     def __init__(self, cell: Cell, cap: Cap | None, tracker: Tracker, sweep: SweepView | None) -> None:
         self.cell, self.tracker, settings = cell, tracker, cell.settings
         self.journal = Journal(cell.folder)
-        ledger = Ledger(cell.folder, settings.model.price, settings.output_dir / "locks", cap)
-        self.client = Client(settings.model, settings.output_dir, ledger)
-        self.view = _view(cell, sweep)
+        self.client = Client(cell.called_model, settings.output_dir, cell.folder, cap)
+        self.view = view_of(cell, sweep)
         self.interrupted = False
 
-    def complete(self) -> Outcome:
+    def advance(self, upto: int | None) -> Outcome:
+        wanted = self.cell.instances[:upto]
         config = self.cell.settings.model_dump(mode="json")
         write_whole(self.cell.folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         if not all(self.journal.is_scored(instance.id) for instance in self.cell.instances):
+            self._adopt_rows_of_other_splits()
             # Should this process be killed, the summary of a smaller, finished run must not stand for this one.
             self._write_summary()
         with suppress(KeyboardInterrupt), graceful_stop(self._interrupt):
-            self._score_pending()
+            try:
+                fit(self.cell, self.client)
+                self._score_pending(wanted)
+            except Halt as cause:
+                self.client.stop(cause)
         summary = self._write_summary()
-        self.tracker.finish(self.view, summary)
-        _warn_about(self.cell, summary)
-        if summary["complete"]:
+        if upto is None:
+            self.tracker.finish(self.view, summary)
+            _warn_about(self.cell, summary)
+        if all(self.journal.is_scored(instance.id) for instance in wanted):
             return Outcome(summary, interrupted=self.interrupted)
         halt = self.client.halt or Halt(f"{summary['errors']} instances had errors. The last: {self._last_error()}")
-        return Outcome(summary, halt.reason, halt.exit_status, self.interrupted)
+        return Outcome(summary, halt.reason, halt.exit_status, self.interrupted, isinstance(halt, CapReached))
 
-    def _score_pending(self) -> None:
+    def _adopt_rows_of_other_splits(self) -> None:
+        """The split decides which instances are scored, but not how."""
+        cell = self.cell
+        positions = {instance.id: position for position, instance in enumerate(cell.instances)}
+        for split in () if cell.fit_instances else {*get_args(Split)} - {cell.settings.split}:
+            folder = replace(cell, definition={**cell.definition, "split": split}).folder
+            for row in RecordReader(folder / RESULTS_FILE):
+                if row["status"] == "ok" and row["id"] in positions and not self.journal.is_scored(row["id"]):
+                    self.journal.append({**row, "position": positions[row["id"]]})
+
+    def _score_pending(self, wanted: Sequence[Instance]) -> None:
         cell, journal = self.cell, self.journal
-        pending = [item for item in enumerate(cell.instances) if not journal.is_scored(item[1].id)]
-        earlier = [journal.rows[instance.id] for instance in cell.instances if journal.is_scored(instance.id)]
-        worker = Worker(cell.strategy, cell.grader, self.client, cell.settings.seed)
+        pending = [item for item in enumerate(wanted) if not journal.is_scored(item[1].id)]
+        earlier = [journal.rows[instance.id] for instance in wanted if journal.is_scored(instance.id)]
         errors_in_a_row = 0
-        with Progress(cell.title, len(cell.instances), earlier) as progress:
+        with Progress(cell.title, len(wanted), earlier) as progress:
             if pending:
                 self.tracker.follow(self.view)
-            for row in in_parallel(worker, pending, cell.settings) if pending else ():
+            for row in in_parallel(cell, self.client, pending) if pending else ():
                 # Instances that failed before come first on a rerun, and must not keep the rest from being tried.
                 failed_before = row["id"] in journal.rows
                 try:
@@ -107,7 +129,7 @@ class _Run:
         return str(max(failed, key=lambda row: row["started"])["error"])
 
 
-def _view(cell: Cell, sweep: SweepView | None) -> RunView:
+def view_of(cell: Cell, sweep: SweepView | None) -> RunView:
     settings = cell.settings
     changeable = {
         "limit": settings.limit,

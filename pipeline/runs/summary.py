@@ -5,10 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from thinkrun.modules.programs.audit import QUALITIES
+
+from ..analysis.aggregates import adjusted_harmonic_mean
 from ..analysis.intervals import mean_interval
 from ..models.ledger import Account
 from ..models.settings import Price
 from .cell import Cell
+from .fitting import read_fit
 from .journal import Journal, Row
 from .usage import Usage, by_stage, total
 
@@ -23,7 +27,7 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
     rows = [journal.rows[instance.id] for instance in cell.instances if instance.id in journal.rows]
     scored = [row for row in rows if row["status"] == "ok"]
     price = cell.settings.model.price
-    account = Account(cell.folder, price).refresh()
+    account = Account(cell.folder, cell.called_model.price).refresh()
     stages = by_stage(item for row in scored for item in row["stages"].items())
     complete = len(scored) == len(cell.instances)
     return {
@@ -38,6 +42,10 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "paid_unconfirmed": account.unconfirmed,
         "failures": dict(Counter(row["failure"] for row in scored if row["failure"]).most_common()),
         "metrics": _mean_metrics(scored),
+        "programs": _program_shares(scored),
+        "routes": _routes(scored),
+        "harmonic_mean": _harmonic_mean(scored),
+        "fit": _fit_figures(cell, len(scored)),
         "by_stage": {stage: _priced(usage, price) for stage, usage in stages.items()},
         "by_tag": _by_tag(scored),
         "containment": cell.containment,
@@ -50,7 +58,39 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
 
 def score_figures(rows: Sequence[Row]) -> dict[str, Any]:
     scores = [row["score"] for row in rows]
-    return {"n": len(rows), "score": statistics.fmean(scores) if rows else None, "interval": mean_interval(scores)}
+    interval = mean_interval(scores, [row["group"] or row["id"] for row in rows])
+    return {"n": len(rows), "score": statistics.fmean(scores) if rows else None, "interval": interval}
+
+
+def _program_shares(rows: Sequence[Row]) -> dict[str, float]:
+    """Over the instances that have a final program."""
+    found = [row["program_quality"] for row in rows if row["program_quality"]]
+    return {"n": len(found), **{kind: found.count(kind) / len(found) for kind in QUALITIES}} if found else {}
+
+
+def _routes(rows: Sequence[Row]) -> dict[str, float]:
+    """Shares of the instances of a method that chooses between code and text. Only full marks are right."""
+    kinds = [
+        f"{'code' if row['metrics']['used_code'] else 'text'}_{'right' if row['score'] == 1 else 'wrong'}"
+        for row in rows
+        if "used_code" in row["metrics"]
+    ]
+    names = ("code_right", "code_wrong", "text_right", "text_wrong") if kinds else ()
+    return {name: kinds.count(name) / len(kinds) for name in names}
+
+
+def _harmonic_mean(rows: Sequence[Row]) -> float | None:
+    tasks = _by_tag(rows).get("task", {})
+    accuracies = [figures["score"] for figures in tasks.values()]
+    return adjusted_harmonic_mean(accuracies) if tasks and all(0 <= value <= 1 for value in accuracies) else None
+
+
+def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:
+    if (fit := read_fit(cell.folder)) is None:
+        return None
+    used = _priced(total(fit["stages"].values()), cell.settings.model.price)
+    amortised = used["cost"] / scored if scored and used["cost"] is not None else None
+    return {"n": len(fit["instances"]), **used, "amortised_cost": amortised, "amortised_over": scored}
 
 
 def _priced(usage: Usage, price: Price) -> Usage:

@@ -12,6 +12,7 @@ from ..models.ledger import Cap
 from ..storage import digest
 from ..tracking import SweepView, Tracker
 from .cell import Cell
+from .parts import uses_model
 from .run import Outcome, run_cell
 
 
@@ -51,13 +52,13 @@ class Sweep:
 def _cap(cells: Sequence[Cell]) -> Cap | None:
     if (max_cost := cells[0].settings.max_cost) is None:
         return None
-    for model in (cell.settings.model for cell in cells):
+    for model in (cell.called_model for cell in cells if uses_model(cell.strategy)):
         if model.price.of(1, 1) is None:
             raise InputError(
                 f"max_cost cannot be kept, because {model.name} has no price. "
                 "Set model.price.input and model.price.output, in dollars per million tokens."
             )
-    return Cap(max_cost, {cell.folder: cell.settings.model.price for cell in cells})
+    return Cap(max_cost, {cell.folder: cell.called_model.price for cell in cells})
 
 
 def comparison(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> list[dict[str, str]]:
@@ -71,10 +72,12 @@ def comparison(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> list[dict[
                 "n": str(summary["n"]) if summary["complete"] else f"{summary['n']} of {summary['expected']}",
                 "score": f"{summary['score']:.3f}",
                 "95% interval": "{:.3f} to {:.3f}".format(*summary["interval"]) if summary["interval"] else "",
+                **({"harmonic mean": f"{summary['harmonic_mean']:.3f}"} if summary["harmonic_mean"] else {}),
                 "failed": str(sum(summary["failures"].values())),
                 "calls": f"{summary['calls']:,}",
                 "tokens": "unknown" if tokens is None else f"{tokens:,}",
                 "cost": dollars(summary["cost"]),
+                **({"cost to learn": dollars(summary["fit"]["cost"])} if summary["fit"] else {}),
             }
         else:
             line["n"] = f"0 of {len(cell.instances)}"

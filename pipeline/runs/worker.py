@@ -3,23 +3,25 @@
 import math
 import time
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError
 
 from thinkrun.modules import SandboxError, Solution
-from thinkrun.modules.adapter import PlainAdapter
 from thinkrun.modules.answers.symbolic_pool import ComparisonError
+from thinkrun.modules.pips.tagging import is_algorithmic
+from thinkrun.modules.programs.audit import quality
 from thinkrun.modules.steps import Step, recording
 
 from ..errors import Halt, ProviderError
-from ..grading import Grade, Grader
+from ..grading import Grader
 from ..models.client import Client
-from ..models.lm import MeteredLM
+from ..settings import Settings
 from ..tasks import Instance
 from .journal import Row
+from .metering import metered
 from .usage import stage_usage, total
 
 
@@ -27,8 +29,8 @@ from .usage import stage_usage, total
 class Worker:
     strategy: dspy.Module
     grader: Grader
+    settings: Settings
     client: Client
-    seed: int
 
     def __call__(self, position: int, instance: Instance) -> Row | None:
         """None if the run stopped before this instance was finished."""
@@ -37,52 +39,78 @@ class Worker:
         steps: list[Step] = []
         started = time.time()
         try:
+            # Outside the recording: the tag is paid for, but is no part of what the strategy costs.
+            instance = self._tagged(instance)
             with recording(steps.append):
                 solution = self._solve(instance)
-            outcome = _scored(solution, self._grade(solution, instance))
+            outcome = self._scored(solution, instance)
         except Halt as halt:
             self.client.stop(halt)
             return None
         except Exception as error:
-            # Whatever it is, it was not the model's doing, so it must not count as a wrong answer.
-            outcome = {"status": "error", "answer": None, "score": None, "failure": "error", "error": describe(error)}
+            outcome = not_measured(error)
         return self._row(position, instance, outcome, sorted(steps, key=lambda step: step.started), started)
 
-    def _solve(self, instance: Instance) -> Solution:
-        lm = MeteredLM(self.client, self.seed)
+    def row_for(self, position: int, instance: Instance, solution: Solution) -> Row:
+        """For a solution that was made along with many others."""
         try:
-            # DSPy's context does not reach worker threads, so it is entered here.
-            with dspy.context(lm=lm, adapter=PlainAdapter(), trace=None):
+            outcome = self._scored(solution, instance)
+        except Exception as error:
+            outcome = not_measured(error)
+        return self._row(position, instance, outcome, solution.steps, time.time())
+
+    def _tagged(self, instance: Instance) -> Instance:
+        if not self.settings.dataset.get("tag_algorithmic"):
+            return instance
+        try:
+            with metered(self.client, 0):
+                verdict = is_algorithmic(instance.problem)
+        except ContextWindowExceededError:
+            verdict = "unknown"
+        return replace(instance, tags={**instance.tags, "algorithmic": verdict})
+
+    def _solve(self, instance: Instance) -> Solution:
+        try:
+            with metered(self.client, self.settings.seed):
                 return _as_solution(self.strategy(problem=instance.problem))
         except ContextWindowExceededError:
             return Solution(None, "prompt_too_long")
         except AdapterParseError:
             return Solution(None, "no_answer")
-        finally:
-            if lm.outages:
-                raise lm.outages[0]
 
-    def _grade(self, solution: Solution, instance: Instance) -> Grade:
-        if solution.answer is None:
-            return self.grader.unanswered(instance)
-        return self.grader.grade(solution.answer, instance)
+    def _scored(self, solution: Solution, instance: Instance) -> Row:
+        answer, program = solution.answer, solution.program
+        grade = self.grader.unanswered(instance) if answer is None else self.grader.grade(answer, instance)
+        if not math.isfinite(grade.score):
+            raise ValueError(f"The grader gave the score {grade.score}.")
+        return {
+            "status": "ok",
+            "answer": answer,
+            "score": float(grade.score),
+            "failure": grade.failure if answer else solution.failure or "no_answer",
+            "metrics": {name: float(value) for name, value in {**solution.metrics, **grade.metrics}.items()},
+            "program": program.code if program else None,
+            "program_quality": quality(program, instance.problem) if program else None,
+        }
 
     def _row(self, position: int, instance: Instance, outcome: Row, steps: list[Step], started: float) -> Row:
         stages = stage_usage(steps)
-        used = total(stages.values())
+        used, problem = total(stages.values()), instance.problem
         return {
             "id": instance.id,
             "position": position,
             **outcome,
             "gold": instance.gold,
+            "alternatives": list(instance.alternatives),
             "tags": dict(instance.tags),
             "group": instance.group,
             **{name: used[name] for name in ("calls", "input_tokens", "output_tokens")},
-            "cost": self.client.settings.price.of(used["input_tokens"], used["output_tokens"]),
+            "cost": self.settings.model.price.of(used["input_tokens"], used["output_tokens"]),
             "started": started,
             "seconds": time.time() - started,
             "stages": stages,
-            "question": instance.problem.prompt,
+            # A world's rules would be most of the journal of a policy, which is never shown them.
+            "question": problem.prompt if stages or not problem.world else "",
             "steps": [vars(step) for step in steps],
         }
 
@@ -96,22 +124,14 @@ def _as_solution(result: Any) -> Solution:
     return solution
 
 
-def _scored(solution: Solution, grade: Grade) -> Row:
-    if not math.isfinite(grade.score):
-        raise ValueError(f"The grader gave the score {grade.score}.")
-    return {
-        "status": "ok",
-        "answer": solution.answer,
-        "score": float(grade.score),
-        "failure": grade.failure if solution.answer else solution.failure or "no_answer",
-        "metrics": {name: float(value) for name, value in {**solution.metrics, **grade.metrics}.items()},
-        "program": solution.program.code if solution.program else None,
-    }
+def not_measured(error: Exception) -> Row:
+    """Whatever went wrong, it was not the model's doing, so it must not count as a wrong answer."""
+    return {"status": "error", "answer": None, "score": None, "failure": "error", "error": describe(error)}
 
 
 def describe(error: Exception) -> str:
     """An outage in its own words; a fault in someone's code with its place."""
-    if isinstance(error, ProviderError | SandboxError | ComparisonError):
+    if isinstance(error, ProviderError | SandboxError | ComparisonError | ContextWindowExceededError):
         return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({frame.filename}, line {frame.lineno})"

@@ -1,5 +1,6 @@
-"""Published math benchmarks, read in their upstream formats."""
+"""Published benchmarks of one file each, read in their upstream formats."""
 
+import bisect
 import re
 
 from thinkrun.modules import Problem
@@ -41,6 +42,19 @@ GSM_HARD = Source(
     "datasets/gsmhardv2.jsonl",
     "2032b0188a49ac0ec38cbe1e695e7d62d6dddc44bbb64f920728aca710e9ddef",
 )
+OMNI_MATH = Source(
+    "KbsdJames/omni-math-rule",
+    "4793415ef37d31c9cdb4e5b82dbe172f76f8cf08",
+    "evaluation/data/omni_math_rule/test.jsonl",
+    "d566d5b5a9865a04b507fdc4c0669cf0ff391748e13f190ecc925e78b584b172",
+)
+CLUTRR = Source(
+    "veronica320/Faithful-COT",
+    "301784317c99cf348cfad92a1b3e8810900e095b",
+    "data/CLUTRR/test.jsonl",
+    "28810419d20ce4f492c9a97964e83b01db6838ee20679ff21b2812b3e8ec927f",
+)
+_OMNI_BAND_TOPS = (3, 5, 7)
 
 
 def math500(path: str | None = None) -> list[Instance]:
@@ -104,4 +118,31 @@ def gsm_hard(path: str | None = None) -> list[Instance]:
     return [
         Instance(str(index), Problem(row.need("input"), form), row.need("target").removesuffix(".0"))
         for index, row in enumerate(read_rows(GSM_HARD.locate(path), ["input", "target"]))
+    ]
+
+
+def omni_math(path: str | None = None, band: int | None = None) -> list[Instance]:
+    """The part of Omni-MATH that rules can grade. `band` keeps one of four ranges of difficulty."""
+    if band not in (None, *range(1, len(_OMNI_BAND_TOPS) + 2)):
+        raise InputError("dataset.band takes 1, 2, 3 or 4, or null for all.")
+    instances = []
+    for index, row in enumerate(read_rows(OMNI_MATH.locate(path), ["problem", "answer", "difficulty"])):
+        its_band = 1 + bisect.bisect_left(_OMNI_BAND_TOPS, float(row.need("difficulty")))
+        domain = re.match(r"\[?Mathematics -> ([\w ]*\w)", row.cells.get("domain", ""))
+        tags = {"level": str(its_band), "subject": domain[1] if domain else "Other"}
+        if band in (None, its_band):
+            instances.append(Instance(str(index), Problem(row.need("problem")), row.need("answer"), tags))
+    return instances
+
+
+def clutrr(path: str | None = None) -> list[Instance]:
+    form = "the one word for the relation, such as niece or father-in-law"
+    return [
+        Instance(
+            row.cells.get("id") or str(index),
+            Problem(row.need("question"), form),
+            row.need("answer").rpartition("####")[2].strip(),
+            {"level": row.need("k")},
+        )
+        for index, row in enumerate(read_rows(CLUTRR.locate(path), ["question", "answer", "k"]))
     ]

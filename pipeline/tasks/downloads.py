@@ -1,7 +1,9 @@
 """Benchmark files: fetched once from a pinned commit, checked, and kept in the user's cache folder."""
 
+import json
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from ..console import note
@@ -10,12 +12,26 @@ from ..errors import InputError
 _GITHUB = "https://raw.githubusercontent.com"
 
 
+@cache
+def _checksums() -> dict[str, str]:
+    return dict(json.loads(Path(__file__).with_name("checksums.json").read_bytes()))
+
+
+def listed_paths(folder: str) -> list[str]:
+    return sorted(path for path in _checksums() if path.startswith(folder))
+
+
 @dataclass(frozen=True)
 class Source:
     repository: str
     commit: str
     path: str
-    sha256: str
+    sha256: str | None
+
+    @classmethod
+    def listed(cls, repository: str, commit: str, path: str) -> "Source":
+        """With its checksum from checksums.json. A file that is not there is pinned by its commit alone."""
+        return cls(repository, commit, path, _checksums().get(path))
 
     @property
     def url(self) -> str:
@@ -38,14 +54,15 @@ class Source:
         import pooch
 
         folder = Path(os.environ.get("THINKRUN_DATA_DIR") or pooch.os_cache("thinkrun"))
-        name = f"{self.sha256[:12]}-{PurePosixPath(self.path).name}"
+        name = f"{(self.sha256 or self.commit)[:12]}-{PurePosixPath(self.path).name}"
         if not (folder / name).exists():
             note(f"Downloading {self.url}")
         pooch.get_logger().setLevel("WARNING")
         try:
-            return Path(pooch.retrieve(self.url, f"sha256:{self.sha256}", name, folder))
+            return Path(pooch.retrieve(self.url, self.sha256 and f"sha256:{self.sha256}", name, folder))
         except (OSError, ValueError) as error:
             cause = "its checksum was wrong" if type(error) is ValueError else type(error).__name__
             raise InputError(
-                f"Could not download {self.url} ({cause}). Get that file some other way, and add dataset.path=FILE."
+                f"Could not download {self.url} ({cause}). "
+                "Get that file some other way, and add dataset.path=FILE (or its folder)."
             ) from error

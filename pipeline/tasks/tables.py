@@ -40,7 +40,7 @@ def column_name(header: str) -> str:
     return " ".join(header.split()).casefold()
 
 
-def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
+def read_rows(path: Path, required: Sequence[str], max_mb: int = MAX_FILE_MB) -> list[Row]:
     """All rows that are not empty. The header is the first row that has the `required` columns."""
     readers = {
         ".csv": _delimited,
@@ -54,8 +54,8 @@ def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
         raise InputError(f"There is no file {path}. Check dataset.path; a relative path starts at {Path.cwd()}.")
     if path.suffix.lower() not in readers:
         raise InputError(f"Cannot read {path}. Save it as .csv, .tsv, .json or .jsonl.")
-    if path.stat().st_size > MAX_FILE_MB << 20:
-        raise InputError(f"{path} is larger than {MAX_FILE_MB} MB. Split it, or drop the columns that are not needed.")
+    if path.stat().st_size > max_mb << 20:
+        raise InputError(f"{path} is larger than {max_mb} MB. Split it, or drop the columns that are not needed.")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

@@ -109,7 +109,12 @@ class MirroredRun:
 def _metrics(summary: dict[str, Any]) -> dict[str, float | None]:
     low, high = summary["interval"] or (None, None)
     return {
-        **{name: summary[name] for name in ("score", "n", "errors", "paid", *_TOTALS)},
+        **{name: summary[name] for name in ("score", "n", "errors", "paid", "harmonic_mean", *_TOTALS)},
+        **{
+            f"{part}/{name}": value
+            for part in ("programs", "routes", "fit")
+            for name, value in (summary[part] or {}).items()
+        },
         "score_low": low,
         "score_high": high,
         "cost_per_instance": summary["cost"] / summary["n"] if summary["cost"] is not None and summary["n"] else None,

@@ -1,3 +1,5 @@
+import base64
+import io
 import math
 import re
 import threading
@@ -6,11 +8,14 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import PIL.Image
 import pytest
 
 from tests.support.project import DATA, needs_data
 from thinkrun.modules import Problem
 from thinkrun.modules.answers import find_answer
+from thinkrun.pipeline.cli.build import Builder
+from thinkrun.pipeline.cli.compose import Composer
 from thinkrun.pipeline.errors import InputError
 from thinkrun.pipeline.grading.named import grader_named
 from thinkrun.pipeline.tasks import Instance, benchmarks
@@ -129,3 +134,54 @@ def test_a_wrong_or_failed_download_says_what_to_get(tmp_path, monkeypatch):
             benchmarks.math500()
     with pytest.raises(InputError, match=r"math/test.jsonl.*dataset.path=FILE"):
         benchmarks.math500()
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("overrides", "size"),
+    [
+        (["dataset=bbeh", "dataset.path={}/bbeh/benchmark_tasks"], 1120),
+        (["dataset=bbeh", "dataset.path={}/bbeh/benchmark_tasks", "dataset.tasks=mini"], 460),
+        (["dataset=bbeh", "dataset.path={}/bbeh", "dataset.tasks=[word_sorting,bbeh_disambiguation_qa]"], 320),
+        (["dataset=clutrr", "dataset.path={}/clutrr"], 1042),
+        (["dataset=omni_math", "dataset.path={}/omni_math/omni_math_rule.jsonl", "dataset.band=4"], 37),
+        (["dataset=clevr", "dataset.path={}/clevr"], 1),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_further_benchmarks_load_and_their_gold_is_right(overrides, size):
+    [cell] = Builder().cells(
+        Composer([item.format(DATA / "benchmarks") for item in overrides] + ["model=ollama"], False, None).cells()
+    )
+    assert len(cell.instances) == size
+    assert all(cell.grader.grade(instance.gold, instance).score for instance in cell.instances)
+
+
+def test_leaf_reads_its_folders_and_sends_small_pictures(project):
+    for name in ("Mango (P0)/healthy/1.JPG", "Mango (P0)/diseased/1.JPG", "Bael (P4)/diseased/2.JPG"):
+        (path := project.folder / "leaves" / name).parent.mkdir(parents=True)
+        PIL.Image.new("RGB", (3000, 2000), (len(name), 90, 0)).save(path)
+    project.endpoint.reply = "\\boxed{\\text{Diseased}}"
+    project.run("dataset=leaf", "dataset.path=leaves")
+    assert {plant: part["score"] for plant, part in project.summary()["by_tag"]["plant"].items()} == {
+        "Mango": 0.5,
+        "Bael": 1,
+    }
+    sent = base64.b64decode(project.endpoint.requests[0].images[0].partition(",")[2])
+    assert PIL.Image.open(io.BytesIO(sent)).width == 1024
+
+
+def test_the_algorithmic_tag_is_paid_once_and_is_no_part_of_the_cost(project):
+    def reply(request):
+        yeses = 8 if "sum" in request.texts[-1] else 7
+        return "\n".join(f"{n + 1}: {'Yes' if n < yeses else 'No'}" for n in range(10))
+
+    project.endpoint.reply = reply
+    project.run(
+        "-m", "strategy=cot,pot", *project.questions([("A sum", "1"), ("A joke", "2")]), "dataset.tag_algorithmic=true"
+    )
+    assert {name: row["tags"] for name, row in project.rows("pot").items()} == {
+        "1": {"algorithmic": "yes"},
+        "2": {"algorithmic": "no"},
+    }
+    assert (len(project.endpoint.requests), project.summary("cot")["calls"]) == (6, 2)

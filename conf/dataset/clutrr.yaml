@@ -1,0 +1,4 @@
+# CLUTRR: 1,042 questions on family relations (for non-commercial use)
+_target_: thinkrun.pipeline.tasks.benchmarks.clutrr
+path: null
+grader: text

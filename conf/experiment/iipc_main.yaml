@@ -1,0 +1,8 @@
+# @package _global_
+# IIPC against its baselines on MATH and AIME
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: math,aime
+      strategy: cot,pot,iipc

@@ -1,0 +1,13 @@
+# @package _global_
+# PIPS against its baselines; add switch.path=FILE for the fitted switch
+sandbox:
+  timeout: 10
+split: test
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: bbeh,clutrr,omni_math
+      strategy: cot,pot,pips
+      budget.k: 30

@@ -1,0 +1,1 @@
+"""Per-Instance Program Synthesis."""

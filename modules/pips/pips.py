@@ -1,0 +1,48 @@
+"""PIPS: a switch sends each problem to chain of thought, or to the synthesis of a program over extracted symbols."""
+
+from dataclasses import replace
+
+from ..baselines.cot import CoT
+from ..problem import Problem, Solution
+from ..sandbox import Sandbox
+from ..strategy import Strategy
+from .switch import Switch
+from .synthesis import Synthesis
+
+
+class PIPS(Strategy):
+    """Per-Instance Program Synthesis. At most `3 + 2 * k` calls, the last of which is the fallback.
+
+    Args:
+        k: Revisions of the symbols, the program or both.
+        symbols: False is the ablation in which the function has no input.
+        fallback: Answer in text when no attempt gave a result.
+        examples: Show each stage short worked examples.
+    """
+
+    def __init__(
+        self,
+        sandbox: Sandbox | None = None,
+        switch: Switch | None = None,
+        k: int = 8,
+        symbols: bool = True,
+        fallback: bool = True,
+        examples: bool = False,
+    ) -> None:
+        super().__init__()
+        self.switch = switch or Switch(examples=examples)
+        self.synthesis = Synthesis(sandbox or Sandbox(), k, symbols, examples)
+        self.in_text = CoT(examples)
+        self.fallback = fallback
+
+    def forward(self, problem: Problem) -> Solution:
+        use_code, figures = self.switch(problem=problem)
+        solution: Solution = self._by_code(problem) if use_code else self.in_text(problem)
+        return solution.with_metrics({**figures, "used_code": use_code})
+
+    def _by_code(self, problem: Problem) -> Solution:
+        solution: Solution = self.synthesis(problem=problem)
+        if falls_back := self.fallback and solution.answer is None:
+            written = self.in_text(problem)
+            solution = replace(solution, answer=written.answer, failure=None if written.answer else solution.failure)
+        return solution.with_metrics({"fell_back_to_text": falls_back})

@@ -1,0 +1,84 @@
+"""The switch: one call rates the problem, and a rule turns the ratings into a route."""
+
+import statistics
+from collections.abc import Sequence
+
+import dspy
+
+from ..problem import Problem
+from ..stage import Stage
+from .criteria import CRITERIA
+from .examples import rated
+from .fitted import FittedSwitch
+from .ratings import read_probabilities
+
+RULES = ("last", "mean", "fitted", "always_code", "always_text")
+
+
+class Rate(dspy.Signature):
+    """You will later answer this problem, either by reasoning in prose or by copying its data into JSON and writing a
+    Python function over that data. Do not start to solve it now. Judge only which route suits it.
+
+    Give the probability, from 0 to 1, that each statement below is true of this problem. Programs go wrong more
+    often than it seems beforehand, so when in doubt give the lower figure. Think in a few sentences at most, then end
+    with one line for each statement, holding only its number and its probability, like `1: 0.35`."""
+
+    problem: str = dspy.InputField()
+    scores: str = dspy.OutputField()
+
+
+class Switch(dspy.Module):
+    """Chooses code when the rule's probability is above one half, and text if the scores cannot be read.
+
+    Args:
+        rule: One of RULES. By default `fitted` if there is a `path`, else `last`, the paper's zero-shot rule.
+        path: A file from `thinkrun calibrate`.
+        criteria: `ten`, `twenty`, or statements of your own, with the overall one last.
+    """
+
+    def __init__(
+        self,
+        rule: str | None = None,
+        path: str | None = None,
+        criteria: str | Sequence[str] = "ten",
+        examples: bool = False,
+    ) -> None:
+        super().__init__()
+        self.rule = rule or ("fitted" if path else "last")
+        self.criteria = _statements(criteria)
+        self.fitted = FittedSwitch.read(str(path)) if path else None
+        learned = self.fitted.learned_from.values() if self.fitted else ()
+        self.learned_from = frozenset(key for keys in learned for key in keys.values())
+        if self.rule not in RULES:
+            raise ValueError(f"switch.rule takes {', '.join(RULES)}")
+        if self.rule == "fitted" and not self.fitted:
+            raise ValueError("switch.rule=fitted needs switch.path=FILE, which `thinkrun calibrate` makes")
+        if self.fitted and self.fitted.criteria != self.criteria:
+            raise ValueError(f"{path} was fitted on other criteria; set switch.criteria to those, or calibrate again")
+        listed = "\n".join(f"{number}. {text}" for number, text in enumerate(self.criteria, start=1))
+        signature = Rate.with_instructions(f"{Rate.instructions}\n\n{listed}")
+        self.rate = Stage("switch", signature, rated(len(self.criteria)) if examples else ())
+
+    def forward(self, problem: Problem) -> tuple[bool, dict[str, float]]:
+        """Whether to write a program, and the figures behind that."""
+        if self.rule.startswith("always"):
+            return self.rule == "always_code", {}
+        reply = self.rate.ask(problem)
+        scores = None if reply.truncated else read_probabilities(reply.text, len(self.criteria))
+        if scores is None:
+            return False, {"switch/unreadable": 1}
+        figures = {f"switch/score_{number:02}": score for number, score in enumerate(scores, start=1)}
+        return self._probability(scores) > 0.5, {"switch/unreadable": 0, **figures}
+
+    def _probability(self, scores: Sequence[float]) -> float:
+        if self.fitted and self.rule == "fitted":
+            return self.fitted.probability(scores)
+        return round(statistics.fmean(scores), 9) if self.rule == "mean" else scores[-1]
+
+
+def _statements(criteria: str | Sequence[str]) -> list[str]:
+    if isinstance(criteria, str) and criteria in CRITERIA:
+        return list(CRITERIA[criteria])
+    if not isinstance(criteria, list | tuple) or not criteria or not all(isinstance(text, str) for text in criteria):
+        raise ValueError("switch.criteria takes ten, twenty, or a list of statements")
+    return list(criteria)

@@ -1,0 +1,65 @@
+"""A world in which the answer is a list of actions."""
+
+import json
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from .answers.actions import find_actions
+
+State = Mapping[str, Any]  # JSON data. A policy gets its items as arguments, in order
+
+
+class World:
+    """Subclasses set `rules` and `actions`, and write `score`. The rest serves single strategies, and is optional.
+
+    Attributes:
+        rules: The task in words, for a model.
+        actions: Every action's name, in capitals.
+        arguments: What each item of a state means, for a model that writes a policy.
+        max_actions: The length past which a plan is cut.
+        pseudocode: A simple algorithm for a policy to improve on.
+        curriculum: The rules in growing steps, each of which adds to those before it.
+        first_part: How far the first call of two-step reasoning should plan.
+    """
+
+    version: ClassVar[int] = 1
+    rules: str
+    actions: tuple[str, ...]
+    arguments: str = ""
+    max_actions: int = 100
+    pseudocode: str = ""
+    curriculum: tuple[str, ...] = ()
+    first_part: str = "the first half of the plan"
+
+    def score(self, state: State, plan: Sequence[str]) -> float:
+        """Higher is better. The plan may hold words that are not actions."""
+        raise NotImplementedError
+
+    def outcome(self, state: State, plan: Sequence[str]) -> dict[str, float]:
+        """The `score`, and any other figures to report."""
+        return {"score": self.score(state, plan)}
+
+    def describe(self, state: State) -> str:
+        return json.dumps(state)
+
+    def describe_after(self, state: State, plan: Sequence[str]) -> str:
+        """Where a partial plan leaves things."""
+        return f"These actions alone score {self.score(state, plan):g}."
+
+    def random_plan(self, state: State, draw: random.Random) -> list[str]:
+        return draw.choices(self.actions, k=self.max_actions)
+
+    def greedy_plan(self, state: State, draw: random.Random) -> list[str]:
+        raise NotImplementedError
+
+    def optimal_plan(self, state: State) -> list[str]:
+        raise NotImplementedError
+
+    def sketch(self, state: State, plan: Sequence[str]) -> dict[str, Any] | None:
+        """For a picture: `grid` (rows of cell labels), `path` (row, column pairs) and `marks` (row, column, text)."""
+        return None
+
+    def find_plan(self, text: str) -> str | None:
+        plan = find_actions(text, self.actions)
+        return None if plan is None else json.dumps(plan)

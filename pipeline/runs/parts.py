@@ -1,0 +1,23 @@
+"""What the runner needs to know about a strategy, which may be wrapped in others."""
+
+from typing import Any, TypeVar
+
+import dspy
+
+T = TypeVar("T")
+
+
+def part_of(strategy: dspy.Module, kind: type[T]) -> T | None:
+    """The first module, or attribute of a module, of this kind."""
+    held = (value for _, module in strategy.named_sub_modules() for value in (module, *vars(module).values()))
+    return next((value for value in held if isinstance(value, kind)), None)
+
+
+def learned_keys(strategy: dspy.Module) -> frozenset[str]:
+    """The keys of the problems that a loaded switch or loaded prompts were fitted on."""
+    held: list[Any] = [getattr(module, "learned_from", ()) for _, module in strategy.named_sub_modules()]
+    return frozenset().union(*held)
+
+
+def uses_model(strategy: dspy.Module) -> bool:
+    return bool(getattr(strategy, "uses_model", True))
