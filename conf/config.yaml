@@ -4,6 +4,7 @@ defaults:
   - model: tiny
   - dataset: multiply
   - strategy: cot
+  - strategy@voter: cot # voter=NAME chooses what self_consistency samples
   - budget: default
   - runner: threads
   - experiment: null

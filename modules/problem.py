@@ -1,6 +1,7 @@
 """What a strategy is given, and what it gives back."""
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,6 +10,8 @@ from .answers.extraction import find_answer, last_enclosed, marked_answer
 from .sandbox import Execution
 from .steps import Step
 from .world import World
+
+_LABEL = re.compile(r"^[A-Za-z][A-Za-z ]{2,60}: +")
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,14 @@ class Problem:
         return find_answer(reply, question=self.text, truncated=truncated)
 
     def result_of(self, execution: Execution) -> Execution:
-        """The execution, with a plan or a printed "The answer is ..." read as it would be in a reply."""
+        """The execution, with a plan found in its result, or with the label taken off a printed one."""
         if execution.value is None:
             return execution
         printed = execution.value_type is None
         if self.find_plan:
             read = self.find_plan(execution.whole_output if printed else execution.value)
         else:
-            read = marked_answer(execution.value) if printed else None
+            read = (marked_answer(execution.value) or _LABEL.sub("", execution.value)) if printed else None
         return replace(execution, value=read) if read else execution
 
 
@@ -97,3 +100,18 @@ class Solution:
 
     def with_metrics(self, metrics: Mapping[str, float]) -> "Solution":
         return replace(self, metrics={**self.metrics, **metrics})
+
+
+def as_solution(result: Any) -> Solution:
+    """A user's module may return a `dspy.Prediction` with an `answer`."""
+    if not hasattr(result, "answer"):
+        raise TypeError(f"The strategy returned a {type(result).__name__}; return a Solution.")
+    solution = result if isinstance(result, Solution) else Solution(result.answer)
+    solution.answer = None if solution.answer is None else str(solution.answer).strip() or None
+    return solution
+
+
+def world_and_state(problem: Problem) -> tuple[World, Mapping[str, Any]]:
+    if problem.world is None or problem.state is None:
+        raise ValueError("This strategy plans in a world, such as dataset=grasp, and cannot answer a question.")
+    return problem.world, problem.state

@@ -1,15 +1,16 @@
 """One prompt of a strategy, and its reply."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dspy
 
 from .adapter import Placement, PlainAdapter, Turn
+from .answers.extraction import marked_answer
 from .messages import reply_and_thinking
 from .problem import Problem, Program, Solution
-from .programs.extraction import find_code
+from .programs.extraction import find_code, without_code
 from .sandbox import Execution, Sandbox
 
 
@@ -39,9 +40,27 @@ class Reply:
         answer = self.problem.answer_in(self.text, truncated=self.truncated)
         return Solution(answer, None if answer else self.why_no("answer"))
 
-    def code(self, defining: str = "answer") -> str | None:
-        """The reply's program; of several, the last that defines this name."""
-        return find_code(self.text, defining, truncated=self.truncated)
+    def marked_solution(self) -> Solution:
+        """The same, but only if it is marked as the answer, and outside any program."""
+        prose = replace(self, text=without_code(self.text))
+        return (
+            prose.solution()
+            if marked_answer(prose.text, truncated=self.truncated)
+            else Solution(None, self.why_no("answer"))
+        )
+
+    def code(self, defining: str = "answer", *, bare: bool = True) -> str | None:
+        """The reply's program; of several, the last that defines this name. Unless `bare`, it must be fenced."""
+        return find_code(self.text, defining, truncated=self.truncated, bare=bare)
+
+    def by_code_or_text(self, sandbox: Sandbox) -> Solution:
+        """Its program's result if it wrote one, else its words. Never the better of the two."""
+        if not self.code(bare=False):
+            return self.solution()
+        by_code = Solution.from_program(self.run(sandbox))
+        if by_code.answer is None and by_code.failure != "timeout" and (stated := self.marked_solution().answer):
+            return Solution(stated, program=by_code.program)
+        return by_code
 
     def run(self, sandbox: Sandbox) -> Program:
         """Run the reply's program. A reply without one gives a failed program."""

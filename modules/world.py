@@ -7,7 +7,11 @@ from typing import Any, ClassVar
 
 from .answers.actions import find_actions
 
-State = Mapping[str, Any]  # JSON data. A policy gets its items as arguments, in order
+State = Mapping[str, Any]  # JSON data. A policy gets its items in order, less those whose key starts with _
+
+
+def visible(state: State) -> dict[str, Any]:
+    return {name: value for name, value in state.items() if not name.startswith("_")}
 
 
 class World:
@@ -41,7 +45,7 @@ class World:
         return {"score": self.score(state, plan)}
 
     def describe(self, state: State) -> str:
-        return json.dumps(state)
+        return json.dumps(visible(state))
 
     def describe_after(self, state: State, plan: Sequence[str]) -> str:
         """Where a partial plan leaves things."""
@@ -62,4 +66,8 @@ class World:
 
     def find_plan(self, text: str) -> str | None:
         plan = find_actions(text, self.actions)
-        return None if plan is None else json.dumps(plan)
+        return None if plan is None else self.write_plan(plan)
+
+    def write_plan(self, plan: Sequence[str]) -> str:
+        """The form in which every plan is stored as an answer."""
+        return json.dumps([action.strip().upper()[:40] for action in plan[: self.max_actions]])

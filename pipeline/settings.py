@@ -36,6 +36,7 @@ class Settings(Checked):
     model: ModelSettings
     dataset: dict[str, Any]
     strategy: dict[str, Any]
+    voter: dict[str, Any]
     budget: Budget
     sandbox: dict[str, Any]
     switch: dict[str, Any]

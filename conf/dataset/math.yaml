@@ -3,4 +3,5 @@ _target_: thinkrun.pipeline.tasks.benchmarks.math
 path: null
 grader: math
 sample: 1483
+subject: null
 data_seed: ${data_seed}

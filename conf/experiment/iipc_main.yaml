@@ -5,4 +5,4 @@ hydra:
   sweeper:
     params:
       dataset: math,aime
-      strategy: cot,pot,iipc
+      strategy: cot,pot,cumulative_reasoning,macm,iipc

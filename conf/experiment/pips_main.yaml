@@ -9,5 +9,5 @@ hydra:
   sweeper:
     params:
       dataset: bbeh,clutrr,omni_math
-      strategy: cot,pot,pips
+      strategy: cot,pot,pot_retries,code_interpreter,codeact,buffer_of_thoughts,pips
       budget.k: 30

@@ -9,6 +9,7 @@ from .syntax import names_bound, names_read, parse
 
 _OPENING = re.compile(r"(`{3,}|~{3,})[ \t]*([\w+#-]*)[ \t]*$")
 _PYTHON = ("python", "python3", "py")
+_PYTHON_BLOCK = re.compile(r"```(?:python3?|py)\b.*?(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,18 @@ def fenced_blocks(reply: str) -> list[Block]:
     return blocks
 
 
-def find_code(reply: str, defining: str = "answer", *, truncated: bool = False) -> str | None:
+def find_code(reply: str, defining: str = "answer", *, truncated: bool = False, bare: bool = True) -> str | None:
     """The last program that defines the name, else the last that prints, else the last.
 
-    A program that was cut off is no program: it might run, and print a wrong intermediate value.
+    A program that was cut off is no program: it might run, and print a wrong intermediate value. With `bare`, a
+    reply that is all code needs no fence.
     """
     blocks = [block for block in fenced_blocks(reply) if block.text.strip() and (block.closed or not truncated)]
     programs = [block.text for block in blocks if block.language in _PYTHON]
     programs = programs or [block.text for block in blocks if not block.language and _is_program(block.text)]
     if not programs:
-        bare = textwrap.dedent(reply).strip("\n")
-        return bare if not truncated and _is_program(bare) else None
+        whole = textwrap.dedent(reply).strip("\n")
+        return whole if bare and not truncated and _is_program(whole) else None
     definition = re.compile(rf"^[ \t]*(?:def {defining}\b|{defining}\b[^=\n(]*=(?!=))", re.MULTILINE)
     ranks = [2 if definition.search(program) else "print(" in program for program in programs]
     chosen = max(range(len(programs)), key=lambda i: (ranks[i], i))
@@ -75,6 +77,16 @@ def _with_what_it_needs(program: str, earlier: list[str]) -> str:
         if tree and before and (names_read(tree) - names_bound(tree)) & names_bound(before):
             program = f"{block}\n\n{program}"
     return program
+
+
+def without_code(reply: str) -> str:
+    return _PYTHON_BLOCK.sub("", reply)
+
+
+def up_to_first_code(reply: str) -> str:
+    """A model that is waiting for a program's output would have stopped here."""
+    block = _PYTHON_BLOCK.search(reply)
+    return reply[: block.end()] if block else reply
 
 
 def fenced(code: str, language: str = "python") -> str:

@@ -19,6 +19,7 @@ MAX_OUTPUT_BYTES = 8 << 20
 _MAX_SCRATCH_BYTES = 64 << 20
 _MAX_SCRATCH_FILES = 1_000
 _WATCH_SECONDS = 0.1
+_PIPE_BYTES = 1 << 16
 
 
 class _Reply(pydantic.BaseModel):
@@ -63,6 +64,16 @@ class Child:
         with self._resources, contextlib.suppress(SandboxError):
             self._kill()
 
+    @property
+    def alive(self) -> bool:
+        return self._exit_code is None
+
+    def send_signal(self, number: signal.Signals) -> None:
+        try:
+            self._leash.sendall(bytes([number]))
+        except OSError as error:
+            raise SandboxError("The sandbox server was killed.") from error
+
     def run(self, request: dict[str, Any], timeout: float) -> Execution:
         printed, replied = bytearray(), bytearray()
         # A child that died is noticed below, by the end of its replies.
@@ -70,7 +81,7 @@ class Child:
             requests.write(json.dumps(request).encode() + b"\n")
         reply = self._watch(printed, replied, time.monotonic() + timeout) or self._read_reply(replied)
         with contextlib.suppress(BlockingIOError):
-            printed += os.read(self._output, MAX_OUTPUT_BYTES)
+            printed += os.read(self._output, _PIPE_BYTES)
         output = repeatable(printed.decode(errors="replace"), self._scratch)
         if reply.failure is None and reply.value is None:
             reply.value = reply.data = output.strip().rpartition("\n")[2].strip() or None
@@ -93,7 +104,7 @@ class Child:
             while not replied.endswith(b"\n") and self._replies in selector.get_map():
                 ready = selector.select(max(0, min(deadline, next_look) - time.monotonic()))
                 for key, _ in ready:
-                    if chunk := os.read(key.fd, 1 << 16):
+                    if chunk := os.read(key.fd, _PIPE_BYTES):
                         key.data.extend(chunk)
                     else:
                         selector.unregister(key.fd)

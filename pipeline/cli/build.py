@@ -11,17 +11,21 @@ import dspy
 import pydantic
 
 from thinkrun.modules import Learner, Sandbox, SandboxError
+from thinkrun.modules import world as simulation
+from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.named import grader_named
+from ..grading.plans import PlanGrader
 from ..runs.cell import NO_MODEL, Cell
 from ..runs.definition import define, instances_digest
 from ..runs.parts import learned_keys, part_of, uses_model
 from ..settings import Settings
 from ..storage import digest
-from ..tasks import Instance
+from ..tasks import Instance, World
 from ..tasks.selection import select
+from ..tasks.worlds.world import instances_of
 from .compose import CellConfig, explain_invalid, prepare_process
 
 _NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
@@ -71,6 +75,8 @@ class Builder:
             "dataset": _dataset_label(config),
             "strategy": config.choices["strategy"],
         }
+        if "voter" in settings.strategy:
+            labels["strategy"] += f"({config.choices['voter']})"
         ordered, data_digest = self.ordered(settings, settings.split or "all")
         if learned := learned_keys(strategy):
             ordered = [instance for instance in ordered if instance.problem.key not in learned]
@@ -81,7 +87,10 @@ class Builder:
                 f"{labels['dataset']} has no instance in split={settings.split}{unseen}. Change split, or add data."
             )
         fit_instances = self._fit_instances(settings, learner) if learner else []
-        grader = build_grader(settings.dataset["grader"], settings.dataset["tolerance"])
+        world = instances[0].problem.world
+        _check_suits(strategy, labels, world)
+        in_a_world = world and settings.dataset["grader"] == "auto"
+        grader = PlanGrader() if in_a_world else build_grader(settings.dataset["grader"], settings.dataset["tolerance"])
         _check_gradable(settings, labels["dataset"], [*instances, *fit_instances], grader)
         definition = define(settings, strategy, grader, data_digest, len(fit_instances))
         return Cell(
@@ -155,6 +164,7 @@ def _dataset_label(config: CellConfig) -> str:
 
 
 def _checked(loaded: Any) -> list[Instance]:
+    loaded = instances_of(loaded) if isinstance(loaded, World) else loaded
     instances = list(loaded) if hasattr(loaded, "__iter__") else [loaded]
     for instance in instances:
         if not isinstance(instance, Instance) or not all(
@@ -164,6 +174,22 @@ def _checked(loaded: Any) -> list[Instance]:
     if repeated := [name for name, count in Counter(instance.id for instance in instances).items() if count > 1]:
         raise InputError(f'The dataset has the id "{repeated[0]}" more than once. Ids must be unique.')
     return instances
+
+
+def _check_suits(strategy: dspy.Module, labels: dict[str, str], world: simulation.World | None) -> None:
+    name, dataset, takes = labels["strategy"], labels["dataset"], getattr(strategy, "takes", (QUESTIONS, WORLDS))
+    if world and WORLDS not in takes:
+        raise InputError(
+            f"{name} answers questions, and {dataset} is a world. Use ipp, direct, cot, two_step_cot or greedy."
+        )
+    if not world and QUESTIONS not in takes:
+        raise InputError(f"{name} plans in a world, and {dataset} has questions. Use dataset=grasp, or strategy=cot.")
+    if (
+        (needs := getattr(strategy, "needs", ""))
+        and getattr(type(world), needs) == getattr(World, needs)
+        and needs not in vars(world)
+    ):
+        raise InputError(f"{name} needs the world's `{needs}`, which {dataset} does not define. Choose another.")
 
 
 def _check_gradable(settings: Settings, dataset: str, instances: Sequence[Instance], grader: Grader) -> None:

@@ -29,6 +29,7 @@ from .list import GROUPS, choices
 from .options import checked_config_dir
 
 MAX_CELLS = 10_000
+_VOTER = "strategy@voter"
 # Their keys are the user's to invent, so they need no leading plus.
 _OPEN_MAPPINGS = re.compile(r"^\+*(?=(?:model\.extra_body|tracking\.tags)[.=])")
 
@@ -52,7 +53,7 @@ class Composer:
         if self._config_dir:
             search_path.prepend("command-line", f"file://{self._config_dir}", SearchPathQuery(provider="schema"))
         self.loader = ConfigLoaderImpl(search_path)
-        given = [_OPEN_MAPPINGS.sub("++", re.sub(r"^\+(?=experiment=)", "", override)) for override in overrides]
+        given = [_as_hydra_wants(override) for override in overrides]
         with self._explained():
             self._parser = OverridesParser.create(self.loader)
             self.master = self.loader.load_configuration(
@@ -89,8 +90,9 @@ class Composer:
     def _cell(self, axes: dict[str, list[str]], point: dict[str, str]) -> CellConfig:
         overrides = [f"{key}={value}" for key, value in point.items()]
         config = self.loader.load_sweep_config(self.master, overrides)
-        chosen = {group: config.hydra.runtime.choices.get(group) for group in ("dataset", "strategy")}
-        swept = {key.lstrip("+"): value for key, value in point.items() if len(axes[key]) > 1}
+        chosen = {group: config.hydra.runtime.choices.get(group) for group in ("dataset", "strategy", _VOTER)}
+        chosen["voter"] = chosen.pop(_VOTER)
+        swept = {key.lstrip("+").replace(_VOTER, "voter"): value for key, value in point.items() if len(axes[key]) > 1}
         return CellConfig(_settings(config), chosen, swept, overrides, self._config_dir)
 
     @contextmanager
@@ -120,6 +122,11 @@ class Composer:
             hint = _suggest(unknown[1], [*keys, *GROUPS])
             return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
         return " ".join(str(error).split())[:400]
+
+
+def _as_hydra_wants(override: str) -> str:
+    override = re.sub(r"^voter(?==)", _VOTER, re.sub(r"^\+(?=experiment=)", "", override))
+    return _OPEN_MAPPINGS.sub("++", override)
 
 
 def prepare_process(config_dir: Path | None) -> None:

@@ -66,7 +66,7 @@ def run_all(
     composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell], sweep: Sweep, tracker: Tracker
 ) -> list[Outcome]:
     if composer.master.hydra.launcher._target_.endswith(".BasicLauncher"):
-        return list(sweep.run_here(cells, tracker))
+        return sweep.run_here(cells, tracker)
     return _run_as_jobs(composer, configs, sweep)
 
 

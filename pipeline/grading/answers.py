@@ -22,6 +22,9 @@ class GoldGrader(Grader):
             return Grade(1.0)
         return Grade(0.0, None if self.readable(instance.gold, answer, question) else WRONG_FORM)
 
+    def objection(self, instance: Instance) -> str | None:
+        return "it is a plan, which only its own checker can score" if instance.problem.find_plan else None
+
     def same(self, gold: str, answer: str, question: str) -> bool:
         raise NotImplementedError
 

@@ -8,6 +8,8 @@ from typing import get_args
 
 import yaml
 
+from thinkrun.modules.sandbox.stream import OUT_OF_TIME
+
 from ..console import note, warn
 from ..errors import COMPLETE, INCOMPLETE, CapReached, Halt
 from ..models.client import Client
@@ -23,6 +25,7 @@ from .journal import RESULTS_FILE, Journal
 from .progress import Progress
 from .runners import in_parallel
 from .summary import SUMMARY_FILE, Summary, summarize
+from .versions import record_versions, save_policy
 
 INTERRUPTED = "Interrupted."
 _MAX_ERRORS_IN_A_ROW = 20
@@ -71,7 +74,10 @@ class _Run:
         with suppress(KeyboardInterrupt), graceful_stop(self._interrupt):
             try:
                 fit(self.cell, self.client)
+                save_policy(self.cell)
                 self._score_pending(wanted)
+                if all(self.journal.is_scored(instance.id) for instance in self.cell.instances):
+                    record_versions(self.cell, self.journal)
             except Halt as cause:
                 self.client.stop(cause)
         summary = self._write_summary()
@@ -161,6 +167,8 @@ def _warn_about(cell: Cell, summary: Summary) -> None:
         )
     if too_long := summary["failures"].get("prompt_too_long"):
         warn(f"{too_long} instances scored 0 because a prompt and model.max_tokens did not fit the model's context.")
+    if untried := summary["failures"].get(OUT_OF_TIME):
+        warn(f"{untried} instances scored 0 untried, because the policy used up strategy.total_timeout. Raise it.")
     if summary["input_tokens"] is None:
         warn("The server did not count tokens, so the cost is unknown and `paid` is a worst case.")
 

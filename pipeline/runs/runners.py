@@ -5,18 +5,37 @@ from collections.abc import Iterator, Sequence
 
 import joblib
 
+from thinkrun.modules.ipp.planners import Planner
+
+from ..errors import Halt
 from ..models.client import Client
 from ..tasks import Instance
 from .cell import Cell
 from .journal import Row
-from .worker import Worker
+from .worker import Worker, describe
+
+Pending = Sequence[tuple[int, Instance]]
 
 
-def in_parallel(cell: Cell, client: Client, pending: Sequence[tuple[int, Instance]]) -> Iterator[Row]:
+def in_parallel(cell: Cell, client: Client, pending: Pending) -> Iterator[Row]:
     """Rows as they finish. Instances start in order, and none starts once the run has halted."""
     worker = Worker(cell.strategy, cell.grader, cell.settings, client)
+    if isinstance(cell.strategy, Planner):
+        return _all_at_once(cell.strategy, worker, pending)
     parallel = joblib.Parallel(
         min(cell.settings.workers, len(pending)), backend="threading", return_as="generator_unordered", batch_size=1
     )
-    wanted = itertools.takewhile(lambda _: not worker.client.halt, pending)
+    wanted = itertools.takewhile(lambda _: not client.halt, pending)
     return filter(None, parallel(joblib.delayed(worker)(*item) for item in wanted))
+
+
+def _all_at_once(planner: Planner, worker: Worker, pending: Pending) -> Iterator[Row]:
+    try:
+        for item, solution in zip(
+            pending, planner.solve_all([instance.problem for _, instance in pending]), strict=True
+        ):
+            yield worker.row_for(*item, solution)
+            if worker.client.halt:
+                return
+    except Exception as error:
+        raise Halt(f"Planning failed: {describe(error)}") from error

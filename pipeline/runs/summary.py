@@ -1,10 +1,12 @@
 """summary.json: a run's figures over the instances that were asked for."""
 
+import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from thinkrun.modules.ipp.planners import Planner
 from thinkrun.modules.programs.audit import QUALITIES
 
 from ..analysis.aggregates import adjusted_harmonic_mean
@@ -15,6 +17,7 @@ from .cell import Cell
 from .fitting import read_fit
 from .journal import Journal, Row
 from .usage import Usage, by_stage, total
+from .versions import read_versions
 
 FORMAT = 1
 SUMMARY_FILE = "summary.json"
@@ -46,6 +49,8 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "routes": _routes(scored),
         "harmonic_mean": _harmonic_mean(scored),
         "fit": _fit_figures(cell, len(scored)),
+        "versions": read_versions(cell.folder),
+        "break_even": _break_even(cell),
         "by_stage": {stage: _priced(usage, price) for stage, usage in stages.items()},
         "by_tag": _by_tag(scored),
         "containment": cell.containment,
@@ -82,7 +87,9 @@ def _routes(rows: Sequence[Row]) -> dict[str, float]:
 def _harmonic_mean(rows: Sequence[Row]) -> float | None:
     tasks = _by_tag(rows).get("task", {})
     accuracies = [figures["score"] for figures in tasks.values()]
-    return adjusted_harmonic_mean(accuracies) if tasks and all(0 <= value <= 1 for value in accuracies) else None
+    return (
+        adjusted_harmonic_mean(accuracies) if len(tasks) > 1 and all(0 <= value <= 1 for value in accuracies) else None
+    )
 
 
 def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:
@@ -91,6 +98,26 @@ def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:
     used = _priced(total(fit["stages"].values()), cell.settings.model.price)
     amortised = used["cost"] / scored if scored and used["cost"] is not None else None
     return {"n": len(fit["instances"]), **used, "amortised_cost": amortised, "amortised_over": scored}
+
+
+def _break_even(cell: Cell) -> dict[str, float]:
+    """The number of instances at which a policy has cost as much as prompting, for each way of prompting that was run."""
+    fit, price = read_fit(cell.folder), cell.settings.model.price
+    if fit is None or not isinstance(cell.strategy, Planner):
+        return {}
+    synthesis, found = _priced(total(fit["stages"].values()), price)["cost"], {}
+    for path in sorted(cell.folder.parent.glob(f"*/{SUMMARY_FILE}"), key=lambda path: path.stat().st_mtime):
+        other = json.loads(path.read_bytes())
+        alike = other["digests"]["data"] == cell.definition["digests"]["data"] and _model(other["params"]) == _model(
+            cell.params()
+        )
+        if alike and synthesis is not None and (cost := _priced(other, price)["cost"]):
+            found[other["params"]["strategy"]] = synthesis / (cost / other["n"])
+    return found
+
+
+def _model(params: dict[str, str]) -> dict[str, str]:
+    return {key: value for key, value in params.items() if key.startswith("model")}
 
 
 def _priced(usage: Usage, price: Price) -> Usage:

@@ -1,6 +1,6 @@
 """What the cells of one command share: the cap, the parent run in MLflow, and the closing table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich import box
@@ -37,16 +37,14 @@ class Sweep:
         )
         return cls(_cap(cells), view if len(cells) > 1 else None)
 
-    def run_here(self, cells: Sequence[Cell], tracker: Tracker) -> Iterator[Outcome]:
-        """One cell after another."""
-        interrupted = False
-        for cell in cells:
-            if interrupted:
-                yield Outcome(None, "Not started.", INCOMPLETE)
-                continue
-            outcome = run_cell(cell, self.cap, tracker, self.view)
-            interrupted = outcome.interrupted
-            yield outcome
+    def run_here(self, cells: Sequence[Cell], tracker: Tracker) -> list[Outcome]:
+        """One cell after another. Those that learn go last, so that they can be set against the others' costs."""
+        outcomes = dict.fromkeys(range(len(cells)), Outcome(None, "Not started.", INCOMPLETE))
+        for index in sorted(outcomes, key=lambda index: bool(cells[index].fit_instances)):
+            outcomes[index] = run_cell(cells[index], self.cap, tracker, self.view)
+            if outcomes[index].interrupted:
+                break
+        return list(outcomes.values())
 
 
 def _cap(cells: Sequence[Cell]) -> Cap | None:

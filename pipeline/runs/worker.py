@@ -4,7 +4,6 @@ import math
 import time
 import traceback
 from dataclasses import dataclass, replace
-from typing import Any
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError
@@ -12,6 +11,7 @@ from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError
 from thinkrun.modules import SandboxError, Solution
 from thinkrun.modules.answers.symbolic_pool import ComparisonError
 from thinkrun.modules.pips.tagging import is_algorithmic
+from thinkrun.modules.problem import as_solution
 from thinkrun.modules.programs.audit import quality
 from thinkrun.modules.steps import Step, recording
 
@@ -72,7 +72,7 @@ class Worker:
     def _solve(self, instance: Instance) -> Solution:
         try:
             with metered(self.client, self.settings.seed):
-                return _as_solution(self.strategy(problem=instance.problem))
+                return as_solution(self.strategy(problem=instance.problem))
         except ContextWindowExceededError:
             return Solution(None, "prompt_too_long")
         except AdapterParseError:
@@ -113,15 +113,6 @@ class Worker:
             "question": problem.prompt if stages or not problem.world else "",
             "steps": [vars(step) for step in steps],
         }
-
-
-def _as_solution(result: Any) -> Solution:
-    """A user's module may return a `dspy.Prediction` with an `answer`."""
-    if not hasattr(result, "answer"):
-        raise TypeError(f"The strategy returned a {type(result).__name__}; return a Solution.")
-    solution = result if isinstance(result, Solution) else Solution(result.answer)
-    solution.answer = None if solution.answer is None else str(solution.answer).strip() or None
-    return solution
 
 
 def not_measured(error: Exception) -> Row:

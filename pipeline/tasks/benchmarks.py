@@ -67,7 +67,9 @@ def math500(path: str | None = None) -> list[Instance]:
     ]
 
 
-def math(path: str | None = None, sample: int | None = None, data_seed: int = 0) -> list[Instance]:
+def math(
+    path: str | None = None, sample: int | None = None, subject: str | None = None, data_seed: int = 0
+) -> list[Instance]:
     """The MATH test set, or a `sample` of it balanced over subject and level."""
     instances = []
     for index, row in enumerate(read_rows(MATH.locate(path), ["problem", "solution"])):
@@ -77,6 +79,10 @@ def math(path: str | None = None, sample: int | None = None, data_seed: int = 0)
         instances.append(
             Instance(row.cells.get("idx") or str(index), Problem(row.need("problem")), gold, _math_tags(row))
         )
+    subjects = sorted({instance.tags.get("subject", "") for instance in instances})
+    if subject not in (None, *subjects):
+        raise InputError(f"dataset.subject takes one of: {', '.join(subjects)}.")
+    instances = [instance for instance in instances if subject in (None, instance.tags.get("subject"))]
     if sample is not None and (type(sample) is not int or sample < 1):
         raise InputError("dataset.sample takes a number of problems, or null for all.")
     return instances if sample is None else balanced_sample(instances, sample, data_seed)

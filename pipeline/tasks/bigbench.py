@@ -1,5 +1,6 @@
 """BIG-Bench Extra Hard, and BIG-Bench Hard."""
 
+import re
 from pathlib import Path, PurePosixPath
 
 from thinkrun.modules import Problem
@@ -11,6 +12,7 @@ from .instance import Instance
 from .tables import read_rows
 
 _BBEH = ("google-deepmind/bbeh", "80d12ca916b7158f22293fcf3144f4d3d854d4be")
+_BBH = ("suzgunmirac/BIG-Bench-Hard", "9ee07bd481feebf959a6b59d61ea57bdcf30964d")
 
 Tasks = str | list[str]
 
@@ -61,3 +63,11 @@ def _instances(sources: dict[str, Source], path: str | None) -> list[Instance]:
         for name, file in files.items()
         for index, row in enumerate(read_rows(file, ["input", "target"]))
     ]
+
+
+def bbh(path: str | None = None, tasks: Tasks = "date_understanding") -> list[Instance]:
+    """`tasks` names one or several files of the benchmark. A `path` to a single file is read whatever its name."""
+    names = [Path(str(path)).stem] if path and Path(str(path)).expanduser().is_file() else _as_list(tasks)
+    if not all(re.fullmatch(r"\w+", name) for name in names) and not path:
+        raise InputError("dataset.tasks takes names of BIG-Bench Hard's files, such as [navigate,web_of_lies].")
+    return _instances({name: Source.listed(*_BBH, f"bbh/{name}.json") for name in names}, path)

@@ -6,7 +6,7 @@ Every update can be applied again, so a run that is killed at any point ends as 
 import itertools
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,9 @@ class MirroredRun:
 
     def send_traces(self) -> None:
         """An instance that had an error gets its trace once it is scored. One that made no call gets none."""
-        rows = (row for row in self._journal if row["status"] == "ok" and row["calls"])
+        self._send(row for row in self._journal if row["status"] == "ok" and row["calls"])
+
+    def _send(self, rows: Iterable[dict[str, Any]]) -> None:
         new = (row for row in rows if trace_id(self._run_id, row["id"]) not in self._traced)
         while batch := list(itertools.islice(new, _TRACES_A_BATCH)):
             spans = [
@@ -76,7 +78,26 @@ class MirroredRun:
         self._store.log_tables(self._run_id, {"results.json": self._table(summary["expected"])})
         client.log_text(self._run_id, json.dumps(summary, indent=2), "summary.json")
         client.log_artifact(self._run_id, str(self._view.folder / "config.yaml"))
+        self._log_what_was_learned(summary)
         client.set_terminated(self._run_id, "FINISHED" if summary["complete"] else "FAILED")
+
+    def _log_what_was_learned(self, summary: dict[str, Any]) -> None:
+        client, folder = self._store.client, self._view.folder
+        if (path := folder / "fit.json").exists():
+            fit = json.loads(path.read_bytes())
+            learned = {"answer": fit["learned"], "gold": None, "score": None, "failure": None}
+            self._send(
+                [{**fit, **learned, "id": "(learning)", "question": f"{len(fit['instances'])} calibration instances"}]
+            )
+        for step, version in enumerate(summary["versions"]):
+            self._store.log(
+                self._run_id,
+                metrics={f"version/{name}": version[name] for name in ("train_score", "test_score")},
+                step=step,
+            )
+        for path in (folder / "policy.py", folder / "versions"):
+            if path.exists():
+                client.log_artifact(self._run_id, str(path))
 
     def _table(self, expected: int) -> list[dict[str, Any]]:
         rows = {}
@@ -112,7 +133,7 @@ def _metrics(summary: dict[str, Any]) -> dict[str, float | None]:
         **{name: summary[name] for name in ("score", "n", "errors", "paid", "harmonic_mean", *_TOTALS)},
         **{
             f"{part}/{name}": value
-            for part in ("programs", "routes", "fit")
+            for part in ("programs", "routes", "fit", "break_even")
             for name, value in (summary[part] or {}).items()
         },
         "score_low": low,

@@ -19,7 +19,7 @@ def spans_of(row: dict[str, Any], run_id: str, model: str, price: Price) -> list
     tags = {
         "mlflow.traceName": row["id"][:200],
         "id": row["id"],
-        "score": f"{row['score']:g}",
+        "score": None if row["score"] is None else f"{row['score']:g}",
         "failure": row["failure"],
     }
     attributes = {

@@ -1,6 +1,8 @@
 """Running programs inside the confined child: one JSON request a line in, one JSON reply a line out."""
 
+import ast
 import contextlib
+import functools
 import json
 import linecache
 import random
@@ -21,8 +23,13 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     _seed()
     _send(replies, {"ready": True})
     for turn, line in enumerate(requests, start=1):
-        file_name = _FILE_NAME if turn == 1 else f"{_FILE_NAME} {turn}"
-        reply = _attempt(json.loads(line), vars(module), file_name)
+        request = json.loads(line)
+        if request.get("afresh"):
+            vars(module).clear()
+            module.__name__ = "__main__"
+            _seed()
+        file_name = f"{_FILE_NAME} {turn}" if request.get("interactive") and turn > 1 else _FILE_NAME
+        reply = _attempt(request, vars(module), file_name)
         # The program may have closed or replaced its output.
         with contextlib.suppress(Exception):
             sys.stdout.flush()
@@ -31,18 +38,33 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
 
 def _attempt(request: dict[str, Any], namespace: dict[str, Any], file_name: str) -> dict[str, Any]:
     try:
-        linecache.cache[file_name] = (0, None, request["code"].splitlines(keepends=True), file_name)
         try:
-            compiled = compile(request["code"], file_name, "exec", dont_inherit=True)
+            compiled = _compile(request["code"], file_name, request.get("interactive", False))
         except (SyntaxError, ValueError) as error:
             return {"failure": "syntax_error", "error": _describe(error)}
-        value = settled(_evaluate(compiled, namespace, request["function"], request["arguments"]))
+        value = settled(_evaluate(compiled, namespace, request.get("function"), request.get("arguments", [])))
+        # An `answer` left by an earlier turn is not this turn's result.
+        if request.get("interactive") and "answer" not in compiled.co_names:
+            value = None
         return {} if value is None else {"value": as_text(value), "data": as_data(value), "type": type(value).__name__}
     except MemoryError:
         namespace.clear()
         return {"failure": "memory_limit", "error": "MemoryError: the program used more memory than is allowed."}
     except BaseException as error:
         return {"failure": "crash", "error": _describe(error)}
+
+
+@functools.lru_cache(maxsize=1)
+def _compile(code: str, file_name: str, interactive: bool) -> types.CodeType:
+    linecache.cache[file_name] = (0, None, code.splitlines(keepends=True), file_name)
+    if not interactive:
+        return compile(code, file_name, "exec", dont_inherit=True)
+    # As in a notebook, a closing expression is shown.
+    tree = ast.parse(code, file_name)
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        show = ast.parse("__import__('sys').displayhook", mode="eval").body
+        last.value = ast.copy_location(ast.Call(show, [last.value], []), last.value)
+    return compile(tree, file_name, "exec", dont_inherit=True)
 
 
 def _evaluate(compiled: types.CodeType, namespace: dict[str, Any], function: str | None, arguments: list[Any]) -> Any:

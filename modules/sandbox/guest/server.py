@@ -1,8 +1,8 @@
 """The fork server. It is handed only descriptors, so no child inherits an earlier program or its answer.
 
 For each child the caller sends a memory limit and four descriptors: requests, replies, output and a leash. The server
-writes the child's scratch folder to the leash. When the caller shuts its end, or dies, the server kills the child,
-clears the folder and writes back the exit code.
+writes the child's scratch folder to the leash, and takes each byte from it as a signal for the child. When the caller
+shuts its end, or dies, the server kills the child, clears the folder and writes back the exit code.
 """
 
 import contextlib
@@ -45,8 +45,9 @@ def _serve(control: socket.socket, confinement: Confinement) -> None:
     while selector.get_map():
         for key, _ in selector.select():
             if key.fileobj is not control:
-                selector.unregister(key.fd)
-                _finish(key.fd, *key.data)
+                if not _obey(key.fd, key.data[0]):
+                    selector.unregister(key.fd)
+                    _finish(key.fd, *key.data)
                 continue
             message, descriptors, _, _ = socket.recv_fds(control, 8, 4)
             if not message:
@@ -81,6 +82,15 @@ def _become_child(confinement: Confinement, scratch: str, memory_mb: int, *pipes
         interpreter.serve(*streams)
     finally:
         os._exit(1)
+
+
+def _obey(leash: int, pid: int) -> bool:
+    """Pause or wake the child. False once the leash is shut."""
+    with contextlib.suppress(ConnectionError):
+        if order := os.read(leash, 1):
+            os.kill(pid, order[0])
+            return True
+    return False
 
 
 def _finish(leash: int, pid: int, scratch: str) -> None:

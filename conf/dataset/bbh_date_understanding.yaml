@@ -1,0 +1,5 @@
+# BIG-Bench Hard: date understanding
+defaults:
+  - bbh
+
+tasks: date_understanding

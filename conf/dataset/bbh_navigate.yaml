@@ -1,0 +1,5 @@
+# BIG-Bench Hard: navigate
+defaults:
+  - bbh
+
+tasks: navigate

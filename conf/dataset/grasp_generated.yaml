@@ -1,0 +1,4 @@
+# World: GRASP on generated grids, with no download
+_target_: thinkrun.pipeline.tasks.worlds.grasp_generated.GeneratedGrasp
+grids: 200
+data_seed: ${data_seed}

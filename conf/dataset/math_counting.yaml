@@ -1,0 +1,6 @@
+# MATH test set: Counting & Probability
+defaults:
+  - math
+
+subject: Counting & Probability
+sample: null

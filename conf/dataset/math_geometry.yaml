@@ -1,0 +1,6 @@
+# MATH test set: Geometry
+defaults:
+  - math
+
+subject: Geometry
+sample: null

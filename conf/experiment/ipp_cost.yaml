@@ -1,0 +1,14 @@
+# @package _global_
+# One policy against prompting for each of 100 instances, over three splits
+defaults:
+  - override /model: o3-mini
+
+limit: 100
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: grasp,minigrid_unlock,minigrid_doorkey,minigrid_unlock_pickup
+      strategy: direct,cot,two_step_cot,ipp,optimal
+      data_seed: 0,1,2

@@ -1,0 +1,12 @@
+# @package _global_
+# IPP and the model-free baselines on three MiniGrid tasks, over three splits
+defaults:
+  - override /model: o3-mini
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      dataset: minigrid_unlock,minigrid_doorkey,minigrid_unlock_pickup
+      strategy: random,greedy,optimal,ipp
+      data_seed: 0,1,2

@@ -1,0 +1,11 @@
+# @package _global_
+# The six prompted steering methods as they get turns to refine
+sandbox:
+  timeout: 30
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      strategy: only_question,all_text,all_code,all_code_cot,autogen_concat,autogen_system
+      budget.turns: 0,1,2

@@ -1,0 +1,4 @@
+# CodeAct: act in a Python interpreter, step by step
+_target_: thinkrun.modules.CodeAct
+turns: ${budget:turns,20}
+sandbox: ${sandbox}

@@ -1,0 +1,2 @@
+# Cumulative Reasoning for math: hints, sub-questions, solution, answer
+_target_: thinkrun.modules.CumulativeReasoning

@@ -1,0 +1,2 @@
+# The answer alone, with no reasoning
+_target_: thinkrun.modules.Direct

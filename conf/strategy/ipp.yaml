@@ -1,0 +1,8 @@
+# For worlds: IPP writes one policy and refines it on its worst training instances
+_target_: thinkrun.modules.IPP
+start: direct # direct, pseudocode or curriculum
+refinements: ${budget:refinements,5}
+worst: 3
+timeout: 2 # seconds for one instance
+total_timeout: 1200 # seconds of running for all instances
+sandbox: ${sandbox}

@@ -1,0 +1,2 @@
+# For worlds: the best possible plan, by exact search
+_target_: thinkrun.modules.OptimalPlanner

@@ -1,0 +1,5 @@
+# Vote over samples of any strategy; choose it with voter=NAME
+_target_: thinkrun.modules.SelfConsistency
+voter: ${voter}
+samples: ${budget:samples,5}
+temperature: 0.7

@@ -1,0 +1,3 @@
+# Steering: rate both routes, then take the better
+_target_: thinkrun.modules.SelfEstimate
+sandbox: ${sandbox}

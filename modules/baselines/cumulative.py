@@ -1,0 +1,113 @@
+"""Cumulative Reasoning, in its form for MATH and in its general form."""
+
+import dspy
+
+from ..problem import Problem, Solution
+from ..stage import Stage
+from ..strategy import Strategy, check_budgets
+from ..verdicts import read_verdict
+from .examples import CUMULATIVE
+
+_ENOUGH_CLAIMS = 4
+
+
+class Hint(dspy.Signature):
+    """Give a few hints for this problem: the definitions, theorems and ideas that bear on it. Do not solve it."""
+
+    problem: str = dspy.InputField()
+    hints: str = dspy.OutputField()
+
+
+class AskAndAnswer(dspy.Signature):
+    """Pose a few simple questions that lead toward the solution, and answer each, building on the earlier ones."""
+
+    problem: str = dspy.InputField()
+    hints: str = dspy.InputField()
+    subquestions: str = dspy.OutputField()
+
+
+class Solve(dspy.Signature):
+    """Solve the problem step by step from the hints and the answered questions, without writing code."""
+
+    problem: str = dspy.InputField()
+    hints: str = dspy.InputField()
+    subquestions: str = dspy.InputField()
+    solution: str = dspy.OutputField()
+
+
+class StateAnswer(dspy.Signature):
+    r"""Give only the final answer of this solution, in \boxed{}."""
+
+    problem: str = dspy.InputField()
+    solution: str = dspy.InputField()
+    answer: str = dspy.OutputField()
+
+
+class CumulativeReasoning(Strategy):
+    """Hints, then sub-questions, then a solution, then the answer, each with four worked examples. Four calls."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hint = Stage("hints", Hint, CUMULATIVE)
+        self.ask_and_answer = Stage("subquestions", AskAndAnswer, CUMULATIVE)
+        self.solve = Stage("solve", Solve, CUMULATIVE)
+        self.state_answer = Stage("answer", StateAnswer, CUMULATIVE)
+
+    def forward(self, problem: Problem) -> Solution:
+        hints = self.hint.ask(problem).text
+        subquestions = self.ask_and_answer.ask(problem, hints=hints).text
+        solution = self.solve.ask(problem, hints=hints, subquestions=subquestions).text
+        return self.state_answer.ask(problem, solution=solution).solution()
+
+
+class Propose(dspy.Signature):
+    """State one new claim that follows from the problem and the accepted claims and brings the answer nearer, with its
+    reason. Repeat no accepted or dropped claim."""
+
+    problem: str = dspy.InputField()
+    accepted_claims: str = dspy.InputField()
+    dropped_claims: str = dspy.InputField()
+    claim: str = dspy.OutputField()
+
+
+class Verify(dspy.Signature):
+    """Check whether the new claim really follows from the problem and the accepted claims."""
+
+    problem: str = dspy.InputField()
+    accepted_claims: str = dspy.InputField()
+    new_claim: str = dspy.InputField()
+    review: str = dspy.OutputField(desc="your check")
+    verdict: str = dspy.OutputField(desc="the single word accept or reject")
+
+
+class Report(dspy.Signature):
+    r"""Solve the problem from the accepted claims, without writing code. End with the final answer in \boxed{}."""
+
+    problem: str = dspy.InputField()
+    accepted_claims: str = dspy.InputField()
+    solution: str = dspy.OutputField()
+
+
+class CumulativeClaims(Strategy):
+    """A proposer tries up to `k` claims, a verifier admits up to four, and a reporter answers: `2 * k + 1` calls."""
+
+    def __init__(self, k: int = 8) -> None:
+        super().__init__()
+        check_budgets(k=k)
+        self.k = k
+        self.propose, self.verify, self.report = (
+            Stage("propose", Propose),
+            Stage("verify", Verify),
+            Stage("report", Report),
+        )
+
+    def forward(self, problem: Problem) -> Solution:
+        accepted: list[str] = []
+        dropped: list[str] = []
+        while len(accepted) < _ENOUGH_CLAIMS and len(accepted) + len(dropped) < self.k:
+            known = "\n".join(accepted)
+            claim = self.propose.ask(problem, accepted_claims=known, dropped_claims="\n".join(dropped)).text
+            holds = claim and read_verdict(self.verify.ask(problem, accepted_claims=known, new_claim=claim)["verdict"])
+            (accepted if holds else dropped).append(f"- {claim}")
+        solution = self.report.ask(problem, accepted_claims="\n".join(accepted)).solution()
+        return solution.with_metrics({"claims_accepted": len(accepted)})

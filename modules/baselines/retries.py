@@ -1,0 +1,51 @@
+"""Writing a program again after it fails, with the error in view."""
+
+import dspy
+
+from ..problem import Problem, Program, Solution
+from ..programs.extraction import fenced
+from ..sandbox import Sandbox
+from ..stage import Stage
+from ..strategy import Strategy, check_budgets
+from .pot import PoT, WriteProgram
+
+
+class WriteAgain(dspy.Signature):
+    __doc__ = f"An earlier program for this problem failed, as shown. {WriteProgram.instructions}"
+
+    problem: str = dspy.InputField()
+    failed_program: str = dspy.InputField()
+    outcome: str = dspy.InputField()
+    program: str = dspy.OutputField()
+
+
+class Retries(dspy.Module):
+    """At most `attempts` calls. A program that gives a result is never touched, right or wrong."""
+
+    def __init__(self, sandbox: Sandbox, attempts: int) -> None:
+        super().__init__()
+        check_budgets(retries=attempts)
+        self.sandbox, self.attempts = sandbox, attempts
+        self.write_again = Stage("repair", WriteAgain)
+
+    def forward(self, problem: Problem, program: Program) -> Solution:
+        repairs = 0
+        while program.failure and repairs < self.attempts:
+            reply = self.write_again.ask(
+                problem, failed_program=fenced(program.code), outcome=program.execution.report()
+            )
+            program, repairs = reply.run(self.sandbox), repairs + 1
+        return Solution.from_program(program).with_metrics({"repairs": repairs})
+
+
+class PoTRetries(Strategy):
+    """Program of thoughts, written again up to `k` times while it fails."""
+
+    def __init__(self, sandbox: Sandbox | None = None, k: int = 8, examples: bool = False) -> None:
+        super().__init__()
+        self.first = PoT(sandbox, examples)
+        self.retries = Retries(self.first.sandbox, k)
+
+    def forward(self, problem: Problem) -> Solution:
+        solution: Solution = self.retries(problem=problem, program=self.first(problem).program)
+        return solution

@@ -1,0 +1,73 @@
+"""Self-consistency: sample a strategy several times, and let equivalent answers vote together."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+import dspy
+
+from ..answers import equivalent
+from ..problem import Problem, Solution, as_solution
+from ..strategy import Background, Strategy, check_budgets
+
+
+def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: float) -> list[Solution]:
+    """One solution for each number, made at the same time. The number keeps their cached replies apart."""
+
+    def draw(number: int) -> Solution:
+        outer = dspy.settings.lm.kwargs.get("rollout_id")
+        rollout = number if outer is None else f"{outer}.{number}"
+        with dspy.context(lm=dspy.settings.lm.copy(rollout_id=rollout, temperature=temperature)):
+            return solve()
+
+    with ExitStack() as running:
+        draws = [running.enter_context(Background(partial(draw, number))) for number in numbers]
+    return [drawn.result() for drawn in draws]
+
+
+def camps(problem: Problem, solutions: Iterable[Solution]) -> list[list[Solution]]:
+    """Solutions grouped by answer, the largest group first. Of equal groups, the one that answered first leads."""
+    groups: list[list[Solution]] = []
+    for solution in solutions:
+        if solution.answer:
+            group = next((group for group in groups if agree(problem, group[0].answer, solution.answer)), None)
+            if group is None:
+                groups.append(group := [])
+            group.append(solution)
+    return sorted(groups, key=len, reverse=True)
+
+
+def agree(problem: Problem, first: str | None, second: str | None) -> bool:
+    if not first or not second:
+        return False
+    # Plans are written in one set form, so there is nothing to interpret.
+    if first == second or problem.find_plan:
+        return first == second
+    # Each is tried as the reference, since "(B)" recognises an option's text but the text does not recognise "(B)".
+    return equivalent(first, second, problem.text) or equivalent(second, first, problem.text)
+
+
+def plurality(problem: Problem, solutions: list[Solution]) -> Solution:
+    winners = next(iter(camps(problem, solutions)), [])
+    return replace((winners or solutions)[0], steps=[]).with_metrics({"vote_share": len(winners) / len(solutions)})
+
+
+class SelfConsistency(Strategy):
+    """At most `samples` times the voter's calls; 0 samples means no vote, and so one sample."""
+
+    def __init__(self, voter: Strategy, samples: int = 5, temperature: float = 0.7) -> None:
+        super().__init__()
+        check_budgets(samples=samples)
+        if not isinstance(temperature, int | float) or temperature <= 0:
+            raise ValueError("temperature must be above 0, or every sample would be the same")
+        if hasattr(voter, "solve_all"):
+            raise ValueError(
+                "this voter makes no call for an instance, so its samples would not differ; choose another"
+            )
+        self.voter, self.samples, self.temperature = voter, max(1, samples), temperature
+        self.takes = getattr(voter, "takes", self.takes)
+
+    def forward(self, problem: Problem) -> Solution:
+        solutions = sample(lambda: as_solution(self.voter(problem=problem)), range(self.samples), self.temperature)
+        return plurality(problem, solutions)

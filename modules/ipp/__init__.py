@@ -1,0 +1,1 @@
+"""Iterative Programmatic Planning, and the baselines for worlds."""

@@ -1,0 +1,129 @@
+"""IPP: the model writes one policy for a whole task, and refines it on the instances where it does worst."""
+
+import json
+import statistics
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from ..problem import Problem, Solution, world_and_state
+from ..programs.extraction import fenced
+from ..sandbox import Sandbox
+from ..stage import Stage
+from ..steps import ProgramRun
+from ..strategy import Learner, Score, check_budgets
+from ..world import visible
+from .policy import FUNCTION, PolicyRunner
+from .signatures import ExtendPolicy, RefinePolicy, WritePolicy
+
+_STARTS = ("direct", "pseudocode", "curriculum")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A policy on one training problem, which `index` names by its place."""
+
+    index: int
+    score: float
+    plan: str | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Version:
+    code: str
+    train_score: float
+    failures: int
+    worst: list[Trial]
+
+
+class IPP(PolicyRunner, Learner):
+    """Iterative Programmatic Planning. `1 + refinements` calls in all, or one more for each further curriculum step.
+
+    Args:
+        start: `direct`, `pseudocode` or `curriculum`: how the first program is written.
+        refinements: The most rounds. The first that does not raise the training score is the last.
+        worst: How many instances each round is shown.
+    """
+
+    uses_model: ClassVar[bool] = True
+
+    def __init__(
+        self,
+        sandbox: Sandbox | None = None,
+        start: str = "direct",
+        refinements: int = 5,
+        worst: int = 3,
+        timeout: float = 2,
+        total_timeout: float = 1200,
+    ) -> None:
+        super().__init__(sandbox, timeout, total_timeout)
+        check_budgets(refinements=refinements, worst=worst)
+        if start not in _STARTS:
+            raise ValueError(f"start takes {', '.join(_STARTS)}")
+        self.start, self.refinements, self.worst = start, refinements, worst
+        self.needs = "" if start == "direct" else start
+        self.write, self.extend = Stage("policy", WritePolicy), Stage("curriculum", ExtendPolicy)
+        self.refine = Stage("refine", RefinePolicy)
+
+    def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
+        best = self._evaluate(self._first_program(problems[0]), problems, score)
+        versions = [best]
+        for _ in range(self.refinements):
+            reply = self.refine.ask(
+                _task(problems[0]), current_program=fenced(best.code), results=_results(best, problems)
+            )
+            versions.append(self._evaluate(reply.code(FUNCTION) or "", problems, score))
+            if versions[-1].train_score <= best.train_score or not versions[-1].code:
+                break
+            best = versions[-1]
+        return {"best": versions.index(best), "versions": [asdict(version) for version in versions]}
+
+    def restore(self, learned: dict[str, Any]) -> None:
+        self.code = learned["versions"][learned["best"]]["code"]
+
+    def _first_program(self, sample: Problem) -> str:
+        world = world_and_state(sample)[0]
+        if self.start != "curriculum":
+            pseudocode = world.pseudocode if self.start == "pseudocode" else ""
+            return self.write.ask(_task(sample), pseudocode=pseudocode).code(FUNCTION) or ""
+        code = self.write.ask(_task(sample, world.curriculum[0]), pseudocode="").code(FUNCTION) or ""
+        for known, rule in enumerate(world.curriculum[1:], start=1):
+            task = _task(sample, "\n".join(world.curriculum[:known]))
+            code = self.extend.ask(task, new_rule=rule, current_program=fenced(code)).code(FUNCTION) or code
+        return code
+
+    def _evaluate(self, code: str, problems: Sequence[Problem], score: Score) -> Version:
+        trials = [
+            Trial(index, score(problem, solution.answer) if solution.answer else 0.0, solution.answer, _error(solution))
+            for index, (problem, solution) in enumerate(zip(problems, self.run_policy(code, problems), strict=True))
+        ]
+        failed = [trial for trial in trials if trial.error]
+        worst = sorted(trials, key=lambda trial: trial.score)[: self.worst]
+        # Where scores can be negative, a crash is not among the lowest, yet it must be seen.
+        if worst and failed and not any(trial.error for trial in worst):
+            worst[-1] = failed[0]
+        return Version(code, statistics.fmean(trial.score for trial in trials), len(failed), worst)
+
+
+def _error(solution: Solution) -> str | None:
+    return next((step.error for step in solution.steps if isinstance(step, ProgramRun)), None)
+
+
+def _task(sample: Problem, rules: str = "") -> Problem:
+    world, state = world_and_state(sample)
+    arguments = visible(state)
+    example = "\n".join(f"{name} = {value!r}" for name, value in json.loads(json.dumps(arguments)).items())
+    # The list of actions would give away rules that a curriculum has yet to bring in.
+    rules = rules or f"{world.rules}\nThe actions are: {', '.join(world.actions)}."
+    interface = f"The function is `{FUNCTION}({', '.join(arguments)})`.\n{world.arguments}".strip()
+    return Problem(f"{rules}\n\n{interface}\n\nThe arguments for one instance:\n{example}")
+
+
+def _results(version: Version, problems: Sequence[Problem]) -> str:
+    parts = [f"Mean score {version.train_score:.3f} on {len(problems)} instances, of which {version.failures} failed."]
+    for trial in version.worst:
+        world, state = world_and_state(problems[trial.index])
+        outcome = f"It failed:\n{trial.error}" if trial.error else f"Plan: {trial.plan}"
+        parts.append(f"### Score {trial.score:g}\n{world.describe(state)}\n{outcome}")
+    return "\n\n".join(parts)

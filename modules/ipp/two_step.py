@@ -1,0 +1,42 @@
+"""Two-step chain of thought: plan a part, see where it leads, then plan the whole. Two calls."""
+
+import json
+
+import dspy
+
+from ..problem import Problem, Solution, world_and_state
+from ..stage import Stage
+from ..strategy import WORLDS, Strategy
+
+
+class PlanFirstPart(dspy.Signature):
+    """Reason step by step, without writing code, but plan only the part that is named. End with its list of actions."""
+
+    problem: str = dspy.InputField()
+    part_to_plan: str = dspy.InputField()
+    partial_plan: str = dspy.OutputField()
+
+
+class PlanWhole(dspy.Signature):
+    """You planned a first part, and it was simulated. Reason step by step, without writing code, and end with the
+    entire plan from the original start. You may change the first part."""
+
+    problem: str = dspy.InputField()
+    first_part: str = dspy.InputField()
+    state_after_it: str = dspy.InputField()
+    plan: str = dspy.OutputField()
+
+
+class TwoStepCoT(Strategy):
+    takes = (WORLDS,)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.plan_first_part, self.plan_whole = Stage("first_part", PlanFirstPart), Stage("whole_plan", PlanWhole)
+
+    def forward(self, problem: Problem) -> Solution:
+        world, state = world_and_state(problem)
+        partial = self.plan_first_part.ask(problem, part_to_plan=world.first_part).solution().answer
+        first_part = world.find_plan(partial or "") or "[]"
+        after = world.describe_after(state, json.loads(first_part))
+        return self.plan_whole.ask(problem, first_part=first_part, state_after_it=after).solution()

@@ -1,0 +1,56 @@
+"""An interpreter whose variables last from one turn to the next."""
+
+import signal
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Self
+
+from ..steps import ProgramRun, record
+from .child import Child
+from .execution import Execution
+from .guest.confinement import SECCOMP_ONLY
+from .sandbox import Sandbox
+from .servers import server_for
+from .slots import slot
+
+_RESTARTED = "The interpreter was restarted, so all variables and imports are gone."
+
+
+class Session:
+    """For one instance. The limits hold for each turn. Between turns the process is paused, and holds no core."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._child: Child | None = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end()
+
+    def run(self, code: str) -> Execution:
+        child = self._child or self._start(code)
+        with slot():
+            child.send_signal(signal.SIGCONT)
+            started = time.time()
+            execution = child.run({"code": code, "interactive": True}, self._sandbox.timeout)
+            if child.alive and execution.failure != "memory_limit":
+                child.send_signal(signal.SIGSTOP)
+            else:
+                self._end()
+                execution = replace(execution, error=f"{execution.error}\n{_RESTARTED}")
+        record(ProgramRun.of(code, execution, started))
+        return execution
+
+    def _start(self, code: str) -> Child:
+        # With no files to read, a later turn can import only what is loaded already.
+        server = server_for("scipy" if self._sandbox.containment() == SECCOMP_ONLY else code)
+        self._child = self._cleanup.enter_context(Child(server, self._sandbox.memory_mb))
+        return self._child
+
+    def _end(self) -> None:
+        self._child = None
+        self._cleanup.close()

@@ -1,0 +1,69 @@
+"""One function called on many inputs, streamed through a confined child on each core."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import joblib
+
+from .child import Child
+from .execution import Execution, SandboxError
+from .sandbox import Sandbox
+from .servers import server_for
+from .slots import slot
+
+OUT_OF_TIME = "total_timeout"
+_CALLS_A_TURN = 200  # before the core is offered to other jobs
+_ATTEMPTS = 3
+
+
+class Stream:
+    """Each call has `sandbox.timeout` and fresh globals. A kill costs that call only.
+
+    Once the calls have taken `total_timeout` seconds together, the rest fail untried.
+    """
+
+    def __init__(self, sandbox: Sandbox, code: str, function: str, total_timeout: float) -> None:
+        self._sandbox, self._request = sandbox, {"code": code, "function": function, "afresh": True}
+        self._code, self._seconds_left = code, total_timeout
+        self._clock = threading.Lock()
+
+    def map(self, calls: Sequence[Sequence[Any]]) -> Iterator[Execution]:
+        """One outcome for each list of arguments, in order."""
+        self._sandbox.containment()
+        cores = joblib.cpu_count()
+        size = max(1, min(_CALLS_A_TURN, len(calls) // cores))
+        with ThreadPoolExecutor(cores) as pool:
+            try:
+                for outcomes in pool.map(self._turn, (calls[at : at + size] for at in range(0, len(calls), size))):
+                    yield from outcomes
+            finally:
+                # If the reader has left, turns under way end at their next call.
+                self._spend(float("inf"))
+
+    def _turn(self, calls: Sequence[Sequence[Any]]) -> list[Execution]:
+        outcomes: list[Execution] = []
+        lost_servers = 0
+        while len(outcomes) < len(calls) and self._seconds_left > 0:
+            try:
+                self._until_killed(calls, outcomes)
+            except SandboxError:
+                if (lost_servers := lost_servers + 1) == _ATTEMPTS:
+                    raise
+                time.sleep(0.1)
+        untried = Execution(failure=OUT_OF_TIME, error="Earlier instances used up the time allowed for all.")
+        return outcomes + [untried] * (len(calls) - len(outcomes))
+
+    def _until_killed(self, calls: Sequence[Sequence[Any]], outcomes: list[Execution]) -> None:
+        server = server_for(self._code)
+        with slot(), Child(server, self._sandbox.memory_mb) as child:
+            while len(outcomes) < len(calls) and child.alive and self._seconds_left > 0:
+                started = time.monotonic()
+                outcomes.append(child.run({**self._request, "arguments": calls[len(outcomes)]}, self._sandbox.timeout))
+                self._spend(time.monotonic() - started)
+
+    def _spend(self, seconds: float) -> None:
+        with self._clock:
+            self._seconds_left -= seconds

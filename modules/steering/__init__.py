@@ -1,0 +1,1 @@
+"""Ten ways to steer a model between code and text."""

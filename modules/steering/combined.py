@@ -1,0 +1,53 @@
+"""The two methods that weigh code against text."""
+
+import re
+
+from ..problem import Problem, Solution
+from ..sandbox import Sandbox
+from ..stage import Stage
+from ..strategy import Background, Strategy
+from .prompted import code_use
+from .signatures import EstimateThenSolve, InCode, InText, Summarize
+
+
+class CodeTextSum(Strategy):
+    """All Text and All Code answer independently, and a third call decides."""
+
+    def __init__(self, sandbox: Sandbox | None = None) -> None:
+        super().__init__()
+        self.sandbox = sandbox or Sandbox()
+        self.in_text = Stage("text", InText, placement="user")
+        self.in_code = Stage("code", InCode, placement="user")
+        self.summarize = Stage("summarize", Summarize, placement="user")
+
+    def forward(self, problem: Problem) -> Solution:
+        with Background(lambda: self.in_text.ask(problem)) as text_branch:
+            coded = self.in_code.ask(problem)
+            program = coded.run(self.sandbox)
+        written = text_branch.result()
+        summary = self.summarize.ask(
+            problem, text_reply=written.text, code_reply=coded.text, code_outcome=program.execution.report()
+        )
+        solution = code_use(summary.by_code_or_text(self.sandbox), [written, coded, summary])
+        solution.program = solution.program or program
+        return solution
+
+
+class SelfEstimate(Strategy):
+    """One reply rates both routes, and takes the better."""
+
+    def __init__(self, sandbox: Sandbox | None = None) -> None:
+        super().__init__()
+        self.sandbox = sandbox or Sandbox()
+        self.answer = Stage("answer", EstimateThenSolve, placement="user")
+
+    def forward(self, problem: Problem) -> Solution:
+        reply = self.answer.ask(problem)
+        found = {
+            route: re.search(rf"(?i){route} score[\s:*=]*(10|\d(?:\.\d+)?)(?!\d)", reply.text)
+            for route in ("code", "text")
+        }
+        scores = {f"confidence_in_{route}": float(score[1]) for route, score in found.items() if score}
+        return code_use(reply.by_code_or_text(self.sandbox), [reply]).with_metrics(
+            {**scores, "confidence_unreadable": len(scores) < 2}
+        )

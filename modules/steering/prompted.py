@@ -1,0 +1,84 @@
+"""The six methods that differ only in their prompt, and in which message carries it."""
+
+import re
+from dataclasses import replace
+from typing import ClassVar
+
+import dspy
+
+from ..adapter import Placement, Turn
+from ..problem import Problem, Solution
+from ..sandbox import Sandbox
+from ..stage import Reply, Stage
+from ..strategy import Strategy, check_budgets
+from . import signatures
+
+_TERMINATION = re.compile(r"(?:\A\W*TERMINATE\b|\bTERMINATE\W*\Z)")
+
+
+def code_use(solution: Solution, replies: list[Reply]) -> Solution:
+    """Add whether the answer came with a program, and the share of replies that hold one."""
+    with_code = sum(reply.code(bare=False) is not None for reply in replies)
+    return solution.with_metrics(
+        {"used_code": solution.program is not None, "replies_with_code": with_code / len(replies)}
+    )
+
+
+class Prompted(Strategy):
+    """One reply, whose program is run if it has one; then up to `turns` replies that refine it."""
+
+    prompt: ClassVar[type[dspy.Signature]]
+    placement: ClassVar[Placement] = "user"
+
+    def __init__(self, sandbox: Sandbox | None = None, turns: int = 0) -> None:
+        super().__init__()
+        check_budgets(turns=turns)
+        self.sandbox, self.turns = sandbox or Sandbox(), turns
+        self.answer = Stage("answer", self.prompt, placement=self.placement)
+
+    def forward(self, problem: Problem) -> Solution:
+        replies = [self.answer.ask(problem)]
+        best = latest = _unsigned(replies[0]).by_code_or_text(self.sandbox)
+        history: list[Turn] = []
+        for _ in range(self.turns):
+            # A program's output has not been seen yet, so a signal beside one does not count.
+            if _TERMINATION.search(replies[-1].text) and not latest.program:
+                break
+            outcome = f"Your program was run.\n{latest.program.execution.report()}\n\n" if latest.program else ""
+            history.append((replies[-1].text, outcome + signatures.FOLLOW_UP))
+            replies.append(self.answer.ask(problem, history))
+            reply = _unsigned(replies[-1])
+            # A follow-up is often only a remark, whose last number is no answer.
+            latest = reply.by_code_or_text(self.sandbox) if reply.code(bare=False) else reply.marked_solution()
+            if latest.answer or (latest.program and not best.answer):
+                best = latest
+        return code_use(best, replies)
+
+
+def _unsigned(reply: Reply) -> Reply:
+    """Without the signal, which would otherwise be read as the closing sentence."""
+    return replace(reply, text=re.sub(r"\s[*`]*TERMINATE\W*\Z", "", f" {reply.text}").strip())
+
+
+class OnlyQuestion(Prompted):
+    prompt, placement = signatures.Bare, "nowhere"
+
+
+class AllText(Prompted):
+    prompt = signatures.InText
+
+
+class AllCode(Prompted):
+    prompt = signatures.InCode
+
+
+class AllCodeCoT(Prompted):
+    prompt = signatures.ReasonThenCode
+
+
+class AutoGenConcat(Prompted):
+    prompt = signatures.Agent
+
+
+class AutoGenSystem(Prompted):
+    prompt, placement = signatures.Agent, "system"

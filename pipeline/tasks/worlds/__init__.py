@@ -1,0 +1,1 @@
+"""Worlds in which the answer is a plan."""

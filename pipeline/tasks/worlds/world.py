@@ -1,0 +1,43 @@
+"""A world as a dataset."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from thinkrun.modules import Problem
+from thinkrun.modules import world as simulation
+
+from ..instance import Instance
+
+
+@dataclass(frozen=True)
+class Case:
+    """One instance of a world. The other attributes are those of an Instance."""
+
+    id: str
+    state: simulation.State
+    tags: dict[str, str] = field(default_factory=dict)
+    group: str | None = None
+    split: Literal["calibration", "test"] | None = None
+
+
+class World(simulation.World):
+    """Subclasses set `rules` and `actions`, and write `cases` and `score`."""
+
+    def cases(self) -> Iterable[Case]:
+        raise NotImplementedError
+
+
+def instances_of(world: World) -> list[Instance]:
+    form = f"the plan as one bracketed list of action names, such as [{', '.join(world.actions[:2])}]"
+    return [
+        Instance(
+            case.id,
+            Problem(f"{world.rules}\n\n{world.describe(case.state)}", form, (), case.state, world.find_plan, world),
+            "",
+            case.tags,
+            group=case.group,
+            split=case.split,
+        )
+        for case in world.cases()
+    ]
