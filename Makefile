@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test lint demo
+.PHONY: install test test-slow lint demo
 
 install: .venv/installed
 
@@ -11,7 +11,10 @@ install: .venv/installed
 	touch $@
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m "not slow"
+
+test-slow: install
+	$(BIN)/pytest -m slow
 
 # mypy cannot follow setuptools' package-dir mapping, so it is shown the packages under their installed names.
 lint: install

@@ -15,7 +15,9 @@ data_seed: 0 # fixes generated data, the split and the order
 seed: 0 # changes sampling only
 workers: 16 # instances in flight
 max_cost: null # dollars, over all runs of the command and over its restarts
+round_size: null # advance all cells by this many instances at a time, so that a stop leaves an even table
 output_dir: outputs
+data_dir: null # a folder with your copies of benchmarks, such as DIR/math500; the others are downloaded
 
 model:
   engine: endpoint # or local
@@ -63,6 +65,9 @@ switch: # of pips
   path: null # a file from `thinkrun calibrate`
   criteria: ten # ten, twenty, or a list of your own statements, the overall one last
   examples: ${model.examples}
+
+prompts:
+  path: null # a file from `thinkrun optimize`
 
 fit:
   limit: null # calibration instances to learn from. null is all, or 50 for buffer_of_thoughts

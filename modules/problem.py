@@ -85,6 +85,7 @@ class Solution:
         failure: Why there is no answer, such as `truncated` or `timeout`.
         program: The final program, if the method wrote one.
         metrics: Figures about this attempt. A run reports the mean of each.
+        drafts: The answers on the way, each with the kind of repair that led to it.
         steps: Every model call and program. Calling a `Strategy` fills this in.
     """
 
@@ -92,11 +93,16 @@ class Solution:
     failure: str | None = None
     program: Program | None = None
     metrics: dict[str, float] = field(default_factory=dict)
+    drafts: list[tuple[str, str | None]] = field(default_factory=list, repr=False)
     steps: list[Step] = field(default_factory=list, repr=False)
 
     @classmethod
     def from_program(cls, program: Program) -> "Solution":
         return cls(program.execution.value, program.failure, program)
+
+    def after(self, drafts: list[tuple[str, str | None]], kind: str) -> "Solution":
+        """This answer, as what a repair of this kind made of the last of `drafts`."""
+        return replace(self, drafts=[*drafts, (kind, self.answer)])
 
     def with_metrics(self, metrics: Mapping[str, float]) -> "Solution":
         return replace(self, metrics={**self.metrics, **metrics})

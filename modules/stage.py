@@ -12,6 +12,7 @@ from .messages import reply_and_thinking
 from .problem import Problem, Program, Solution
 from .programs.extraction import find_code, without_code
 from .sandbox import Execution, Sandbox
+from .verdicts import read_verdict
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Reply:
     @property
     def truncated(self) -> bool:
         return self.finish_reason == "length"
+
+    @property
+    def verdict(self) -> bool | None:
+        """Whether its `verdict` field approves; None if that cannot be told. A one-word reply needs no heading."""
+        return read_verdict(self.fields["verdict"] or (self.text if len(self.text.split()) == 1 else ""))
 
     def why_no(self, wanted: str) -> str:
         """The failure to record when this reply lacks what was `wanted`: `answer` or `code`."""

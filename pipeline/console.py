@@ -2,8 +2,11 @@
 
 import re
 import sys
+from collections.abc import Sequence
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
 
 # In a pipe or a log, a table keeps its lines whole.
 out = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 250)
@@ -31,3 +34,13 @@ def complain(message: str) -> None:
 
 def dollars(amount: float | None) -> str:
     return "unknown" if amount is None else f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.4f}"
+
+
+def print_table(lines: Sequence[dict[str, str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    columns = list(dict.fromkeys(column for line in sorted(lines, key=len, reverse=True) for column in line))
+    for column in columns:
+        table.add_column(printable(column), overflow="fold")
+    for line in lines:
+        table.add_row(*(printable(line.get(column, "")) for column in columns))
+    out.print(table)

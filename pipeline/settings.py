@@ -16,7 +16,12 @@ class TrackingSettings(Checked):
 
 
 class RunnerSettings(Checked):
-    backend: Literal["threads"]
+    backend: Literal["threads", "dask"]
+    address: str | None = None
+
+
+class PromptSettings(Checked):
+    path: str | None
 
 
 class FitSettings(Checked):
@@ -40,6 +45,7 @@ class Settings(Checked):
     budget: Budget
     sandbox: dict[str, Any]
     switch: dict[str, Any]
+    prompts: PromptSettings
     fit: FitSettings
     runner: RunnerSettings
     tracking: TrackingSettings
@@ -49,4 +55,6 @@ class Settings(Checked):
     seed: int
     workers: int = Field(ge=1, le=1024)
     max_cost: NonNegativeFloat | None
+    round_size: PositiveInt | None
     output_dir: Path
+    data_dir: str | None

@@ -1,12 +1,14 @@
 """Files that survive a kill at any moment, and that several processes share."""
 
+import atexit
 import fcntl
 import hashlib
 import json
 import os
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -38,12 +40,31 @@ def locked(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator[IO
         yield file
 
 
-def try_lock(file: IO[bytes]) -> bool:
+def try_lock(file: IO[bytes], kind: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
+
+
+@cache
+def presence(folder: Path) -> Path:
+    """A file that stays locked for as long as this process lives."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"process-{uuid.uuid4().hex[:12]}"
+    file = path.open("wb")
+    try_lock(file)
+    atexit.register(file.close)
+    atexit.register(path.unlink, missing_ok=True)
+    return path
+
+
+def is_held(path: Path) -> bool:
+    """Asks with a shared lock, so that two who ask at once do not take each other for the holder."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return not try_lock(file, fcntl.LOCK_SH)
+    return False
 
 
 def append_record(path: Path, record: Any) -> None:

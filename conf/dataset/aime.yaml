@@ -1,4 +1,4 @@
 # AIME 1983 to 2024: 933 problems
 _target_: thinkrun.pipeline.tasks.benchmarks.aime
-path: null
+path: ${in_data_dir:aime}
 grader: number

@@ -13,7 +13,6 @@ from ..programs.extraction import fenced
 from ..sandbox import Sandbox
 from ..stage import Stage
 from ..strategy import Learner, Score
-from ..verdicts import read_verdict
 from .retries import Retries
 
 _MIN_SIMILARITY = 0.15
@@ -102,9 +101,7 @@ class BufferOfThoughts(Learner):
         solution, working = self._solve(problem, distilled, stored)
         if not (template := solution.answer and self.abstract.ask(problem, solution=working).text):
             return []
-        novel = not stored or read_verdict(
-            self.judge_novelty.ask(problem, stored_template=stored, new_template=template)["verdict"]
-        )
+        novel = not stored or self.judge_novelty.ask(problem, stored_template=stored, new_template=template).verdict
         return [{"problem": distilled, "template": template}] if novel else []
 
 

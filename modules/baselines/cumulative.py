@@ -5,7 +5,6 @@ import dspy
 from ..problem import Problem, Solution
 from ..stage import Stage
 from ..strategy import Strategy, check_budgets
-from ..verdicts import read_verdict
 from .examples import CUMULATIVE
 
 _ENOUGH_CLAIMS = 4
@@ -107,7 +106,7 @@ class CumulativeClaims(Strategy):
         while len(accepted) < _ENOUGH_CLAIMS and len(accepted) + len(dropped) < self.k:
             known = "\n".join(accepted)
             claim = self.propose.ask(problem, accepted_claims=known, dropped_claims="\n".join(dropped)).text
-            holds = claim and read_verdict(self.verify.ask(problem, accepted_claims=known, new_claim=claim)["verdict"])
+            holds = claim and self.verify.ask(problem, accepted_claims=known, new_claim=claim).verdict
             (accepted if holds else dropped).append(f"- {claim}")
         solution = self.report.ask(problem, accepted_claims="\n".join(accepted)).solution()
         return solution.with_metrics({"claims_accepted": len(accepted)})

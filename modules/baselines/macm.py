@@ -9,7 +9,6 @@ from ..problem import Problem, Solution
 from ..sandbox import Sandbox
 from ..stage import Reply, Stage
 from ..strategy import Strategy, check_budgets
-from ..verdicts import read_verdict
 from .voting import camps, plurality, sample
 
 _EXTRA_VOTERS_ON_A_TIE = 2
@@ -99,9 +98,9 @@ class MACM(Strategy):
         known = replace(problem, text=listed.text)
         for _ in range(self.rounds):
             condition = self._with_output(self.derive.ask(known))
-            if read_verdict(self.judge_condition.ask(known, new_condition=condition)["verdict"]):
+            if self.judge_condition.ask(known, new_condition=condition).verdict:
                 known = replace(known, text=f"{known.text}\n\nDerived condition: {condition}")
-            if read_verdict(self.judge_enough.ask(known)["verdict"]):
+            if self.judge_enough.ask(known).verdict:
                 break
         return self.execute.ask(known, steps=self.plan.ask(known).text).by_code_or_text(self.sandbox)
 

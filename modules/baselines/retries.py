@@ -35,7 +35,8 @@ class Retries(dspy.Module):
                 problem, failed_program=fenced(program.code), outcome=program.execution.report()
             )
             program, repairs = reply.run(self.sandbox), repairs + 1
-        return Solution.from_program(program).with_metrics({"repairs": repairs})
+        solution = Solution.from_program(program).with_metrics({"repairs": repairs})
+        return solution.after([("first", None)], "crash_repair") if repairs else solution
 
 
 class PoTRetries(Strategy):

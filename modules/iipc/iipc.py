@@ -65,4 +65,4 @@ def conclude(merge: Stage, problem: Problem, propositions: str, draft: Draft, wr
     ).solution()
     answer = merged.answer or program.execution.value or (written.solution().answer if written else None)
     metrics = {**draft.metrics(), **style_breaches(program.code), "merge_unreadable": float(merged.answer is None)}
-    return Solution(answer, None if answer else merged.failure, program, metrics)
+    return Solution(answer, None if answer else merged.failure, program, metrics).after(draft.results, "merge")

@@ -9,7 +9,6 @@ from ..programs.extraction import fenced, find_code
 from ..sandbox import Sandbox
 from ..stage import Stage
 from ..strategy import check_budgets
-from ..verdicts import read_verdict
 from .examples import REPAIRED, VALIDATED
 from .signatures import RepairProgram, ValidateProgram
 
@@ -28,7 +27,11 @@ class Draft:
     validations: int = 0
     unreadable_verdicts: int = 0
 
-    def replace(self, program: Program) -> None:
+    def __post_init__(self) -> None:
+        self.results = [("first", self.program.execution.value)]
+
+    def replace(self, program: Program, kind: str) -> None:
+        self.results.append((kind, program.execution.value))
         if not self.program.failure:
             self.last_clean = self.program
         self.program = program
@@ -79,11 +82,11 @@ class Refinement(dspy.Module):
         draft.repairs += 1
         draft.remember(reply["mistake"])
         if reply.code():
-            draft.replace(reply.run(self.sandbox))
+            draft.replace(reply.run(self.sandbox), "crash_repair")
 
     def _validate(self, problem: Problem, propositions: str, draft: Draft) -> None:
         reply = self.validate.ask(problem, propositions=propositions, **self._state(draft))
-        verdict = read_verdict(reply["verdict"])
+        verdict = reply.verdict
         draft.validations += 1
         draft.unreadable_verdicts += verdict is None
         draft.accepted = bool(verdict) and not draft.program.failure
@@ -92,7 +95,7 @@ class Refinement(dspy.Module):
         draft.remember(reply["mistake"] or (reply["review"] if verdict is False else ""))
         # The review may quote lines of the old program, so look there last.
         if code := find_code(reply["program"], truncated=reply.truncated) or reply.code():
-            draft.replace(Program(code, problem.result_of(self.sandbox.run(code))))
+            draft.replace(Program(code, problem.result_of(self.sandbox.run(code))), "validation")
 
     def _state(self, draft: Draft) -> dict[str, str]:
         return {

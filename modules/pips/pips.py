@@ -45,4 +45,5 @@ class PIPS(Strategy):
         if falls_back := self.fallback and solution.answer is None:
             written = self.in_text(problem)
             solution = replace(solution, answer=written.answer, failure=None if written.answer else solution.failure)
+            solution = solution.after(solution.drafts, "text_fallback")
         return solution.with_metrics({"fell_back_to_text": falls_back})

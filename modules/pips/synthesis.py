@@ -1,6 +1,7 @@
 """PIPS's loop: write symbols and a program, evaluate them, and revise."""
 
 import ast
+import itertools
 import json
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,6 @@ from ..programs.syntax import parse
 from ..sandbox import Execution, Sandbox
 from ..stage import Reply, Stage
 from ..strategy import check_budgets
-from ..verdicts import read_verdict
 from .examples import SYNTHESIZED
 from .signatures import Critique, Revise, Synthesize, SynthesizeWithoutSymbols
 
@@ -65,13 +65,14 @@ class Synthesis(dspy.Module):
             "revised_symbols": attempts[0].symbols != final.symbols,
             "revised_program": attempts[0].program.code != final.program.code,
         }
-        return Solution.from_program(final.program).with_metrics(metrics)
+        drafts = _drafts(attempts[: attempts.index(final) + 1])
+        return Solution(final.program.execution.value, final.program.failure, final.program, metrics, drafts)
 
     def _evaluate(self, problem: Problem, attempt: Attempt, metrics: dict[str, float]) -> str:
         """The issues; empty if the critic passes the attempt and no check vetoes that."""
         vetoes = [f"- {finding.advice}" for finding in audit(attempt.program, problem)]
         reply = self.critique.ask(problem, attempt=str(attempt))
-        verdict = read_verdict(reply["verdict"])
+        verdict = reply.verdict
         metrics["unreadable_verdicts"] += verdict is None
         metrics["vetoes"] += bool(verdict and vetoes)
         return "\n".join(vetoes if verdict else [*vetoes, reply["issues"] or "The review was not conclusive."])
@@ -91,6 +92,14 @@ class Synthesis(dspy.Module):
         else:
             execution = reply.problem.result_of(self.sandbox.run(code, "solve", arguments))
         return Attempt(symbols, Program(code, execution, "solve"))
+
+
+def _drafts(attempts: list[Attempt]) -> list[tuple[str, str | None]]:
+    drafts = [("first", attempts[0].program.execution.value)]
+    for old, new in itertools.pairwise(attempts):
+        changed = ["symbols"] * (old.symbols != new.symbols) + ["program"] * (old.program.code != new.program.code)
+        drafts.append(("new_" + "_and_".join(changed), new.program.execution.value))
+    return drafts
 
 
 def _read_symbols(text: str) -> Any:

@@ -40,6 +40,7 @@ class Prompted(Strategy):
         replies = [self.answer.ask(problem)]
         best = latest = _unsigned(replies[0]).by_code_or_text(self.sandbox)
         history: list[Turn] = []
+        first = best.answer
         for _ in range(self.turns):
             # A program's output has not been seen yet, so a signal beside one does not count.
             if _TERMINATION.search(replies[-1].text) and not latest.program:
@@ -52,7 +53,7 @@ class Prompted(Strategy):
             latest = reply.by_code_or_text(self.sandbox) if reply.code(bare=False) else reply.marked_solution()
             if latest.answer or (latest.program and not best.answer):
                 best = latest
-        return code_use(best, replies)
+        return code_use(best.after([("first", first)], "later_turns") if history else best, replies)
 
 
 def _unsigned(reply: Reply) -> Reply:

@@ -28,6 +28,15 @@ def mean_interval(scores: Sequence[float], groups: Sequence[Hashable] | None = N
     if binary:
         # As many independent scores as would give this variance.
         return _wilson(mean, min(n, mean * (1 - mean) / variance) if variance else n)
+    return _around(mean, variance, count)
+
+
+def student_interval(values: Sequence[float]) -> tuple[float, float] | None:
+    count = len(values)
+    return _around(statistics.fmean(values), statistics.variance(values) / count, count) if count > 1 else None
+
+
+def _around(mean: float, variance: float, count: int) -> tuple[float, float]:
     from scipy.special import stdtrit
 
     margin = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance)

@@ -86,13 +86,14 @@ class Builder:
             raise InputError(
                 f"{labels['dataset']} has no instance in split={settings.split}{unseen}. Change split, or add data."
             )
-        fit_instances = self._fit_instances(settings, learner) if learner else []
+        fit_limit = settings.fit.limit or learner.fit_limit if learner else None
+        fit_instances = self.to_learn_from(settings, fit_limit) if learner else []
         world = instances[0].problem.world
         _check_suits(strategy, labels, world)
         in_a_world = world and settings.dataset["grader"] == "auto"
         grader = PlanGrader() if in_a_world else build_grader(settings.dataset["grader"], settings.dataset["tolerance"])
         _check_gradable(settings, labels["dataset"], [*instances, *fit_instances], grader)
-        definition = define(settings, strategy, grader, data_digest, len(fit_instances))
+        definition = define(settings, strategy, grader, data_digest, fit_limit)
         return Cell(
             settings,
             strategy,
@@ -104,10 +105,11 @@ class Builder:
             containment(strategy),
             fit_instances,
             config.config_dir,
+            config.choices,
         )
 
-    def _fit_instances(self, settings: Settings, learner: Learner) -> list[Instance]:
-        instances = self.ordered(settings, "calibration")[0][: settings.fit.limit or learner.fit_limit]
+    def to_learn_from(self, settings: Settings, limit: int | None) -> list[Instance]:
+        instances = self.ordered(settings, "calibration")[0][:limit]
         if not instances:
             raise InputError("The calibration split is empty, so there is nothing to learn from. Add data.")
         return instances

@@ -10,11 +10,12 @@ from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..analysis import switch_report
 from ..analysis.switch_fit import CannotFitError, Observation, Rule, fit_switch, leave_one_out, rules_for
-from ..console import complain, note, out, printable
+from ..console import complain, note, out, print_table, printable
 from ..errors import COMPLETE, INCOMPLETE, InputError
 from ..runs.cell import Cell
+from ..runs.closing import print_closing
 from ..runs.journal import Journal
-from ..runs.sweep import Sweep, print_closing, print_table
+from ..runs.sweep import Sweep
 from ..storage import digest, write_whole
 from ..tracking import SweepView, Tracker
 from ..tracking.views import Figures

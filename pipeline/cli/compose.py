@@ -90,7 +90,7 @@ class Composer:
     def _cell(self, axes: dict[str, list[str]], point: dict[str, str]) -> CellConfig:
         overrides = [f"{key}={value}" for key, value in point.items()]
         config = self.loader.load_sweep_config(self.master, overrides)
-        chosen = {group: config.hydra.runtime.choices.get(group) for group in ("dataset", "strategy", _VOTER)}
+        chosen = {group: config.hydra.runtime.choices.get(group) for group in ("model", "dataset", "strategy", _VOTER)}
         chosen["voter"] = chosen.pop(_VOTER)
         swept = {key.lstrip("+").replace(_VOTER, "voter"): value for key, value in point.items() if len(axes[key]) > 1}
         return CellConfig(_settings(config), chosen, swept, overrides, self._config_dir)
@@ -112,6 +112,10 @@ class Composer:
             return f"Cannot read {key[:60]}. Write KEY=VALUE, and quote unusual text twice: \"KEY='a, b'\"."
         if isinstance(error, MissingConfigException):
             group, _, name = (error.missing_cfg_file or "").partition("/")
+            if (error.missing_cfg_file or "").startswith("hydra/launcher"):
+                return (
+                    'hydra/launcher takes joblib, submitit_slurm or submitit_local, after pip install ".[launchers]".'
+                )
             if group in GROUPS:
                 hint = _suggest(name, choices(group, self._config_dir))
                 return f"There is no {group} {name}.{hint} See `thinkrun list {group}`."
@@ -121,7 +125,9 @@ class Composer:
             keys = flatten(_plain(defaults, resolve=False))
             hint = _suggest(unknown[1], [*keys, *GROUPS])
             return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
-        return " ".join(str(error).split())[:400]
+        return " ".join(str(error).partition("full_key:")[0].rpartition("while resolving interpolation: ")[2].split())[
+            :400
+        ]
 
 
 def _as_hydra_wants(override: str) -> str:
@@ -130,14 +136,23 @@ def _as_hydra_wants(override: str) -> str:
 
 
 def prepare_process(config_dir: Path | None) -> None:
-    """Make `${budget:name,default}` resolve, and a user's `_target_` importable."""
+    """Make the configs' own interpolations resolve, and a user's `_target_` importable."""
     setup_globals()
     OmegaConf.register_new_resolver("budget", _budget, replace=True)
+    OmegaConf.register_new_resolver("in_data_dir", _in_data_dir, replace=True)
     sys.path.extend(str(folder) for folder in (config_dir, Path.cwd()) if folder and str(folder) not in sys.path)
 
 
 def _budget(name: str, default: int, *, _root_: DictConfig) -> Any:
     return default if _root_.budget[name] is None else _root_.budget[name]
+
+
+def _in_data_dir(name: str, *, _root_: DictConfig) -> str | None:
+    if _root_.data_dir is None:
+        return None
+    if not (folder := Path(str(_root_.data_dir)).expanduser()).is_dir():
+        raise ValueError(f"data_dir={folder} is not a folder. It should hold folders such as math500.")
+    return str(folder / name) if (folder / name).is_dir() else None
 
 
 def _plain(config: DictConfig, *, resolve: bool) -> dict[str, Any]:
@@ -148,6 +163,8 @@ def _plain(config: DictConfig, *, resolve: bool) -> dict[str, Any]:
 
 def _settings(config: DictConfig) -> Settings:
     plain = _plain(config, resolve=True)
+    if isinstance(grader := plain["dataset"]["grader"], str) and "." in grader:
+        plain["dataset"]["grader"] = {"_target_": grader}
     return Settings.model_validate({**plain, "output_dir": Path(str(plain["output_dir"])).expanduser().absolute()})
 
 

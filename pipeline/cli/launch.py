@@ -1,27 +1,24 @@
 """Running the cells of a command: here, one after another, or as jobs of a Hydra launcher."""
 
+import importlib.util
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-
-from hydra._internal.callbacks import Callbacks
-from hydra.core.hydra_config import HydraConfig
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
-from omegaconf import DictConfig
 
 from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..console import complain, note, warn
 from ..errors import INCOMPLETE, InputError
 from ..runs.cell import Cell
+from ..runs.closing import comparison, print_closing
 from ..runs.parts import part_of, uses_model
-from ..runs.run import Outcome, run_cell
-from ..runs.sweep import Sweep, comparison, print_closing
+from ..runs.run import Outcome
+from ..runs.stored import remember_sweep
+from ..runs.summary import describe_run
+from ..runs.sweep import Sweep
+from ..storage import presence
 from ..tracking import Tracker
 from ..tracking.views import Figures
-from .build import Builder
 from .compose import CellConfig, Composer
+from .jobs import run_as_jobs
 
 _WEAK_CONTAINMENT = {
     "seccomp": "This kernel has no Landlock, so programs can open no file and import only the common libraries.",
@@ -34,10 +31,12 @@ def check_ready(cells: Sequence[Cell]) -> None:
     models = [cell.called_model for cell in cells if uses_model(cell.strategy)]
     for model in models:
         model.check_ready()
+    if any(cell.settings.runner.backend == "dask" for cell in cells) and not importlib.util.find_spec("distributed"):
+        raise InputError('runner=dask needs an extra. Run pip install ".[dask]" in the thinkrun folder.')
     try:
-        cells[0].settings.output_dir.mkdir(parents=True, exist_ok=True)
+        presence(cells[0].settings.output_dir / "locks")
     except OSError as error:
-        raise InputError(f"Cannot make the folder {error.filename}: {error.strerror}. Change output_dir.") from error
+        raise InputError(f"Cannot write {error.filename}: {error.strerror}. Change output_dir.") from error
     for notice in dict.fromkeys(model.notice for model in models if model.notice):
         note(notice)
     for level in _WEAK_CONTAINMENT.keys() & {str(cell.containment) for cell in cells}:
@@ -53,8 +52,18 @@ def launch(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Ce
     """Run every cell, print the table, and return the exit status."""
     sweep = Sweep.of(cells)
     check_ready(cells)
+    remember(cells)
     tracker = Tracker(cells[0].settings.output_dir)
-    outcomes = run_all(composer, configs, cells, sweep, tracker)
+    return conclude(cells, run_all(composer, configs, cells, sweep, tracker), sweep, tracker)
+
+
+def remember(cells: Sequence[Cell]) -> None:
+    """As the latest sweep, which `report` reads. Of cells that are one run, the widest counts."""
+    by_width = {cell.folder: describe_run(cell) for cell in sorted(cells, key=lambda cell: len(cell.instances))}
+    remember_sweep(cells[0].settings.output_dir, {cell.folder: by_width[cell.folder] for cell in cells})
+
+
+def conclude(cells: Sequence[Cell], outcomes: Sequence[Outcome], sweep: Sweep, tracker: Tracker) -> int:
     print_closing(cells, outcomes)
     status = max(outcome.exit_status for outcome in outcomes)
     if sweep.view:
@@ -67,7 +76,7 @@ def run_all(
 ) -> list[Outcome]:
     if composer.master.hydra.launcher._target_.endswith(".BasicLauncher"):
         return sweep.run_here(cells, tracker)
-    return _run_as_jobs(composer, configs, sweep)
+    return run_as_jobs(composer, configs, cells, sweep)
 
 
 def close(tracker: Tracker, status: int) -> int:
@@ -75,21 +84,3 @@ def close(tracker: Tracker, status: int) -> int:
         complain(problem)
         return status or INCOMPLETE
     return status
-
-
-def _run_as_jobs(composer: Composer, configs: Sequence[CellConfig], sweep: Sweep) -> list[Outcome]:
-    launcher = Plugins.instance().instantiate_launcher(
-        hydra_context=HydraContext(composer.loader, Callbacks(composer.master)),
-        task_function=partial(_job, configs, sweep),
-        config=composer.master,
-    )
-    return [job.return_value for job in launcher.launch([config.overrides for config in configs], initial_job_idx=0)]
-
-
-def _job(configs: Sequence[CellConfig], sweep: Sweep, _: DictConfig) -> Outcome:
-    cell = Builder().cell(configs[HydraConfig.get().job.num])
-    tracker = Tracker(cell.settings.output_dir)
-    outcome = run_cell(cell, sweep.cap, tracker, sweep.view)
-    if (problem := tracker.close()) and not outcome.problem:
-        return replace(outcome, problem=problem, exit_status=INCOMPLETE)
-    return outcome

@@ -13,6 +13,11 @@ from ..errors import BAD_INPUT, INCOMPLETE, Halt, InputError
 
 _COMMANDS = {
     "run": "run a strategy on a dataset, or with -m a sweep of them",
+    "quote": "pilot a run or sweep, and estimate its cost, its time and what it can detect",
+    "report": "make tables, paired comparisons, plots and a web page from finished runs",
+    "solve": "answer one question, showing each stage",
+    "regrade": "score stored answers with another grader, or with a model as judge",
+    "optimize": "tune a strategy's prompts on the calibration split, and judge them on the test split",
     "calibrate": "fit the switch of pips on the calibration split, and judge it on the test split",
     "list": "show the models, datasets, strategies and experiments to choose from",
     "ui": "open the runs in the MLflow UI",
@@ -47,6 +52,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Halt as halt:
         complain(halt.reason)
         return halt.exit_status
+    except OSError as error:
+        complain(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. What was finished is kept.")
+        return INCOMPLETE
     except KeyboardInterrupt:
         complain("Interrupted. The same command goes on from here.")
         return INCOMPLETE

@@ -24,6 +24,23 @@ def checked_config_dir(folder: Path | None) -> Path | None:
     return folder.absolute() if folder else None
 
 
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "selection",
+        nargs="*",
+        metavar="FOLDER|KEY=VALUE",
+        help="run folders, or values to match such as dataset=aime strategy=cot,pot (default: the latest `run`)",
+    )
+
+
+def split_selection(selection: list[str]) -> tuple[Path, list[Path], dict[str, list[str]]]:
+    """The output folder, the run folders, and the values that runs must have."""
+    folders = [Path(item).expanduser() for item in selection if "=" not in item or Path(item).is_dir()]
+    pairs = [item.partition("=") for item in selection if Path(item).expanduser() not in folders]
+    filters = {key: values.split(",") for key, _, values in pairs if key != "output_dir"}
+    return output_dir_from(["".join(pair) for pair in pairs if pair[0] == "output_dir"]), folders, filters
+
+
 def output_dir_from(overrides: list[str]) -> Path:
     """For a command that reads results and takes no other key."""
     folder = "outputs"

@@ -4,20 +4,17 @@ Each run has a `spend.jsonl`. An attempt at a call first writes its worst case t
 last line of a call counts. So a process that dies mid-call leaves the worst case standing.
 """
 
-import atexit
 import threading
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..console import dollars
 from ..errors import CapReached
-from ..storage import RecordReader, append_record, locked, try_lock
+from ..storage import RecordReader, append_record, is_held, locked, presence
 from .settings import Price
 
 SPEND_FILE = "spend.jsonl"
@@ -79,7 +76,7 @@ class Ledger:
                 check_running()
                 with locked(self._locks / "spend"):
                     if not worst or self._has_room(worst):
-                        self._write(call, "reserved", input_tokens, output_tokens, process=_process_name(self._locks))
+                        self._write(call, "reserved", input_tokens, output_tokens, process=presence(self._locks).name)
                         return call
                 time.sleep(_POLL_SECONDS)
 
@@ -98,7 +95,7 @@ class Ledger:
         if committed + worst <= self._cap.dollars:
             return True
         reservations = [reservation for account in self._accounts for reservation in account.open.values()]
-        alive = {process for process in {process for process, _ in reservations} if self._is_alive(process)}
+        alive = {process for process in {process for process, _ in reservations} if is_held(self._locks / process)}
         spent = committed - sum(amount for process, amount in reservations if process in alive)
         if spent + worst > self._cap.dollars:
             raise CapReached(
@@ -106,19 +103,3 @@ class Ledger:
                 f"{dollars(worst)}. Run the same command with a higher max_cost to go on."
             )
         return False
-
-    def _is_alive(self, process: str) -> bool:
-        with suppress(FileNotFoundError), (self._locks / process).open("r+b") as file:
-            return not try_lock(file)
-        return False
-
-
-@cache
-def _process_name(locks: Path) -> str:
-    """The name of a file that stays locked for as long as this process lives."""
-    path = locks / f"process-{uuid.uuid4().hex[:12]}"
-    file = path.open("wb")
-    try_lock(file)
-    atexit.register(file.close)
-    atexit.register(path.unlink, missing_ok=True)
-    return path.name

@@ -1,6 +1,7 @@
 """One cell of a sweep: everything needed to run it, built and checked."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import Any
 import dspy
 
 from ..grading import Grader
+from ..models.client import Client
 from ..models.settings import ModelSettings
 from ..settings import Budget, Settings
 from ..storage import digest
 from ..tasks import Instance
+from .journal import Row
+from .worker import Worker
 
 NO_MODEL = "no-model"
 
@@ -27,6 +31,7 @@ class Cell:
         definition: Everything that decides the results, and nothing else.
         containment: The sandbox's level, if the strategy runs programs.
         fit_instances: Those that the strategy learns from first, if it learns.
+        choices: The names of the config files that were chosen.
     """
 
     settings: Settings
@@ -39,6 +44,10 @@ class Cell:
     containment: str | None
     fit_instances: list[Instance] = field(default_factory=list)
     config_dir: Path | None = None
+    choices: dict[str, str] = field(default_factory=dict)
+
+    def worker(self, client: Client) -> Callable[[int, Instance], Row | None]:
+        return Worker(self.strategy, self.grader, self.settings, client)
 
     @property
     def called_model(self) -> ModelSettings:

@@ -20,11 +20,11 @@ from .parts import uses_model
 
 
 def define(
-    settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_size: int
+    settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_limit: int | None
 ) -> dict[str, Any]:
     model = settings.model
     dataset = {key: value for key, value in settings.dataset.items() if key not in ("path", "name", "data_seed")}
-    loading = {"strategy": settings.strategy, "dataset": dataset}
+    loading = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
     identity = model.identity()
     weights = identity.pop("files", None)
     return _essential(
@@ -32,7 +32,7 @@ def define(
             "model": {**identity, **model.sampling(), "extra_body": model.extra_body} if uses_model(strategy) else None,
             "dataset": dataset,
             "strategy": settings.strategy,
-            "fit": {"limit": fit_size or None},
+            "fit": {"limit": fit_limit},
             "split": settings.split,
             "seed": settings.seed,
             "data_seed": settings.data_seed,

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..storage import RecordReader, append_record
 
-RESULTS_FILE = "results.jsonl"
+RESULTS_FILE, SUMMARY_FILE = "results.jsonl", "summary.json"
 
 Row = dict[str, Any]  # docs/formats.md lists the keys
 

@@ -21,10 +21,10 @@ from ..tracking import RunView, SweepView, Tracker
 from .cell import Cell
 from .fitting import fit
 from .interrupts import graceful_stop
-from .journal import RESULTS_FILE, Journal
+from .journal import RESULTS_FILE, SUMMARY_FILE, Journal
 from .progress import Progress
 from .runners import in_parallel
-from .summary import SUMMARY_FILE, Summary, summarize
+from .summary import Summary, summarize
 from .versions import record_versions, save_policy
 
 INTERRUPTED = "Interrupted."
@@ -44,13 +44,21 @@ class Outcome:
 
 
 def run_cell(
-    cell: Cell, cap: Cap | None, tracker: Tracker, sweep: SweepView | None, upto: int | None = None
+    cell: Cell,
+    cap: Cap | None,
+    tracker: Tracker,
+    sweep: SweepView | None,
+    upto: int | None = None,
+    stopped: Halt | None = None,
 ) -> Outcome:
-    """With `upto`, only so many instances are scored for now, and the run is left open in MLflow."""
+    """With `upto`, only so many instances are scored for now, and MLflow is not told. Once `stopped`, none is."""
     waiting = f"Waiting for another process that is running {cell.folder.name}"
     try:
         with locked(cell.folder / ".lock", lambda: note(waiting)):
-            return _Run(cell, cap, tracker, sweep).advance(upto)
+            run = _Run(cell, cap, tracker, sweep)
+            if stopped:
+                run.client.stop(stopped)
+            return run.advance(upto)
     except OSError as error:
         return Outcome(None, _cannot_write(error), INCOMPLETE)
 
@@ -75,7 +83,7 @@ class _Run:
             try:
                 fit(self.cell, self.client)
                 save_policy(self.cell)
-                self._score_pending(wanted)
+                self._score_pending(wanted, follow=upto is None)
                 if all(self.journal.is_scored(instance.id) for instance in self.cell.instances):
                     record_versions(self.cell, self.journal)
             except Halt as cause:
@@ -93,19 +101,21 @@ class _Run:
         """The split decides which instances are scored, but not how."""
         cell = self.cell
         positions = {instance.id: position for position, instance in enumerate(cell.instances)}
-        for split in () if cell.fit_instances else {*get_args(Split)} - {cell.settings.split}:
+        for split in (
+            () if cell.fit_instances or "split" not in cell.definition else {*get_args(Split)} - {cell.settings.split}
+        ):
             folder = replace(cell, definition={**cell.definition, "split": split}).folder
             for row in RecordReader(folder / RESULTS_FILE):
                 if row["status"] == "ok" and row["id"] in positions and not self.journal.is_scored(row["id"]):
                     self.journal.append({**row, "position": positions[row["id"]]})
 
-    def _score_pending(self, wanted: Sequence[Instance]) -> None:
+    def _score_pending(self, wanted: Sequence[Instance], follow: bool) -> None:
         cell, journal = self.cell, self.journal
         pending = [item for item in enumerate(wanted) if not journal.is_scored(item[1].id)]
         earlier = [journal.rows[instance.id] for instance in wanted if journal.is_scored(instance.id)]
         errors_in_a_row = 0
         with Progress(cell.title, len(wanted), earlier) as progress:
-            if pending:
+            if pending and follow:
                 self.tracker.follow(self.view)
             for row in in_parallel(cell, self.client, pending) if pending else ():
                 # Instances that failed before come first on a rerun, and must not keep the rest from being tried.
@@ -116,7 +126,8 @@ class _Run:
                     self.client.stop(Halt(_cannot_write(error)))
                     continue
                 progress.add(row)
-                self.tracker.follow(self.view)
+                if follow:
+                    self.tracker.follow(self.view)
                 errors_in_a_row = 0 if row["status"] == "ok" else errors_in_a_row + (not failed_before)
                 if errors_in_a_row == _MAX_ERRORS_IN_A_ROW:
                     self.client.stop(Halt(f"Stopped after {errors_in_a_row} errors in a row. The last: {row['error']}"))
@@ -169,6 +180,8 @@ def _warn_about(cell: Cell, summary: Summary) -> None:
         warn(f"{too_long} instances scored 0 because a prompt and model.max_tokens did not fit the model's context.")
     if untried := summary["failures"].get(OUT_OF_TIME):
         warn(f"{untried} instances scored 0 untried, because the policy used up strategy.total_timeout. Raise it.")
+    if share := summary["metrics"].get("judge_unreadable"):
+        warn(f"The judge gave no readable verdict on {share:.0%} of the answers, which keep their original score.")
     if summary["input_tokens"] is None:
         warn("The server did not count tokens, so the cost is unknown and `paid` is a worst case.")
 

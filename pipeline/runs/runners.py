@@ -19,9 +19,13 @@ Pending = Sequence[tuple[int, Instance]]
 
 def in_parallel(cell: Cell, client: Client, pending: Pending) -> Iterator[Row]:
     """Rows as they finish. Instances start in order, and none starts once the run has halted."""
-    worker = Worker(cell.strategy, cell.grader, cell.settings, client)
-    if isinstance(cell.strategy, Planner):
+    worker = cell.worker(client)
+    if isinstance(cell.strategy, Planner) and isinstance(worker, Worker):
         return _all_at_once(cell.strategy, worker, pending)
+    if cell.settings.runner.backend == "dask":
+        from .cluster import on_cluster
+
+        return on_cluster(cell, client, pending)
     parallel = joblib.Parallel(
         min(cell.settings.workers, len(pending)), backend="threading", return_as="generator_unordered", batch_size=1
     )

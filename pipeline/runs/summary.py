@@ -15,12 +15,11 @@ from ..models.ledger import Account
 from ..models.settings import Price
 from .cell import Cell
 from .fitting import read_fit
-from .journal import Journal, Row
+from .journal import SUMMARY_FILE, Journal, Row
+from .stored import FORMAT
 from .usage import Usage, by_stage, total
 from .versions import read_versions
 
-FORMAT = 1
-SUMMARY_FILE = "summary.json"
 _MAX_TAG_VALUES = 60
 
 Summary = dict[str, Any]  # docs/formats.md lists the keys
@@ -37,7 +36,6 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "format": FORMAT,
         "complete": complete,
         "stopped": None if complete else stopped,
-        "expected": len(cell.instances),
         "errors": len(rows) - len(scored),
         **score_figures(scored),
         **_priced(total(stages.values()), price),
@@ -46,6 +44,7 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "failures": dict(Counter(row["failure"] for row in scored if row["failure"]).most_common()),
         "metrics": _mean_metrics(scored),
         "programs": _program_shares(scored),
+        "gains": mean_gains(scored),
         "routes": _routes(scored),
         "harmonic_mean": _harmonic_mean(scored),
         "fit": _fit_figures(cell, len(scored)),
@@ -54,10 +53,19 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "by_stage": {stage: _priced(usage, price) for stage, usage in stages.items()},
         "by_tag": _by_tag(scored),
         "containment": cell.containment,
+        **describe_run(cell),
+    }
+
+
+def describe_run(cell: Cell) -> dict[str, Any]:
+    """The part of a summary that is known before the run starts."""
+    return {
+        "expected": len(cell.instances),
         "fingerprint": cell.fingerprint,
         "params": cell.params(),
+        "choices": cell.choices,
         "digests": cell.definition["digests"],
-        "price": price.model_dump(),
+        "price": cell.settings.model.price.model_dump(),
     }
 
 
@@ -71,6 +79,12 @@ def _program_shares(rows: Sequence[Row]) -> dict[str, float]:
     """Over the instances that have a final program."""
     found = [row["program_quality"] for row in rows if row["program_quality"]]
     return {"n": len(found), **{kind: found.count(kind) / len(found) for kind in QUALITIES}} if found else {}
+
+
+def mean_gains(rows: Sequence[Row]) -> dict[str, float]:
+    """The score that each kind of repair added, averaged over all instances."""
+    kinds = sorted({kind for row in rows for kind in row["gains"]})
+    return {kind: statistics.fmean(row["gains"].get(kind, 0) for row in rows) for kind in kinds}
 
 
 def _routes(rows: Sequence[Row]) -> dict[str, float]:
@@ -101,7 +115,7 @@ def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:
 
 
 def _break_even(cell: Cell) -> dict[str, float]:
-    """The number of instances at which a policy has cost as much as prompting, for each way of prompting that was run."""
+    """The number of instances at which prompting costs as much as a policy, for each such strategy that was run."""
     fit, price = read_fit(cell.folder), cell.settings.model.price
     if fit is None or not isinstance(cell.strategy, Planner):
         return {}

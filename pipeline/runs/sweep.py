@@ -1,19 +1,15 @@
-"""What the cells of one command share: the cap, the parent run in MLflow, and the closing table."""
+"""What the cells of one command share: the cap, the parent run in MLflow, and their turns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rich import box
-from rich.table import Table
-
-from ..console import complain, dollars, note, out, printable
-from ..errors import INCOMPLETE, InputError
+from ..errors import INCOMPLETE, Halt, InputError
 from ..models.ledger import Cap
 from ..storage import digest
 from ..tracking import SweepView, Tracker
 from .cell import Cell
 from .parts import uses_model
-from .run import Outcome, run_cell
+from .run import INTERRUPTED, Outcome, run_cell
 
 
 @dataclass(frozen=True)
@@ -26,7 +22,7 @@ class Sweep:
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> "Sweep":
         first = cells[0].settings
-        for key in ("max_cost", "output_dir"):
+        for key in ("max_cost", "output_dir", "round_size"):
             if any(getattr(cell.settings, key) != getattr(first, key) for cell in cells):
                 raise InputError(f"{key} holds for the whole command and cannot be swept. Give it one value.")
         view = SweepView(
@@ -37,14 +33,30 @@ class Sweep:
         )
         return cls(_cap(cells), view if len(cells) > 1 else None)
 
-    def run_here(self, cells: Sequence[Cell], tracker: Tracker) -> list[Outcome]:
-        """One cell after another. Those that learn go last, so that they can be set against the others' costs."""
+    def run_here(self, cells: Sequence[Cell], tracker: Tracker, upto: int | None = None) -> list[Outcome]:
+        """One cell after another, to `upto` instances or to the end."""
+        if upto is None and cells[0].settings.round_size and (stop := self._run_rounds(cells, tracker)):
+            return [run_cell(cell, self.cap, tracker, self.view, stopped=stop) for cell in cells]
         outcomes = dict.fromkeys(range(len(cells)), Outcome(None, "Not started.", INCOMPLETE))
+        # Those that learn go last, so that they can be set against the others' costs.
         for index in sorted(outcomes, key=lambda index: bool(cells[index].fit_instances)):
-            outcomes[index] = run_cell(cells[index], self.cap, tracker, self.view)
+            outcomes[index] = run_cell(cells[index], self.cap, tracker, self.view, upto)
             if outcomes[index].interrupted:
                 break
         return list(outcomes.values())
+
+    def _run_rounds(self, cells: Sequence[Cell], tracker: Tracker) -> Halt | None:
+        """Advance all cells together. Returns why they all stopped, if they did."""
+        size, going = cells[0].settings.round_size or 1, list(cells)
+        for upto in range(size, max(len(cell.instances) for cell in cells) + size, size):
+            for cell in list(going):
+                outcome = run_cell(cell, self.cap, tracker, self.view, upto)
+                if outcome.interrupted or outcome.at_cap:
+                    return Halt(outcome.problem or INTERRUPTED)
+                # A cell that cannot go on is tried once more at the end, and must not hold up the others.
+                if upto >= len(cell.instances) or outcome.summary is None or outcome.summary["stopped"]:
+                    going.remove(cell)
+        return None
 
 
 def _cap(cells: Sequence[Cell]) -> Cap | None:
@@ -57,52 +69,3 @@ def _cap(cells: Sequence[Cell]) -> Cap | None:
                 "Set model.price.input and model.price.output, in dollars per million tokens."
             )
     return Cap(max_cost, {cell.folder: cell.called_model.price for cell in cells})
-
-
-def comparison(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> list[dict[str, str]]:
-    """One line of text for each cell."""
-    lines = []
-    for cell, outcome in zip(cells, outcomes, strict=True):
-        line = dict(cell.swept or cell.labels)
-        if (summary := outcome.summary) and summary["n"]:
-            tokens = None if summary["input_tokens"] is None else summary["input_tokens"] + summary["output_tokens"]
-            line |= {
-                "n": str(summary["n"]) if summary["complete"] else f"{summary['n']} of {summary['expected']}",
-                "score": f"{summary['score']:.3f}",
-                "95% interval": "{:.3f} to {:.3f}".format(*summary["interval"]) if summary["interval"] else "",
-                **({"harmonic mean": f"{summary['harmonic_mean']:.3f}"} if summary["harmonic_mean"] else {}),
-                "failed": str(sum(summary["failures"].values())),
-                "calls": f"{summary['calls']:,}",
-                "tokens": "unknown" if tokens is None else f"{tokens:,}",
-                "cost": dollars(summary["cost"]),
-                **({"cost to learn": dollars(summary["fit"]["cost"])} if summary["fit"] else {}),
-            }
-        else:
-            line["n"] = f"0 of {len(cell.instances)}"
-        lines.append(line | ({"paid": dollars(summary["paid"])} if summary else {}))
-    return lines
-
-
-def print_table(lines: Sequence[dict[str, str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    columns = list(dict.fromkeys(column for line in sorted(lines, key=len, reverse=True) for column in line))
-    for column in columns:
-        table.add_column(printable(column), overflow="fold")
-    for line in lines:
-        table.add_row(*(printable(line.get(column, "")) for column in columns))
-    out.print(table)
-
-
-def print_closing(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> None:
-    """Name each cell that is incomplete, under its reason."""
-    print_table(comparison(cells, outcomes))
-    titles: dict[str, list[str]] = {}
-    for cell, outcome in zip(cells, outcomes, strict=True):
-        if outcome.problem:
-            titles.setdefault(outcome.problem, []).append(cell.title)
-    for problem, affected in titles.items():
-        complain(f"Incomplete ({'; '.join(affected)}): {problem}")
-    place = cells[0].folder if len(cells) == 1 else cells[0].folder.parent
-    note(
-        f"Results are in {place}. " + ("The same command goes on from here." if titles else "`thinkrun ui` shows them.")
-    )

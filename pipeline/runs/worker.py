@@ -1,5 +1,6 @@
 """Taking one instance from problem to journal row."""
 
+import itertools
 import math
 import time
 import traceback
@@ -89,9 +90,18 @@ class Worker:
             "score": float(grade.score),
             "failure": grade.failure if answer else solution.failure or "no_answer",
             "metrics": {name: float(value) for name, value in {**solution.metrics, **grade.metrics}.items()},
+            "gains": self._gains(solution, instance),
             "program": program.code if program else None,
             "program_quality": quality(program, instance.problem) if program else None,
         }
+
+    def _gains(self, solution: Solution, instance: Instance) -> dict[str, float]:
+        answers = {answer for _, answer in solution.drafts}
+        scores = {answer: self.grader.grade(answer, instance).score if answer else 0.0 for answer in answers}
+        gains: dict[str, float] = {}
+        for (_, before), (kind, after) in itertools.pairwise(solution.drafts):
+            gains[kind] = gains.get(kind, 0.0) + scores[after] - scores[before]
+        return gains
 
     def _row(self, position: int, instance: Instance, outcome: Row, steps: list[Step], started: float) -> Row:
         stages = stage_usage(steps)
@@ -102,6 +112,7 @@ class Worker:
             **outcome,
             "gold": instance.gold,
             "alternatives": list(instance.alternatives),
+            "is_plan": problem.find_plan is not None,
             "tags": dict(instance.tags),
             "group": instance.group,
             **{name: used[name] for name in ("calls", "input_tokens", "output_tokens")},

@@ -133,7 +133,7 @@ def _metrics(summary: dict[str, Any]) -> dict[str, float | None]:
         **{name: summary[name] for name in ("score", "n", "errors", "paid", "harmonic_mean", *_TOTALS)},
         **{
             f"{part}/{name}": value
-            for part in ("programs", "routes", "fit", "break_even")
+            for part in ("programs", "routes", "gains", "fit", "break_even")
             for name, value in (summary[part] or {}).items()
         },
         "score_low": low,

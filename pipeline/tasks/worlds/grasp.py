@@ -3,7 +3,7 @@
 import itertools
 import random
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from thinkrun.modules.world import State
@@ -30,10 +30,10 @@ class Grasp(World):
     max_actions = 20
     curriculum = (
         "You are on a grid. Rows count down from 0, and columns right from 0. A is the cell where you start, E a cell "
-        "with one unit of energy, and . an empty cell. Your actions are UP, DOWN, LEFT, RIGHT, TAKE (lift one unit from "
-        "your cell) and DROP (put your whole load on your cell). Only your first 20 actions count, and one that cannot "
-        "be done changes nothing but uses a step. You score the units that lie on the start cell at the end. Units "
-        "that you still carry are worth nothing.",
+        "with one unit of energy, and . an empty cell. Your actions are UP, DOWN, LEFT, RIGHT, TAKE (lift one unit "
+        "from your cell) and DROP (put your whole load on your cell). Only your first 20 actions count, and one that "
+        "cannot be done changes nothing but uses a step. You score the units that lie on the start cell at the end. "
+        "Units that you still carry are worth nothing.",
         "If diagonals are allowed, you may also move UPLEFT, UPRIGHT, DOWNLEFT and DOWNRIGHT.",
         "O is an obstacle, which you cannot enter. A diagonal move needs only its target to be free.",
         "If there is a carry limit, you cannot hold more units than that at once.",
@@ -73,13 +73,9 @@ add the opposite of each of moves, last first; add DROP"""
         files = list(dict.fromkeys(Source.listed(*_UPSTREAM, path).locate(self._path) for path in upstream))
         if self._path and Path(str(self._path)).expanduser().is_dir():
             if not (files := [file for file in files if file.is_file()]):
-                raise InputError(
-                    f"{self._path} holds no grid file such as {PurePosixPath(upstream[0]).name}. Check dataset.path."
-                )
+                raise InputError(f"{self._path} holds no file such as inner_random_free.jsonl. Check dataset.path.")
             if len(files) < len(upstream):
-                note(
-                    f"{self._path} holds {len(files)} of GRASP's {len(upstream)} grid files, so scores cover only those."
-                )
+                note(f"{self._path} holds {len(files)} of GRASP's {len(upstream)} files, so scores cover only those.")
         for file in files:
             for row in read_rows(file, ["grid", "index", "energy", "obstacle", "start_position"]):
                 tags = {

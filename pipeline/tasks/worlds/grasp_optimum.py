@@ -6,7 +6,9 @@ are taken, with shortest paths between them.
 """
 
 import itertools
+import json
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,14 +20,17 @@ Trips = list[list[int]]  # units, by their number in the search
 
 
 def optimal_plan(state: State) -> list[str]:
-    search = _Search(state)
-    best, best_score, units = Trips(), 0.0, 0
-    # For each number of units, the fewest steps. A number that does not fit rules out all above it.
-    while found := search.fewest_steps(units := units + 1):
-        steps, trips = found
-        if (score := units - state["step_cost"] * steps) > best_score + 1e-9:
-            best, best_score = trips, score
-    return list(search.actions(best))
+    plans = _shortest_plans(json.dumps({**state, "step_cost": None}, separators=(",", ":")))
+    return list(max(enumerate(plans), key=lambda pair: round(pair[0] - state["step_cost"] * len(pair[1]), 9))[1])
+
+
+@lru_cache(maxsize=10_000)
+def _shortest_plans(setting: str) -> list[tuple[str, ...]]:
+    """For each number of units from 0, whatever a step costs. A number that does not fit rules out all above it."""
+    search, plans = _Search(json.loads(setting)), [tuple[str, ...]()]
+    while trips := search.fewest_steps(len(plans)):
+        plans.append(tuple(search.actions(trips)))
+    return plans
 
 
 class _Search:
@@ -49,12 +54,12 @@ class _Search:
         self._bounds: dict[tuple[int, int], list[int]] = {}
         self._next: dict[tuple[int, int, int], list[tuple[int, int]]] = {}
 
-    def fewest_steps(self, units: int) -> tuple[int, Trips] | None:
+    def fewest_steps(self, units: int) -> Trips | None:
         """Iterative deepening, from the bound."""
         if units < len(self._stops):
             for steps in range(self._bound(units, 0)[0], self._max_steps + 1):
                 if (stops := self._visit(0, units, 0, steps, 0, set())) is not None:
-                    return steps, [list(trip) for is_trip, trip in itertools.groupby(stops, bool) if is_trip]
+                    return [list(trip) for is_trip, trip in itertools.groupby(stops, bool) if is_trip]
         return None
 
     def _bound(self, wanted: int, load: int) -> list[int]:

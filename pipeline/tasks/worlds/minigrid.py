@@ -21,8 +21,8 @@ _TASKS = {
     "unlock_pickup": ("MiniGrid-UnlockPickup-v0", 288, "pick up the BOX", "up to opening the door"),
 }
 _RULES = """You are the AGENT on a grid. Row 0 is on top, and column 0 on the left. Your task is to {goal}.
-LEFT and RIGHT turn you by a quarter, in place. MOVE takes you one cell ahead, unless a WALL, a shut DOOR, the KEY or a \
-BOX is there. PICKUP, DROP and UNLOCK act on the cell ahead. You can hold one thing at a time, and drop it only on an \
+LEFT and RIGHT turn you by a quarter, in place. MOVE takes you one cell ahead, unless a WALL, a shut DOOR, the KEY or \
+a BOX is there. PICKUP, DROP and UNLOCK act on the cell ahead. You hold one thing at a time, and drop it only on an \
 empty cell. The DOOR is locked, and UNLOCK opens it while you hold the KEY, which you keep. UNLOCK also shuts an open \
 door, and destroys a BOX. An action that cannot be done still uses a step.
 You score 1 - 0.9 * steps / {max_steps} on success, and otherwise 0."""

@@ -1,0 +1,63 @@
+"""From a pilot to the cost, the time and the resolving power of a whole run."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..runs.cell import Cell
+from ..runs.journal import Row
+from .intervals import student_interval
+
+_Z_SUM = statistics.NormalDist().inv_cdf(0.975) + statistics.NormalDist().inv_cdf(0.8)
+_MIN_MARGIN = 0.1
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """For the instances that are still to be run. Dollars are the low, expected and high figures, or unknown."""
+
+    piloted: int
+    remaining: int
+    dollars: tuple[float, float, float] | None
+    seconds: float
+    detectable: float | None
+
+
+def forecast(cell: Cell, pilot: Sequence[Row]) -> Forecast:
+    settings, remaining = cell.settings, len(cell.instances) - len(pilot)
+    costs = [settings.model.price.of(row["input_tokens"], row["output_tokens"]) for row in pilot]
+    known = [cost for cost in costs if cost is not None]
+    # A cached reply takes no time now, but remembers how long it took.
+    seconds = statistics.fmean(
+        max(row["seconds"], sum(use["seconds"] for use in row["stages"].values())) for row in pilot
+    )
+    calls = remaining * statistics.fmean(row["calls"] for row in pilot)
+    seconds *= math.ceil(remaining / settings.workers)
+    return Forecast(
+        len(pilot),
+        remaining,
+        _dollars(known, remaining) if len(known) == len(costs) else None,
+        max(seconds, 60 * calls / settings.model.rpm if settings.model.rpm else 0),
+        _detectable(
+            [row["score"] for row in pilot], len({instance.group or instance.id for instance in cell.instances})
+        ),
+    )
+
+
+def _dollars(costs: Sequence[float], remaining: int) -> tuple[float, float, float]:
+    """A 95% range for the sum. Costs have a long tail, so it is taken in proportion, and never narrower than 10%."""
+    mean = statistics.fmean(costs)
+    if not (mean and remaining):
+        return 0.0, 0.0, 0.0
+    low, high = student_interval([cost / mean for cost in costs]) or (0, 2)
+    factor = 1 + max(_MIN_MARGIN, (high - low) / 2 * math.sqrt(1 + len(costs) / remaining))
+    return remaining * mean / factor, remaining * mean, remaining * mean * factor
+
+
+def _detectable(scores: Sequence[float], independent: int) -> float | None:
+    """The gap found 80% of the time at the 5% level, if two strategies err independently."""
+    if all(0 <= score <= 1 for score in scores):
+        # One more right and one more wrong, so that a pilot with no spread promises nothing.
+        return min(1.0, _Z_SUM * math.sqrt(2 * statistics.pvariance([*scores, 0, 1]) / independent))
+    return _Z_SUM * math.sqrt(2 * statistics.variance(scores) / independent) if len(set(scores)) > 1 else None

@@ -1,0 +1,52 @@
+"""Score stored answers again, with dataset.grader=NAME or with a model as judge=NAME. No strategy is run.
+
+The judge takes a model's keys, as in judge=endpoint judge.name=NAME judge.base_url=URL. The result is a new run.
+"""
+
+import argparse
+import re
+from dataclasses import replace
+
+from ..console import note, warn
+from ..errors import InputError
+from .options import add_config_dir, add_selection, split_selection
+
+_SETTING = re.compile(r"\+*(?:judge|dataset\.grader|dataset\.tolerance|max_cost|workers|tracking)[.=]")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_selection(parser)
+    add_config_dir(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..runs.regrading import regrading
+    from ..runs.stored import choose_runs
+    from ..runs.sweep import Sweep
+    from ..tracking import Tracker
+    from .build import build_grader
+    from .compose import Composer
+    from .launch import check_ready, conclude
+
+    settings = [item for item in arguments.selection if _SETTING.match(item)]
+    judged, regraded = (any(item.startswith(key) for item in settings) for key in ("judge=", "dataset.grader="))
+    if judged == regraded:
+        raise InputError("Give either dataset.grader=NAME or judge=MODEL, such as dataset.grader=math.")
+    output_dir, folders, filters = split_selection([item for item in arguments.selection if item not in settings])
+    overrides = [re.sub(r"^(\+*)judge", r"\1model", item) for item in settings]
+    [config] = Composer(["dataset.grader=auto", *overrides], False, arguments.config_dir).cells()
+    asked = config.settings.model_copy(update={"output_dir": output_dir})
+    grader = build_grader(asked.dataset["grader"], asked.dataset["tolerance"])
+    runs = [run for run in choose_runs(output_dir, folders, filters) if "regraded" not in run.params]
+    for run in runs:
+        if not run.complete:
+            warn(f"{run.folder.name} is incomplete, and is left out. Finish it, or run it again with a lower limit.")
+    if not (cells := [regrading(run, asked, grader, judged) for run in runs if run.complete]):
+        raise InputError("There is no complete, original run among those chosen, so there is nothing to regrade.")
+    sweep = Sweep.of(cells)
+    sweep = replace(sweep, view=sweep.view and sweep.view.model_copy(update={"name": "regrade"}))
+    check_ready(cells)
+    tracker = Tracker(output_dir)
+    status = conclude(cells, sweep.run_here(cells, tracker), sweep, tracker)
+    note(f"`thinkrun report regraded=true dataset.grader={cells[0].labels['grader']}` compares them.")
+    return status

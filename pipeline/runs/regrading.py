@@ -1,0 +1,133 @@
+"""A stored run's answers, scored again as a run of their own. The original is only read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import yaml
+
+from thinkrun.modules import Problem, Strategy
+
+from ..errors import Halt, InputError
+from ..grading import Grade, Grader
+from ..grading.judge import Judge
+from ..models.client import Client
+from ..models.settings import ModelSettings, Price
+from ..settings import Settings
+from ..storage import digest
+from ..tasks import Instance
+from .cell import Cell
+from .definition import define
+from .journal import Row
+from .metering import metered
+from .stored import StoredRun
+from .worker import not_measured
+
+
+class _NoCalls(Strategy):
+    uses_model = False
+
+
+@dataclass(frozen=True)
+class Regrading(Cell):
+    """Its `cost` stays the strategy's, and its `paid` is the judge's."""
+
+    judge: ModelSettings | None = None
+    originals: dict[str, Row] = field(default_factory=dict)
+    shown_params: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def called_model(self) -> ModelSettings:
+        return self.judge or self.settings.model.model_copy(update={"price": Price(input=0, output=0)})
+
+    def params(self) -> dict[str, str]:
+        return self.shown_params
+
+    def worker(self, client: Client) -> Callable[[int, Instance], Row | None]:
+        return partial(self._regrade, client)
+
+    def _regrade(self, client: Client, position: int, instance: Instance) -> Row | None:
+        row = {**self.originals[instance.id], "gains": {}}
+        try:
+            if row["answer"] is None:
+                grade = Grade(row["score"], row["failure"])
+            elif self.judge:
+                with metered(client, 0):
+                    golds = [instance.gold, *instance.alternatives]
+                    verdict, row["judgement"] = self.strategy(
+                        question=row["question"], golds=golds, answer=row["answer"]
+                    )
+                grade = Grade(
+                    row["score"] if verdict is None else verdict, metrics={"judge_unreadable": verdict is None}
+                )
+            else:
+                grade = self.grader.grade(row["answer"], instance)
+        except Halt as halt:
+            client.stop(halt)
+            return None
+        except Exception as error:
+            return row | not_measured(error)
+        metrics = {
+            **row["metrics"],
+            **grade.metrics,
+            "original_score": row["score"],
+            "changed": grade.score != row["score"],
+        }
+        return row | {
+            "score": float(grade.score),
+            "failure": grade.failure,
+            "metrics": {k: float(v) for k, v in metrics.items()},
+        }
+
+
+def regrading(run: StoredRun, asked: Settings, grader: Grader, judged: bool) -> Regrading:
+    """`asked` holds the new grader's settings, and as its model the judge."""
+    originals = {row["id"]: row for row in run.whole_rows()}
+    strategy = Judge() if judged else _NoCalls()
+    grading = asked.model_copy(
+        update={"strategy": {}, "dataset": {key: asked.dataset[key] for key in ("grader", "tolerance")}}
+    )
+    how = define(grading, strategy, grader, "", None)
+    name = f"judge:{asked.model.label}" if judged else type(grader).__name__.removesuffix("Grader").lower()
+    params = {
+        key: value for key, value in run.params.items() if not key.startswith(("dataset.grader", "dataset.tolerance"))
+    }
+    params |= {"dataset.grader": name, "regraded": "true"}
+    params |= {"dataset.tolerance": str(tolerance)} if (tolerance := asked.dataset["tolerance"]) else {}
+    stored = yaml.safe_load((run.folder / "config.yaml").read_text(encoding="utf-8"))
+    kept = {
+        "model": ModelSettings.model_validate(stored["model"]),
+        "strategy": stored["strategy"],
+        "limit": stored["limit"],
+    }
+    return Regrading(
+        asked.model_copy(update=kept | {"dataset": stored["dataset"] | grading.dataset}),
+        strategy,
+        grader,
+        _instances(run, originals, grader),
+        {**{key: params[key] for key in ("model", "dataset", "strategy")}, "grader": name},
+        {},
+        {"regraded": run.about["fingerprint"], "digests": {**run.about["digests"], "grader": digest(how)[:16]}},
+        run.about.get("containment"),
+        choices=run.about["choices"],
+        judge=asked.model if judged else None,
+        originals=originals,
+        shown_params=params,
+    )
+
+
+def _instances(run: StoredRun, originals: dict[str, Row], grader: Grader) -> list[Instance]:
+    instances = []
+    for row in (originals[identifier] for identifier in run.rows):
+        instance = Instance(
+            row["id"], Problem(row["question"]), row["gold"], row["tags"], tuple(row["alternatives"]), row["group"]
+        )
+        objection = (
+            "it is a plan, which only its own checker can score" if row["is_plan"] else grader.objection(instance)
+        )
+        if objection:
+            raise InputError(
+                f"Cannot regrade instance {row['id']} of {run.folder.name}: {objection}. Leave that run out."
+            )
+        instances.append(instance)
+    return instances

@@ -1,0 +1,24 @@
+"""Whether a process on another machine can keep the cache, the ledger and the cap."""
+
+import socket
+from pathlib import Path
+
+from ..errors import BAD_INPUT, Halt
+from ..storage import is_held
+
+
+def check_shared(witness: Path, capped: bool) -> None:
+    """`witness` is a file in the output folder that the launching process keeps locked."""
+    host = socket.gethostname()
+    if not witness.exists():
+        raise Halt(
+            f"A worker on {host} does not see {witness.parents[1]}, or the launching command has ended. "
+            "Set output_dir to a folder that every machine has at the same path.",
+            BAD_INPUT,
+        )
+    if capped and not is_held(witness):
+        raise Halt(
+            f"max_cost cannot be enforced, because file locks in {witness.parents[1]} do not reach {host}. "
+            "Use a file system with working flock, such as NFS 4, or run on one machine.",
+            BAD_INPUT,
+        )

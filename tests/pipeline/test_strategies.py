@@ -1,0 +1,92 @@
+"""Every strategy in conf/strategy, through the command."""
+
+import itertools
+import re
+
+import pytest
+
+from tests.support.endpoint import completion
+from tests.support.project import DATA, PRICED, ROOT, needs_data, python, read_jsonl
+from thinkrun.pipeline.cli.compose import Composer
+
+NAMES = sorted(path.stem for path in (ROOT / "conf/strategy").glob("*.yaml"))
+BUDGETS = {"validations": 1, "corrections": 1, "k": 2, "turns": 2, "refinements": 1, "samples": 2}
+LETTERS = dict(zip("VEKTRS", BUDGETS.values(), strict=True))
+BAD_REPLIES = {
+    "empty": lambda n: "",
+    "nonsense": lambda n: "]] ``` {{{ \\boxed{ \x00 ## Verdict\nColourless green ideas sleep furiously",
+    "truncated": lambda n: completion("Let me see. First 12, and then\n```python\nprint(12)\nfor x in", "length"),
+    "repeating": lambda n: completion("Wait, let me check that again. " * 500, "length"),
+    # Always new and never finished, so that only a budget can end a loop.
+    "looping": lambda n: "Verdict: revise\n" + python(f"# [1, 1]\nsolve = policy = {n}\nwhile True: pass"),
+}
+
+
+def most_calls(name):
+    """The formula in the manual's table."""
+    [row] = re.findall(rf"(?m)^\| `{name}` \|.*", (ROOT / "docs/strategies.md").read_text())
+    formula = re.match(r"[\dVEKTRS+() ×]+", row.split("|")[5].strip())[0]
+    return eval(formula.replace("×", "*"), dict(LETTERS))
+
+
+@pytest.mark.parametrize("name", sorted(set(NAMES) - {"policy", "random", "greedy", "optimal"}))
+def test_bad_replies_end_within_the_stated_calls_with_a_recorded_failure(project, name):
+    count, in_world = itertools.count(), name in ("ipp", "two_step_cot")
+    options = [f"strategy={name}", "sandbox.timeout=0.05", "fit.limit=1", "switch.criteria=[a,b]"]
+    options += [f"budget.{budget}={value}" for budget, value in BUDGETS.items()]
+    # The model's name says which kind of reply it gets.
+    project.endpoint.reply = lambda request: BAD_REPLIES[request["model"]](next(count))
+    dataset = ["dataset=grasp_generated", "dataset.grids=20"] if in_world else ["dataset.size=20"]
+    project.run("-m", f"model.name={','.join(BAD_REPLIES)}", *dataset, *options, "limit=1")
+    for kind in BAD_REPLIES:
+        [row] = project.rows(f"{kind}-").values()
+        assert (row["status"], row["score"], bool(row["failure"])) == ("ok", 0, True), kind
+        assert 0 < (project.summary(f"{kind}-")["fit"] if name == "ipp" else row)["calls"] <= most_calls(name), kind
+
+
+def test_the_manual_has_a_row_for_every_strategy():
+    assert (
+        sorted(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/strategies.md").read_text().partition("\n## ")[0]))
+        == NAMES
+    )
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
+def test_every_experiment_composes_to_a_sweep(name):
+    composer = Composer([f"experiment={name}", *["dataset=multiply"] * (name in ("steering", "ipp_cost"))], False, None)
+    assert len(composer.cells()) > 2
+
+
+def test_votes_are_distinct_samples_that_a_larger_vote_reuses(project):
+    replies = itertools.cycle([python("answer = 1 / 2"), python("answer = 7"), python("answer = '1/2'")])
+    project.endpoint.reply = lambda request: next(replies)
+    project.run(
+        "-m", "strategy=self_consistency", "voter=pot", "budget.samples=3,6", *project.questions([("Half?", "0.5")])
+    )
+    assert [
+        (row["score"], row["metrics"]["vote_share"])
+        for run in project.runs()
+        for row in read_jsonl(run / "results.jsonl")
+    ] == [(1, 2 / 3)] * 2
+    assert [request["temperature"] for request in project.endpoint.requests] == [0.7] * 6
+
+
+def test_learning_keeps_a_sweep_paired_on_the_test_split_and_is_done_once(project):
+    project.endpoint.reply = python("print(6 * 7)")
+    command = ["-m", "strategy=all_code,buffer_of_thoughts", "dataset.size=20", "fit.limit=2", *PRICED]
+    project.run(*command, "limit=1")
+    project.run(*command)
+    assert project.rows("all_code").keys() == project.rows("buffer").keys()
+    summary = project.summary("buffer")
+    assert (summary["params"]["split"], summary["fit"]["n"], summary["calls"]) == ("test", 2, 2 * summary["n"])
+    assert summary["paid"] == pytest.approx(summary["cost"] + summary["fit"]["cost"])
+    assert project.summary("all_code")["routes"] == {"code_right": 0, "code_wrong": 1, "text_right": 0, "text_wrong": 0}
+    assert project.summary("all_code")["programs"]["n"] == summary["n"]
+
+
+@needs_data
+@pytest.mark.slow
+def test_the_steering_grid_runs(project):
+    project.endpoint.reply = python("print(24)") + "\\boxed{24}"
+    project.run("experiment=steering", "limit=2", f"data_dir={DATA}/benchmarks")
+    assert [len(read_jsonl(run / "results.jsonl")) for run in project.runs()] == [2] * 140
