@@ -26,3 +26,4 @@ lint: install
 
 demo: install
 	$(BIN)/thinkrun run experiment=demo
+	$(BIN)/thinkrun report

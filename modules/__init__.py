@@ -9,6 +9,7 @@ from .baselines.macm import MACM
 from .baselines.pot import PoT
 from .baselines.retries import PoTRetries
 from .baselines.voting import SelfConsistency
+from .cascade import Cascade
 from .iipc.iipc import IIPC
 from .ipp.ipp import IPP
 from .ipp.planners import GreedyPlanner, OptimalPlanner, RandomPlanner
@@ -35,6 +36,7 @@ __all__ = [
     "AutoGenConcat",
     "AutoGenSystem",
     "BufferOfThoughts",
+    "Cascade",
     "CoT",
     "CodeAct",
     "CodeInterpreter",

@@ -37,10 +37,14 @@ def dollars(amount: float | None) -> str:
 
 
 def print_table(lines: Sequence[dict[str, str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     columns = list(dict.fromkeys(column for line in sorted(lines, key=len, reverse=True) for column in line))
-    for column in columns:
+    print_rows(columns, [[line.get(column, "") for column in columns] for line in lines])
+
+
+def print_rows(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column in header:
         table.add_column(printable(column), overflow="fold")
-    for line in lines:
-        table.add_row(*(printable(line.get(column, "")) for column in columns))
+    for row in rows:
+        table.add_row(*map(printable, row))
     out.print(table)

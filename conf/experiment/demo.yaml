@@ -7,9 +7,11 @@ dataset:
   digits: [3, 3]
   signs: false
 limit: 6
+switch:
+  criteria: [A program is more likely than prose to give the right answer.] # ten would be slow here
 
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      strategy: cot,pot,iipc
+      strategy: cot,pot,iipc,pips

@@ -83,6 +83,17 @@ def without_code(reply: str) -> str:
     return _PYTHON_BLOCK.sub("", reply)
 
 
+def python_spans(reply: str) -> list[tuple[bool, str]]:
+    """The reply as prose and programs in turn, each with whether it is a program."""
+    programs = [block.partition("\n")[2].removesuffix("```") for block in _PYTHON_BLOCK.findall(reply)]
+    spans = [
+        span
+        for prose, code in zip(_PYTHON_BLOCK.split(reply), [*programs, ""], strict=True)
+        for span in ((False, prose), (True, code))
+    ]
+    return [(is_code, text.strip("\n")) for is_code, text in spans if text.strip()]
+
+
 def up_to_first_code(reply: str) -> str:
     """A model that is waiting for a program's output would have stopped here."""
     block = _PYTHON_BLOCK.search(reply)

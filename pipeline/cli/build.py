@@ -21,6 +21,7 @@ from ..grading.plans import PlanGrader
 from ..runs.cell import NO_MODEL, Cell
 from ..runs.definition import define, instances_digest
 from ..runs.parts import learned_keys, part_of, uses_model
+from ..runs.prompts import load_prompts
 from ..settings import Settings
 from ..storage import digest
 from ..tasks import Instance, World
@@ -143,6 +144,8 @@ def build_strategy(config: CellConfig) -> dspy.Module:
         raise InputError(
             "A strategy's _target_ must be a dspy.Module, such as a subclass of thinkrun.modules.Strategy."
         )
+    if path := config.settings.prompts.path:
+        load_prompts(strategy, config.choices["strategy"], path)
     return strategy
 
 

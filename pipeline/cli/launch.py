@@ -7,6 +7,7 @@ from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..console import complain, note, warn
 from ..errors import INCOMPLETE, InputError
+from ..models.settings import ModelSettings
 from ..runs.cell import Cell
 from ..runs.closing import comparison, print_closing
 from ..runs.parts import part_of, uses_model
@@ -28,24 +29,33 @@ _WEAK_CONTAINMENT = {
 
 def check_ready(cells: Sequence[Cell]) -> None:
     """Refuse what could not run at all, and say what the user should know first."""
-    models = [cell.called_model for cell in cells if uses_model(cell.strategy)]
-    for model in models:
-        model.check_ready()
     if any(cell.settings.runner.backend == "dask" for cell in cells) and not importlib.util.find_spec("distributed"):
         raise InputError('runner=dask needs an extra. Run pip install ".[dask]" in the thinkrun folder.')
     try:
         presence(cells[0].settings.output_dir / "locks")
     except OSError as error:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}. Change output_dir.") from error
-    for notice in dict.fromkeys(model.notice for model in models if model.notice):
-        note(notice)
-    for level in _WEAK_CONTAINMENT.keys() & {str(cell.containment) for cell in cells}:
-        warn(_WEAK_CONTAINMENT[level])
+    models = [cell.called_model for cell in cells if uses_model(cell.strategy)]
+    for model in {model.name + str(model.api_key_env): model for model in models}.values():
+        check_model(model)
+    for level in {cell.containment for cell in cells}:
+        warn_of_containment(level)
     for fitted_on, model_name in dict.fromkeys(
         (fitted.model, cell.settings.model.name) for cell in cells if (fitted := part_of(cell.strategy, FittedSwitch))
     ):
         if fitted_on != model_name:
             warn(f"The switch was fitted on {fitted_on}, not {model_name}, so it may route badly. Calibrate again.")
+
+
+def check_model(model: ModelSettings) -> None:
+    model.check_ready()
+    if model.notice:
+        note(model.notice)
+
+
+def warn_of_containment(level: str | None) -> None:
+    if level and level in _WEAK_CONTAINMENT:
+        warn(_WEAK_CONTAINMENT[level])
 
 
 def launch(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell]) -> int:

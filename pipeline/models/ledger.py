@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ..console import dollars
-from ..errors import CapReached
+from ..errors import CapReached, InputError
 from ..storage import RecordReader, append_record, is_held, locked, presence
-from .settings import Price
+from .settings import ModelSettings, Price
 
 SPEND_FILE = "spend.jsonl"
 _POLL_SECONDS = 0.02
@@ -27,6 +27,16 @@ class Cap:
 
     dollars: float
     runs: Mapping[Path, Price]
+
+    @classmethod
+    def over(cls, dollars: float, models: Mapping[Path, ModelSettings]) -> "Cap":
+        for model in models.values():
+            if model.price.of(1, 1) is None:
+                raise InputError(
+                    f"max_cost cannot be kept, because {model.name} has no price. "
+                    "Set model.price.input and model.price.output, in dollars per million tokens."
+                )
+        return cls(dollars, {folder: model.price for folder, model in models.items()})
 
 
 class Account:

@@ -30,7 +30,7 @@ def define(
     return _essential(
         {
             "model": {**identity, **model.sampling(), "extra_body": model.extra_body} if uses_model(strategy) else None,
-            "dataset": dataset,
+            "dataset": {**dataset, "seeded": "data_seed" in settings.dataset or None},
             "strategy": settings.strategy,
             "fit": {"limit": fit_limit},
             "split": settings.split,

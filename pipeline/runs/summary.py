@@ -64,6 +64,7 @@ def describe_run(cell: Cell) -> dict[str, Any]:
         "fingerprint": cell.fingerprint,
         "params": cell.params(),
         "choices": cell.choices,
+        "experiment": cell.settings.tracking.experiment,
         "digests": cell.definition["digests"],
         "price": cell.settings.model.price.model_dump(),
     }

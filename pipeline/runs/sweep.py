@@ -25,13 +25,16 @@ class Sweep:
         for key in ("max_cost", "output_dir", "round_size"):
             if any(getattr(cell.settings, key) != getattr(first, key) for cell in cells):
                 raise InputError(f"{key} holds for the whole command and cannot be swept. Give it one value.")
+        paying = {cell.folder: cell.called_model for cell in cells if uses_model(cell.strategy)}
         view = SweepView(
             experiment=first.tracking.experiment,
             name="sweep " + " ".join(cells[0].swept),
             key=digest(sorted({cell.fingerprint for cell in cells}))[:12],
             tags={name: str(value) for name, value in first.tracking.tags.items()},
         )
-        return cls(_cap(cells), view if len(cells) > 1 else None)
+        return cls(
+            None if first.max_cost is None else Cap.over(first.max_cost, paying), view if len(cells) > 1 else None
+        )
 
     def run_here(self, cells: Sequence[Cell], tracker: Tracker, upto: int | None = None) -> list[Outcome]:
         """One cell after another, to `upto` instances or to the end."""
@@ -57,15 +60,3 @@ class Sweep:
                 if upto >= len(cell.instances) or outcome.summary is None or outcome.summary["stopped"]:
                     going.remove(cell)
         return None
-
-
-def _cap(cells: Sequence[Cell]) -> Cap | None:
-    if (max_cost := cells[0].settings.max_cost) is None:
-        return None
-    for model in (cell.called_model for cell in cells if uses_model(cell.strategy)):
-        if model.price.of(1, 1) is None:
-            raise InputError(
-                f"max_cost cannot be kept, because {model.name} has no price. "
-                "Set model.price.input and model.price.output, in dollars per million tokens."
-            )
-    return Cap(max_cost, {cell.folder: cell.called_model.price for cell in cells})

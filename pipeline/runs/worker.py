@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import dspy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError
 
-from thinkrun.modules import SandboxError, Solution
+from thinkrun.modules import Problem, SandboxError, Solution
 from thinkrun.modules.answers.symbolic_pool import ComparisonError
 from thinkrun.modules.pips.tagging import is_algorithmic
 from thinkrun.modules.problem import as_solution
@@ -43,7 +43,7 @@ class Worker:
             # Outside the recording: the tag is paid for, but is no part of what the strategy costs.
             instance = self._tagged(instance)
             with recording(steps.append):
-                solution = self._solve(instance)
+                solution = attempt(self.strategy, instance.problem, self.client, self.settings.seed)
             outcome = self._scored(solution, instance)
         except Halt as halt:
             self.client.stop(halt)
@@ -69,15 +69,6 @@ class Worker:
         except ContextWindowExceededError:
             verdict = "unknown"
         return replace(instance, tags={**instance.tags, "algorithmic": verdict})
-
-    def _solve(self, instance: Instance) -> Solution:
-        try:
-            with metered(self.client, self.settings.seed):
-                return as_solution(self.strategy(problem=instance.problem))
-        except ContextWindowExceededError:
-            return Solution(None, "prompt_too_long")
-        except AdapterParseError:
-            return Solution(None, "no_answer")
 
     def _scored(self, solution: Solution, instance: Instance) -> Row:
         answer, program = solution.answer, solution.program
@@ -124,6 +115,17 @@ class Worker:
             "question": problem.prompt if stages or not problem.world else "",
             "steps": [vars(step) for step in steps],
         }
+
+
+def attempt(strategy: dspy.Module, problem: Problem, client: Client, seed: int) -> Solution:
+    """The method's own failures become a Solution. An outage is raised."""
+    try:
+        with metered(client, seed):
+            return as_solution(strategy(problem=problem))
+    except ContextWindowExceededError:
+        return Solution(None, "prompt_too_long")
+    except AdapterParseError:
+        return Solution(None, "no_answer")
 
 
 def not_measured(error: Exception) -> Row:

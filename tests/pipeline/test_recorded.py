@@ -5,12 +5,15 @@ import json
 import pytest
 
 from tests.support.project import DATA, needs_data, python, read_jsonl
-from tests.support.replay import replay
+from tests.support.replay import item_number, replay
+from tests.support.stages import Script
+from thinkrun.modules import Cascade
 
 pytestmark = needs_data
 RECORDED = DATA / "recorded"
 
 
+@pytest.mark.slow
 def test_codex_programs_give_the_publishers_values(project):
     records = [r for path in sorted(RECORDED.glob("pot/gsm8K*")) for r in read_jsonl(path) if "generated" in r]
     programs = [r["generated"] if isinstance(r["generated"], str) else r["generated"][0] for r in records]
@@ -23,7 +26,7 @@ def test_codex_programs_give_the_publishers_values(project):
     differing = [(row["gold"], row["answer"], row["failure"]) for row in with_value if not row["score"]]
     print(len(differing), "of", len(with_value), "differ:", differing)
     assert len(differing) <= 0.01 * len(with_value)
-    # The publisher recorded a result of zero as no result.
+    # The only results that we have and the publisher lacks are zeros.
     assert {row["answer"] for row in rows if row["gold"] == "None"} <= {None, "0", "0.0"}
 
 
@@ -57,3 +60,72 @@ def test_three_strategies_complete_on_math500(project):
     assert [(summary["n"], summary["calls"]) for summary in summaries] == [(70, 70), (70, 70), (70, 350)]
     assert summaries[0]["score"] == summaries[1]["score"] == summaries[2]["score"] > 0
     assert (len(summaries[0]["by_tag"]["subject"]), len(summaries[0]["by_tag"]["level"])) == (7, 5)
+
+
+def faithful(model):
+    folder = RECORDED / "faithful_cot/GSM8K"
+    text, code = (
+        {r["id"]: r["completion"] for r in read_jsonl(folder / f"{model}_{kind}.jsonl")} for kind in ("COT", "noNL")
+    )
+    return [
+        (r["question"], r["answer"].rpartition("#### ")[2], text[r["id"]], code[r["id"]])
+        for r in read_jsonl(folder / "gold.jsonl")
+    ]
+
+
+def theoremqa(model):
+    text, code = (
+        {r["id"]: r for r in json.loads(next(RECORDED.glob(f"theoremqa/{model}_{kind}*")).read_text())}
+        for kind in ("s0", "PoT")
+    )
+    return [
+        (r["question"], str(r["answer"]), r["rationale"], code[key]["rationale"] + "\nanswer = solve()")
+        for key, r in text.items()
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pairs", "model"),
+    [
+        (faithful, "gpt4"),
+        (faithful, "gpt-3.5-turbo"),
+        (faithful, "code002"),
+        (theoremqa, "GPT4"),
+        (theoremqa, "ChatGPT"),
+    ],
+)
+def test_an_answer_that_the_cascade_agrees_on_is_more_often_right(project, pairs, model):
+    """Nothing was recorded for the escalation, so its stages accept whatever they are shown."""
+    items = pairs(model)
+    script = Script(
+        Cascade(),
+        reason=lambda request: items[item_number(request)][2],
+        program=lambda request: python(items[item_number(request)][3]),
+        repair="",
+        validate="Verdict: accept",
+        merge="",
+    )
+    options = [
+        "budget.validations=1",
+        "budget.corrections=0",
+        "sandbox.timeout=3",
+        f"dataset.tolerance={0.04 * (pairs is theoremqa)}",
+    ]
+    rows = replay(project, [item[:3] for item in items], "strategy=cascade", *options, reply=script)
+    stopped = [row["score"] for row in rows if not row["metrics"]["escalated"]]
+    agreed = sum(row["metrics"]["agreed"] for row in rows)
+    print(
+        model,
+        len(rows),
+        "pairs;",
+        agreed,
+        "agree,",
+        len(stopped),
+        "stop,",
+        sum(stopped),
+        "of them right;",
+        project.summary()["calls"] / len(rows),
+        "calls each",
+    )
+    assert sum(stopped) / len(stopped) > project.summary()["score"]

@@ -1,0 +1,39 @@
+"""Our own strategy: text and a program check each other, and IIPC's loops run only when they disagree."""
+
+from dataclasses import replace
+
+from .baselines.cot import CoT
+from .baselines.pot import PoT
+from .baselines.voting import agree
+from .iipc.examples import SOLVED
+from .iipc.iipc import conclude
+from .iipc.refinement import Refinement
+from .iipc.signatures import Merge
+from .problem import Problem, Solution
+from .programs.audit import audit
+from .sandbox import Sandbox
+from .stage import Stage
+from .strategy import Background, Strategy
+
+
+class Cascade(Strategy):
+    """Two calls when the attempts agree, and at most `3 + validations * (corrections + 1)` when they do not."""
+
+    def __init__(
+        self, sandbox: Sandbox | None = None, validations: int = 2, corrections: int = 2, examples: bool = False
+    ) -> None:
+        super().__init__()
+        self.in_text, self.by_code = CoT(examples), PoT(sandbox, examples)
+        self.refinement = Refinement(self.by_code.sandbox, validations, corrections, True, examples)
+        self.merge = Stage("merge", Merge, SOLVED if examples else ())
+
+    def forward(self, problem: Problem) -> Solution:
+        with Background(lambda: self.in_text.reason.ask(problem)) as text_branch:
+            program = self.by_code.write.ask(problem).run(self.by_code.sandbox)
+        written = text_branch.result()
+        stated = written.solution()
+        agreed = agree(problem, stated.answer, program.execution.value)
+        if agreed and not audit(program, problem):
+            return replace(stated, program=program).with_metrics({"agreed": True, "escalated": False})
+        draft = self.refinement(problem=problem, propositions="", program=program)
+        return conclude(self.merge, problem, "", draft, written).with_metrics({"agreed": agreed, "escalated": True})

@@ -1,0 +1,54 @@
+"""Answer one question, showing each stage as it ends. Takes the keys of `run`, such as model= and strategy=."""
+
+import argparse
+import re
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+from ..errors import InputError
+from .options import add_config_dir
+
+_MAX_CHARACTERS = 2_000_000
+# "x=3, so what is 2x?" is a question.
+_OVERRIDE = re.compile(r"[+~]*[a-z_]{4,}[\w./@]*=(?:\S*|['\"\[{].*)", re.DOTALL)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "words", nargs="*", metavar="QUESTION|KEY=VALUE", help="without a question, it is read from standard input"
+    )
+    parser.add_argument("--file", type=Path, help="read the question from a file")
+    parser.add_argument(
+        "--image", type=Path, action="append", default=[], help="a picture that goes with it; may be repeated"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print only one JSON object, with the answer and every step"
+    )
+    add_config_dir(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    overrides = [word for word in arguments.words if _OVERRIDE.fullmatch(word)]
+    question = _question([word for word in arguments.words if word not in overrides], arguments.file)
+    from .solving import solve
+
+    return solve(question, arguments.image, overrides, arguments.config_dir, arguments.json)
+
+
+def _question(given: list[str], file: Path | None) -> str:
+    if len(given) + bool(file) > 1 or not (given or file or not sys.stdin.isatty()):
+        raise InputError('Give one question: in quotes, as in thinkrun solve "What is 6 * 7?", or by --file, or piped.')
+    if given and given != ["-"]:
+        text = given[0]
+    else:
+        try:
+            with file.open(encoding="utf-8-sig") if file else nullcontext(sys.stdin) as source:
+                text = source.read(_MAX_CHARACTERS + 1)
+        except OSError as error:
+            raise InputError(f"Cannot read {file}: {error.strerror}. Check --file.") from error
+        except UnicodeDecodeError as error:
+            raise InputError("The question is not UTF-8 text. Save it again as UTF-8.") from error
+    if not 0 < len(text := text.lstrip("\ufeff").strip()) <= _MAX_CHARACTERS:
+        raise InputError(f"The question must have between 1 and {_MAX_CHARACTERS:,} characters.")
+    return text

@@ -1,0 +1,120 @@
+"""Each strategy against a baseline, on the instances that both have scored."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from ..analysis.paired import Paired, compare, holm
+from ..errors import InputError
+from .formats import Table
+from .pooling import Key, Panel, Series, on_shared
+
+_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Comparison:
+    panel: Panel
+    strategy: str
+    baseline: str
+    gaps: dict[Key, float]
+    paired: Paired
+    holm_p: float = 1.0
+
+    @property
+    def significant(self) -> bool:
+        return self.holm_p <= _LEVEL
+
+    @property
+    def finding(self) -> str:
+        if not self.significant:
+            return "cannot be told from noise"
+        return f"{'better' if self.paired.difference > 0 else 'worse'} than {self.baseline}"
+
+    def record(self) -> dict[str, Any]:
+        figures = asdict(self.paired)
+        low, high = figures.pop("interval") or (None, None)
+        names = {"model": self.panel.model, "dataset": self.panel.dataset, "strategy": self.strategy}
+        return names | {
+            "baseline": self.baseline,
+            **figures,
+            "low": low,
+            "high": high,
+            "holm_p": self.holm_p,
+            "finding": self.finding,
+        }
+
+
+def compare_all(panels: Sequence[Panel], baseline: str | None) -> tuple[list[Comparison], list[str]]:
+    """The comparisons, and a line for each that was refused."""
+    names = list(dict.fromkeys(name for panel in panels for name in panel.whole))
+    if baseline and baseline not in names:
+        raise InputError(f"There is no strategy {baseline} among these runs. --baseline takes: {'; '.join(names)}.")
+    comparisons, refusals = [], []
+    for panel in panels:
+        base = baseline or next((name for name in ("optimal", "cot") if name in panel.whole), next(iter(panel.whole)))
+        for name, series in panel.whole.items():
+            if name == base or not series.results:
+                continue
+            if base in panel.whole and (comparison := _pair(panel, name, base)):
+                comparisons.append(comparison)
+            else:
+                refusals.append(f"Not paired: {name} and {base} for {panel.title} share no instances under one grader.")
+        if any(
+            _same_label(panel, other) and other.dataset != panel.dataset and other.whole.keys() - panel.whole.keys()
+            for other in panels
+        ):
+            refusals.append(f"Not paired: runs of {panel.title} and those with other data or another grader.")
+    adjusted = holm([comparison.paired.p_value for comparison in comparisons])
+    return [replace(comparison, holm_p=p) for comparison, p in zip(comparisons, adjusted, strict=True)], refusals
+
+
+def _same_label(*panels: Panel) -> bool:
+    return len({(panel.model, next(iter(panel.whole.values())).runs[0].params["dataset"]) for panel in panels}) == 1
+
+
+def _pair(panel: Panel, name: str, base: str) -> Comparison | None:
+    ours, theirs = on_shared([panel.whole[name], panel.whole[base]])
+    if not theirs.results:
+        return None
+    gaps = {key: _mean(ours, key) - _mean(theirs, key) for key in ours.by_instance}
+    clusters = [(key[0], ours.by_instance[key][0][1]["group"] or key[1]) for key in gaps]
+    return Comparison(panel, name, base, gaps, compare(list(gaps.values()), clusters))
+
+
+def _mean(series: Series, key: Key) -> float:
+    return statistics.fmean(row["score"] for _, row in series.by_instance[key])
+
+
+def comparison_table(comparisons: Sequence[Comparison]) -> Table:
+    header = [
+        "model",
+        "dataset",
+        "strategy",
+        "baseline",
+        "n",
+        "difference",
+        "better",
+        "worse",
+        "p",
+        "Holm p",
+        "finding",
+    ]
+    rows = []
+    for comparison in comparisons:
+        paired = comparison.paired
+        interval = " ({:+.3f} to {:+.3f})".format(*paired.interval) if paired.interval else ""
+        rows.append(
+            [
+                *(comparison.panel.model, comparison.panel.dataset, comparison.strategy, comparison.baseline),
+                *(str(paired.n), f"{paired.difference:+.3f}{interval}", str(paired.better), str(paired.worse)),
+                *(f"{paired.p_value:.3g}", f"{comparison.holm_p:.3g}", comparison.finding),
+            ]
+        )
+    tests = " or ".join(sorted({comparison.paired.test for comparison in comparisons}))
+    note = (
+        "Differences have 95% bootstrap intervals. Better and worse count the instances on which the two differ. "
+        f"p is by {tests}, and a finding needs Holm's correction of it over this table to be at most {_LEVEL}."
+    )
+    return Table("Paired comparisons", header, rows, [note])

@@ -1,0 +1,94 @@
+"""How each kind of panel is drawn."""
+
+import math
+import textwrap
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from ..console import printable
+from .pooling import Series
+
+_MARKERS = "osD^vP"
+
+Shares = dict[str, dict[str, float]]  # by strategy, then by kind
+Line = list[tuple[Any, float]]
+
+
+def short(text: str, width: int = 32) -> str:
+    return textwrap.fill(printable(text)[: 3 * width], width)
+
+
+def _style(index: int) -> dict[str, Any]:
+    return {"color": colormaps["tab10"](index % 10), "marker": _MARKERS[index // 10 % len(_MARKERS)]}
+
+
+def _legend(axes: Axes) -> None:
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8)
+
+
+def draw_costs(unit: str, axes: Axes, points: dict[str, tuple[float, Series]]) -> None:
+    front: Line = []
+    for cost, score in sorted(((cost, series.score) for cost, series in points.values()), key=lambda p: (p[0], -p[1])):
+        if not front or score > front[-1][1]:
+            front.append((cost, score))
+    axes.plot(*zip(*front, strict=True), drawstyle="steps-post", color="grey", linestyle=":", label="Pareto front")
+    axes.plot(*zip(*front, strict=True), "o", markersize=13, fillstyle="none", color="grey")
+    for index, (name, (cost, series)) in enumerate(points.items()):
+        low, high = series.interval or (series.score, series.score)
+        errors = [[max(0, series.score - low)], [max(0, high - series.score)]]
+        axes.errorbar(cost, series.score, errors, linestyle="", elinewidth=0.8, label=short(name), **_style(index))
+    costs = [cost for cost, _ in points.values()]
+    if min(costs) > 0 and max(costs) > 10 * min(costs):
+        axes.set_xscale("log")
+        axes.xaxis.set(
+            major_locator=LogLocator(subs=(1, 3)),
+            major_formatter=FuncFormatter(lambda x, _: f"{x:g}"),
+            minor_formatter=NullFormatter(),
+        )
+    else:
+        axes.set_xlim(left=-0.03 * max(costs) or None)
+    axes.set(xlabel=f"{unit} for one instance", ylabel="score, with 95% interval")
+    _legend(axes)
+
+
+def draw_lines(x_label: str, y_label: str, axes: Axes, lines: dict[str, Line]) -> None:
+    for index, (name, line) in enumerate(lines.items()):
+        steps = [short(x, 10) if isinstance(x, str) else x for x, _ in line]
+        axes.plot(steps, [y for _, y in line], markersize=4, alpha=0.85, label=short(name), **_style(index))
+    if x_label == "budget":
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel=x_label, ylabel=y_label)
+    _legend(axes)
+
+
+def draw_heatmap(axes: Axes, lines: dict[str, Line]) -> None:
+    subjects = [subject for subject, _ in next(iter(lines.values()))]
+    grid = [[dict(line).get(subject, math.nan) for subject in subjects] for line in lines.values()]
+    scores = [score for line in lines.values() for _, score in line]
+    low, high = min(0, *scores), max(1, *scores)
+    axes.imshow(grid, cmap="Blues", vmin=low, vmax=high, aspect="auto")
+    for y, row in enumerate(grid):
+        for x, score in enumerate(row):
+            colour = "white" if score > low + 0.6 * (high - low) else "black"
+            axes.text(x, y, f"{score:.2f}", ha="center", va="center", color=colour, fontsize=8 if len(row) < 12 else 5)
+    axes.set_xticks(range(len(subjects)), [short(subject, 26) for subject in subjects], rotation=35, ha="right")
+    axes.set_yticks(range(len(lines)), list(map(short, lines)))
+
+
+def draw_bars(x_label: str, colours: dict[str, str], axes: Axes, shares: Shares) -> None:
+    """Stacked, with losses to the left of zero."""
+    ends = {(name, gained): 0.0 for name in shares for gained in (True, False)}
+    for index, kind in enumerate(dict.fromkeys(kind for kinds in shares.values() for kind in kinds)):
+        widths = {name: kinds.get(kind, 0) for name, kinds in shares.items()}
+        starts = [ends[name, width >= 0] for name, width in widths.items()]
+        colour = colours.get(kind) or colormaps["tab20"](2 * index % 20 + index // 10 % 2)
+        axes.barh(range(len(shares)), list(widths.values()), left=starts, color=colour, label=short(kind))
+        for name, width in widths.items():
+            ends[name, width >= 0] += width
+    axes.axvline(0, color="black", linewidth=0.6)
+    axes.set_yticks(range(len(shares)), list(map(short, shares)))
+    axes.set(xlabel=x_label, ylim=(len(shares) - 0.4, -0.6))
+    _legend(axes)

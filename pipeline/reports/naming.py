@@ -1,0 +1,74 @@
+"""Names for the model, the dataset and the strategy of each run. Runs share all three only if they differ in seeds."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from ..runs.stored import StoredRun
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+Names = dict[str, str]
+
+DIMENSIONS = ("model", "dataset", "strategy")
+_NOT_SHOWN = {*DIMENSIONS, "seed", "data_seed", "strategy.seed", "split", "regraded", "dataset.seeded"}
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def name_runs(runs: Sequence[StoredRun], axes: Collection[str] = ()) -> dict[StoredRun, Names]:
+    """Each label, with the settings that tell its runs apart. Settings among `axes` are shown there instead."""
+    names = {run: {dimension: run.params[dimension] for dimension in DIMENSIONS} for run in runs}
+    for dimension in DIMENSIONS:
+        for group in grouped(runs, partial(_label, dimension)).values():
+            # A strategy's settings may follow from the model, as its worked examples do.
+            parts = grouped(group, partial(_label, "model")).values() if dimension == "strategy" else [group]
+            keys = sorted({key for part in parts for key in _differing(part) if _dimension(key) == dimension} - {*axes})
+            for run in group:
+                settings = [
+                    f"{key.removeprefix(f'{dimension}.')}={run.params[key]}" for key in keys if key in run.params
+                ]
+                names[run][dimension] = " ".join([names[run][dimension], *settings])
+    _tell_apart_what_settings_do_not(names, [axis for axis in axes if axis not in DIMENSIONS])
+    return names
+
+
+def _label(dimension: str, run: StoredRun) -> str:
+    return run.params[dimension]
+
+
+def _differing(runs: Sequence[StoredRun]) -> set[str]:
+    keys = {key for run in runs for key in run.params} - _NOT_SHOWN
+    return {key for key in keys if len({run.params.get(key) for run in runs}) > 1}
+
+
+def _dimension(key: str) -> str:
+    return next((dimension for dimension in DIMENSIONS if key.startswith(f"{dimension}.")), "strategy")
+
+
+def _tell_apart_what_settings_do_not(names: dict[StoredRun, Names], axes: Sequence[str]) -> None:
+    def mark(
+        dimension: str, trait: str, value: Callable[[StoredRun], str], scope: Callable[[StoredRun], Hashable]
+    ) -> None:
+        peers = grouped(names, lambda run: (names[run][dimension], scope(run), *map(run.params.get, axes)))
+        for group in peers.values():
+            if len(set(map(value, group))) > 1:
+                for run in group:
+                    names[run][dimension] += f" {trait}={value(run)}"
+
+    def short(trait: str) -> Callable[[StoredRun], str]:
+        return lambda run: str(run.about["digests"].get(trait))[:6]
+
+    mark("model", "weights", short("weights"), lambda run: None)
+    mark("dataset", "data", short("data"), lambda run: "dataset.seeded" in run.params and run.params["data_seed"])
+    mark("dataset", "grader", short("grader"), lambda run: None)
+    for run in names:
+        names[run]["dataset"] += " (calibration split)" * (run.params["split"] == "calibration" and "split" not in axes)
+    mark("strategy", "prompts", short("prompts"), lambda run: names[run]["model"])
+    mark("strategy", "split", lambda run: run.params["split"], lambda run: (names[run]["model"], names[run]["dataset"]))

@@ -1,0 +1,101 @@
+"""The papers' aggregates over tasks and models, and the cost of what was learned once."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from ..analysis.aggregates import adjusted_harmonic_mean, average_ranks, normalized_scores
+from ..runs.journal import Row
+from .formats import Table
+from .naming import grouped
+from .pooling import Panel, cost_of
+
+Record = dict[str, Any]
+
+
+def task_records(panels: Sequence[Panel]) -> list[Record]:
+    """For each model with several tasks, and each strategy that has them all. A task within a dataset counts alone."""
+    records = []
+    for model, own in grouped(panels, lambda panel: panel.model).items():
+        scores: dict[str, dict[str, float]] = {}
+        for panel in own:
+            for name, series in panel.shared.items():
+                for task, part in (series.tagged("task") or {"": series}).items():
+                    scores.setdefault(name, {})[f"{panel.dataset}/{task}"] = part.score
+        tasks = {task for by_task in scores.values() for task in by_task}
+        whole = {name: by_task for name, by_task in scores.items() if by_task.keys() == tasks and len(tasks) > 1}
+        normalized = normalized_scores(whole)
+        for name, by_task in whole.items():
+            accuracies = all(0 <= row["score"] <= 1 for panel in own if panel.shared for row in panel.shared[name].rows)
+            harmonic = adjusted_harmonic_mean(by_task.values()) if accuracies else None
+            records.append(
+                {
+                    "model": model,
+                    "strategy": name,
+                    "tasks": len(tasks),
+                    "harmonic_mean": harmonic,
+                    "normalized_score": normalized.get(name),
+                }
+            )
+    return records
+
+
+def rank_records(by_task: Sequence[Record]) -> list[Record]:
+    known = [record for record in by_task if record["normalized_score"] is not None]
+    by_model = [
+        {r["strategy"]: r["normalized_score"] for r in own} for own in grouped(known, lambda r: r["model"]).values()
+    ]
+    ranks, where_run = (average_ranks(by_model, count_absence=counted) for counted in (True, False))
+    return [
+        {
+            "strategy": name,
+            "models": len(own),
+            "average_score": statistics.fmean(record["normalized_score"] for record in own),
+            "average_rank": ranks[name],
+            "rank_where_run": where_run[name],
+        }
+        for name, own in grouped(known, lambda record: record["strategy"]).items()
+    ]
+
+
+def amortised_records(panels: Sequence[Panel]) -> list[Record]:
+    records = []
+    for panel in panels:
+        each = {
+            name: series.use("dollars") for name, series in panel.shared.items() if not series.runs[0].about.get("fit")
+        }
+        for name, series in panel.shared.items():
+            costs = [cost_of(run, run.about["fit"]) for run in series.runs if run.about.get("fit")]
+            if not costs or None in costs:
+                continue
+            cost, n = (
+                statistics.fmean(cost or 0 for cost in costs),
+                round(statistics.fmean(run.about["expected"] for run in series.runs)),
+            )
+            record = {
+                "model": panel.model,
+                "dataset": panel.dataset,
+                "strategy": name,
+                "dollars_to_learn": cost,
+                "N": n,
+            }
+            # Only a policy costs nothing more for each instance.
+            rivals = {} if _calls(series.rows) else each
+            even = {f"break-even against {rival}": cost / dollars for rival, dollars in rivals.items() if dollars}
+            records.append(record | {"amortised_dollars": cost / n} | even)
+    return records
+
+
+def _calls(rows: Sequence[Row]) -> int:
+    return sum(row["calls"] for row in rows)
+
+
+def record_table(title: str, records: Sequence[Record], note: str) -> list[Table]:
+    """No table if there are no records."""
+
+    def shown(value: Any) -> str:
+        return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    columns = list(dict.fromkeys(column for record in records for column in record))
+    rows = [[shown(record.get(column)) for column in columns] for record in records]
+    return [Table(title, [column.replace("_", " ") for column in columns], rows, [note])] if records else []

@@ -1,0 +1,146 @@
+"""Runs that differ only in their seeds, pooled, on the instances that they share with their rivals."""
+
+import re
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..analysis.intervals import mean_interval
+from ..models.settings import Price
+from ..runs.cell import NO_MODEL
+from ..runs.journal import Row
+from ..runs.stored import StoredRun
+from .naming import Names, grouped, name_runs
+
+Key = tuple[str, str]  # the data's digest, and an id in it
+
+
+def key_of(run: StoredRun, row: Row) -> Key:
+    return run.about["digests"]["data"], row["id"]
+
+
+def cost_of(run: StoredRun, used: Row) -> float | None:
+    return Price(**run.about["price"]).of(used["input_tokens"], used["output_tokens"])
+
+
+@dataclass(frozen=True)
+class Series:
+    runs: Sequence[StoredRun]
+    results: Sequence[tuple[StoredRun, Row]]
+
+    @classmethod
+    def of(cls, runs: Sequence[StoredRun]) -> "Series":
+        """Within one `data_seed`, an instance counts only if every seed that began has scored it."""
+        results = []
+        for replicates in grouped((run for run in runs if run.rows), lambda run: run.params["data_seed"]).values():
+            common = set.intersection(*(set(run.rows) for run in replicates))
+            results += [(run, row) for run in replicates for row in run.rows.values() if row["id"] in common]
+        return cls(runs, results)
+
+    def where(self, keep: Callable[[StoredRun, Row], bool]) -> "Series":
+        return replace(self, results=[result for result in self.results if keep(*result)])
+
+    def tagged(self, tag: str) -> dict[str, "Series"]:
+        parts = grouped(
+            (result for result in self.results if tag in result[1]["tags"]), lambda result: result[1]["tags"][tag]
+        )
+        return {value: replace(self, results=parts[value]) for value in sorted(parts, key=natural)}
+
+    @cached_property
+    def by_instance(self) -> dict[Key, list[tuple[StoredRun, Row]]]:
+        return grouped(self.results, lambda result: key_of(*result))
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for _, row in self.results]
+
+    @property
+    def complete(self) -> bool:
+        return all(run.complete for run in self.runs)
+
+    @cached_property
+    def score(self) -> float:
+        return statistics.fmean(row["score"] for row in self.rows)
+
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        clusters = [(key_of(run, row)[0], row["group"] or row["id"]) for run, row in self.results]
+        return mean_interval([row["score"] for row in self.rows], clusters)
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation of the seeds' scores."""
+        by_run = grouped(self.results, lambda result: result[0]).values()
+        means = [statistics.fmean(row["score"] for _, row in results) for results in by_run]
+        return statistics.stdev(means) if len(means) > 1 else None
+
+    def use(self, unit: str) -> float | None:
+        """Dollars, tokens or calls for one instance, with its share of any learning. None if any part is unknown."""
+        amounts = []
+        for run, results in grouped(self.results, lambda result: result[0]).items():
+            amounts += [_amount(run, row, unit) for _, row in results]
+            if (fit := run.about.get("fit")) is not None:
+                learning = _amount(run, fit, unit)
+                amounts.append(None if learning is None else learning * len(results) / run.about["expected"])
+        return None if None in amounts else sum(amount or 0 for amount in amounts) / len(self.results)
+
+
+def _amount(run: StoredRun, used: Row, unit: str) -> float | None:
+    if unit == "tokens":
+        return (
+            None
+            if None in (used["input_tokens"], used["output_tokens"])
+            else used["input_tokens"] + used["output_tokens"]
+        )
+    return cost_of(run, used) if unit == "dollars" else used["calls"]
+
+
+def natural(text: str) -> list[tuple[int, float, str]]:
+    """A sort key that puts 2 before 10."""
+    return [
+        (0, float(part), "") if part[0].isdecimal() else (1, 0, part)
+        for part in re.findall(r"\d{1,30}(?:\.\d{1,30})?|\D+", text)
+    ]
+
+
+def on_shared(rivals: Sequence[Series]) -> list[Series]:
+    """A series with no result at all is missing, and takes nothing from the others."""
+    covered = [set(series.by_instance) for series in rivals if series.results]
+    shared = set.intersection(*covered) if covered else set()
+    return [series.where(lambda run, row: key_of(run, row) in shared) for series in rivals]
+
+
+def placed(runs: Sequence[StoredRun], axes: Sequence[str] = ()) -> list[tuple[StoredRun, Names]]:
+    """Each run with its names. A run that uses no model stands beside every model."""
+    names = name_runs(runs, axes)
+    models = list(dict.fromkeys(names[run]["model"] for run in runs if run.params["model"] != NO_MODEL)) or [NO_MODEL]
+    return [
+        (run, names[run] | {"model": model})
+        for run in runs
+        for model in (models if run.params["model"] == NO_MODEL else [names[run]["model"]])
+    ]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The strategies of one model on one dataset: each on all its results, and on the instances that all share."""
+
+    model: str
+    dataset: str
+    whole: dict[str, Series]
+    shared: dict[str, Series]
+
+    @property
+    def title(self) -> str:
+        return f"{self.model} on {self.dataset}"
+
+
+def panels_of(runs: Sequence[StoredRun]) -> list[Panel]:
+    panels = []
+    for (model, dataset), members in grouped(placed(runs), lambda pair: (pair[1]["model"], pair[1]["dataset"])).items():
+        by_strategy = grouped(members, lambda pair: pair[1]["strategy"])
+        whole = {name: Series.of([run for run, _ in pairs]) for name, pairs in by_strategy.items()}
+        shared = dict(zip(whole, on_shared(list(whole.values())), strict=True))
+        panels.append(Panel(model, dataset, whole, {name: series for name, series in shared.items() if series.results}))
+    return panels

@@ -1,0 +1,115 @@
+"""The tables of scores, with any key or tag as rows and columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError
+from ..runs.stored import StoredRun
+from .formats import Table
+from .naming import DIMENSIONS, Names, grouped
+from .pooling import Series, natural, on_shared, placed
+
+_NOT_SET = "-"
+
+
+@dataclass(frozen=True)
+class ScoreCell:
+    """`narrowed` is whether it has results that its rivals lack, which are left out."""
+
+    table: str
+    row: str
+    column: str
+    series: Series
+    narrowed: bool
+
+    def text(self) -> str:
+        series = self.series
+        if not series.results:
+            return "none shared" if self.narrowed else "missing"
+        spread = "" if series.spread is None else f" ± {series.spread:.3f}"
+        interval = " ({:.3f} to {:.3f})".format(*series.interval) if series.interval else ""
+        return f"{series.score:.3f}{spread}{interval} n={len(series.by_instance)}{' partial' * (not series.complete)}"
+
+    def record(self) -> dict[str, Any]:
+        series = self.series
+        low, high = series.interval or (None, None)
+        return {
+            "table": self.table,
+            "row": self.row,
+            "column": self.column,
+            "n": len(series.by_instance),
+            "score": series.score if series.results else None,
+            "low": low,
+            "high": high,
+            "seed_spread": series.spread,
+            **{f"{unit}_each": series.use(unit) if series.results else None for unit in ("dollars", "tokens", "calls")},
+            "runs": len(series.runs),
+            "complete": series.complete,
+        }
+
+
+def score_cells(runs: Sequence[StoredRun], rows: str, columns: str) -> list[ScoreCell]:
+    if rows == columns:
+        raise InputError("--rows and --columns must differ.")
+    tags = [axis for axis in (rows, columns) if _is_tag(axis, runs)]
+    keys = [axis for axis in (rows, columns) if axis not in tags]
+    facets = [dimension for dimension in DIMENSIONS if dimension not in keys]
+    entries = [(run, {key: run.params.get(key, _NOT_SET) for key in keys} | names) for run, names in placed(runs, keys)]
+
+    def rivalry(entry: tuple[StoredRun, Names]) -> tuple[str, ...]:
+        """Cells of one table are rivals unless the table itself sets them on different data."""
+        apart = [key for key in keys if key.startswith(("dataset", "data_seed", "split"))]
+        return tuple(entry[1][key] for key in (*facets, *apart))
+
+    cells = []
+    for rivals in grouped(entries, rivalry).values():
+        pooled = list(grouped(rivals, lambda entry: tuple(entry[1].values())).values())
+        whole = [Series.of([run for run, _ in members]) for members in pooled]
+        for members, before, series in zip(pooled, whole, on_shared(whole), strict=True):
+            title, narrowed = (
+                ", ".join(members[0][1][facet] for facet in facets),
+                len(series.results) < len(before.results),
+            )
+            for place, part in _by_tags(members[0][1], series, tags):
+                cells.append(ScoreCell(title, place[rows], place[columns], part, narrowed))
+    return cells
+
+
+def _is_tag(axis: str, runs: Sequence[StoredRun]) -> bool:
+    keys = {key for run in runs for key in run.params}
+    tags = {tag for run in runs for row in run.rows.values() for tag in row["tags"]}
+    if axis not in keys | tags:
+        raise InputError(f"These runs have no key or tag {axis}. They have: {', '.join(sorted(tags) + sorted(keys))}.")
+    return axis not in keys
+
+
+def _by_tags(place: Names, series: Series, tags: Sequence[str]) -> Iterator[tuple[Names, Series]]:
+    if not tags:
+        yield place, series
+        return
+    untagged = series.where(lambda _, row: tags[0] not in row["tags"])
+    parts = series.tagged(tags[0]) | ({_NOT_SET: untagged} if untagged.results or not series.results else {})
+    for value, part in parts.items():
+        yield from _by_tags(place | {tags[0]: value}, part, tags[1:])
+
+
+def score_tables(cells: Sequence[ScoreCell], rows: str, columns: str) -> list[Table]:
+    tables = []
+    for title, members in grouped(cells, lambda cell: cell.table).items():
+        texts = {(cell.row, cell.column): cell.text() for cell in members}
+        down, across = (_ordered(axis, [place[side] for place in texts]) for side, axis in enumerate((rows, columns)))
+        notes = [
+            "Mean score, with its 95% interval and the number of instances.",
+            *["± is the standard deviation over seeds."] * any(cell.series.spread is not None for cell in members),
+            *["Cells cover only the instances that they share."] * any(cell.narrowed for cell in members),
+            *["A partial run has not scored all its instances."] * any(not cell.series.complete for cell in members),
+        ]
+        header = [rows, *(value if columns in DIMENSIONS else f"{columns}={value}" for value in across)]
+        body = [[row, *(texts.get((row, column), "missing") for column in across)] for row in down]
+        tables.append(Table(f"Scores: {title}", header, body, notes))
+    return tables
+
+
+def _ordered(axis: str, values: list[str]) -> list[str]:
+    return list(dict.fromkeys(values)) if axis in DIMENSIONS else sorted(set(values), key=natural)

@@ -1,0 +1,63 @@
+"""Optimized prompts, as `thinkrun optimize` saves them and `prompts.path` loads them."""
+
+from pathlib import Path
+from typing import Literal
+
+import dspy
+import pydantic
+
+from ..errors import InputError
+
+
+class StagePrompt(pydantic.BaseModel):
+    instructions: str
+    examples: list[dict[str, str]]
+
+
+class Prompts(pydantic.BaseModel):
+    """`stages` goes by each stage's name. `learned_from` has each instance's id, with the key of its question."""
+
+    format: Literal[1] = 1
+    strategy: str
+    model: str
+    optimizer: str
+    stages: dict[str, StagePrompt]
+    learned_from: dict[str, str]
+
+
+def _named_stages(strategy: dspy.Module) -> dict[str, dspy.Predict]:
+    """By the names that they are metered under, where those are unique, so that moving a stage orphans no file."""
+    by_path = dict(strategy.named_predictors())
+    by_name = {getattr(stage, "name", path): stage for path, stage in by_path.items()}
+    return by_name if len(by_name) == len(by_path) else by_path
+
+
+def stage_prompts(strategy: dspy.Module) -> dict[str, StagePrompt]:
+    return {
+        name: StagePrompt(
+            instructions=stage.signature.instructions,
+            examples=[{key: str(demo[key]) for key in stage.signature.fields if key in demo} for demo in stage.demos],
+        )
+        for name, stage in _named_stages(strategy).items()
+    }
+
+
+def load_prompts(strategy: dspy.Module, name: str, path: str) -> None:
+    try:
+        saved = Prompts.model_validate_json(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"Cannot read prompts.path={path}: {error.strerror}. `thinkrun optimize` makes such a file."
+        ) from error
+    except ValueError as error:
+        raise InputError(f"{path} is not a file of prompts from `thinkrun optimize`. Check prompts.path.") from error
+    stages = _named_stages(strategy)
+    if saved.strategy != name or saved.stages.keys() - stages.keys():
+        raise InputError(
+            f"{path} has prompts for {saved.strategy}, with the stages {', '.join(saved.stages)}. Choose that strategy."
+        )
+    for stage_name, prompt in saved.stages.items():
+        stage = stages[stage_name]
+        stage.signature = stage.signature.with_instructions(prompt.instructions)
+        stage.demos = [dspy.Example(**example) for example in prompt.examples]
+    strategy.learned_from = frozenset(saved.learned_from.values())
