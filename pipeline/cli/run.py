@@ -11,9 +11,7 @@ from .options import add_overrides
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overrides(parser)
-    parser.add_argument(
-        "--cfg", nargs="?", const="job", choices=["job"], help="print each cell's configuration and stop"
-    )
+    parser.add_argument("--cfg", action="store_true", help="print each cell's configuration and stop")
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -21,7 +19,9 @@ def execute(arguments: argparse.Namespace) -> int:
     from .compose import Composer
     from .launch import launch
 
-    composer = Composer(arguments.overrides, arguments.multirun, arguments.config_dir)
+    # Hydra's own spelling is `--cfg job`.
+    overrides = [override for override in arguments.overrides if not (arguments.cfg and override == "job")]
+    composer = Composer(overrides, arguments.multirun, arguments.config_dir)
     configs = composer.cells()
     if arguments.cfg:
         documents = [config.settings.model_dump(mode="json") for config in configs]

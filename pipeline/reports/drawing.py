@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib import colormaps
@@ -12,9 +13,10 @@ from ..console import printable
 from .pooling import Series
 
 _MARKERS = "osD^vP"
+_MAX_READABLE_LINES = 8
 
 Shares = dict[str, dict[str, float]]  # by strategy, then by kind
-Line = list[tuple[Any, float]]
+Line = list[tuple[str, float]]
 
 
 def short(text: str, width: int = 32) -> str:
@@ -30,15 +32,14 @@ def _legend(axes: Axes) -> None:
 
 
 def draw_costs(unit: str, axes: Axes, points: dict[str, tuple[float, Series]]) -> None:
-    front: Line = []
+    front: list[tuple[float, float]] = []
     for cost, score in sorted(((cost, series.score) for cost, series in points.values()), key=lambda p: (p[0], -p[1])):
         if not front or score > front[-1][1]:
             front.append((cost, score))
     axes.plot(*zip(*front, strict=True), drawstyle="steps-post", color="grey", linestyle=":", label="Pareto front")
     axes.plot(*zip(*front, strict=True), "o", markersize=13, fillstyle="none", color="grey")
     for index, (name, (cost, series)) in enumerate(points.items()):
-        low, high = series.interval or (series.score, series.score)
-        errors = [[max(0, series.score - low)], [max(0, high - series.score)]]
+        errors = _error_bars([series])
         axes.errorbar(cost, series.score, errors, linestyle="", elinewidth=0.8, label=short(name), **_style(index))
     costs = [cost for cost, _ in points.values()]
     if min(costs) > 0 and max(costs) > 10 * min(costs):
@@ -54,13 +55,32 @@ def draw_costs(unit: str, axes: Axes, points: dict[str, tuple[float, Series]]) -
     _legend(axes)
 
 
-def draw_lines(x_label: str, y_label: str, axes: Axes, lines: dict[str, Line]) -> None:
+def _error_bars(scored: Sequence[Series]) -> list[list[float]]:
+    bounds = [(series.score, *(series.interval or (series.score, series.score))) for series in scored]
+    return [[max(0, score - low) for score, low, _ in bounds], [max(0, high - score) for score, _, high in bounds]]
+
+
+def draw_budgets(axes: Axes, lines: dict[str, list[tuple[int, Series]]]) -> None:
     for index, (name, line) in enumerate(lines.items()):
-        steps = [short(x, 10) if isinstance(x, str) else x for x, _ in line]
-        axes.plot(steps, [y for _, y in line], markersize=4, alpha=0.85, label=short(name), **_style(index))
-    if x_label == "budget":
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel=x_label, ylabel=y_label)
+        budgets, scored = zip(*line, strict=True)
+        scores = [series.score for series in scored]
+        axes.errorbar(
+            budgets, scores, _error_bars(scored), elinewidth=0.6, capsize=3, label=short(name), **_style(index)
+        )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="budget", ylabel="score, with 95% interval")
+    _legend(axes)
+
+
+def draw_levels(y_label: str, axes: Axes, lines: dict[str, Line]) -> None:
+    axes.set_xlabel("level")
+    if len(lines) > _MAX_READABLE_LINES:
+        draw_heatmap(axes, lines)
+        return
+    for index, (name, line) in enumerate(lines.items()):
+        levels, values = zip(*line, strict=True)
+        axes.plot([short(level, 10) for level in levels], values, alpha=0.85, label=short(name), **_style(index))
+    axes.set_ylabel(y_label)
     _legend(axes)
 
 

@@ -16,7 +16,7 @@ from thinkrun.modules.programs.audit import QUALITIES
 from ..analysis.charts import chart
 from ..runs.summary import mean_gains
 from ..settings import Budget
-from .drawing import Line, Shares, draw_bars, draw_costs, draw_heatmap, draw_lines, short
+from .drawing import Line, Shares, draw_bars, draw_budgets, draw_costs, draw_heatmap, draw_levels, short
 from .pooling import Panel, Series
 
 _MAX_PANELS_A_PLOT = 6
@@ -37,13 +37,13 @@ def draw_plots(panels: Sequence[Panel], unit: str, folder: Path) -> list[tuple[s
     """Each plot's title and PNG file. A PDF lies beside it."""
     plots = [
         Plot("cost", "Score against cost", partial(_costs, unit), partial(draw_costs, unit)),
-        Plot("budget", "Score against loop budget", _by_budget, partial(draw_lines, "budget", "score")),
-        Plot("level", "Score by level", partial(_by_tag, "level", _score), partial(draw_lines, "level", "score")),
+        Plot("budget", "Score against loop budget", _by_budget, draw_budgets),
+        Plot("level", "Score by level", partial(_by_tag, "level", _score), partial(draw_levels, "score")),
         Plot(
             "code_use",
             "Code use by level",
             partial(_by_tag, "level", _code_use),
-            partial(draw_lines, "level", "share with a program"),
+            partial(draw_levels, "share with a program"),
         ),
         Plot("subject", "Score by subject or task", _by_subject, draw_heatmap),
         Plot("failures", "Kinds of failure", partial(_shares, _failures), partial(draw_bars, "share of instances", {})),
@@ -85,15 +85,15 @@ def _costs(unit: str, panel: Panel) -> dict[str, tuple[float, Series]]:
     return {name: (use, series) for name, series in panel.shared.items() if (use := series.use(unit)) is not None}
 
 
-def _by_budget(panel: Panel) -> dict[str, Line]:
+def _by_budget(panel: Panel) -> dict[str, list[tuple[int, Series]]]:
     """A line joins the strategies whose names differ in one budget only."""
-    lines: dict[str, Line] = {}
+    lines: dict[str, list[tuple[int, Series]]] = {}
     for name, series in panel.shared.items():
         for key in (f"budget.{budget}" for budget in Budget.model_fields):
             if (setting := f"{key}={series.runs[0].params.get(key)}") in (words := name.split(" ")):
                 label = " ".join(f"by {key}" if word == setting else word for word in words)
-                lines.setdefault(label, []).append((int(series.runs[0].params[key]), series.score))
-    return {label: sorted(line) for label, line in lines.items() if len(line) > 1}
+                lines.setdefault(label, []).append((int(series.runs[0].params[key]), series))
+    return {label: sorted(line, key=lambda point: point[0]) for label, line in lines.items() if len(line) > 1}
 
 
 def _score(series: Series) -> float:

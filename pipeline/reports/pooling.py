@@ -1,6 +1,5 @@
 """Runs that differ only in their seeds, pooled, on the instances that they share with their rivals."""
 
-import re
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from ..analysis.intervals import mean_interval
 from ..models.settings import Price
 from ..runs.cell import NO_MODEL
 from ..runs.journal import Row
-from ..runs.stored import StoredRun
+from ..runs.stored import StoredRun, natural
 from .naming import Names, grouped, name_runs
 
 Key = tuple[str, str]  # the data's digest, and an id in it
@@ -94,14 +93,6 @@ def _amount(run: StoredRun, used: Row, unit: str) -> float | None:
             else used["input_tokens"] + used["output_tokens"]
         )
     return cost_of(run, used) if unit == "dollars" else used["calls"]
-
-
-def natural(text: str) -> list[tuple[int, float, str]]:
-    """A sort key that puts 2 before 10."""
-    return [
-        (0, float(part), "") if part[0].isdecimal() else (1, 0, part)
-        for part in re.findall(r"\d{1,30}(?:\.\d{1,30})?|\D+", text)
-    ]
 
 
 def on_shared(rivals: Sequence[Series]) -> list[Series]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
-from ..runs.stored import StoredRun
+from ..runs.stored import StoredRun, natural
 from .formats import Table
 from .naming import DIMENSIONS, Names, grouped
-from .pooling import Series, natural, on_shared, placed
+from .pooling import Series, on_shared, placed
 
 _NOT_SET = "-"
 

@@ -1,6 +1,7 @@
 """Finished runs, read back from their folders."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,6 +58,12 @@ class StoredRun:
         return bool({self.params.get(key), self.about["choices"].get(key)} & set(values))
 
 
+def natural(text: str) -> list[tuple[int, float, str]]:
+    """A sort key that puts 2 before 10."""
+    parts = re.findall(r"\d{1,30}(?:\.\d{1,30})?|\D+", text)
+    return [(0, float(part), "") if part[0].isdecimal() else (1, 0, part) for part in parts]
+
+
 def remember_sweep(output_dir: Path, runs: Mapping[Path, dict[str, Any]]) -> None:
     listed = {folder.name: about for folder, about in runs.items()}
     write_whole(output_dir / _LATEST_FILE, json.dumps({"format": FORMAT, "runs": listed}, indent=1) + "\n")
@@ -69,6 +76,8 @@ def choose_runs(output_dir: Path, folders: Sequence[Path], filters: Mapping[str,
         return [_as_planned(output_dir / "runs" / name, about) for name, about in planned.items()]
     found = dict.fromkeys(run for folder in folders or [output_dir] for run in _runs_in(folder))
     runs = [StoredRun.read(folder) for folder in found]
+    if len(folders) < 2:
+        runs.sort(key=lambda run: natural(" ".join(run.params.values())))
     for key, values in filters.items():
         if missing := [value for value in values if not any(run.has(key, [value]) for run in runs)]:
             known = ", ".join(sorted({run.params[key] for run in runs if key in run.params})[:20])

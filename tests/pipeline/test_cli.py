@@ -64,3 +64,9 @@ def test_every_package_is_shipped():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = {path.parent for top in ("conf", "modules", "pipeline") for path in (ROOT / top).rglob("*.py")}
     assert set(listed) == {".".join(["thinkrun", *folder.relative_to(ROOT).parts]) for folder in folders}
+
+
+@pytest.mark.parametrize("flag", [["--cfg"], ["--cfg", "job"]])
+def test_cfg_prints_the_settings_and_runs_nothing(project, flag):
+    assert "validations: 3" in project.run(*flag, "strategy=iipc", "budget.validations=3").out
+    assert project.runs() == []

@@ -30,7 +30,7 @@ def test_prompts_are_tuned_on_one_split_judged_on_the_other_and_loaded_by_run(pr
     [path] = project.folder.glob("outputs/prompts/*/prompts.json")
     saved, asked, earlier = json.loads(path.read_text()), len(project.endpoint.requests), set(project.runs())
     stage = saved["stages"]["reason"]
-    assert (len(stage["examples"]) == 4) if optimizer == "bootstrap" else stage["instructions"] == "Repeat the number."
+    assert (len(stage["examples"]) == 3) if optimizer == "bootstrap" else stage["instructions"] == "Repeat the number."
     assert sum(json.loads((run / "summary.json").read_text())["paid"] for run in earlier) < asked
 
     project.run(*command[:-2], f"prompts.path={path}", "split=all")

@@ -116,11 +116,10 @@ def test_only_seeds_are_pooled_and_cells_share_their_instances(swept):
         "pot_retries budget.k=0": ("12", "1"),
         "pot_retries budget.k=1": ("12", "1"),
     }
-    assert all(
-        part in result.out for part in ("± 0.000", "only the instances that they share", "cannot be told from noise")
-    )
+    assert all(part in result.out for part in ("± 0.000", "only the instances that they share"))
     assert (folder / "plots/budget.png").exists()
-    _, folder = reported(swept, "strategy=pot_retries", "--columns", "budget.k")
+    result, folder = reported(swept, "strategy=pot_retries", "--columns", "budget.k")
+    assert "cannot be told from noise" in result.out
     assert [(cell["row"], cell["column"]) for cell in records(folder / "scores.csv")] == [
         ("pot_retries", "0"),
         ("pot_retries", "1"),
