@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test test-slow lint demo
+.PHONY: install test test-slow lint demo bench
 
 install: .venv/installed
 
@@ -27,3 +27,13 @@ lint: install
 demo: install
 	$(BIN)/thinkrun run experiment=demo
 	$(BIN)/thinkrun report
+
+bench: install .venv-inspect/installed
+	$(BIN)/python -m compileall -q conf modules pipeline
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# pip compiles what it installs, so neither side pays for that while it is timed.
+.venv-inspect/installed: constraints.txt
+	$(PYTHON) -m venv .venv-inspect
+	.venv-inspect/bin/pip install --quiet inspect-ai==0.3.298 openai==3.76.1 $$(grep -iE '^(numpy|scipy|sympy)==' constraints.txt)
+	touch $@

@@ -30,7 +30,11 @@ def kind_of(gold: str) -> Kind:
     if re.fullmatch(r"\([A-Za-z]\)|[A-Z]", words):
         return "choice"
     has_mathematics = re.search(r"[\\^=+*/<>(){}\[\]]|^-?\d", words) or _MATH_WORDS.search(words)
-    return "text" if _is_words(words) or (not has_mathematics and re.search(r"[^\W\d]{3}", words)) else "math"
+    return (
+        "text"
+        if _is_words(_without_brackets(words)) or (not has_mathematics and re.search(r"[^\W\d]{3}", words))
+        else "math"
+    )
 
 
 def equivalent(gold: str, answer: str, question: str = "", tolerance: float = 0.0) -> bool:
@@ -98,6 +102,13 @@ def _is_words(text: str) -> bool:
     return bool(_WORDS.fullmatch(text)) and not _MATH_WORDS.search(text)
 
 
+def _without_brackets(text: str) -> str:
+    """A list of words reads the same in brackets, in quotes as Python writes it, or bare."""
+    if found := re.fullmatch(r"\[(.+)\]", text.replace("\\left[", "[").replace("\\right]", "]")):
+        return ", ".join(item.strip(" '\"") for item in found[1].split(","))
+    return text
+
+
 def _plain(answer: str) -> str:
-    text = as_words(answer).casefold().strip("'\" ").rstrip(".!")
+    text = _without_brackets(as_words(answer)).casefold().strip("'\" ").rstrip(".!")
     return re.sub(r"(?<=\d) ?([ap])\.?m$", r" \1m", re.sub(r" ?, ?", ",", text))

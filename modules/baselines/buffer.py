@@ -28,7 +28,7 @@ class Distil(dspy.Signature):
 
 class Instantiate(dspy.Signature):
     r"""Solve the problem, following the thought template if one is given and it fits. Either work in text and end with
-    the final answer in \boxed{}, or give one ```python block whose last printed line is the final answer."""
+    the final answer in \boxed{}, or give one ```python block that ends by printing the final answer."""
 
     problem: str = dspy.InputField()
     distilled_problem: str = dspy.InputField()

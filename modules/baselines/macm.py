@@ -56,7 +56,7 @@ class Plan(dspy.Signature):
 
 class Execute(dspy.Signature):
     r"""Carry out these steps to reach the goal. Either work in text and end with the final answer in \boxed{}, or give
-    one ```python block whose last printed line is the final answer."""
+    one ```python block that ends by printing the final answer."""
 
     problem: str = dspy.InputField()
     steps: str = dspy.InputField()

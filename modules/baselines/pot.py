@@ -13,6 +13,7 @@ class WriteProgram(dspy.Signature):
     """Solve the problem by writing one Python program, in a single ```python block.
     It must compute the final answer and store it, and nothing else, in a variable named `answer`.
     Prefer exact values (integers, fractions, sympy expressions) unless the problem asks for a decimal.
+    An option, words or a list in a set form go in as a string, written as the problem asks.
     It may import the standard library, numpy, scipy and sympy. It has no input, files or network."""
 
     problem: str = dspy.InputField()

@@ -3,12 +3,12 @@
 import dspy
 
 _PROGRAM_RULES = """
-Rules for the program:
+Rules for any program that you write:
 - Import only the standard library, numpy, scipy and sympy. There is no input, file or network.
 - Use no recursion and no list comprehensions; write plain loops.
 - Comment each step with the reasoning behind it, and print the intermediate values with labels.
 - Compute the result; never work it out by hand and type it in. Keep it exact unless a decimal is asked for.
-- Store the final answer, and nothing else, in a variable named `answer`.
+- Store the final answer, and nothing else, in a variable named `answer`. An option or words go in as a string.
 - End with a section that checks the answer against the problem and prints whether it holds."""
 
 _WHOLE_PROGRAM = "the whole program, in one ```python block"
@@ -33,7 +33,7 @@ class WriteProgram(dspy.Signature):
 class RepairProgram(dspy.Signature):
     __doc__ = (
         "This program failed to give a result. Find the cause and change only the faulty part; if it was too slow, "
-        "use a faster method. Do not repeat any earlier mistake that is listed.\n" + _PROGRAM_RULES
+        "use a faster method. If earlier mistakes are listed, repeat none of them.\n" + _PROGRAM_RULES
     )
 
     problem: str = dspy.InputField()
@@ -49,7 +49,7 @@ class ValidateProgram(dspy.Signature):
     __doc__ = (
         "Check whether this program solves the problem as it is stated. Look for a misread condition, a flawed step, "
         "a missed case, and output that contradicts the problem. Accept a sound program whatever its style. "
-        "Otherwise revise it, without repeating any earlier mistake that is listed.\n" + _PROGRAM_RULES
+        "Otherwise revise it. If earlier mistakes are listed, repeat none of them.\n" + _PROGRAM_RULES
     )
 
     problem: str = dspy.InputField()
@@ -73,7 +73,7 @@ class SolveInText(dspy.Signature):
 
 
 class Merge(dspy.Signature):
-    r"""This problem was attempted twice, independently: by a program and by a written solution. Either or both may be
+    r"""This problem was attempted twice, separately: by a program and by a written solution. Either or both may be
     wrong. Compare them; where they differ, find the step at fault. Then decide the answer yourself, and end with it
     in \boxed{}, in the form that the problem asks for. Write no code."""
 

@@ -3,13 +3,13 @@
 import dspy
 
 _PROGRAM_RULES = """
-The function must compute the answer, not state one that you worked out yourself, and must return it, alone and in
-the form that the problem asks for. Leave no placeholder, and do not call the function. It may import the standard
-library, numpy, scipy and sympy. It has no files, network or images."""
+The function must compute the answer, not state one that you worked out yourself, and must return it alone: a
+number, or else a string written as the problem asks. Leave no placeholder, and do not call the function. It may import
+the standard library, numpy, scipy and sympy. It has no files, network or images."""
 
 _SYMBOL_RULES = """
 The symbols are one JSON value, under a schema of your choice, that holds the entities, attributes and relations which
-the problem and any image give. They hold only what is given there, never a result that you derived."""
+the problem and any image give. They may restate what is given in a handier form, but hold no step of the solution."""
 
 
 class Synthesize(dspy.Signature):
@@ -42,7 +42,7 @@ class Critique(dspy.Signature):
 
     problem: str = dspy.InputField()
     attempt: str = dspy.InputField()
-    issues: str = dspy.OutputField(desc="the most serious first, with those in the symbols listed apart; or None")
+    issues: str = dspy.OutputField(desc="the most serious first, each marked (program) or (symbols); or None")
     verdict: str = dspy.OutputField(desc="the single word pass, if there is no issue, or revise")
 
 

@@ -19,9 +19,10 @@ class Rate(dspy.Signature):
     """You will later answer this problem, either by reasoning in prose or by copying its data into JSON and writing a
     Python function over that data. Do not start to solve it now. Judge only which route suits it.
 
-    Give the probability, from 0 to 1, that each statement below is true of this problem. Programs go wrong more
-    often than it seems beforehand, so when in doubt give the lower figure. Think in a few sentences at most, then end
-    with one line for each statement, holding only its number and its probability, like `1: 0.35`."""
+    Give the probability, from 0 to 1, that each statement below is true of this problem. A high figure always
+    favours a program. Programs go wrong more often than it seems beforehand, so lean low, and give a low figure to a
+    statement that does not apply. Think in a few sentences at most, then end with one line for each statement,
+    holding only its number and its probability, like `1: 0.35`."""
 
     problem: str = dspy.InputField()
     scores: str = dspy.OutputField()

@@ -2,7 +2,7 @@
 
 import dspy
 
-_PRINTING = "Give one complete Python program in a ```python block. Its last printed line must be the final answer."
+_PRINTING = "Give one complete Python program in a ```python block. It must end by printing the final answer."
 
 FOLLOW_UP = (
     "Check your work so far. If it can be improved, give the whole improved solution. "
@@ -54,8 +54,9 @@ class EstimateThenSolve(Bare):
 class Summarize(dspy.Signature):
     __doc__ = (
         "Two solvers answered this problem independently, one in text and one by code. Either or both may be wrong. "
-        r"Weigh them, then choose one or solve it afresh, and end with the final answer in \boxed{}. Quote no code, "
-        f"since any program in your reply is run and taken as your answer. To answer by code instead: {_PRINTING}"
+        r"Weigh them, then choose one or solve it afresh. Reply in one of two ways."
+        "\nIn text: write no code, not even as a quotation, and end with the final answer in \\boxed{}."
+        f"\nBy new code, which is run and whose output is your answer: {_PRINTING}"
     )
 
     problem: str = dspy.InputField()

@@ -161,3 +161,10 @@ def test_noise_gives_text_or_nothing():
     for _ in range(2_000):
         answer = find_answer("".join(draw.choices(pieces, k=draw.randint(0, 30))), truncated=draw.random() < 0.3)
         assert answer is None or answer.strip()
+
+
+@pytest.mark.parametrize("gold", ["[emma, lily]", "emma, lily"])
+def test_a_list_of_words_is_compared_as_words_and_in_order(gold):
+    for answer in ("[Emma, Lily]", "['Emma', 'Lily']", "[\\text{Emma},\\ \\text{Lily}]", "Emma, Lily"):
+        assert equivalent(gold, answer), answer
+    assert not any(equivalent(gold, answer) for answer in ("[Lily, Emma]", "[Emma]", "[meam, lily]"))

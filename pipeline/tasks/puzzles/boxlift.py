@@ -24,7 +24,7 @@ _LIFT = re.compile(
 )
 _QUESTION = """Lift all the boxes in at most {budget} steps. In one step, each lifter works on at most one box, and \
 several lifters may share a box. A box is lifted when the capacities of its lifters add up to its weight or more. An \
-illegal assignment does nothing.
+assignment that is too weak, or that reuses a lifter within its step, is skipped.
 
 Weights of boxes 1 to {boxes}: {weights}
 Capacities of lifters 1 to {lifters}: {capacities}"""

@@ -1,0 +1,61 @@
+"""A chat-completions server with a fixed latency, light enough not to compete with what it measures.
+
+It answers the question that holds "(item N)" with the Nth reply of a JSON list.
+"""
+
+import asyncio
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def serving(replies: list[str], latency: float, folder: Path) -> Iterator[str]:
+    """The address of a server in a process of its own."""
+    (path := folder / "replies.json").write_text(json.dumps(replies))
+    with subprocess.Popen([sys.executable, __file__, path, str(latency)], stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout is not None
+        try:
+            yield f"http://127.0.0.1:{server.stdout.readline().strip()}/v1"
+        finally:
+            server.kill()
+
+
+async def _serve(replies: list[str], latency: float) -> None:
+    async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while True:
+                length = re.findall(rb"(?i)content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))[0]
+                item = int(re.findall(rb"\(item (\d+)\)", await reader.readexactly(int(length)))[0])
+                await asyncio.sleep(latency)
+                choice = {
+                    "index": 0,
+                    "finish_reason": "stop",
+                    "message": {"role": "assistant", "content": replies[item]},
+                }
+                usage = {"prompt_tokens": 100, "completion_tokens": 200, "total_tokens": 300}
+                body = json.dumps(
+                    {
+                        "id": "x",
+                        "object": "chat.completion",
+                        "created": 0,
+                        "model": "mock",
+                        "choices": [choice],
+                        "usage": usage,
+                    }
+                )
+                writer.write(
+                    f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+                )
+
+    server = await asyncio.start_server(converse, "127.0.0.1", 0, backlog=512)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve(json.loads(Path(sys.argv[1]).read_text()), float(sys.argv[2])))
