@@ -48,9 +48,8 @@ async def _serve(replies: list[str], latency: float) -> None:
                         "usage": usage,
                     }
                 )
-                writer.write(
-                    f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
-                )
+                head = f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(body)}"
+                writer.write(f"{head}\r\n\r\n{body}".encode())
 
     server = await asyncio.start_server(converse, "127.0.0.1", 0, backlog=512)
     print(server.sockets[0].getsockname()[1], flush=True)

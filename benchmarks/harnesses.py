@@ -112,7 +112,8 @@ def _sums(count: int) -> list[Item]:
 
 def _versus(items: Sequence[Item], strategy: str) -> str:
     ours, theirs = _thinkrun(items, strategy), _inspect(items, strategy)
-    return f"thinkrun {ours.seconds:.1f} s, Inspect {theirs.seconds:.1f} s: {theirs.seconds / ours.seconds:.2f} times as fast"
+    ratio = theirs.seconds / ours.seconds
+    return f"thinkrun {ours.seconds:.1f} s, Inspect {theirs.seconds:.1f} s: {ratio:.2f} times as fast"
 
 
 def calls() -> Iterator[str]:

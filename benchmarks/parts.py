@@ -5,6 +5,7 @@ import random
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -41,14 +42,20 @@ def one_program() -> Iterator[str]:
         assert Sandbox().run(code).value
 
     def fresh(code: str) -> None:
-        subprocess.run([sys.executable, "-I", "-c", code], check=True, capture_output=True)
+        # Without site, whose start-up hooks would flatter the comparison.
+        subprocess.run(
+            [sys.executable, "-S", "-c", code],
+            check=True,
+            capture_output=True,
+            env={"PYTHONPATH": sysconfig.get_path("purelib")},
+        )
 
     for kind, template in _PROGRAMS.items():
         confined(template.format(n=3))
         codes = [template.format(n=n) for n in random.sample(range(5, 1000), _ROUNDS)]
         rounds = [(_seconds(partial(confined, code)), _seconds(partial(fresh, code))) for code in codes]
         ours, plain = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
-        yield f"One {kind} program: confined {ours:.1f} ms, fresh interpreter {plain:.0f} ms: {plain / ours:.1f} times as fast"
+        yield f"One {kind} program: confined {ours:.1f} ms, fresh {plain:.0f} ms: {plain / ours:.1f} times as fast"
 
 
 def policies() -> Iterator[str]:
@@ -61,7 +68,7 @@ def policies() -> Iterator[str]:
     started, answers = time.perf_counter(), [solution.answer for solution in policy.solve_all(problems)]
     confined = time.perf_counter() - started
     assert all(answers)
-    yield f"A greedy policy on {len(problems):,} instances: confined {confined:.1f} s, in process {plain:.1f} s: {confined / plain:.2f} times as long"
+    yield f"A greedy policy: confined {confined:.1f} s, in process {plain:.1f} s: {confined / plain:.2f} times as long"
     dataset = (
         ["dataset=grasp", f"dataset.path={_GRIDS}"] if published else ["dataset=grasp_generated", "dataset.grids=2000"]
     )

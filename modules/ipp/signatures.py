@@ -5,7 +5,7 @@ import dspy
 _POLICY_RULES = """
 Give the whole program in one ```python block. The function gets one instance of the task and returns the entire plan,
 as a list of action names. It will be run on many other instances, so it must be general and score as high as it can on
-average. It should take a few hundredths of a second, and is stopped if it is slow. It may import the standard library
+average. Aim for a few hundredths of a second; a call that takes seconds fails. It may import the standard library
 and numpy. Do not call it."""
 
 
@@ -31,8 +31,9 @@ class ExtendPolicy(dspy.Signature):
 
 class RefinePolicy(dspy.Signature):
     __doc__ = (
-        "Here is a program for this task, with the instances on which it did worst. Work out why it did badly there, "
-        "and write a better one that mends the cause and not only those instances." + _POLICY_RULES
+        "Here is a program for this task, with the instances on which it did worst. A low score may be the best "
+        "that an instance allows, so first work out which plans fall short, and why. Then write a better program that "
+        "mends the cause and not only those instances." + _POLICY_RULES
     )
 
     problem: str = dspy.InputField()

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import select
 import selectors
 import signal
 import socket
@@ -33,6 +34,8 @@ class _Reply(pydantic.BaseModel):
 
 
 class Child:
+    """It is forked and confined in the background. Entering it waits for that."""
+
     def __init__(self, server: Server, memory_mb: int) -> None:
         with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
             their_requests, self._requests = os.pipe()
@@ -47,18 +50,32 @@ class Child:
             self._news = ours.enter_context(ours.enter_context(self._leash).makefile("rb"))
             try:
                 server.fork(memory_mb, their_ends)
-                theirs.close()
-                self._scratch = os.fsdecode(self._news.readline().rstrip(b"\n"))
             except ConnectionError as error:
                 raise SandboxError("The sandbox server was killed.") from error
-            if not (self._scratch and os.read(self._replies, 64)):
-                raise SandboxError("The sandbox could not confine a program.")
             os.set_blocking(self._output, False)
             self._exit_code: int | None = None
+            self._replied = bytearray()
             self._resources = ours.pop_all()
 
+    @classmethod
+    def take(cls, server: Server, memory_mb: int) -> "Child":
+        """A child that was started earlier, if there is one, since starting is most of a short program's time."""
+        child = server.spares.pop(memory_mb, None) or cls(server, memory_mb)
+        with server.restocking, contextlib.suppress(SandboxError):
+            if memory_mb not in server.spares:
+                server.spares[memory_mb] = cls(server, memory_mb)
+        return child
+
     def __enter__(self) -> Self:
-        return self
+        with contextlib.suppress(ConnectionError):
+            self._scratch = os.fsdecode(self._news.readline().rstrip(b"\n"))
+            hangup = select.poll()
+            hangup.register(self._replies, select.POLLHUP)
+            # One that died while it waited must not pass for a program that crashed.
+            if self._scratch and os.read(self._replies, 64) and not hangup.poll(0):
+                return self
+        self._resources.close()
+        raise SandboxError("The sandbox could not confine a program, or its server was killed.")
 
     def __exit__(self, *_: object) -> None:
         with self._resources, contextlib.suppress(SandboxError):
@@ -75,11 +92,20 @@ class Child:
             raise SandboxError("The sandbox server was killed.") from error
 
     def run(self, request: dict[str, Any], timeout: float) -> Execution:
-        printed, replied = bytearray(), bytearray()
+        self.send(request)
+        return self.receive(timeout)
+
+    def send(self, request: dict[str, Any]) -> None:
         # A child that died is noticed below, by the end of its replies.
         with contextlib.suppress(BrokenPipeError), os.fdopen(self._requests, "wb", closefd=False) as requests:
             requests.write(json.dumps(request).encode() + b"\n")
-        reply = self._watch(printed, replied, time.monotonic() + timeout) or self._read_reply(replied)
+
+    def receive(self, timeout: float) -> Execution:
+        """The outcome of the next call."""
+        printed = bytearray()
+        stopped = None if b"\n" in self._replied else self._watch(printed, self._replied, time.monotonic() + timeout)
+        line, _, self._replied = self._replied.partition(b"\n")
+        reply = stopped or self._read_reply(line)
         with contextlib.suppress(BlockingIOError):
             printed += os.read(self._output, _PIPE_BYTES)
         output = repeatable(printed.decode(errors="replace"), self._scratch)
@@ -101,7 +127,7 @@ class Child:
             selector.register(self._output, selectors.EVENT_READ, printed)
             selector.register(self._replies, selectors.EVENT_READ, replied)
             next_look = time.monotonic() + _WATCH_SECONDS
-            while not replied.endswith(b"\n") and self._replies in selector.get_map():
+            while b"\n" not in replied and self._replies in selector.get_map():
                 ready = selector.select(max(0, min(deadline, next_look) - time.monotonic()))
                 for key, _ in ready:
                     if chunk := os.read(key.fd, _PIPE_BYTES):

@@ -45,7 +45,7 @@ class Sandbox:
     def run(self, code: str, function: str | None = None, arguments: Sequence[Any] = ()) -> Execution:
         """Run `code` as written, then call its `function`, if it defines one, with `arguments` (JSON values)."""
         self.containment()
-        request = {"code": code, "function": function, "arguments": list(arguments)}
+        request = {"code": code, "function": function, "calls": [list(arguments)]}
         for _ in range(_ATTEMPTS - 1):
             try:
                 return self._run_once(request)
@@ -56,7 +56,7 @@ class Sandbox:
 
     def _run_once(self, request: dict[str, Any]) -> Execution:
         server = server_for(request["code"])
-        with slot(), Child(server, self.memory_mb) as child:
+        with slot(), Child.take(server, self.memory_mb) as child:
             started = time.time()
             execution = child.run(request, self.timeout)
         record(ProgramRun.of(request["code"], execution, started))

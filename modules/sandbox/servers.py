@@ -9,9 +9,13 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .execution import SandboxError
 from .guest.warmup import FLAVOURS
+
+if TYPE_CHECKING:
+    from .child import Child
 
 _LIBRARIES = ("numpy", "sympy", "scipy", "mpmath", "dateutil", "six")
 _ENVIRONMENT = {
@@ -34,7 +38,8 @@ class Server:
 
     def __init__(self, flavour: str) -> None:
         self._control, theirs = socket.socketpair()
-        self._sending = threading.Lock()
+        self._sending, self.restocking = threading.Lock(), threading.Lock()
+        self.spares: dict[int, Child] = {}  # by memory limit
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         with theirs, tempfile.TemporaryFile() as complaints:
             # -S keeps .pth files, and with them the roots of editable projects, off the readable path.

@@ -48,7 +48,7 @@ class Session:
     def _start(self, code: str) -> Child:
         # With no files to read, a later turn can import only what is loaded already.
         server = server_for("scipy" if self._sandbox.containment() == SECCOMP_ONLY else code)
-        self._child = self._cleanup.enter_context(Child(server, self._sandbox.memory_mb))
+        self._child = self._cleanup.enter_context(Child.take(server, self._sandbox.memory_mb))
         return self._child
 
     def _end(self) -> None:

@@ -26,7 +26,7 @@ class Stream:
     """
 
     def __init__(self, sandbox: Sandbox, code: str, function: str, total_timeout: float) -> None:
-        self._sandbox, self._request = sandbox, {"code": code, "function": function, "afresh": True}
+        self._sandbox, self._request = sandbox, {"code": code, "function": function}
         self._code, self._seconds_left = code, total_timeout
         self._clock = threading.Lock()
 
@@ -58,10 +58,11 @@ class Stream:
 
     def _until_killed(self, calls: Sequence[Sequence[Any]], outcomes: list[Execution]) -> None:
         server = server_for(self._code)
-        with slot(), Child(server, self._sandbox.memory_mb) as child:
+        with slot(), Child.take(server, self._sandbox.memory_mb) as child:
+            child.send({**self._request, "calls": calls[len(outcomes) :]})
             while len(outcomes) < len(calls) and child.alive and self._seconds_left > 0:
                 started = time.monotonic()
-                outcomes.append(child.run({**self._request, "arguments": calls[len(outcomes)]}, self._sandbox.timeout))
+                outcomes.append(child.receive(self._sandbox.timeout))
                 self._spend(time.monotonic() - started)
 
     def _spend(self, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""Running programs inside the confined child: one JSON request a line in, one JSON reply a line out."""
+"""Running programs inside the confined child: a JSON request a line in, and a JSON reply for each call out."""
 
 import ast
 import contextlib
@@ -24,25 +24,28 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     _send(replies, {"ready": True})
     for turn, line in enumerate(requests, start=1):
         request = json.loads(line)
-        if request.get("afresh"):
-            vars(module).clear()
-            module.__name__ = "__main__"
-            _seed()
         file_name = f"{_FILE_NAME} {turn}" if request.get("interactive") and turn > 1 else _FILE_NAME
-        reply = _attempt(request, vars(module), file_name)
-        # The program may have closed or replaced its output.
-        with contextlib.suppress(Exception):
-            sys.stdout.flush()
-        _send(replies, reply)
+        for number, arguments in enumerate(request.get("calls", [[]])):
+            if number:
+                vars(module).clear()
+                module.__name__ = "__main__"
+                _seed()
+            reply = _attempt(request, arguments, vars(module), file_name)
+            # The program may have closed or replaced its output.
+            with contextlib.suppress(Exception):
+                sys.stdout.flush()
+            _send(replies, reply)
 
 
-def _attempt(request: dict[str, Any], namespace: dict[str, Any], file_name: str) -> dict[str, Any]:
+def _attempt(
+    request: dict[str, Any], arguments: list[Any], namespace: dict[str, Any], file_name: str
+) -> dict[str, Any]:
     try:
         try:
             compiled = _compile(request["code"], file_name, request.get("interactive", False))
         except (SyntaxError, ValueError) as error:
             return {"failure": "syntax_error", "error": _describe(error)}
-        value = settled(_evaluate(compiled, namespace, request.get("function"), request.get("arguments", [])))
+        value = settled(_evaluate(compiled, namespace, request.get("function"), arguments))
         # An `answer` left by an earlier turn is not this turn's result.
         if request.get("interactive") and "answer" not in compiled.co_names:
             value = None

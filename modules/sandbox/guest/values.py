@@ -7,9 +7,9 @@ from typing import Any
 
 def as_text(value: Any, *, nested: bool = False) -> str:
     """Like `str`, but items read `3/4` and `2.5`, not `Fraction(3, 4)` and `np.float64(2.5)`."""
-    value = _native(value)
     if isinstance(value, str):
-        return repr(value) if nested else value
+        return repr(str(value)) if nested else str(value)
+    value = _native(value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{as_text(k, nested=True)}: {as_text(v, nested=True)}" for k, v in value.items()) + "}"
     for kind, form in ((list, "[{}]"), (tuple, "({})"), (set | frozenset, "{{{}}}")):
@@ -20,6 +20,8 @@ def as_text(value: Any, *, nested: bool = False) -> str:
 
 def as_data(value: Any) -> Any:
     """The nearest thing that JSON can hold. What it cannot hold exactly becomes text."""
+    if type(value) is str:
+        return value
     value = _native(value)
     if isinstance(value, dict):
         return {as_text(key): as_data(item) for key, item in value.items()}

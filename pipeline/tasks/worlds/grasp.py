@@ -30,19 +30,19 @@ class Grasp(World):
     max_actions = 20
     curriculum = (
         "You are on a grid. Rows count down from 0, and columns right from 0. A is the cell where you start, E a cell "
-        "with one unit of energy, and . an empty cell. Your actions are UP, DOWN, LEFT, RIGHT, TAKE (lift one unit "
+        "with one unit of energy, and . an empty cell. You can use UP, DOWN, LEFT, RIGHT, TAKE (lift one unit "
         "from your cell) and DROP (put your whole load on your cell). Only your first 20 actions count, and one that "
         "cannot be done changes nothing but uses a step. You score the units that lie on the start cell at the end. "
         "Units that you still carry are worth nothing.",
         "If diagonals are allowed, you may also move UPLEFT, UPRIGHT, DOWNLEFT and DOWNRIGHT.",
         "O is an obstacle, which you cannot enter. A diagonal move needs only its target to be free.",
         "If there is a carry limit, you cannot hold more units than that at once.",
-        "If there is a step cost, it is taken off your score for every action, of any kind. An empty plan scores 0.",
+        "If there is a step cost, it is taken off your score for each action that counts. An empty plan scores 0.",
     )
     rules = "\n".join(curriculum)
     arguments = (
         "grid is a list of rows of one-character strings, and start is the list [row, column]. carry_limit is 100 when "
-        "there is none."
+        "there is none. max_actions is always 20."
     )
     pseudocode = """plan = []; moves = []
 loop:

@@ -7,6 +7,7 @@ are taken, with shortest paths between them.
 
 import itertools
 import json
+import operator
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -83,7 +84,10 @@ class _Search:
             options, legs = [], self._between[stop]
             if wanted and load < self._limit:
                 bounds = self._bound(wanted - 1, self._loaded(load))
-                options = [(legs[unit] + 1 + bounds[unit], unit) for unit in range(1, len(legs)) if unit != stop]
+                through = enumerate(map(operator.add, legs, bounds))
+                options = [
+                    (steps + 1, unit) for unit, steps in through if steps < self._max_steps and unit not in (0, stop)
+                ]
             # With no limit, an early DROP only wastes a step.
             if load and (not wanted or self._limit < self._max_steps):
                 options.append((legs[0] + 1 + self._bound(wanted, 0)[0], 0))
@@ -127,9 +131,9 @@ class _Search:
 
 def _distances(cells: np.ndarray, diagonals: bool, beyond: int) -> np.ndarray:
     """Between all pairs of free cells. `beyond` stands for no way, or one too long for any round trip."""
-    rows, columns = (np.abs(np.subtract.outer(axis, axis)) for axis in cells.T)
+    rows, columns = (np.abs(np.subtract.outer(axis, axis)) for axis in cells.T.astype(np.int16))
     step = ((np.maximum(rows, columns) if diagonals else rows + columns) <= 1).astype(np.float32)
-    reached, distances = np.eye(len(cells), dtype=np.float32), np.zeros(step.shape, dtype=np.int64)
+    reached, distances = np.eye(len(cells), dtype=np.float32), np.zeros(step.shape, dtype=np.int16)
     for _ in range(beyond // 2):
         distances += reached == 0
         reached = np.minimum(reached @ step, 1)

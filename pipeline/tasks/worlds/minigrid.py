@@ -23,9 +23,9 @@ _TASKS = {
 _RULES = """You are the AGENT on a grid. Row 0 is on top, and column 0 on the left. Your task is to {goal}.
 LEFT and RIGHT turn you by a quarter, in place. MOVE takes you one cell ahead, unless a WALL, a shut DOOR, the KEY or \
 a BOX is there. PICKUP, DROP and UNLOCK act on the cell ahead. You hold one thing at a time, and drop it only on an \
-empty cell. The DOOR is locked, and UNLOCK opens it while you hold the KEY, which you keep. UNLOCK also shuts an open \
-door, and destroys a BOX. An action that cannot be done still uses a step.
-You score 1 - 0.9 * steps / {max_steps} on success, and otherwise 0."""
+empty cell. The DOOR is locked, and UNLOCK opens it while you hold the KEY, which you keep. With or without the \
+KEY, UNLOCK shuts or reopens an unlocked door, and destroys a BOX. An action that cannot be done still uses a step.
+You score 1 - 0.9 * steps / {max_steps} on success within {max_steps} steps, and otherwise 0."""
 _DO_NOTHING = 6
 _FIRST_TRAINING_SEED, _SEEDS_FOR_EACH_SPLIT = 1_000, 10_000
 
@@ -35,8 +35,8 @@ class MiniGrid(World):
 
     actions = ("LEFT", "RIGHT", "MOVE", "PICKUP", "DROP", "UNLOCK")  # in the order of MiniGrid's ids
     arguments = (
-        'grid is a list of rows, each cell being "WALL", "DOOR", "KEY", "BOX", "GOAL", "AGENT" or "". facing is "UP", '
-        '"DOWN", "LEFT" or "RIGHT".'
+        'grid is a list of rows, each cell being "WALL", "DOOR", "KEY", "BOX", "GOAL", "AGENT" or ""; a task has only '
+        'those that it needs. facing is "UP", "DOWN", "LEFT" or "RIGHT".'
     )
     pseudocode = """for each thing needed, in order (the key, the door, then any box or goal):
     find a way to it by breadth-first search, and add the turns and moves
