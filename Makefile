@@ -14,7 +14,7 @@ test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m "not slow"
 
 test-slow: install
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow
 
 # mypy cannot follow setuptools' package-dir mapping, so it is shown the packages under their installed names.
 lint: install

@@ -90,7 +90,7 @@ def local_batching() -> Iterator[str]:
     def speed(in_flight: int) -> float:
         started = time.perf_counter()
         with ThreadPoolExecutor(in_flight) as pool:
-            return sum(pool.map(ask, range(16))) / (time.perf_counter() - started)
+            return sum(pool.map(ask, range(max(4, in_flight)))) / (time.perf_counter() - started)
 
     ask(0)
     alone, together = speed(1), speed(16)

@@ -4,9 +4,13 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+import joblib
+
 from ..problem import Problem, Solution, world_and_state
 from ..strategy import WORLDS, Strategy
 from ..world import State, World
+
+_WORTH_PROCESSES = 1_000
 
 
 class Planner(Strategy):
@@ -49,5 +53,21 @@ class GreedyPlanner(Planner):
 class OptimalPlanner(Planner):
     needs = "optimal_plan"
 
-    def plan(self, world: World, state: State, draw: random.Random) -> list[str]:
-        return world.optimal_plan(state)
+    def solve_all(self, problems: Sequence[Problem]) -> Iterator[Solution]:
+        """On every core. States that open alike, as those of one grid do, go together, so that they can share work."""
+        alike: dict[str, list[int]] = {}
+        for index, problem in enumerate(problems):
+            alike.setdefault(str(list(world_and_state(problem)[1].values())[:1]), []).append(index)
+        parallel = joblib.Parallel(-1 if len(problems) >= _WORTH_PROCESSES else 1, return_as="generator")
+        searches = parallel(
+            joblib.delayed(_best_plans)({i: world_and_state(problems[i]) for i in group}) for group in alike.values()
+        )
+        found: dict[int, str] = {}
+        for index in range(len(problems)):
+            while index not in found:
+                found |= next(searches)
+            yield Solution(found.pop(index))
+
+
+def _best_plans(cases: dict[int, tuple[World, State]]) -> dict[int, str]:
+    return {index: world.write_plan(world.optimal_plan(state)) for index, (world, state) in cases.items()}

@@ -8,6 +8,7 @@ import selectors
 import signal
 import socket
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,15 +58,6 @@ class Child:
             self._replied = bytearray()
             self._resources = ours.pop_all()
 
-    @classmethod
-    def take(cls, server: Server, memory_mb: int) -> "Child":
-        """A child that was started earlier, if there is one, since starting is most of a short program's time."""
-        child = server.spares.pop(memory_mb, None) or cls(server, memory_mb)
-        with server.restocking, contextlib.suppress(SandboxError):
-            if memory_mb not in server.spares:
-                server.spares[memory_mb] = cls(server, memory_mb)
-        return child
-
     def __enter__(self) -> Self:
         with contextlib.suppress(ConnectionError):
             self._scratch = os.fsdecode(self._news.readline().rstrip(b"\n"))
@@ -85,6 +77,10 @@ class Child:
     def alive(self) -> bool:
         return self._exit_code is None
 
+    @property
+    def has_replied(self) -> bool:
+        return b"\n" in self._replied
+
     def send_signal(self, number: signal.Signals) -> None:
         try:
             self._leash.sendall(bytes([number]))
@@ -103,11 +99,13 @@ class Child:
     def receive(self, timeout: float) -> Execution:
         """The outcome of the next call."""
         printed = bytearray()
-        stopped = None if b"\n" in self._replied else self._watch(printed, self._replied, time.monotonic() + timeout)
+        stopped = None if self.has_replied else self._watch(printed, self._replied, time.monotonic() + timeout)
         line, _, self._replied = self._replied.partition(b"\n")
         reply = stopped or self._read_reply(line)
-        with contextlib.suppress(BlockingIOError):
-            printed += os.read(self._output, _PIPE_BYTES)
+        # With more replies waiting, what is in the pipe belongs to later calls.
+        if not self.has_replied:
+            with contextlib.suppress(BlockingIOError):
+                printed += os.read(self._output, _PIPE_BYTES)
         output = repeatable(printed.decode(errors="replace"), self._scratch)
         if reply.failure is None and reply.value is None:
             reply.value = reply.data = output.strip().rpartition("\n")[2].strip() or None
@@ -165,6 +163,16 @@ class Child:
                     Path(self._scratch).rmdir()
                 raise SandboxError("The sandbox server was killed.") from error
         return self._exit_code
+
+
+@contextlib.contextmanager
+def fresh_child(server: Server, memory_mb: int) -> Iterator[Child]:
+    """Starting is most of a short program's time, so the next child is started as this one ends."""
+    with server.spares.pop(memory_mb, None) or Child(server, memory_mb) as child:
+        yield child
+    with server.restocking, contextlib.suppress(SandboxError):
+        if memory_mb not in server.spares:
+            server.spares[memory_mb] = Child(server, memory_mb)
 
 
 def _overfull(scratch: str) -> bool:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from ..steps import ProgramRun, record
-from .child import Child
+from .child import fresh_child
 from .execution import Execution, SandboxError
 from .guest.confinement import UNCONFINED
 from .servers import server_for
@@ -56,7 +56,7 @@ class Sandbox:
 
     def _run_once(self, request: dict[str, Any]) -> Execution:
         server = server_for(request["code"])
-        with slot(), Child.take(server, self.memory_mb) as child:
+        with slot(), fresh_child(server, self.memory_mb) as child:
             started = time.time()
             execution = child.run(request, self.timeout)
         record(ProgramRun.of(request["code"], execution, started))

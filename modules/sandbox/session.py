@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Self
 
 from ..steps import ProgramRun, record
-from .child import Child
+from .child import Child, fresh_child
 from .execution import Execution
 from .guest.confinement import SECCOMP_ONLY
 from .sandbox import Sandbox
@@ -48,7 +48,7 @@ class Session:
     def _start(self, code: str) -> Child:
         # With no files to read, a later turn can import only what is loaded already.
         server = server_for("scipy" if self._sandbox.containment() == SECCOMP_ONLY else code)
-        self._child = self._cleanup.enter_context(Child.take(server, self._sandbox.memory_mb))
+        self._child = self._cleanup.enter_context(fresh_child(server, self._sandbox.memory_mb))
         return self._child
 
     def _end(self) -> None:

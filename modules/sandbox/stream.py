@@ -8,7 +8,7 @@ from typing import Any
 
 import joblib
 
-from .child import Child
+from .child import fresh_child
 from .execution import Execution, SandboxError
 from .sandbox import Sandbox
 from .servers import server_for
@@ -17,6 +17,7 @@ from .slots import slot
 OUT_OF_TIME = "total_timeout"
 _CALLS_A_TURN = 200  # before the core is offered to other jobs
 _ATTEMPTS = 3
+_GATHER_SECONDS = 0.005  # waking for each reply would cost more than a quick call does
 
 
 class Stream:
@@ -58,10 +59,12 @@ class Stream:
 
     def _until_killed(self, calls: Sequence[Sequence[Any]], outcomes: list[Execution]) -> None:
         server = server_for(self._code)
-        with slot(), Child.take(server, self._sandbox.memory_mb) as child:
+        with slot(), fresh_child(server, self._sandbox.memory_mb) as child:
             child.send({**self._request, "calls": calls[len(outcomes) :]})
             while len(outcomes) < len(calls) and child.alive and self._seconds_left > 0:
                 started = time.monotonic()
+                if not child.has_replied:
+                    time.sleep(_GATHER_SECONDS)
                 outcomes.append(child.receive(self._sandbox.timeout))
                 self._spend(time.monotonic() - started)
 

@@ -1,7 +1,6 @@
 """From configurations to cells. Everything that can be refused is refused here, before any call."""
 
 import pkgutil
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +10,6 @@ import dspy
 import pydantic
 
 from thinkrun.modules import Learner, Sandbox, SandboxError
-from thinkrun.modules import world as simulation
-from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
 from ..errors import InputError
 from ..grading import Grader
@@ -24,9 +21,9 @@ from ..runs.parts import learned_keys, part_of, uses_model
 from ..runs.prompts import load_prompts
 from ..settings import Settings
 from ..storage import digest
-from ..tasks import Instance, World
+from ..tasks import Instance
 from ..tasks.selection import select
-from ..tasks.worlds.world import instances_of
+from .checks import check_gradable, check_suits, checked_instances
 from .compose import CellConfig, explain_invalid, prepare_process
 
 _NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
@@ -90,10 +87,10 @@ class Builder:
         fit_limit = settings.fit.limit or learner.fit_limit if learner else None
         fit_instances = self.to_learn_from(settings, fit_limit) if learner else []
         world = instances[0].problem.world
-        _check_suits(strategy, labels, world)
+        check_suits(strategy, labels, world)
         in_a_world = world and settings.dataset["grader"] == "auto"
         grader = PlanGrader() if in_a_world else build_grader(settings.dataset["grader"], settings.dataset["tolerance"])
-        _check_gradable(settings, labels["dataset"], [*instances, *fit_instances], grader)
+        check_gradable(settings, labels["dataset"], [*instances, *fit_instances], grader)
         definition = define(settings, strategy, grader, data_digest, fit_limit)
         return Cell(
             settings,
@@ -119,7 +116,7 @@ class Builder:
         """A split of the dataset in its seeded order, and the digest of the whole dataset."""
         loader = {name: value for name, value in settings.dataset.items() if name not in _NOT_FOR_LOADERS}
         if (key := digest(loader)) not in self._datasets:
-            instances = _checked(instantiate(loader, "dataset"))
+            instances = checked_instances(instantiate(loader, "dataset"))
             self._datasets[key] = instances, instances_digest(instances)
         instances, data_digest = self._datasets[key]
         if (order := (key, split, settings.data_seed)) not in self._orders:
@@ -166,44 +163,3 @@ def containment(strategy: dspy.Module) -> str | None:
 def _dataset_label(config: CellConfig) -> str:
     dataset, choice = config.settings.dataset, config.choices["dataset"]
     return str(dataset["name"] or (Path(str(dataset["path"])).stem if choice == "file" else choice))
-
-
-def _checked(loaded: Any) -> list[Instance]:
-    loaded = instances_of(loaded) if isinstance(loaded, World) else loaded
-    instances = list(loaded) if hasattr(loaded, "__iter__") else [loaded]
-    for instance in instances:
-        if not isinstance(instance, Instance) or not all(
-            isinstance(text, str) for text in (instance.id, instance.gold, *instance.tags.values())
-        ):
-            raise InputError("A dataset's _target_ must return Instance objects whose id, gold and tags are text.")
-    if repeated := [name for name, count in Counter(instance.id for instance in instances).items() if count > 1]:
-        raise InputError(f'The dataset has the id "{repeated[0]}" more than once. Ids must be unique.')
-    return instances
-
-
-def _check_suits(strategy: dspy.Module, labels: dict[str, str], world: simulation.World | None) -> None:
-    name, dataset, takes = labels["strategy"], labels["dataset"], getattr(strategy, "takes", (QUESTIONS, WORLDS))
-    if world and WORLDS not in takes:
-        raise InputError(
-            f"{name} answers questions, and {dataset} is a world. Use ipp, direct, cot, two_step_cot or greedy."
-        )
-    if not world and QUESTIONS not in takes:
-        raise InputError(f"{name} plans in a world, and {dataset} has questions. Use dataset=grasp, or strategy=cot.")
-    if (
-        (needs := getattr(strategy, "needs", ""))
-        and getattr(type(world), needs) == getattr(World, needs)
-        and needs not in vars(world)
-    ):
-        raise InputError(f"{name} needs the world's `{needs}`, which {dataset} does not define. Choose another.")
-
-
-def _check_gradable(settings: Settings, dataset: str, instances: Sequence[Instance], grader: Grader) -> None:
-    for instance in instances:
-        if objection := grader.objection(instance):
-            raise InputError(
-                f"Cannot grade instance {instance.id} of {dataset}: {objection}. Change it, or dataset.grader."
-            )
-        if instance.problem.images and settings.model.engine == "local":
-            raise InputError(
-                f"{dataset} has images, and a local model reads only text. Serve it, and use model=endpoint."
-            )

@@ -26,6 +26,7 @@ from .progress import Progress
 from .runners import in_parallel
 from .summary import Summary, summarize
 from .versions import record_versions, save_policy
+from .worker import describe
 
 INTERRUPTED = "Interrupted."
 _MAX_ERRORS_IN_A_ROW = 20
@@ -85,7 +86,7 @@ class _Run:
                 save_policy(self.cell)
                 self._score_pending(wanted, follow=upto is None)
                 if all(self.journal.is_scored(instance.id) for instance in self.cell.instances):
-                    record_versions(self.cell, self.journal)
+                    self._record_versions()
             except Halt as cause:
                 self.client.stop(cause)
         summary = self._write_summary()
@@ -131,6 +132,13 @@ class _Run:
                 errors_in_a_row = 0 if row["status"] == "ok" else errors_in_a_row + (not failed_before)
                 if errors_in_a_row == _MAX_ERRORS_IN_A_ROW:
                     self.client.stop(Halt(f"Stopped after {errors_in_a_row} errors in a row. The last: {row['error']}"))
+
+    def _record_versions(self) -> None:
+        try:
+            record_versions(self.cell, self.journal)
+        except Exception as error:
+            # The run's own scores are safe, so a fault in a world's drawing must not end the sweep.
+            warn(f"The policy's versions were not recorded, and the same command tries again: {describe(error)}")
 
     def _interrupt(self) -> None:
         self.interrupted = True

@@ -26,3 +26,11 @@ def test_the_own_strategy_dataset_and_grader(project):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_own_world(project):
+    write_example_files(project, "policies.md")
+    project.endpoint.reply = python("def policy(target):\n    return ['ADD'] * (target - 1)")
+    project.run("--config-dir", "mine", "dataset=counter", "strategy=ipp")
+    assert all(row["score"] == 1 / (int(target) - 1) for target, row in project.rows().items())
+    assert "does not define" in project.run("--config-dir", "mine", "dataset=counter", "strategy=optimal", status=2).err

@@ -9,6 +9,8 @@ def as_text(value: Any, *, nested: bool = False) -> str:
     """Like `str`, but items read `3/4` and `2.5`, not `Fraction(3, 4)` and `np.float64(2.5)`."""
     if isinstance(value, str):
         return repr(str(value)) if nested else str(value)
+    if type(value) is list and all(type(item) is str for item in value):
+        return repr(value)
     value = _native(value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{as_text(k, nested=True)}: {as_text(v, nested=True)}" for k, v in value.items()) + "}"

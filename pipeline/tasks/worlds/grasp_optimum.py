@@ -25,7 +25,7 @@ def optimal_plan(state: State) -> list[str]:
     return list(max(enumerate(plans), key=lambda pair: round(pair[0] - state["step_cost"] * len(pair[1]), 9))[1])
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=64)
 def _shortest_plans(setting: str) -> list[tuple[str, ...]]:
     """For each number of units from 0, whatever a step costs. A number that does not fit rules out all above it."""
     search, plans = _Search(json.loads(setting)), [tuple[str, ...]()]

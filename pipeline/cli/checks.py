@@ -1,0 +1,57 @@
+"""Whether a dataset, a strategy, a grader and a model can work together."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import dspy
+
+from thinkrun.modules import world as simulation
+from thinkrun.modules.strategy import QUESTIONS, WORLDS
+
+from ..errors import InputError
+from ..grading import Grader
+from ..settings import Settings
+from ..tasks import Instance, World
+from ..tasks.worlds.world import instances_of
+
+
+def checked_instances(loaded: Any) -> list[Instance]:
+    loaded = instances_of(loaded) if isinstance(loaded, World) else loaded
+    instances = list(loaded) if hasattr(loaded, "__iter__") else [loaded]
+    for instance in instances:
+        if not isinstance(instance, Instance) or not all(
+            isinstance(text, str) for text in (instance.id, instance.gold, *instance.tags.values())
+        ):
+            raise InputError("A dataset's _target_ must return Instance objects whose id, gold and tags are text.")
+    if repeated := [name for name, count in Counter(instance.id for instance in instances).items() if count > 1]:
+        raise InputError(f'The dataset has the id "{repeated[0]}" more than once. Ids must be unique.')
+    return instances
+
+
+def check_suits(strategy: dspy.Module, labels: dict[str, str], world: simulation.World | None) -> None:
+    name, dataset, takes = labels["strategy"], labels["dataset"], getattr(strategy, "takes", (QUESTIONS, WORLDS))
+    if world and WORLDS not in takes:
+        raise InputError(
+            f"{name} answers questions, and {dataset} is a world. Use ipp, direct, cot, two_step_cot or greedy."
+        )
+    if not world and QUESTIONS not in takes:
+        raise InputError(f"{name} plans in a world, and {dataset} has questions. Use dataset=grasp, or strategy=cot.")
+    if (
+        (needs := getattr(strategy, "needs", ""))
+        and getattr(type(world), needs) == getattr(World, needs)
+        and needs not in vars(world)
+    ):
+        raise InputError(f"{name} needs the world's `{needs}`, which {dataset} does not define. Choose another.")
+
+
+def check_gradable(settings: Settings, dataset: str, instances: Sequence[Instance], grader: Grader) -> None:
+    for instance in instances:
+        if objection := grader.objection(instance):
+            raise InputError(
+                f"Cannot grade instance {instance.id} of {dataset}: {objection}. Change it, or dataset.grader."
+            )
+        if instance.problem.images and settings.model.engine == "local":
+            raise InputError(
+                f"{dataset} has images, and a local model reads only text. Serve it, and use model=endpoint."
+            )
