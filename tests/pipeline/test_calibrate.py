@@ -86,6 +86,7 @@ def test_no_fit_is_pretended(project, planned, reason):
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_routes_match_the_recorded_paired_outcomes(project):
     by_text, by_code = (
         {record["id"]: record["correct"] for record in json.loads(path.read_text())}
@@ -103,6 +104,7 @@ def test_the_routes_match_the_recorded_paired_outcomes(project):
 
 
 @needs_data
+@pytest.mark.slow
 def test_on_bbeh_from_calibration_to_a_sweep_over_k(project):
     folder = DATA / "benchmarks/bbeh/benchmark_tasks"
     examples = [

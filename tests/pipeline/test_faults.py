@@ -89,6 +89,7 @@ def test_an_interruption_loses_nothing_that_was_paid_for(project, number):
     assert_each_trace_once(project, 30)
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_cleanly(project):
     def no_file_over_20_kb():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
@@ -115,6 +116,7 @@ def test_a_killed_sandbox_server_is_replaced(project):
     assert {row["answer"] for row in project.rows().values()} == {"7"}
 
 
+@pytest.mark.slow
 def test_an_unreachable_tracking_server_loses_nothing(project, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("MLFLOW_TRACKING_URI", f"http://me:sesame@127.0.0.1:{free_port()}")

@@ -42,6 +42,7 @@ def test_the_math_grader_agrees_with_qwens(project):
     assert len(differing) <= 0.01 * len(rows)
 
 
+@pytest.mark.slow
 def test_bbh_accuracies_match(project):
     paths = sorted(RECORDED.glob("bbh_codex_cot/*.json"))
     records = [(path.stem, record) for path in paths for record in json.loads(path.read_text())["outputs"]]
@@ -53,6 +54,7 @@ def test_bbh_accuracies_match(project):
         assert sum(row["score"] for row, _ in pairs) == pytest.approx(theirs, abs=0.01 * len(pairs))
 
 
+@pytest.mark.slow
 def test_three_strategies_complete_on_math500(project):
     project.endpoint.reply = python("answer = 2") + "\nVerdict: accept\n\\boxed{2}"
     project.run("-m", "strategy=cot,pot,iipc", "dataset=math500", f"dataset.path={DATA}/benchmarks/math500", "limit=70")

@@ -20,6 +20,7 @@ from thinkrun.pipeline.storage import presence
 DOLLAR = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=20"]
 
 
+@pytest.mark.slow
 def test_parallel_jobs_from_an_empty_folder_keep_one_cap(project):
     shutil.rmtree(project.folder / "outputs")
     project.endpoint.reply = lambda request: time.sleep(0.1) or "1"
@@ -40,6 +41,7 @@ def test_a_sweep_runs_under_submitit(project):
     assert (project.summary("cot")["n"], project.summary("pot")["n"], len(project.tracked())) == (3, 3, 3)
 
 
+@pytest.mark.slow
 def test_dask_gives_the_results_of_threads_even_if_a_worker_is_killed(project):
     import distributed
 

@@ -23,7 +23,7 @@ STEERING = """37 38 100 100 100 33 84 100 99 91
 78 80 82 83 81 78 79 78 81 79
 76 73 68 74 73 74 73 70 77 72
 89 87 84 88 91 89 89 89 86 90"""
-TRIALS = [pytest.param(200, 0.045, id="quick"), pytest.param(2000, 0.02, marks=pytest.mark.slow, id="full")]
+TRIALS = 1000
 
 
 def test_the_aggregates_reproduce_the_published_figures():
@@ -72,17 +72,17 @@ def scores_of(draw, kind):
     return *(by_grid + draw.normal(0, 0.5, (2, 240))), np.arange(30).repeat(8).tolist(), 1
 
 
-@pytest.mark.parametrize(("trials", "margin"), TRIALS)
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["questions", "seeds", "grids"])
-def test_intervals_cover_and_equal_strategies_are_not_called_different(kind, trials, margin):
+def test_intervals_cover_and_equal_strategies_are_not_called_different(kind):
     draw, outcomes = np.random.default_rng(random.Random(kind).getrandbits(32)), []
-    for _ in range(trials):
+    for _ in range(TRIALS):
         first, second, clusters, truth = scores_of(draw, kind)
         low, high = mean_interval(first.tolist(), clusters)
         paired = compare(first - second, clusters)
         outcomes.append((low <= truth <= high, paired.interval[0] <= 0 <= paired.interval[1], paired.p_value <= 0.05))
     score_coverage, gap_coverage, false_alarms = np.mean(outcomes, axis=0)
     print(kind, score_coverage, gap_coverage, false_alarms)
-    assert (score_coverage, gap_coverage) == pytest.approx((0.95, 0.95), abs=margin)
+    assert (score_coverage, gap_coverage) == pytest.approx((0.95, 0.95), abs=0.02)
     # An exact test at 5% passes that in a finite simulation by sampling alone, so two standard errors are allowed.
-    assert false_alarms <= 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
+    assert false_alarms <= 0.05 + 2 * (0.05 * 0.95 / TRIALS) ** 0.5

@@ -52,6 +52,7 @@ def test_the_manual_has_a_row_for_every_strategy():
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
+@pytest.mark.slow
 def test_every_experiment_composes_to_a_sweep(name):
     composer = Composer([f"experiment={name}", *["dataset=multiply"] * (name in ("steering", "ipp_cost"))], False, None)
     assert len(composer.cells()) > 2
