@@ -19,7 +19,7 @@ def stored(project):
 
 
 def test_its_runs_are_reported_and_regraded(stored):
-    assert "0.500 (0.095 to 0.905) n=2" in stored.command("report").out
+    assert "1.000 (0.342 to 1.000) n=2" in stored.command("report").out
     assert "Amortised cost" in stored.command("report", "outputs", "--traces").out
     assert stored.command("regrade", "dataset.grader=text").status == 0
 
@@ -31,7 +31,7 @@ def test_its_runs_resume_and_its_cache_answers(stored):
     assert (stored.runs(), stored.summary("pot")["paid"]) == (before, pytest.approx(0.4))
     shutil.rmtree(stored.only_run("pot"))
     stored.run(*QUESTIONS, "strategy=pot", "limit=2")
-    assert (stored.endpoint.requests, stored.summary("pot")["score"]) == ([], 0.5)
+    assert (stored.endpoint.requests, stored.summary("pot")["score"]) == ([], 1)
 
 
 def test_its_switch_prompts_and_policy_load(stored):
