@@ -68,7 +68,7 @@ def math500(path: str | None = None) -> list[Instance]:
 
 
 def math(
-    path: str | None = None, sample: int | None = None, subject: str | None = None, data_seed: int = 0
+    path: str | None = None, sample: int | None = None, data_seed: int = 0, subject: str | None = None
 ) -> list[Instance]:
     """The MATH test set, or a `sample` of it balanced over subject and level."""
     instances = []

@@ -41,6 +41,7 @@ def test_a_planted_signal_is_recovered_and_noise_shows_no_gain(signal):
     assert fit_switch(seen[:500] + ties, CRITERIA, "m").weights == switch.weights
 
 
+@pytest.mark.slow
 def test_calibrate_then_run_with_the_switch(project):
     planned = cases(120)
     dataset = [*planned_dataset(project, planned), "model.id=one"]

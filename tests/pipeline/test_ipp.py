@@ -78,6 +78,7 @@ def test_a_crash_a_hang_or_a_bad_plan_costs_that_instance_only(project):
     assert "total_timeout" in project.run(*command, "strategy.timeout=0.3", "strategy.total_timeout=0.001").err
 
 
+@pytest.mark.slow
 def test_the_other_starts_and_the_break_even(project):
     def reply(request):
         return python(NEIGHBOUR) if "def " in request.text or "function" in request.text else "[UP]"

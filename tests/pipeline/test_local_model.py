@@ -16,6 +16,7 @@ def test_the_default_model_needs_no_key_and_says_what_it_is_for(project):
     assert project.summary().items() >= {"score": 1, "cost": 0, "paid": 0, "truncated": 0}.items()
 
 
+@pytest.mark.slow
 def test_a_reply_does_not_depend_on_its_batch():
     from thinkrun.pipeline.models.local import LocalModel
 

@@ -105,6 +105,7 @@ def test_the_page_in_a_browser(swept):
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
 
 
+@pytest.mark.slow
 def test_only_seeds_are_pooled_and_cells_share_their_instances(swept):
     swept.run(*swept.dataset, "strategy=cot", "seed=1")
     swept.run("-m", *swept.dataset, "strategy=pot_retries", "budget.k=0,1", "limit=12")
@@ -145,6 +146,7 @@ def test_partial_and_missing_cells_are_marked(project):
     assert re.search(r"cot .* n=6 *\n *pot .* n=6 partial *\n *direct +missing", printed), printed
 
 
+@pytest.mark.slow
 def test_aggregates_count_each_task_and_a_policy_is_amortised(project):
     project.endpoint.reply = reply
     tasks = [{**row, "task": "easy" if row["id"] < 12 else "hard"} for row in ROWS]

@@ -60,9 +60,9 @@ def test_the_simulator_matches_every_recorded_score():
 
 
 @needs_data
-@pytest.mark.parametrize("every", [12, pytest.param(1, marks=pytest.mark.slow)])
-def test_no_recorded_plan_beats_the_optimum(every):
-    for row, identifier, _ in sorted(recorded_plans(), key=lambda plan: plan[1])[::every]:
+@pytest.mark.slow
+def test_no_recorded_plan_beats_the_optimum():
+    for row, identifier, _ in sorted(recorded_plans(), key=lambda plan: plan[1]):
         state = published()[identifier]
         assert GRASP.score(state, GRASP.optimal_plan(state)) >= float(row["net_energy"]), row
 
