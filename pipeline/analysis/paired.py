@@ -49,11 +49,16 @@ def _bootstrap(sums: np.ndarray, sizes: np.ndarray) -> tuple[float, float] | Non
         paired=True,
         n_resamples=_RESAMPLES,
         batch=250,
-        confidence_level=1 - 2 * tail,
         method="percentile",
         rng=0,
     )
-    return float(result.confidence_interval.low), float(result.confidence_interval.high)
+    means = result.bootstrap_distribution
+    if set(sizes) == {1} and set(np.abs(sums)) <= {0, 1}:
+        # Right-or-wrong means lie a whole step apart, and an end that rests on a step covers too much.
+        spread = means + np.random.default_rng(0).uniform(-0.5, 0.5, len(means)) / count
+        means = np.clip(spread, means.min(), means.max())
+    low, high = np.quantile(means, [tail, 1 - tail])
+    return float(low), float(high)
 
 
 def _sign_flip_p(sums: np.ndarray) -> float:

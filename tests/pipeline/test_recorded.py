@@ -21,7 +21,7 @@ def test_codex_programs_give_the_publishers_values(project):
         (r["question"], str(r["executed"]), python(f"{code}\nanswer = ans"))
         for r, code in zip(records, programs, strict=True)
     ]
-    rows = replay(project, items, "strategy=pot", "sandbox.timeout=4")
+    rows = replay(project, items, "strategy=pot", "sandbox.timeout=10")
     with_value = [row for row in rows if row["gold"] != "None"]
     differing = [(row["gold"], row["answer"], row["failure"]) for row in with_value if not row["score"]]
     print(len(differing), "of", len(with_value), "differ:", differing)

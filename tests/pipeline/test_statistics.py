@@ -84,5 +84,4 @@ def test_intervals_cover_and_equal_strategies_are_not_called_different(kind):
     score_coverage, gap_coverage, false_alarms = np.mean(outcomes, axis=0)
     print(kind, score_coverage, gap_coverage, false_alarms)
     assert (score_coverage, gap_coverage) == pytest.approx((0.95, 0.95), abs=0.02)
-    # An exact test at 5% passes that in a finite simulation by sampling alone, so two standard errors are allowed.
-    assert false_alarms <= 0.05 + 2 * (0.05 * 0.95 / TRIALS) ** 0.5
+    assert false_alarms <= 0.05
