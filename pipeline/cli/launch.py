@@ -8,7 +8,7 @@ from thinkrun.modules.pips.fitted import FittedSwitch
 from ..console import complain, note, warn
 from ..errors import INCOMPLETE, InputError
 from ..models.settings import ModelSettings
-from ..runs.cell import Cell
+from ..runs.cell import Cell, widest_by_run
 from ..runs.closing import comparison, print_closing
 from ..runs.parts import part_of, uses_model
 from ..runs.run import Outcome
@@ -68,9 +68,9 @@ def launch(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Ce
 
 
 def remember(cells: Sequence[Cell]) -> None:
-    """As the latest sweep, which `report` reads. Of cells that are one run, the widest counts."""
-    by_width = {cell.folder: describe_run(cell) for cell in sorted(cells, key=lambda cell: len(cell.instances))}
-    remember_sweep(cells[0].settings.output_dir, {cell.folder: by_width[cell.folder] for cell in cells})
+    """As the latest sweep, which `report` reads."""
+    widest = widest_by_run(cells)
+    remember_sweep(cells[0].settings.output_dir, {cell.folder: describe_run(widest[cell.folder]) for cell in cells})
 
 
 def conclude(cells: Sequence[Cell], outcomes: Sequence[Outcome], sweep: Sweep, tracker: Tracker) -> int:

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..analysis.forecast import forecast
+    from ..runs.cell import widest_by_run
     from ..runs.journal import Journal
     from ..runs.sweep import Sweep
     from ..tracking import Tracker
@@ -29,7 +30,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.pilot < 2:
         raise InputError("--pilot takes 2 or more instances, since one gives no range.")
     built = Builder().cells(settle_split(Composer(arguments.overrides, True, arguments.config_dir).cells()))
-    cells = list({cell.folder: cell for cell in sorted(built, key=lambda cell: len(cell.instances))}.values())
+    cells = list(widest_by_run(built).values())
     sweep, settings = Sweep.of(cells), cells[0].settings
     check_ready(cells)
     outcomes = sweep.run_here(cells, Tracker(settings.output_dir), arguments.pilot)

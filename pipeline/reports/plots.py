@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from thinkrun.modules.programs.audit import QUALITIES
 
 from ..analysis.charts import chart
-from ..runs.summary import mean_gains
+from ..runs.summary import mean_gains, program_shares
 from ..settings import Budget
 from .drawing import Line, Shares, draw_bars, draw_budgets, draw_costs, draw_heatmap, draw_levels, short
 from .pooling import Panel, Series
@@ -126,5 +126,4 @@ def _failures(series: Series) -> dict[str, float]:
 
 
 def _qualities(series: Series) -> dict[str, float]:
-    found = [row["program_quality"] for row in series.rows if row["program_quality"]]
-    return {kind: found.count(kind) / len(found) for kind in QUALITIES} if found else {}
+    return {kind: share for kind, share in program_shares(series.rows).items() if kind in QUALITIES}

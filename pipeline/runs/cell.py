@@ -1,7 +1,7 @@
 """One cell of a sweep: everything needed to run it, built and checked."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -80,6 +80,11 @@ class Cell:
                 key = f"budget.{name}"
             params[re.sub(r"^strategy\.(?:\w+\.)*?(?=(?:sandbox|switch)\.)", "", key)] = value
         return {key: value for key, value in params.items() if not value.startswith("thinkrun.")}
+
+
+def widest_by_run(cells: Sequence[Cell]) -> dict[Path, Cell]:
+    """Cells that differ only in `limit` or in an unused setting are one run, for which the widest stands."""
+    return {cell.folder: cell for cell in sorted(cells, key=lambda cell: len(cell.instances))}
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:

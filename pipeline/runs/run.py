@@ -69,7 +69,7 @@ class _Run:
         self.cell, self.tracker, settings = cell, tracker, cell.settings
         self.journal = Journal(cell.folder)
         self.client = Client(cell.called_model, settings.output_dir, cell.folder, cap)
-        self.view = view_of(cell, sweep)
+        self.view = _view(cell, sweep)
         self.interrupted = False
 
     def advance(self, upto: int | None) -> Outcome:
@@ -154,7 +154,7 @@ class _Run:
         return str(max(failed, key=lambda row: row["started"])["error"])
 
 
-def view_of(cell: Cell, sweep: SweepView | None) -> RunView:
+def _view(cell: Cell, sweep: SweepView | None) -> RunView:
     settings = cell.settings
     changeable = {
         "limit": settings.limit,

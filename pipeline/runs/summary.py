@@ -31,6 +31,7 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
     price = cell.settings.model.price
     account = Account(cell.folder, cell.called_model.price).refresh()
     stages = by_stage(item for row in scored for item in row["stages"].items())
+    by_tag, fit = _by_tag(scored), _fit_figures(cell, len(scored))
     complete = len(scored) == len(cell.instances)
     return {
         "format": FORMAT,
@@ -43,15 +44,15 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "paid_unconfirmed": account.unconfirmed,
         "failures": dict(Counter(row["failure"] for row in scored if row["failure"]).most_common()),
         "metrics": _mean_metrics(scored),
-        "programs": _program_shares(scored),
+        "programs": program_shares(scored),
         "gains": mean_gains(scored),
         "routes": _routes(scored),
-        "harmonic_mean": _harmonic_mean(scored),
-        "fit": _fit_figures(cell, len(scored)),
+        "harmonic_mean": _harmonic_mean(by_tag.get("task", {})),
+        "fit": fit,
         "versions": read_versions(cell.folder),
-        "break_even": _break_even(cell),
+        "break_even": _break_even(cell, fit["cost"] if fit else None),
         "by_stage": {stage: _priced(usage, price) for stage, usage in stages.items()},
-        "by_tag": _by_tag(scored),
+        "by_tag": by_tag,
         "containment": cell.containment,
         **describe_run(cell),
     }
@@ -76,7 +77,7 @@ def score_figures(rows: Sequence[Row]) -> dict[str, Any]:
     return {"n": len(rows), "score": statistics.fmean(scores) if rows else None, "interval": interval}
 
 
-def _program_shares(rows: Sequence[Row]) -> dict[str, float]:
+def program_shares(rows: Sequence[Row]) -> dict[str, float]:
     """Over the instances that have a final program."""
     found = [row["program_quality"] for row in rows if row["program_quality"]]
     return {"n": len(found), **{kind: found.count(kind) / len(found) for kind in QUALITIES}} if found else {}
@@ -99,8 +100,7 @@ def _routes(rows: Sequence[Row]) -> dict[str, float]:
     return {name: kinds.count(name) / len(kinds) for name in names}
 
 
-def _harmonic_mean(rows: Sequence[Row]) -> float | None:
-    tasks = _by_tag(rows).get("task", {})
+def _harmonic_mean(tasks: dict[str, dict[str, Any]]) -> float | None:
     accuracies = [figures["score"] for figures in tasks.values()]
     return (
         adjusted_harmonic_mean(accuracies) if len(tasks) > 1 and all(0 <= value <= 1 for value in accuracies) else None
@@ -115,18 +115,15 @@ def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:
     return {"n": len(fit["instances"]), **used, "amortised_cost": amortised, "amortised_over": scored}
 
 
-def _break_even(cell: Cell) -> dict[str, float]:
+def _break_even(cell: Cell, synthesis: float | None) -> dict[str, float]:
     """The number of instances at which prompting costs as much as a policy, for each such strategy that was run."""
-    fit, price = read_fit(cell.folder), cell.settings.model.price
-    if fit is None or not isinstance(cell.strategy, Planner):
+    if synthesis is None or not isinstance(cell.strategy, Planner):
         return {}
-    synthesis, found = _priced(total(fit["stages"].values()), price)["cost"], {}
+    ours, found = (cell.definition["digests"]["data"], _model(cell.params())), {}
     for path in sorted(cell.folder.parent.glob(f"*/{SUMMARY_FILE}"), key=lambda path: path.stat().st_mtime):
         other = json.loads(path.read_bytes())
-        alike = other["digests"]["data"] == cell.definition["digests"]["data"] and _model(other["params"]) == _model(
-            cell.params()
-        )
-        if alike and synthesis is not None and (cost := _priced(other, price)["cost"]):
+        alike = (other["digests"]["data"], _model(other["params"])) == ours
+        if alike and (cost := _priced(other, cell.settings.model.price)["cost"]):
             found[other["params"]["strategy"]] = synthesis / (cost / other["n"])
     return found
 
