@@ -21,7 +21,7 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _SCALES = {None: 1, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _SHORT_UNITS = "cm|mm|km|kg|mg|ml|mL|ft|lbs?|oz|mph|min|hrs?|sec|st|nd|rd|th"
 _UNIT = re.compile(
     # A lone letter is a unit only after a space: `5 m` is a length and `5m` a product.
@@ -75,8 +75,8 @@ def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
     if not in_prose:
         found = _NUMBER.fullmatch(text)
         return _value(found) if found else None
-    if text.lower() in _NUMBER_WORDS:
-        return Number(Fraction(_NUMBER_WORDS.index(text.lower())))
+    if text.lower() in NUMBER_WORDS:
+        return Number(Fraction(NUMBER_WORDS.index(text.lower())))
     number = _number_among_words(text)
     left, equals, right = text.rpartition("=")
     if number is None and equals and not re.search(r"[<>!]|, |\b(?:or|and)\b|\\[lg]e", left):

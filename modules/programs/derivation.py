@@ -5,45 +5,45 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..answers.quantities import NUMBER_WORDS
 from .syntax import names_bound, names_read
 
 # Calls that only spell a value, or change its form.
 _CONVERSIONS = {"str", "int", "float", "bool", "list", "tuple", "set", "round", "print", "format", "get", "array"}
-_CONVERSIONS |= {"S", "N", "Integer", "Float", "Decimal", "Matrix", "sympify", "simplify", "latex", "evalf"}
+_CONVERSIONS |= {"S", "N", "Integer", "Float", "Decimal", "Matrix", "sympify", "simplify", "latex", "evalf", "append"}
 _NOTATION = {"Rational", "Fraction", "sqrt", "complex", "abs", "Abs", "exp", "log", "sin", "cos", "tan"}
+_SPELLINGS = _CONVERSIONS | _NOTATION | {"pi", "E", "I", "oo"}
 _PRINTED = "<printed>"
-_CONSTANTS = {"pi", "E", "I", "oo"}
-_WORK = (ast.Compare, ast.BoolOp, ast.IfExp, ast.comprehension, ast.Lambda, ast.Slice, ast.For, ast.While, ast.If)
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_CONTROL = (ast.For, ast.While, ast.If, ast.Match, ast.Try)
+_WORK = (ast.Compare, ast.BoolOp, ast.IfExp, ast.comprehension, ast.Lambda, ast.Slice, *_CONTROL)
+_LONG_SUM = 3  # operations on bare numbers, more than it takes to write a constant
 
 
 def is_constant(tree: ast.Module, function: str | None, question: str) -> bool:
-    """`47 * 12` is a computation if the question holds those numbers, and a way to write a constant if not."""
     sources = _sources(tree)
     result = sources.get(function or "") or sources.get("answer") or sources.get(_PRINTED, [])[-1:]
     nodes = list(_feeding(result, sources))
-    if not nodes or any(_works(node, sources) for node in nodes):
-        return False
-    if (
-        {node.id for node in nodes if isinstance(node, ast.Name)}
-        - names_bound(tree)
-        - _CONVERSIONS
-        - _NOTATION
-        - _CONSTANTS
-    ):
+    unknown = {node.id for node in nodes if isinstance(node, ast.Name)} - names_bound(tree) - _SPELLINGS
+    if not nodes or unknown or any(_works(node, sources) for node in nodes):
         return False
     arithmetic = [node for node in nodes if isinstance(node, ast.BinOp) or _called(node) in _NOTATION]
     if any(names_read(node) & sources.keys() for node in arithmetic):
         return False
+    return not _calculates(arithmetic, question)
+
+
+def _calculates(arithmetic: list[ast.AST], question: str) -> bool:
+    """`47 * 12` is a calculation if the question holds such a number, and a way to write a constant if not."""
     operands = [part.value for node in arithmetic for part in ast.walk(node) if isinstance(part, ast.Constant)]
-    written = [operand for operand in operands if isinstance(operand, int | float)]
+    written = {operand for operand in operands if isinstance(operand, int | float)}
+    plain = [node for node in arithmetic if not names_read(node)]
+    if any(sum(isinstance(part, ast.BinOp) for part in ast.walk(node)) >= _LONG_SUM for node in plain):
+        return True
     # Nearly every question has a 1 or a 2 somewhere, so they prove nothing in 1/2 or 2 * pi.
-    numbers = set(written) - {1, 2}
-    if len(written) > 1 and any(
-        isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div) for node in arithmetic
-    ):
-        numbers = numbers or set(written)
-    return not numbers or len(numbers & _numbers_in(question)) < len(numbers) / 2
+    telling = written - {1, 2}
+    if any(isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div) for node in plain):
+        telling = telling or written
+    return bool(telling & _numbers_in(question))
 
 
 def _sources(tree: ast.Module) -> dict[str, list[ast.AST]]:
@@ -66,7 +66,7 @@ def _sources(tree: ast.Module) -> dict[str, list[ast.AST]]:
             function, control = node.name, []
             for name in (function, *(argument.arg for argument in node.args.args)):
                 sources.setdefault(name, [])
-        elif isinstance(node, ast.For | ast.While | ast.If | ast.Match) and not _is_main_guard(node):
+        elif isinstance(node, _CONTROL) and not _is_main_guard(node):
             control = [*control, node]
         pending += [(child, function, control) for child in reversed(list(ast.iter_child_nodes(node)))]
     return dict(sources)
@@ -106,13 +106,15 @@ def _works(node: ast.AST, sources: dict[str, list[ast.AST]]) -> bool:
     match node:
         case ast.Call(args=arguments) if (name := _called(node)) in sources:
             return bool(arguments or node.keywords or not sources[name])
+        case ast.Call(func=ast.Name(id="int"), args=[_, _]):
+            return True
         case ast.Call():
             return _called(node) not in _CONVERSIONS | _NOTATION
         case ast.Subscript(slice=index):
             return not isinstance(index, ast.Constant)
         case ast.BinOp():
             return any(isinstance(part, ast.Subscript) or _called(part) == "get" for part in ast.walk(node))
-    return isinstance(node, (*_WORK, ast.Match))
+    return isinstance(node, _WORK)
 
 
 def _called(node: ast.AST) -> str | None:
@@ -139,5 +141,5 @@ def _numbers_in(question: str) -> set[float]:
     written = re.findall(r"\d{0,300}\.\d{1,300}|\d{1,300}", f"{question} {plain}")
     numbers: set[float] = {float(text) if "." in text else int(text) for text in written}
     words = set(re.findall("[a-z]+", question.lower()))
-    spelled = {value for value, word in enumerate(_NUMBER_WORDS) if word in words}
+    spelled = {value for value, word in enumerate(NUMBER_WORDS) if word in words}
     return numbers | spelled | ({number / 100 for number in numbers} if "%" in question else set())
