@@ -8,7 +8,8 @@ Rules for any program that you write:
 - Use no recursion and no list comprehensions; write plain loops.
 - Comment each step with the reasoning behind it, and print the intermediate values with labels.
 - Compute the result; never work it out by hand and type it in. Keep it exact unless a decimal is asked for.
-- Store the final answer, and nothing else, in a variable named `answer`. An option or words go in as a string.
+- Store the final answer, and nothing else, in a variable named `answer`. An option, words or a list in a set form go
+  in as a string, written as the problem asks.
 - End with a section that checks the answer against the problem and prints whether it holds."""
 
 _WHOLE_PROGRAM = "the whole program, in one ```python block"
@@ -32,8 +33,8 @@ class WriteProgram(dspy.Signature):
 
 class RepairProgram(dspy.Signature):
     __doc__ = (
-        "This program failed to give a result. Find the cause and change only the faulty part; if it was too slow, "
-        "use a faster method. If earlier mistakes are listed, repeat none of them.\n" + _PROGRAM_RULES
+        "This program failed to give a result. Find the cause and mend it. Keep the method, unless it was too slow "
+        "or cannot work. If earlier mistakes are listed, repeat none of them.\n" + _PROGRAM_RULES
     )
 
     problem: str = dspy.InputField()
@@ -48,7 +49,8 @@ class RepairProgram(dspy.Signature):
 class ValidateProgram(dspy.Signature):
     __doc__ = (
         "Check whether this program solves the problem as it is stated. Look for a misread condition, a flawed step, "
-        "a missed case, and output that contradicts the problem. Accept a sound program whatever its style. "
+        "a missed case, and output that contradicts the problem. Accept a sound program whatever its style, "
+        "but an answer that is merely typed in only if there is nothing to compute and it is right. "
         "Otherwise revise it. If earlier mistakes are listed, repeat none of them.\n" + _PROGRAM_RULES
     )
 

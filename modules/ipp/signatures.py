@@ -32,8 +32,9 @@ class ExtendPolicy(dspy.Signature):
 class RefinePolicy(dspy.Signature):
     __doc__ = (
         "Here is a program for this task, with the instances on which it did worst. A low score may be the best "
-        "that an instance allows, so first work out which plans fall short, and why. Then write a better program that "
-        "mends the cause and not only those instances." + _POLICY_RULES
+        "that an instance allows, so first work out which plans fall short, and why; if none does, look for a weakness "
+        "in the program itself. Then write a better program that mends the cause and not only those instances."
+        + _POLICY_RULES
     )
 
     problem: str = dspy.InputField()
