@@ -94,11 +94,9 @@ class CumulativeClaims(Strategy):
         super().__init__()
         check_budgets(k=k)
         self.k = k
-        self.propose, self.verify, self.report = (
-            Stage("propose", Propose),
-            Stage("verify", Verify),
-            Stage("report", Report),
-        )
+        self.propose = Stage("propose", Propose)
+        self.verify = Stage("verify", Verify)
+        self.report = Stage("report", Report)
 
     def forward(self, problem: Problem) -> Solution:
         accepted: list[str] = []

@@ -3,18 +3,18 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from ..problem import Problem, Solution, world_and_state
 from ..programs.syntax import names_bound, parse
 from ..sandbox import Execution, Sandbox
 from ..sandbox.stream import Stream
 from ..steps import ProgramRun
+from ..user_files import read_text
 from ..world import World, visible
 from .planners import Planner
 
 FUNCTION = "policy"
-_MAX_FILE_BYTES = 1 << 20
+_MAX_FILE_MB = 1
 
 
 class PolicyRunner(Planner):
@@ -62,15 +62,10 @@ class Policy(PolicyRunner):
         self, path: str, sandbox: Sandbox | None = None, timeout: float = 2, total_timeout: float = 1200
     ) -> None:
         super().__init__(sandbox, timeout, total_timeout)
-        file = Path(str(path)).expanduser()
-        if not file.is_file() or file.stat().st_size > _MAX_FILE_BYTES:
-            raise ValueError(
-                f"strategy.path takes a Python file of at most 1 MB, such as a run's policy.py, not {path}"
-            )
         try:
-            self.code = file.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise ValueError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
+            self.code = read_text(path, _MAX_FILE_MB)
+        except ValueError as error:
+            raise ValueError(f"{error}; strategy.path takes a Python file, such as a run's policy.py") from error
         if (tree := parse(self.code)) is None:
             raise ValueError(f"{path} is not valid Python; `python -m py_compile {path}` shows where")
         if FUNCTION not in names_bound(tree):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal, Self
 
 import pydantic
@@ -30,21 +29,6 @@ class FittedSwitch(pydantic.BaseModel):
         if len(self.weights) != len(self.criteria):
             raise ValueError("there must be one weight for each criterion")
         return self
-
-    @classmethod
-    def read(cls, path: str) -> Self:
-        try:
-            return cls.model_validate_json(Path(path).expanduser().read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise ValueError(
-                f"cannot read switch.path={path} ({error.strerror}); `thinkrun calibrate` makes one"
-            ) from error
-        except ValueError as error:
-            first = (
-                error.errors()[0] if isinstance(error, pydantic.ValidationError) else {"loc": (), "msg": "not UTF-8"}
-            )
-            cause = " ".join([*map(str, first["loc"]), str(first["msg"])])
-            raise ValueError(f"{path} is not a switch from `thinkrun calibrate` ({cause})") from error
 
     def probability(self, scores: Sequence[float]) -> float:
         """That the program is the right one, where exactly one route is."""

@@ -7,6 +7,7 @@ import dspy
 
 from ..problem import Problem
 from ..stage import Stage
+from ..user_files import read_saved
 from .criteria import CRITERIA
 from .examples import rated
 from .fitted import FittedSwitch
@@ -47,7 +48,7 @@ class Switch(dspy.Module):
         super().__init__()
         self.rule = rule or ("fitted" if path else "last")
         self.criteria = _statements(criteria)
-        self.fitted = FittedSwitch.read(str(path)) if path else None
+        self.fitted = read_saved(FittedSwitch, path, "calibrate") if path else None
         learned = self.fitted.learned_from.values() if self.fitted else ()
         self.learned_from = frozenset(key for keys in learned for key in keys.values())
         if self.rule not in RULES:

@@ -39,9 +39,7 @@ def forecast(cell: Cell, pilot: Sequence[Row]) -> Forecast:
         remaining,
         _dollars(known, remaining) if len(known) == len(costs) else None,
         max(seconds, 60 * calls / settings.model.rpm if settings.model.rpm else 0),
-        _detectable(
-            [row["score"] for row in pilot], len({instance.group or instance.id for instance in cell.instances})
-        ),
+        _detectable([row["score"] for row in pilot], len({instance.cluster for instance in cell.instances})),
     )
 
 

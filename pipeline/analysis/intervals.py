@@ -36,6 +36,11 @@ def student_interval(values: Sequence[float]) -> tuple[float, float] | None:
     return _around(statistics.fmean(values), statistics.variance(values) / count, count) if count > 1 else None
 
 
+def in_brackets(interval: tuple[float, float] | None, form: str = ".3f") -> str:
+    """To follow a figure. Empty if there is no interval."""
+    return f" ({interval[0]:{form}} to {interval[1]:{form}})" if interval else ""
+
+
 def _around(mean: float, variance: float, count: int) -> tuple[float, float]:
     from scipy.special import stdtrit
 

@@ -9,6 +9,7 @@ from thinkrun.modules.pips.fitted import FittedSwitch
 
 from .aggregates import adjusted_harmonic_mean
 from .charts import chart
+from .intervals import in_brackets
 from .switch_fit import Estimate, Observation, Rule
 
 _FORECASTERS = ("zero_shot", "fitted", "leave_one_out")
@@ -36,9 +37,7 @@ def by_dataset(rule: Rule) -> dict[str, float]:
 
 
 def shown(estimate: Estimate | None) -> str:
-    if estimate is None:
-        return ""
-    return f"{estimate.value:.3f}" + (" ({:.3f} to {:.3f})".format(*estimate.interval) if estimate.interval else "")
+    return f"{estimate.value:.3f}{in_brackets(estimate.interval)}" if estimate else ""
 
 
 def tables(rules: Sequence[Rule], switch: FittedSwitch | None) -> dict[str, list[dict[str, str]]]:

@@ -11,6 +11,7 @@ from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
 from ..errors import InputError
 from ..grading import Grader
+from ..runs.parts import takes
 from ..settings import Settings
 from ..tasks import Instance, World
 from ..tasks.worlds.world import instances_of
@@ -30,12 +31,12 @@ def checked_instances(loaded: Any) -> list[Instance]:
 
 
 def check_suits(strategy: dspy.Module, labels: dict[str, str], world: simulation.World | None) -> None:
-    name, dataset, takes = labels["strategy"], labels["dataset"], getattr(strategy, "takes", (QUESTIONS, WORLDS))
-    if world and WORLDS not in takes:
+    name, dataset = labels["strategy"], labels["dataset"]
+    if world and WORLDS not in takes(strategy):
         raise InputError(
             f"{name} answers questions, and {dataset} is a world. Use ipp, direct, cot, two_step_cot or greedy."
         )
-    if not world and QUESTIONS not in takes:
+    if not world and QUESTIONS not in takes(strategy):
         raise InputError(f"{name} plans in a world, and {dataset} has questions. Use dataset=grasp, or strategy=cot.")
     if (
         (needs := getattr(strategy, "needs", ""))

@@ -125,9 +125,8 @@ class Composer:
             keys = flatten(_plain(defaults, resolve=False))
             hint = _suggest(unknown[1], [*keys, *GROUPS])
             return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
-        return " ".join(str(error).partition("full_key:")[0].rpartition("while resolving interpolation: ")[2].split())[
-            :400
-        ]
+        cause = str(error).partition("full_key:")[0].rpartition("while resolving interpolation: ")[2]
+        return " ".join(cause.split())[:400]
 
 
 def _as_hydra_wants(override: str) -> str:

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from ..analysis.intervals import in_brackets
 from ..console import dollars, note, out, printable
 from ..errors import InputError
 from ..models.client import Client
@@ -80,6 +81,6 @@ def run_optimization(arguments: argparse.Namespace) -> int:
 def _print_gain(cells: list[Cell]) -> None:
     [comparison] = compare_all(panels_of([StoredRun.read(cell.folder) for cell in cells]), None)[0]
     paired = comparison.paired
-    interval = " (95% interval {:+.3f} to {:+.3f})".format(*paired.interval) if paired.interval else ""
+    interval = in_brackets(paired.interval, "+.3f")
     finding = "is a real difference" if comparison.significant else comparison.finding
     out.print(f"After less before: {paired.difference:+.3f}{interval}, p = {paired.p_value:.3g}. This {finding}.")

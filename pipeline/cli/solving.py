@@ -19,7 +19,7 @@ from ..console import dollars, note, out, printable
 from ..errors import COMPLETE, INCOMPLETE, Halt, InputError
 from ..models.client import Client
 from ..models.ledger import Account, Cap
-from ..runs.parts import part_of
+from ..runs.parts import part_of, takes
 from ..runs.usage import stage_usage, total
 from ..runs.worker import attempt, describe
 from ..tasks.own_file import read_image
@@ -35,7 +35,7 @@ def solve(
 ) -> int:
     [config, *others] = Composer(overrides, False, config_dir).cells()
     settings, strategy = config.settings, build_strategy(config)
-    if others or QUESTIONS not in getattr(strategy, "takes", (QUESTIONS,)) or part_of(strategy, Learner):
+    if others or QUESTIONS not in takes(strategy) or part_of(strategy, Learner):
         raise InputError("solve takes one strategy that answers questions and learns nothing first, such as iipc.")
     if images and settings.model.engine == "local":
         raise InputError("A local model reads only text. Choose a hosted model, or serve it and use model=endpoint.")

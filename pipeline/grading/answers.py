@@ -9,6 +9,8 @@ from thinkrun.modules.answers.quantities import read_number, same_number
 from ..tasks.instance import Instance
 from .grade import WRONG_FORM, Grade, Grader
 
+IS_A_PLAN = "it is a plan, which only its own checker can score"
+
 
 @dataclass(frozen=True)
 class GoldGrader(Grader):
@@ -23,7 +25,7 @@ class GoldGrader(Grader):
         return Grade(0.0, None if self.readable(instance.gold, answer, question) else WRONG_FORM)
 
     def objection(self, instance: Instance) -> str | None:
-        return "it is a plan, which only its own checker can score" if instance.problem.find_plan else None
+        return IS_A_PLAN if instance.problem.find_plan else None
 
     def same(self, gold: str, answer: str, question: str) -> bool:
         raise NotImplementedError

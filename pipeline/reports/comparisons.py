@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from ..analysis.intervals import in_brackets
 from ..analysis.paired import Paired, compare, holm
 from ..errors import InputError
 from .formats import Table
-from .pooling import Key, Panel, Series, on_shared
+from .pooling import Key, Panel, Series, cluster_in, on_shared
 
 _LEVEL = 0.05
 
@@ -79,7 +80,7 @@ def _pair(panel: Panel, name: str, base: str) -> Comparison | None:
     if not theirs.results:
         return None
     gaps = {key: _mean(ours, key) - _mean(theirs, key) for key in ours.by_instance}
-    clusters = [(key[0], ours.by_instance[key][0][1]["group"] or key[1]) for key in gaps]
+    clusters = [cluster_in(*ours.by_instance[key][0]) for key in gaps]
     return Comparison(panel, name, base, gaps, compare(list(gaps.values()), clusters))
 
 
@@ -104,11 +105,11 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
     rows = []
     for comparison in comparisons:
         paired = comparison.paired
-        interval = " ({:+.3f} to {:+.3f})".format(*paired.interval) if paired.interval else ""
+        difference = f"{paired.difference:+.3f}{in_brackets(paired.interval, '+.3f')}"
         rows.append(
             [
                 *(comparison.panel.model, comparison.panel.dataset, comparison.strategy, comparison.baseline),
-                *(str(paired.n), f"{paired.difference:+.3f}{interval}", str(paired.better), str(paired.worse)),
+                *(str(paired.n), difference, str(paired.better), str(paired.worse)),
                 *(f"{paired.p_value:.3g}", f"{comparison.holm_p:.3g}", comparison.finding),
             ]
         )

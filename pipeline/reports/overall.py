@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..analysis.aggregates import adjusted_harmonic_mean, average_ranks, normalized_scores
-from ..runs.journal import Row
 from .formats import Table
 from .naming import grouped
-from .pooling import Panel, cost_of
+from .pooling import Panel
 
 Record = dict[str, Any]
 
@@ -65,13 +64,11 @@ def amortised_records(panels: Sequence[Panel]) -> list[Record]:
             name: series.use("dollars") for name, series in panel.shared.items() if not series.runs[0].about.get("fit")
         }
         for name, series in panel.shared.items():
-            costs = [cost_of(run, run.about["fit"]) for run in series.runs if run.about.get("fit")]
+            costs = [run.cost_of(run.about["fit"]) for run in series.runs if run.about.get("fit")]
             if not costs or None in costs:
                 continue
-            cost, n = (
-                statistics.fmean(cost or 0 for cost in costs),
-                round(statistics.fmean(run.about["expected"] for run in series.runs)),
-            )
+            cost = statistics.fmean(cost or 0 for cost in costs)
+            n = round(statistics.fmean(run.about["expected"] for run in series.runs))
             record = {
                 "model": panel.model,
                 "dataset": panel.dataset,
@@ -80,14 +77,10 @@ def amortised_records(panels: Sequence[Panel]) -> list[Record]:
                 "N": n,
             }
             # Only a policy costs nothing more for each instance.
-            rivals = {} if _calls(series.rows) else each
+            rivals = {} if any(row["calls"] for row in series.rows) else each
             even = {f"break-even against {rival}": cost / dollars for rival, dollars in rivals.items() if dollars}
             records.append(record | {"amortised_dollars": cost / n} | even)
     return records
-
-
-def _calls(rows: Sequence[Row]) -> int:
-    return sum(row["calls"] for row in rows)
 
 
 def record_table(title: str, records: Sequence[Record], note: str) -> list[Table]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..analysis.intervals import mean_interval
-from ..models.settings import Price
 from ..runs.cell import NO_MODEL
-from ..runs.journal import Row
+from ..runs.journal import Row, cluster_of
 from ..runs.stored import StoredRun, natural
 from .naming import Names, grouped, name_runs
 
@@ -19,8 +18,8 @@ def key_of(run: StoredRun, row: Row) -> Key:
     return run.about["digests"]["data"], row["id"]
 
 
-def cost_of(run: StoredRun, used: Row) -> float | None:
-    return Price(**run.about["price"]).of(used["input_tokens"], used["output_tokens"])
+def cluster_in(run: StoredRun, row: Row) -> Key:
+    return run.about["digests"]["data"], cluster_of(row)
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,7 @@ class Series:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        clusters = [(key_of(run, row)[0], row["group"] or row["id"]) for run, row in self.results]
-        return mean_interval([row["score"] for row in self.rows], clusters)
+        return mean_interval([row["score"] for row in self.rows], [cluster_in(*result) for result in self.results])
 
     @property
     def spread(self) -> float | None:
@@ -87,12 +85,9 @@ class Series:
 
 def _amount(run: StoredRun, used: Row, unit: str) -> float | None:
     if unit == "tokens":
-        return (
-            None
-            if None in (used["input_tokens"], used["output_tokens"])
-            else used["input_tokens"] + used["output_tokens"]
-        )
-    return cost_of(run, used) if unit == "dollars" else used["calls"]
+        counts = used["input_tokens"], used["output_tokens"]
+        return None if None in counts else sum(counts)
+    return run.cost_of(used) if unit == "dollars" else used["calls"]
 
 
 def on_shared(rivals: Sequence[Series]) -> list[Series]:

@@ -15,7 +15,7 @@ from .naming import name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
 from .page import render_page
 from .plots import draw_plots
-from .pooling import Panel, cost_of, panels_of
+from .pooling import Panel, panels_of
 from .scores import score_cells, score_tables
 
 _INSTANCE_COLUMNS = (
@@ -113,7 +113,7 @@ def _instance_records(runs: Sequence[StoredRun]) -> list[dict[str, Any]]:
         {
             **_about(run, names),
             **{column: row[column] for column in _INSTANCE_COLUMNS},
-            "cost": cost_of(run, row),
+            "cost": run.cost_of(row),
             "seconds": round(row["seconds"], 3),
             **{f"tag.{tag}": value for tag, value in row["tags"].items()},
         }

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..analysis.intervals import in_brackets
 from ..errors import InputError
 from ..runs.stored import StoredRun, natural
 from .formats import Table
@@ -28,7 +29,7 @@ class ScoreCell:
         if not series.results:
             return "none shared" if self.narrowed else "missing"
         spread = "" if series.spread is None else f" ± {series.spread:.3f}"
-        interval = " ({:.3f} to {:.3f})".format(*series.interval) if series.interval else ""
+        interval = in_brackets(series.interval)
         return f"{series.score:.3f}{spread}{interval} n={len(series.by_instance)}{' partial' * (not series.complete)}"
 
     def record(self) -> dict[str, Any]:
@@ -67,11 +68,10 @@ def score_cells(runs: Sequence[StoredRun], rows: str, columns: str) -> list[Scor
         pooled = list(grouped(rivals, lambda entry: tuple(entry[1].values())).values())
         whole = [Series.of([run for run, _ in members]) for members in pooled]
         for members, before, series in zip(pooled, whole, on_shared(whole), strict=True):
-            title, narrowed = (
-                ", ".join(members[0][1][facet] for facet in facets),
-                len(series.results) < len(before.results),
-            )
-            for place, part in _by_tags(members[0][1], series, tags):
+            _, names = members[0]
+            title = ", ".join(names[facet] for facet in facets)
+            narrowed = len(series.results) < len(before.results)
+            for place, part in _by_tags(names, series, tags):
                 cells.append(ScoreCell(title, place[rows], place[columns], part, narrowed))
     return cells
 

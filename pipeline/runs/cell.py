@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import dspy
 
 from ..grading import Grader
 from ..models.client import Client
 from ..models.settings import ModelSettings
-from ..settings import Budget, Settings
+from ..settings import Budget, Settings, Split
 from ..storage import digest
 from ..tasks import Instance
 from .journal import Row
@@ -23,7 +23,8 @@ NO_MODEL = "no-model"
 
 @dataclass(frozen=True)
 class Cell:
-    """
+    """A run to be made or resumed.
+
     Attributes:
         instances: Those to score, in order, after `split` and `limit`.
         labels: The short names of the model, the dataset and the strategy.
@@ -63,6 +64,11 @@ class Cell:
             re.sub(r"[^\w.]+", "-", label, flags=re.ASCII)[:40].strip("-.") for label in self.labels.values()
         )
         return self.settings.output_dir / "runs" / f"{name}-{self.fingerprint}"
+
+    def folders_of_other_splits(self) -> list[Path]:
+        """Of the runs that differ in nothing else. What learns is scored on one split only."""
+        others = [split for split in get_args(Split) if split != self.settings.split and not self.fit_instances]
+        return [replace(self, definition={**self.definition, "split": split}).folder for split in others]
 
     @property
     def title(self) -> str:

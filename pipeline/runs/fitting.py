@@ -13,12 +13,11 @@ from ..errors import Halt
 from ..models.client import Client
 from ..storage import write_whole
 from .cell import Cell
+from .layout import FIT_FILE, FORMAT
 from .metering import metered
 from .parts import part_of
 from .usage import stage_usage
 from .worker import describe
-
-FIT_FILE = "fit.json"
 
 Fit = dict[str, Any]  # docs/formats.md lists the keys
 
@@ -54,7 +53,7 @@ def _learn(learner: Learner, cell: Cell, client: Client) -> Fit:
     except Exception as error:
         raise Halt(f"Learning from the calibration split failed: {describe(error)}") from error
     return {
-        "format": 1,
+        "format": FORMAT,
         "learned": learned,
         "instances": [instance.id for instance in cell.fit_instances],
         "started": started,

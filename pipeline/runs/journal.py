@@ -4,10 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from ..storage import RecordReader, append_record
-
-RESULTS_FILE, SUMMARY_FILE = "results.jsonl", "summary.json"
+from .layout import RESULTS_FILE
 
 Row = dict[str, Any]  # docs/formats.md lists the keys
+
+
+def cluster_of(row: Row) -> str:
+    """As `Instance.cluster`."""
+    return str(row["group"] or row["id"])
 
 
 class Journal:

@@ -4,6 +4,8 @@ from typing import Any, TypeVar
 
 import dspy
 
+from thinkrun.modules.strategy import QUESTIONS, WORLDS
+
 T = TypeVar("T")
 
 
@@ -21,3 +23,8 @@ def learned_keys(strategy: dspy.Module) -> frozenset[str]:
 
 def uses_model(strategy: dspy.Module) -> bool:
     return bool(getattr(strategy, "uses_model", True))
+
+
+def takes(strategy: dspy.Module) -> tuple[str, ...]:
+    """A plain DSPy module does not say, and is trusted with either kind."""
+    return getattr(strategy, "takes", (QUESTIONS, WORLDS))

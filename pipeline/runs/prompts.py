@@ -1,10 +1,11 @@
 """Optimized prompts, as `thinkrun optimize` saves them and `prompts.path` loads them."""
 
-from pathlib import Path
 from typing import Literal
 
 import dspy
 import pydantic
+
+from thinkrun.modules.user_files import read_saved
 
 from ..errors import InputError
 
@@ -44,13 +45,9 @@ def stage_prompts(strategy: dspy.Module) -> dict[str, StagePrompt]:
 
 def load_prompts(strategy: dspy.Module, name: str, path: str) -> None:
     try:
-        saved = Prompts.model_validate_json(Path(path).expanduser().read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(
-            f"Cannot read prompts.path={path}: {error.strerror}. `thinkrun optimize` makes such a file."
-        ) from error
+        saved = read_saved(Prompts, path, "optimize")
     except ValueError as error:
-        raise InputError(f"{path} is not a file of prompts from `thinkrun optimize`. Check prompts.path.") from error
+        raise InputError(f"prompts.path: {error}") from error
     stages = _named_stages(strategy)
     if saved.strategy != name or saved.stages.keys() - stages.keys():
         raise InputError(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import yaml
 
@@ -10,6 +11,7 @@ from thinkrun.modules import Problem, Strategy
 
 from ..errors import Halt, InputError
 from ..grading import Grade, Grader
+from ..grading.answers import IS_A_PLAN
 from ..grading.judge import Judge
 from ..models.client import Client
 from ..models.settings import ModelSettings, Price
@@ -19,6 +21,7 @@ from ..tasks import Instance
 from .cell import Cell
 from .definition import define
 from .journal import Row
+from .layout import CONFIG_FILE
 from .metering import metered
 from .stored import StoredRun
 from .worker import not_measured
@@ -39,6 +42,9 @@ class Regrading(Cell):
     @property
     def called_model(self) -> ModelSettings:
         return self.judge or self.settings.model.model_copy(update={"price": Price(input=0, output=0)})
+
+    def folders_of_other_splits(self) -> list[Path]:
+        return []
 
     def params(self) -> dict[str, str]:
         return self.shown_params
@@ -94,7 +100,7 @@ def regrading(run: StoredRun, asked: Settings, grader: Grader, judged: bool) -> 
     }
     params |= {"dataset.grader": name, "regraded": "true"}
     params |= {"dataset.tolerance": str(tolerance)} if (tolerance := asked.dataset["tolerance"]) else {}
-    stored = yaml.safe_load((run.folder / "config.yaml").read_text(encoding="utf-8"))
+    stored = yaml.safe_load((run.folder / CONFIG_FILE).read_text(encoding="utf-8"))
     kept = {
         "model": ModelSettings.model_validate(stored["model"]),
         "strategy": stored["strategy"],
@@ -122,10 +128,7 @@ def _instances(run: StoredRun, originals: dict[str, Row], grader: Grader) -> lis
         instance = Instance(
             row["id"], Problem(row["question"]), row["gold"], row["tags"], tuple(row["alternatives"]), row["group"]
         )
-        objection = (
-            "it is a plan, which only its own checker can score" if row["is_plan"] else grader.objection(instance)
-        )
-        if objection:
+        if objection := IS_A_PLAN if row["is_plan"] else grader.objection(instance):
             raise InputError(
                 f"Cannot regrade instance {row['id']} of {run.folder.name}: {objection}. Leave that run out."
             )

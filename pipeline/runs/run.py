@@ -3,8 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import get_args
+from dataclasses import dataclass
 
 import yaml
 
@@ -14,14 +13,14 @@ from ..console import note, warn
 from ..errors import COMPLETE, INCOMPLETE, CapReached, Halt
 from ..models.client import Client
 from ..models.ledger import Cap
-from ..settings import Split
 from ..storage import RecordReader, locked, write_whole
 from ..tasks import Instance
 from ..tracking import RunView, SweepView, Tracker
 from .cell import Cell
 from .fitting import fit
 from .interrupts import graceful_stop
-from .journal import RESULTS_FILE, SUMMARY_FILE, Journal
+from .journal import Journal
+from .layout import CONFIG_FILE, RESULTS_FILE, SUMMARY_FILE
 from .progress import Progress
 from .runners import in_parallel
 from .summary import Summary, summarize
@@ -75,8 +74,8 @@ class _Run:
     def advance(self, upto: int | None) -> Outcome:
         wanted = self.cell.instances[:upto]
         config = self.cell.settings.model_dump(mode="json")
-        write_whole(self.cell.folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
-        if not all(self.journal.is_scored(instance.id) for instance in self.cell.instances):
+        write_whole(self.cell.folder / CONFIG_FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        if not self._has_scored(self.cell.instances):
             self._adopt_rows_of_other_splits()
             # Should this process be killed, the summary of a smaller, finished run must not stand for this one.
             self._write_summary()
@@ -85,7 +84,7 @@ class _Run:
                 fit(self.cell, self.client)
                 save_policy(self.cell)
                 self._score_pending(wanted, follow=upto is None)
-                if all(self.journal.is_scored(instance.id) for instance in self.cell.instances):
+                if self._has_scored(self.cell.instances):
                     self._record_versions()
             except Halt as cause:
                 self.client.stop(cause)
@@ -93,19 +92,18 @@ class _Run:
         if upto is None:
             self.tracker.finish(self.view, summary)
             _warn_about(self.cell, summary)
-        if all(self.journal.is_scored(instance.id) for instance in wanted):
+        if self._has_scored(wanted):
             return Outcome(summary, interrupted=self.interrupted)
         halt = self.client.halt or Halt(f"{summary['errors']} instances had errors. The last: {self._last_error()}")
         return Outcome(summary, halt.reason, halt.exit_status, self.interrupted, isinstance(halt, CapReached))
 
+    def _has_scored(self, instances: Sequence[Instance]) -> bool:
+        return all(self.journal.is_scored(instance.id) for instance in instances)
+
     def _adopt_rows_of_other_splits(self) -> None:
         """The split decides which instances are scored, but not how."""
-        cell = self.cell
-        positions = {instance.id: position for position, instance in enumerate(cell.instances)}
-        for split in (
-            () if cell.fit_instances or "split" not in cell.definition else {*get_args(Split)} - {cell.settings.split}
-        ):
-            folder = replace(cell, definition={**cell.definition, "split": split}).folder
+        positions = {instance.id: position for position, instance in enumerate(self.cell.instances)}
+        for folder in self.cell.folders_of_other_splits():
             for row in RecordReader(folder / RESULTS_FILE):
                 if row["status"] == "ok" and row["id"] in positions and not self.journal.is_scored(row["id"]):
                     self.journal.append({**row, "position": positions[row["id"]]})

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..models.settings import Price
 from ..storage import RecordReader, write_whole
-from .journal import RESULTS_FILE, SUMMARY_FILE, Journal, Row
+from .journal import Journal, Row
+from .layout import FORMAT, RESULTS_FILE, SUMMARY_FILE
 
-FORMAT = 1
 _LATEST_FILE = "latest_sweep.json"
 
 
@@ -39,6 +40,10 @@ class StoredRun:
         return dict(self.about["params"])
 
     @cached_property
+    def price(self) -> Price:
+        return Price(**self.about["price"])
+
+    @cached_property
     def rows(self) -> dict[str, Row]:
         """The scored rows among the instances that were asked for, without their steps."""
         rows = sorted(Journal(self.folder).rows.values(), key=lambda row: row["position"])
@@ -53,6 +58,9 @@ class StoredRun:
         for row in RecordReader(self.folder / RESULTS_FILE):
             if row["id"] in self.rows and (row["status"], row["started"]) == ("ok", self.rows[row["id"]]["started"]):
                 yield row
+
+    def cost_of(self, used: Row) -> float | None:
+        return self.price.of(used["input_tokens"], used["output_tokens"])
 
     def has(self, key: str, values: Sequence[str]) -> bool:
         return bool({self.params.get(key), self.about["choices"].get(key)} & set(values))

@@ -15,8 +15,8 @@ from ..models.ledger import Account
 from ..models.settings import Price
 from .cell import Cell
 from .fitting import read_fit
-from .journal import SUMMARY_FILE, Journal, Row
-from .stored import FORMAT
+from .journal import Journal, Row, cluster_of
+from .layout import FORMAT, SUMMARY_FILE
 from .usage import Usage, by_stage, total
 from .versions import read_versions
 
@@ -73,7 +73,7 @@ def describe_run(cell: Cell) -> dict[str, Any]:
 
 def score_figures(rows: Sequence[Row]) -> dict[str, Any]:
     scores = [row["score"] for row in rows]
-    interval = mean_interval(scores, [row["group"] or row["id"] for row in rows])
+    interval = mean_interval(scores, list(map(cluster_of, rows)))
     return {"n": len(rows), "score": statistics.fmean(scores) if rows else None, "interval": interval}
 
 
@@ -101,10 +101,8 @@ def _routes(rows: Sequence[Row]) -> dict[str, float]:
 
 
 def _harmonic_mean(tasks: dict[str, dict[str, Any]]) -> float | None:
-    accuracies = [figures["score"] for figures in tasks.values()]
-    return (
-        adjusted_harmonic_mean(accuracies) if len(tasks) > 1 and all(0 <= value <= 1 for value in accuracies) else None
-    )
+    scores = [figures["score"] for figures in tasks.values()]
+    return adjusted_harmonic_mean(scores) if len(scores) > 1 and all(0 <= score <= 1 for score in scores) else None
 
 
 def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:

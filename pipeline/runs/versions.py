@@ -14,8 +14,8 @@ from ..storage import write_whole
 from .cell import Cell
 from .fitting import read_fit
 from .journal import Journal
+from .layout import POLICY_FILE, VERSIONS_FOLDER
 
-POLICY_FILE, VERSIONS_FOLDER = "policy.py", "versions"
 _SCORES_FILE = "scores.json"
 
 
@@ -48,7 +48,7 @@ def record_versions(cell: Cell, journal: Journal) -> None:
         if sketches := _sketches(cell, version["worst"]):
             draw_plans(sketches, folder / f"v{number}_worst.png")
         test = [journal.rows[instance.id]["score"] for instance in cell.instances] if kept else _test_scores(cell, code)
-        interval = mean_interval(test, [instance.group or instance.id for instance in cell.instances])
+        interval = mean_interval(test, [instance.cluster for instance in cell.instances])
         figures = {"test_score": statistics.fmean(test), "test_interval": interval, "n": len(test), "kept": kept}
         scores.append({"train_score": version["train_score"], "train_failures": version["failures"], **figures})
         earlier = code

@@ -89,10 +89,8 @@ def math(
 
 
 def _math_tags(row: Row) -> dict[str, str]:
-    subject, level = (
-        row.cells.get("subject") or row.cells.get("type"),
-        row.cells.get("level", "").removeprefix("Level "),
-    )
+    subject = row.cells.get("subject") or row.cells.get("type")
+    level = row.cells.get("level", "").removeprefix("Level ")
     return {name: value for name, value in (("subject", subject), ("level", level)) if value}
 
 
@@ -131,8 +129,11 @@ def omni_math(path: str | None = None, band: int | None = None) -> list[Instance
     """The part of Omni-MATH that rules can grade. `band` keeps one of four ranges of difficulty."""
     if band not in (None, *range(1, len(_OMNI_BAND_TOPS) + 2)):
         raise InputError("dataset.band takes 1, 2, 3 or 4, or null for all.")
-    instances = []
-    for index, row in enumerate(read_rows(OMNI_MATH.locate(path), ["problem", "answer", "difficulty"])):
+    file, instances = OMNI_MATH.locate(path), []
+    # Upstream it is one of many test.jsonl, so a copy is often named after its folder.
+    if not file.exists() and (other := file.with_name("omni_math_rule.jsonl")).exists():
+        file = other
+    for index, row in enumerate(read_rows(file, ["problem", "answer", "difficulty"])):
         its_band = 1 + bisect.bisect_left(_OMNI_BAND_TOPS, float(row.need("difficulty")))
         domain = re.match(r"\[?Mathematics -> ([\w ]*\w)", row.cells.get("domain", ""))
         tags = {"level": str(its_band), "subject": domain[1] if domain else "Other"}

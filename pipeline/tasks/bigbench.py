@@ -33,6 +33,11 @@ def bbeh(path: str | None = None, tasks: Tasks = "all") -> list[Instance]:
     # Upstream keeps the mini set beside the folder of tasks, not in it.
     if names == ["mini"] and path is not None and Path(str(path)).name == "benchmark_tasks":
         path = str(Path(str(path)).parent)
+    # Every task's file is called task.json, so only its folder tells which it is.
+    for name in names if path is not None else ():
+        found = sources[name].locate(path).parent.name.removeprefix("bbeh_")
+        if found in sources and found != name:
+            raise InputError(f"{path} holds the task {found}, but dataset.tasks asks for {name}. Change one of them.")
     return _instances({name: sources[name] for name in names}, path)
 
 

@@ -9,7 +9,8 @@ from thinkrun.modules import Problem
 
 @dataclass(frozen=True)
 class Instance:
-    """
+    """One row of a dataset.
+
     Attributes:
         id: Unique within its dataset.
         gold: The right answer; for a puzzle with many, one of them.
@@ -26,3 +27,8 @@ class Instance:
     alternatives: tuple[str, ...] = ()
     group: str | None = None
     split: Literal["calibration", "test"] | None = None
+
+    @property
+    def cluster(self) -> str:
+        """Scores within one cluster are not independent, which intervals and tests allow for."""
+        return self.group or self.id

@@ -14,7 +14,7 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput
 
 from ..models.settings import Price
-from ..runs.journal import RESULTS_FILE
+from ..runs.layout import CONFIG_FILE, FIT_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER
 from ..storage import RecordReader, locked
 from .store import Store
 from .traces import spans_of, trace_id
@@ -45,9 +45,8 @@ class MirroredRun:
         self._traced = set(self._stored_traces())
         tags = {**view.tags, "folder": str(view.folder)}
         if view.sweep:
-            tags["mlflow.parentRunId"] = store.open_run(view.sweep.model_copy(update={"experiment": view.experiment}))[
-                1
-            ]
+            parent = view.sweep.model_copy(update={"experiment": view.experiment})
+            _, tags["mlflow.parentRunId"] = store.open_run(parent)
         logged = store.client.get_run(self._run_id).data.params
         store.log(self._run_id, params={} if logged else view.params, tags=tags)
         store.client.update_run(self._run_id, "RUNNING", view.name)
@@ -76,14 +75,14 @@ class MirroredRun:
         cleared = {name: 0.0 for name in earlier if name.startswith("failures/")}
         self._store.log(self._run_id, metrics=cleared | metrics, tags={"complete": str(summary["complete"]).lower()})
         self._store.log_tables(self._run_id, {"results.json": self._table(summary["expected"])})
-        client.log_text(self._run_id, json.dumps(summary, indent=2), "summary.json")
-        client.log_artifact(self._run_id, str(self._view.folder / "config.yaml"))
+        client.log_text(self._run_id, json.dumps(summary, indent=2), SUMMARY_FILE)
+        client.log_artifact(self._run_id, str(self._view.folder / CONFIG_FILE))
         self._log_what_was_learned(summary)
         client.set_terminated(self._run_id, "FINISHED" if summary["complete"] else "FAILED")
 
     def _log_what_was_learned(self, summary: dict[str, Any]) -> None:
         client, folder = self._store.client, self._view.folder
-        if (path := folder / "fit.json").exists():
+        if (path := folder / FIT_FILE).exists():
             fit = json.loads(path.read_bytes())
             learned = {"answer": fit["learned"], "gold": None, "score": None, "failure": None}
             self._send(
@@ -95,7 +94,7 @@ class MirroredRun:
                 metrics={f"version/{name}": version[name] for name in ("train_score", "test_score")},
                 step=step,
             )
-        for path in (folder / "policy.py", folder / "versions"):
+        for path in (folder / POLICY_FILE, folder / VERSIONS_FOLDER):
             if path.exists():
                 client.log_artifact(self._run_id, str(path))
 

@@ -144,7 +144,7 @@ def test_a_wrong_or_failed_download_says_what_to_get(tmp_path, monkeypatch):
         (["dataset=bbeh", "dataset.path={}/bbeh/benchmark_tasks", "dataset.tasks=mini"], 460),
         (["dataset=bbeh", "dataset.path={}/bbeh", "dataset.tasks=[word_sorting,bbeh_disambiguation_qa]"], 320),
         (["dataset=clutrr", "dataset.path={}/clutrr"], 1042),
-        (["dataset=omni_math", "dataset.path={}/omni_math/omni_math_rule.jsonl", "dataset.band=4"], 37),
+        (["dataset=omni_math", "data_dir={}", "dataset.band=4"], 37),
         (["dataset=clevr", "dataset.path={}/clevr"], 1),
     ],
     ids=lambda value: str(value)[:30],
@@ -185,3 +185,12 @@ def test_the_algorithmic_tag_is_paid_once_and_is_no_part_of_the_cost(project):
         "2": {"algorithmic": "no"},
     }
     assert (len(project.endpoint.requests), project.summary("cot")["calls"]) == (6, 2)
+
+
+def test_one_task_of_bbeh_is_not_taken_for_another(project):
+    (folder := project.folder / "bbeh_time_arithmetic").mkdir()
+    (folder / "task.json").write_text('{"examples": [{"input": "When?", "target": "noon"}]}')
+    bbeh = ["dataset=bbeh", f"dataset.path={folder}"]
+    assert "holds the task time_arithmetic" in project.run(*bbeh, "dataset.tasks=word_sorting", status=2).err
+    project.run(*bbeh, "dataset.tasks=time_arithmetic")
+    assert list(project.rows()) == ["time_arithmetic/0"]

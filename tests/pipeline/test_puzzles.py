@@ -180,3 +180,9 @@ def test_game24_matches_the_published_puzzles_and_verdicts():
             if published.grader.grade(instance.problem.answer_in(reply) or "", instance).score != verdict["r"]:
                 differing.append((instance.id, verdict["r"], reply))
     assert differing == []
+
+
+def test_game24_says_how_many_of_a_files_puzzles_it_leaves_out(project):
+    (project.folder / "mine.csv").write_text("Puzzles\n1 1 1 1\n3 3 8 8\n8 3 8 3\n")
+    assert "Left out 2 of the 3 puzzles" in project.run("dataset=game24", "dataset.path=mine.csv").err
+    assert list(project.rows()) == ["3 3 8 8"]

@@ -15,6 +15,7 @@ from pydantic import Field, validate_call
 from thinkrun.modules import Problem
 from thinkrun.modules.programs.syntax import parse
 
+from ...console import note
 from ...errors import InputError
 from ...grading.grade import Grade
 from ..instance import Instance
@@ -146,4 +147,6 @@ def game24(highest: Annotated[int, Field(ge=4, le=20)] = 13, path: Path | None =
             form = "one expression, such as (21 - 9) * (3 - 1)"
             problem = Problem(_QUESTION.format(shown), form, state={"numbers": numbers}, find_plan=checker.find_plan)
             instances.append(Instance(shown, problem, gold))
+    if path and (dropped := len(puzzles) - len(instances)):
+        note(f"Left out {dropped} of the {len(puzzles)} puzzles in {path}, which repeat another or have no solution.")
     return instances

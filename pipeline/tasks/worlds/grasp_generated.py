@@ -23,10 +23,8 @@ class GeneratedGrasp(Grasp):
 
     def _grids(self) -> Iterator[tuple[str, Grid, dict[str, str]]]:
         for index in range(self._count):
-            draw, (start, obstacles, layout) = (
-                random.Random(f"grasp {self._data_seed} {index}"),
-                _KINDS[index % len(_KINDS)],
-            )
+            draw = random.Random(f"grasp {self._data_seed} {index}")
+            start, obstacles, layout = _KINDS[index % len(_KINDS)]
             cells = dict.fromkeys(_energy(draw, layout), "E")
             cells |= {cell: "O" for cell in _CELLS if obstacles == "block" and draw.random() < 0.1}
             starts = [cell for cell in _CELLS if all(3 <= axis <= 7 for axis in cell) == (start == "inner")]

@@ -1,0 +1,39 @@
+"""Reading a file that the user names. A ValueError says what is wrong with it."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import pydantic
+
+Saved = TypeVar("Saved", bound=pydantic.BaseModel)
+
+_MAX_SAVED_MB = 100
+
+
+def read_text(path: str | Path, max_mb: int) -> str:
+    file = Path(str(path)).expanduser()
+    try:
+        if not file.is_file():
+            raise ValueError(f"there is no file {path}")
+        if file.stat().st_size > max_mb << 20:
+            raise ValueError(f"{path} is larger than {max_mb} MB")
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
+    except OSError as error:
+        raise ValueError(f"cannot read {path} ({error.strerror})") from error
+
+
+def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
+    """A JSON file that `command` wrote, and that the user may have edited since."""
+    remedy = f"`thinkrun {command}` makes such a file"
+    try:
+        return kind.model_validate_json(read_text(path, _MAX_SAVED_MB))
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        if first["loc"] == ("format",):
+            raise ValueError(f"{path} is in a format that this thinkrun does not know; upgrade to read it") from error
+        cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]))
+        raise ValueError(f"{path} cannot be used ({cause}); {remedy}") from error
+    except ValueError as error:
+        raise ValueError(f"{error}; {remedy}") from error

@@ -1,0 +1,10 @@
+"""What a run's folder holds. docs/formats.md describes each file."""
+
+FORMAT = 1
+
+CONFIG_FILE = "config.yaml"
+RESULTS_FILE = "results.jsonl"
+SUMMARY_FILE = "summary.json"
+FIT_FILE = "fit.json"
+POLICY_FILE = "policy.py"
+VERSIONS_FOLDER = "versions"
