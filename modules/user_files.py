@@ -31,7 +31,7 @@ def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
         return kind.model_validate_json(read_text(path, _MAX_SAVED_MB))
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        if first["loc"] == ("format",):
+        if first["loc"] == ("format",) and isinstance(first["input"], int):
             raise ValueError(f"{path} is in a format that this thinkrun does not know; upgrade to read it") from error
         cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]))
         raise ValueError(f"{path} cannot be used ({cause}); {remedy}") from error

@@ -55,6 +55,9 @@ def load_prompts(strategy: dspy.Module, name: str, path: str) -> None:
         )
     for stage_name, prompt in saved.stages.items():
         stage = stages[stage_name]
+        fields = list(stage.signature.fields)
+        if any(example.keys() - set(fields) or fields[0] not in example for example in prompt.examples):
+            raise InputError(f"In {path}, each example of {stage_name} needs {fields[0]}, and takes only {fields}.")
         stage.signature = stage.signature.with_instructions(prompt.instructions)
         stage.demos = [dspy.Example(**example) for example in prompt.examples]
     strategy.learned_from = frozenset(saved.learned_from.values())

@@ -5,6 +5,7 @@ import re
 
 from thinkrun.modules import Problem
 from thinkrun.modules.answers.extraction import last_box
+from thinkrun.modules.answers.quantities import read_number
 
 from ..errors import InputError
 from .downloads import Source
@@ -97,12 +98,20 @@ def _math_tags(row: Row) -> dict[str, str]:
 def aime(path: str | None = None) -> list[Instance]:
     instances = []
     for row in read_rows(AIME.locate(path), ["ID", "Year", "Problem Number", "Question", "Answer"]):
-        # One problem had two answers accepted.
-        gold, *others = [str(int(digits)) for digits in re.findall(r"\d+", row.need("Answer"))] or [row.need("Answer")]
+        gold, *others = _aime_answers(row)
         problem = Problem(row.need("Question"), "an integer from 0 to 999")
         tags = {"year": row.need("Year"), "number": row.need("Problem Number")}
         instances.append(Instance(row.need("ID"), problem, gold, tags, alternatives=tuple(others)))
     return instances
+
+
+def _aime_answers(row: Row) -> list[str]:
+    """One problem had two accepted, written "080 or 081 (both were accepted)"."""
+    numbers = [read_number(text, in_prose=False) for text in row.need("Answer").partition("(")[0].split(" or ")]
+    answers = [str(number.value) for number in numbers if number and number.value in range(1000)]
+    if len(answers) < len(numbers):
+        raise InputError(f"{row.place} has an answer that is not a whole number from 0 to 999. Correct it.")
+    return answers
 
 
 def gsm8k(path: str | None = None) -> list[Instance]:

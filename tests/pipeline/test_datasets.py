@@ -106,6 +106,17 @@ def test_aime_accepts_both_answers_where_the_contest_did():
     assert [grader_named("number", None).grade(answer, instance).score for answer in ("080", "81", "82")] == [1, 1, 0]
 
 
+def test_aime_as_a_spreadsheet_saves_it_gains_no_second_answer(tmp_path):
+    def load(answer):
+        (tmp_path / "aime.csv").write_text(f"ID,Year,Problem Number,Question,Answer\n1983-1,1983,1,Why?,{answer}\n")
+        [instance] = benchmarks.aime(str(tmp_path / "aime.csv"))
+        return instance.gold, instance.alternatives
+
+    assert [load(answer) for answer in ("060", "60.0", "6.0E+01")] == [("60", ())] * 3
+    with pytest.raises(InputError, match="row 2 has an answer that is not a whole number"):
+        load("60.5")
+
+
 @contextmanager
 def mirror(folder, monkeypatch):
     """Serves `folder` in place of GitHub, and yields where MATH-500 belongs in it."""

@@ -41,6 +41,13 @@ def test_a_damaged_file_is_refused_with_the_cause(project, name, damage, said):
     assert not project.endpoint.requests
 
 
+def test_a_misspelt_field_of_an_example_is_not_dropped(project):
+    (project.folder / "prompts.json").write_text(
+        (FIXTURES / "prompts.json").read_text().replace('"solution"', '"text"')
+    )
+    assert "takes only ['problem', 'solution']" in project.run(*USES["prompts.json"], status=2).err
+
+
 @pytest.mark.parametrize(
     ("overrides", "limit"),
     [
