@@ -66,6 +66,7 @@ def test_a_choice_must_name_an_option():
 
 @needs_data
 @pytest.mark.parametrize(("part", "precision", "recall"), [("development", 0.95, 0.89), ("held_out", 0.82, 0.78)])
+@pytest.mark.slow
 def test_trivial_programs_are_found_in_the_recordings(part, precision, recall):
     """The labels are model-labelled, from the question and the code alone."""
     programs, counts = recorded_programs(), Counter()

@@ -198,6 +198,7 @@ LANDLOCK_CALLS = [444, 445, 446]
 PRCTL = (157, 167)[syscalls.machine_column() or 0]
 
 
+@pytest.mark.slow
 def test_without_landlock_seccomp_alone_still_guards_files(tmp_path):
     (canary := tmp_path / "canary").write_text("secret")
     programs = [

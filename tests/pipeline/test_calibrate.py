@@ -77,7 +77,11 @@ def test_calibrate_then_run_with_the_switch(project):
 
 
 @pytest.mark.parametrize(
-    ("planned", "reason"), [(cases(20), "A fit needs 10"), ([([0.9] * 10, False, True)] * 80, "only one class")]
+    ("planned", "reason"),
+    [
+        (cases(20), "A fit needs 10"),
+        pytest.param([([0.9] * 10, False, True)] * 80, "only one class", marks=pytest.mark.slow),
+    ],
 )
 def test_no_fit_is_pretended(project, planned, reason):
     result, folder, found = calibrated(project, *planned_dataset(project, planned), "limit=5", status=1)

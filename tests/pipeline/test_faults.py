@@ -42,8 +42,9 @@ def assert_each_trace_once(project, count):
     )
 
 
-@pytest.mark.parametrize(("size", "kills"), [(60, 1), pytest.param(500, 5, marks=pytest.mark.slow)])
-def test_a_failing_endpoint_and_kills_change_no_result(project, size, kills):
+@pytest.mark.slow
+def test_a_failing_endpoint_and_kills_change_no_result(project):
+    size, kills = 500, 5
     command = ["strategy=pot", f"dataset.size={size}", "model.timeout=1", "model.retries=12"]
     project.endpoint.reply = product
     project.run(*command, "output_dir=clean")

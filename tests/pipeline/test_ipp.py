@@ -28,7 +28,11 @@ def instances(*overrides):
     return Builder().cell(Composer(["model=ollama", "strategy=direct", *overrides], False, None).cells()[0]).instances
 
 
-@pytest.mark.parametrize(("dataset", "better"), [(GRASP, NEIGHBOUR), (MINIGRID, FLAILING)], ids=["grasp", "minigrid"])
+@pytest.mark.parametrize(
+    ("dataset", "better"),
+    [(GRASP, NEIGHBOUR), pytest.param(MINIGRID, FLAILING, marks=pytest.mark.slow)],
+    ids=["grasp", "minigrid"],
+)
 def test_faulty_then_better_then_worse(project, dataset, better):
     script = Script(IPP(), policy=python(FAULTY), refine=[python(better), python(IDLE), python(better)])
     project.endpoint.reply = script

@@ -10,6 +10,7 @@ pytest.importorskip("transformers", reason="needs the extra `local`")
 pytestmark = pytest.mark.xdist_group("local model")
 
 
+@pytest.mark.slow
 def test_the_default_model_needs_no_key_and_says_what_it_is_for(project):
     result = project.command("run", "strategy=pot", "limit=2", "dataset.digits=[2,2]", "dataset.signs=false")
     assert (result.status, "only shows the machinery" in result.err) == (0, True)
@@ -32,6 +33,7 @@ def test_a_reply_does_not_depend_on_its_batch():
     assert (together[0].finish_reason, together[0].output_tokens) == ("length", 8)
 
 
+@pytest.mark.slow
 def test_a_folder_that_holds_no_model_is_explained(project):
     (project.folder / "empty").mkdir()
     result = project.command("run", "model=local", "model.name=./empty", "limit=3")

@@ -30,6 +30,7 @@ def test_codex_programs_give_the_publishers_values(project):
     assert {row["answer"] for row in rows if row["gold"] == "None"} <= {None, "0", "0.0"}
 
 
+@pytest.mark.slow
 def test_the_math_grader_agrees_with_qwens(project):
     records = read_jsonl(RECORDED / "qwen25_math" / "math_cot_100.jsonl")
     items = [(record["question"], record["answer"], reply) for record in records for reply in record["code"]]

@@ -80,6 +80,7 @@ def test_a_report_of_the_latest_sweep(swept):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.slow
 def test_the_latex_compiles(swept):
     _, folder = reported(swept, "--rows", "subject", "--columns", "strategy")
     subprocess.run(["pdflatex", "-halt-on-error", "tables.tex"], cwd=folder, check=True, capture_output=True)
@@ -87,6 +88,7 @@ def test_the_latex_compiles(swept):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+@pytest.mark.slow
 def test_the_page_in_a_browser(swept):
     from playwright.sync_api import sync_playwright
 

@@ -29,7 +29,13 @@ def most_calls(name):
     return eval(formula.replace("×", "*"), dict(LETTERS))
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - {"policy", "random", "greedy", "optimal"}))
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in ("cot", "iipc", "pips", "code_interpreter") else pytest.mark.slow)
+        for name in sorted(set(NAMES) - {"policy", "random", "greedy", "optimal"})
+    ],
+)
 def test_bad_replies_end_within_the_stated_calls_with_a_recorded_failure(project, name):
     count, in_world = itertools.count(), name in ("ipp", "two_step_cot")
     options = [f"strategy={name}", "sandbox.timeout=0.05", "fit.limit=1", "switch.criteria=[a,b]"]
