@@ -92,6 +92,8 @@ class Composer:
         config = self.loader.load_sweep_config(self.master, overrides)
         chosen = {group: config.hydra.runtime.choices.get(group) for group in ("model", "dataset", "strategy", _VOTER)}
         chosen["voter"] = chosen.pop(_VOTER)
+        if chosen["voter"] == "self_consistency":
+            raise InputError("voter is the strategy that self_consistency samples. Choose another, such as voter=pot.")
         swept = {key.lstrip("+").replace(_VOTER, "voter"): value for key, value in point.items() if len(axes[key]) > 1}
         return CellConfig(_settings(config), chosen, swept, overrides, self._config_dir)
 

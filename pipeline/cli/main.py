@@ -45,7 +45,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(command.execute(options.parse_intermixed_args(arguments[1:])))
+        given, unknown = options.parse_known_intermixed_args(arguments[1:])
+        if unknown:
+            option = unknown[0].partition("=")[0]
+            raise InputError(f"There is no option {option}. Write keys as limit=100, or see `thinkrun {name} --help`.")
+        return int(command.execute(given))
     except InputError as error:
         complain(str(error))
         return BAD_INPUT

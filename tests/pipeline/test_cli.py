@@ -23,6 +23,8 @@ from tests.support.project import ROOT
         (["strategy=iipc", "budget.validations=-1"], "budget.validations"),
         (["strategy=pot", "sandbox.timeout=0"], "sandbox.timeout"),
         (["dataset=file"], "dataset.path=..."),
+        (["strategy=self_consistency", "voter=self_consistency"], "such as voter=pot"),
+        (["--limit", "5"], "no option --limit. Write keys as limit=100"),
         (["dataset=file", "dataset.path=absent.csv"], "no file absent.csv"),
         (["dataset.grader=exact"], "auto, math"),
         (["dataset.digits=[0,1]"], "dataset.digits"),
