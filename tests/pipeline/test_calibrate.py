@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.project import DATA, needs_data, read_jsonl
+from tests.support.recorded_verdicts import paired_verdicts
 from tests.support.routes import planned_dataset, play_routes
 from thinkrun.pipeline.analysis.switch_fit import Observation, fit_switch, rules_for
 from thinkrun.pipeline.analysis.switch_report import figures
@@ -91,12 +92,36 @@ def test_no_fit_is_pretended(project, planned, reason):
 
 
 @needs_data
+@pytest.mark.parametrize(
+    ("source", "model", "both", "only_text", "only_code"),
+    [
+        ("theoremqa", "GPT4", 137, 35, 63),
+        ("theoremqa", "ChatGPT", 78, 42, 72),
+        ("GSM8K", "code002", 362, 71, 107),
+        ("GSM8K", "gpt-3.5-turbo", 453, 96, 46),
+        ("GSM8K", "gpt4", 588, 19, 31),
+        ("date", "code002", 115, 17, 31),
+        ("date", "gpt-3.5-turbo", 107, 18, 28),
+        ("date", "gpt4", 162, 2, 11),
+        ("AQUA", "code002", 37, 17, 25),
+        ("AQUA", "gpt-3.5-turbo", 39, 33, 22),
+        ("AQUA", "gpt4", 75, 18, 16),
+        ("xot", None, 442, 79, 66),
+    ],
+)
+def test_the_fixed_rules_match_the_recorded_paired_outcomes(source, model, both, only_text, only_code):
+    by_text, by_code = paired_verdicts(source, model)
+    seen = [Observation(source, key, key, None, by_text[key], by_code[key]) for key in by_text]
+    totals = {rule.name: round(figures(rule)["score"].value * len(seen)) for rule in rules_for(seen, None)}
+    assert totals["always_text"] == both + only_text
+    assert totals["always_code"] == both + only_code
+    assert totals["oracle"] == both + only_text + only_code
+
+
+@needs_data
 @pytest.mark.slow
-def test_the_routes_match_the_recorded_paired_outcomes(project):
-    by_text, by_code = (
-        {record["id"]: record["correct"] for record in json.loads(path.read_text())}
-        for path in (next(DATA.glob(f"recorded/theoremqa/GPT4_{kind}*")) for kind in ("s0", "PoT"))
-    )
+def test_the_command_matches_the_recorded_paired_outcomes(project):
+    by_text, by_code = paired_verdicts("theoremqa", "GPT4")
     planned = [(scores, by_text[key], by_code[key]) for key, (scores, *_) in zip(by_text, cases(400), strict=True)]
     _, folder, found = calibrated(project, *planned_dataset(project, planned))
     learned = json.loads((folder / "switch.json").read_text())["learned_from"]["mine"]

@@ -4,13 +4,12 @@ import json
 
 import pytest
 
-from tests.support.project import DATA, needs_data, python, read_jsonl
+from tests.support.project import DATA, RECORDED, needs_data, python, read_jsonl
 from tests.support.replay import item_number, replay
 from tests.support.stages import Script
 from thinkrun.modules import Cascade
 
 pytestmark = needs_data
-RECORDED = DATA / "recorded"
 
 
 @pytest.mark.slow

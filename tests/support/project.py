@@ -12,6 +12,7 @@ from thinkrun.pipeline.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
+RECORDED = DATA / "recorded"
 COMMAND = [sys.executable, "-m", "thinkrun.pipeline.cli.main"]
 PRICED = ["model.price.input=1000", "model.price.output=10000"]  # $0.20 for a call of 100 and 10 tokens
 

@@ -2,10 +2,8 @@
 
 import json
 
-from tests.support.project import DATA, read_jsonl
+from tests.support.project import RECORDED, read_jsonl
 from thinkrun.modules.programs.extraction import fenced_blocks
-
-RECORDED = DATA / "recorded"
 
 
 def recorded_programs():
