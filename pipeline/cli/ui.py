@@ -32,6 +32,7 @@ def execute(arguments: argparse.Namespace) -> int:
     # By default MLflow starts four workers and a job queue: 16 processes and six times the memory.
     environment = {**QUIET_ENVIRONMENT, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **os.environ}
     options = {
+        "--app-name": "thinkrun",
         "--backend-store-uri": uri,
         "--default-artifact-root": (output_dir / "artifacts").as_uri(),
         "--port": str(arguments.port),
