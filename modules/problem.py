@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .answers.extraction import find_answer, last_enclosed, marked_answer
+from .answers.extraction import find_answer, last_enclosed, printed_answer
 from .sandbox import Execution
 from .steps import Step
 from .world import World
@@ -48,7 +48,7 @@ class Problem:
             enclosed = last_enclosed(reply)[0]
             if plan := (enclosed and self.find_plan(enclosed)) or (not truncated and self.find_plan(reply)):
                 return plan
-        return find_answer(reply, question=self.text, truncated=truncated)
+        return find_answer(reply, question=self.text, answer_format=self.answer_format, truncated=truncated)
 
     def result_of(self, execution: Execution) -> Execution:
         """The execution, with a plan found in its result, or with the label taken off a printed one."""
@@ -58,7 +58,7 @@ class Problem:
         if self.find_plan:
             read = self.find_plan(execution.whole_output if printed else execution.value)
         else:
-            read = (marked_answer(execution.value) or _LABEL.sub("", execution.value)) if printed else None
+            read = (printed_answer(execution.value) or _LABEL.sub("", execution.value)) if printed else None
         return replace(execution, value=read) if read else execution
 
 

@@ -1,16 +1,17 @@
 """Reading one number from an answer, and comparing numbers without floating point."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
-from .markup import as_words
+from .markup import as_plain_words
+from .units import Unit, asked_unit, read_unit, same_unit
 
 _DECIMAL = r"(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+)(?:\.\d*)?|\.\d+"
 _NUMBER = re.compile(
-    rf"""(?P<sign>[-+]?)\ ?(?:[$€£¥₹]\ ?|(?:USD|Rs\.?)\ ?)?(?P<inner_sign>-?)
-    (?: (?:(?P<whole>\d+)\ ?(?=\\)|(?P<spaced_whole>\d+)\ (?=\d+/))?
+    rf"""(?P<sign>[-+]?)\ ?(?:(?P<currency>[$€£¥₹]|USD|Rs\.?)\ ?)?(?P<inner_sign>-?)
+    (?: (?:(?P<whole>\d+)\ ?(?=\\)|(?P<spaced_whole>\d+)\ (?:and\ )?(?=\d+/))?
         (?: \\[dtc]?frac\ ?\{{(?P<top>-?\d+)\}}\ ?\{{(?P<bottom>\d+)\}} | (?P<above>\d+)\ ?/\ ?(?P<below>\d+)(?![.\d]) )
       | (?P<decimal>{_DECIMAL})
         (?: [eE](?P<exponent>[-+]?\d{{1,4}})(?!\d)
@@ -22,24 +23,16 @@ _NUMBER = re.compile(
 )
 _SCALES = {None: 1, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-_SHORT_UNITS = "cm|mm|km|kg|mg|ml|mL|ft|lbs?|oz|mph|min|hrs?|sec|st|nd|rd|th"
-_UNIT = re.compile(
-    # A lone letter is a unit only after a space: `5 m` is a length and `5m` a product.
-    rf"(?:\ ?(?:\^\{{?\\circ\}}?|°|\\degree)[ CF]*|\ ?[$€£]|(?:{_SHORT_UNITS})\b"
-    r"|\ (?:[msglhLJKNVW]|[^\W\d]{2,})\b|/[a-z]{2,}|$)"
-    r"(?:[^\W\d]|[ .'/-]|\^\{?[23]\}?)*"
-)
-_NOT_A_UNIT = re.compile(
-    r"\b(?:or|pi|sqrt|root|squared|cubed|factorial|plus|minus|over|halves|thirds|quarters of|half|hundred|dozen"
-    r"|sin|cos|tan|log|ln|[xyzab]{2,3})\b|π"
-)
-_AFTERTHOUGHT = re.compile(
-    r",? (?:because|since|which|as|so|for|per|in|after|when|if|with|at|on|by|from|out of|each|every|during|than)\b"
-    r"|,? \((?=[A-Za-z]{2})|[,;] (?=[A-Za-z]{3})(?!and\b)"
-)
+_NUMERATORS = {"a": 1, "one": 1, "two": 2, "three": 3}
+_DENOMINATORS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4}
+_PART = re.compile(rf"(?<=\d) and ({'|'.join(_NUMERATORS)})[ -]({'|'.join(_DENOMINATORS)})s?\b")
+_TEXT = r"\\(?:text|mathrm)\{[^{}]{1,20}\}(?:\^\{?\d\}?)?"
+_UNIT_FRACTION = re.compile(rf"\\[dt]?frac\{{({_TEXT})\}}\{{({_TEXT})\}}")
 _LEAD_IN = re.compile(r"(?:[^\W\d]|[ ,:'≈]|\\approx)*")
 _CHANGES_MEANING = re.compile(
-    r"\b(?:not|than|least|most|negative|minus|sqrt|root|sin|cos|tan|log|ln|exp|pi|half|twice)\b|π", re.IGNORECASE
+    r"\b(?:not|than|least|most|negative|minus|sqrt|root|sin|cos|tan|log|ln|exp|pi|half|twice"
+    r"|nicht|pas|no|não|non|niet|не|menos|moins|meno|минус)\b|n't\b|[π不负負]",
+    re.IGNORECASE,
 )
 _MAX_CHARACTERS = 200_000
 _FLOAT_NOISE = Fraction(1, 10**9)
@@ -53,6 +46,7 @@ class Number:
     value: Fraction
     last_place: Fraction | None = None
     percent: bool = False
+    unit: Unit = frozenset()
 
     @classmethod
     def of_decimal(cls, text: str, factor: Fraction = Fraction(1), percent: bool = False) -> "Number":
@@ -69,12 +63,15 @@ def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
     """
     if len(answer) > _MAX_CHARACTERS:
         return None
+    answer = re.sub(r"(?<=[A-Za-z])\^\{(-?\d)\}", r"^\1", answer)
+    answer = _UNIT_FRACTION.sub(r"\1/\2", answer)
     # A unit set as text is a unit, even a lone letter.
-    text = as_words(re.sub(r"\\(?:text|mathrm|mbox)\{ ?(?=[A-Za-z])", r" \g<0>", answer))
+    text = as_plain_words(re.sub(r"\\(?:text|mathrm|mbox)\{ ?(?=[A-Za-z])", r" \g<0>", answer))
     text = re.sub(r"\^\{? ?(st|nd|rd|th)\}?", r"\1", text)
     if not in_prose:
         found = _NUMBER.fullmatch(text)
         return _value(found) if found else None
+    text = re.sub(r"^(?:minus|negative) (?=\d)", "-", with_parts_as_fractions(_without_punctuation(text)))
     if text.lower() in NUMBER_WORDS:
         return Number(Fraction(NUMBER_WORDS.index(text.lower())))
     number = _number_among_words(text)
@@ -82,6 +79,16 @@ def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
     if number is None and equals and not re.search(r"[<>!]|, |\b(?:or|and)\b|\\[lg]e", left):
         return _number_among_words(right.strip())
     return number
+
+
+def with_parts_as_fractions(text: str) -> str:
+    """`2 and a half` is `2 1/2`."""
+    return _PART.sub(lambda part: f" {_NUMERATORS[part[1]]}/{_DENOMINATORS[part[2]]}", text)
+
+
+def _without_punctuation(text: str) -> str:
+    text = text.rstrip(",;").strip("\"'") if text[:1] in "\"'" else text.rstrip(",;")
+    return text[1:-1] if re.fullmatch(r"\([^(),]+\)", text) else text
 
 
 def _number_among_words(text: str) -> Number | None:
@@ -94,9 +101,11 @@ def _number_among_words(text: str) -> Number | None:
         return None
     if before and (re.fullmatch(r"[A-Za-z]{1,2} ?", before) or found[0].startswith(("- ", "+ "))):
         return None
-    after = _AFTERTHOUGHT.split(text[found.end() :], maxsplit=1)[0]
-    hedged = re.search(r"\bor\b.*\d", text[found.end() :][:300])
-    return _value(found) if _UNIT.fullmatch(after) and not _NOT_A_UNIT.search(after) and not hedged else None
+    after = text[found.end() :]
+    unit = read_unit(after, symbol=found["currency"] or (found["percent"] and "%") or "")
+    if unit is None or re.search(r"\bor\b.*\d", after[:300]) or not (number := _value(found)):
+        return None
+    return replace(number, unit=unit)
 
 
 def _value(found: re.Match[str]) -> Number | None:
@@ -109,6 +118,13 @@ def _value(found: re.Match[str]) -> Number | None:
         for latex, plain in (("whole", "spaced_whole"), ("top", "above"), ("bottom", "below"))
     )
     return Number((whole + top / bottom) * factor, percent=bool(found["percent"])) if bottom else None
+
+
+def same_quantity(gold: Number, answer: Number, question: str, tolerance: float) -> bool:
+    """The same number, and not in another unit than the gold's, or than the question asks for."""
+    return same_number(gold, answer, tolerance) and same_unit(
+        gold.unit or asked_unit(question, like=answer.unit), answer.unit
+    )
 
 
 def same_number(gold: Number, answer: Number, tolerance: float = 0.0) -> bool:

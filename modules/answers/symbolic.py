@@ -40,25 +40,31 @@ _REWRITES = (
     (r"(?<=[\d})]) (?:square |cubic )?(?:units?|cm|inches|feet|meters|degrees|radians)$", ""),
     (r"\^\s*\{?\\circ\}?|°", ""),
     (r",\\!\s*|\{,\}", ""),
+    ("∛", r"\\sqrt[3]"),
     (r"√\s*\(([^()]*)\)", r"\\sqrt{\1}"),
     (r"√\s*(\d+|\w)", r"\\sqrt{\1}"),
     (r"(?<![\\\w])(?<!\*)sqrt\(([^()]*)\)(?!.*[*/])|(?<=\d)sqrt\(([^()]*)\)", r"\\sqrt{\1\2}"),
     (r"π|(?<=\d) ?pi\b", r"\\pi "),
     ("∞", r"\\infty "),
     ("∪", r"\\cup "),
-    ("≤", r"\\le "),
-    ("≥", r"\\ge "),
+    (r"≤|⩽|<=|\\leqslant", r"\\le "),
+    (r"≥|⩾|>=|\\geqslant", r"\\ge "),
     ("±", r"\\pm "),
     ("[×·]", r"\\cdot "),
-    ("²", "^2"),
-    ("³", "^3"),
+    (r"(\\sqrt\[\w+\])\s*(\d+|[a-z]|\\[a-z]+\b(?!\{))", r"\1{\2}"),
+    (r"(\\\\)\s*\[\s*-?[\d.]+\s*(?:pt|mm|cm|ex|em|in)\s*\]", r"\1 "),
     (r"^[a-z]\s*\\in\b(?!f)", ""),
     (r",?\s*(?:\\text\{\s*and\s*\}|\band\b)", ","),
 )
 _BASE = re.compile(r"(\w+(?:\.\w+)?)_\{?(\d+)\}?")
+_OR = re.compile(r",?(?:\s|\\[,; ]|\\q?quad)*(?:\\(?:text|mbox|mathrm)\{\s*or\s*\}|\bor\b|\\lor\b|\\vee\b|∨)")
+# The LaTeX reader adds up numbers that stand side by side.
+_ROW = re.compile(r"(?:^|[=(\[,])\s*-?\d+(?:\s|\\[,; ])+\d{1,2}(?![\d/])")
 
 
 def compare(gold: str, answer: str) -> bool:
+    if _ROW.search(answer):
+        return False
     if (based := _BASE.fullmatch(gold)) and gold[0].isdigit():
         return re.sub(r"[{}\s]", "", answer) in (based[1], f"{based[1]}_{based[2]}")
     wanted = next(_readings(gold), None)
@@ -73,6 +79,9 @@ def _one_form(value: Any) -> Any:
 
 def _readings(text: str) -> Iterator[Any]:
     """`[1, 2]` may be an interval or a Python list, so an answer can have two."""
+    if (union := _union(text)) is not None:
+        yield union
+        return
     looks_like_python = "\\" not in text and re.search(
         r"\*|[A-Za-z]{2}[(.]|\b(?:pi|oo|inf|I|EmptySet|Reals)\b|\dj\b|\de[-+]?\d|'", text
     )
@@ -89,6 +98,19 @@ def _readings(text: str) -> Iterator[Any]:
     if text.startswith(("[", "(")):
         with contextlib.suppress(Exception):
             yield read_python(text)
+
+
+def _union(text: str) -> Any:
+    """The set that conditions on one variable describe, as in "x < 2 or x > 7"; None for any other text."""
+    parts = _OR.split(text)
+    if len(parts) < 2 or not re.search(r"[<>≤≥⩽⩾]|\\[lg](?:eq?|t)|\\infty|∞", text):
+        return None
+    readings: list[Any] = [next(_readings(re.sub(r"^(?:\s|\\[,; ]|\\q?quad)+", "", part)), None) for part in parts]
+    if not all(isinstance(part, sympy.Set | sympy.And | sympy.Rel) for part in readings):
+        return None
+    if len(set().union(*(part.free_symbols for part in readings))) > 1:
+        return None
+    return sympy.Union(*(part if isinstance(part, sympy.Set) else part.as_set() for part in readings))
 
 
 def _same(gold: Any, answer: Any) -> bool:

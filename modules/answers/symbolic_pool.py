@@ -1,5 +1,6 @@
 """Symbolic comparisons in helper processes, because sympy cannot be interrupted inside a thread."""
 
+import contextlib
 import json
 import queue
 import signal
@@ -32,7 +33,7 @@ def symbolically_equal(gold: str, answer: str) -> bool:
     if not answer or max(len(gold), len(answer)) > _MAX_CHARACTERS:
         return False
     idle = _helpers()
-    helper = idle.get()
+    helper, answered = idle.get(), False
     try:
         if helper is None or helper.poll() is not None:
             helper = _start()
@@ -40,13 +41,22 @@ def symbolically_equal(gold: str, answer: str) -> bool:
         assert helper.stdout is not None
         print(json.dumps([gold, answer]), file=helper.stdin, flush=True)
         if verdict := helper.stdout.readline():
+            answered = True
             return bool(json.loads(verdict))
         helper.communicate()
         if helper.returncode not in (-signal.SIGPROF, -signal.SIGSEGV):
             raise ComparisonError(f"The process that compares answers ended with status {helper.returncode}.")
         return False
     finally:
-        idle.put(helper)
+        # After Ctrl-C a verdict is still on its way, and the next comparison would take it for its own.
+        idle.put(helper if answered else None)
+        if helper and not answered:
+            _stop(helper)
+
+
+def _stop(helper: "subprocess.Popen[str]") -> None:
+    with contextlib.suppress(BrokenPipeError), helper:
+        helper.kill()
 
 
 def _start() -> "subprocess.Popen[str]":

@@ -1,10 +1,12 @@
 """Graders that compare an answer with the gold one."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from thinkrun.modules.answers import equivalent
-from thinkrun.modules.answers.equivalence import kind_of, read_choice, same_choice, same_math, same_text
-from thinkrun.modules.answers.quantities import read_number, same_number
+from thinkrun.modules.answers.equivalence import kind_of, same_choice, same_math, same_text
+from thinkrun.modules.answers.options import read_choices
+from thinkrun.modules.answers.quantities import read_number, same_quantity
 
 from ..tasks.instance import Instance
 from .grade import WRONG_FORM, Grade, Grader
@@ -16,10 +18,11 @@ IS_A_PLAN = "it is a plan, which only its own checker can score"
 class GoldGrader(Grader):
     """`tolerance` is a relative margin for gold numbers that are not whole."""
 
+    version: ClassVar[int] = 2
     tolerance: float = 0.0
 
     def grade(self, answer: str, instance: Instance) -> Grade:
-        question = instance.problem.text
+        question = instance.problem.prompt
         if any(self.same(gold, answer, question) for gold in (instance.gold, *instance.alternatives)):
             return Grade(1.0)
         return Grade(0.0, None if self.readable(instance.gold, answer, question) else WRONG_FORM)
@@ -31,11 +34,11 @@ class GoldGrader(Grader):
         raise NotImplementedError
 
     def readable(self, gold: str, answer: str, question: str) -> bool:
-        match kind_of(gold):
+        match kind_of(gold, question):
             case "number":
-                return any(map(str.isdigit, answer))
+                return any(map(str.isnumeric, answer))
             case "choice":
-                return read_choice(answer, question) is not None
+                return bool(read_choices(answer, question))
         return True
 
 
@@ -64,7 +67,7 @@ class NumberGrader(GoldGrader):
 
     def same(self, gold: str, answer: str, question: str) -> bool:
         wanted, given = read_number(gold), read_number(answer)
-        return wanted is not None and given is not None and same_number(wanted, given, self.tolerance)
+        return wanted is not None and given is not None and same_quantity(wanted, given, question, self.tolerance)
 
     def readable(self, gold: str, answer: str, question: str) -> bool:
         return read_number(answer) is not None

@@ -34,3 +34,8 @@ class Grader:
     def objection(self, instance: Instance) -> str | None:
         """Why no answer to this instance could be graded, if so. Asked before any call."""
         return None
+
+
+def graded(grader: Grader, answer: str | None, instance: Instance) -> Grade:
+    """Of an answer, or of its absence."""
+    return grader.grade(answer, instance) if answer else grader.unanswered(instance)

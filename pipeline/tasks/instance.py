@@ -31,4 +31,4 @@ class Instance:
     @property
     def cluster(self) -> str:
         """Scores within one cluster are not independent, which intervals and tests allow for."""
-        return self.group or self.id
+        return self.group or self.problem.key

@@ -1,9 +1,12 @@
 import random
+import sys
 from fractions import Fraction
 
 import pytest
 
+from thinkrun.modules import Problem
 from thinkrun.modules.answers import equivalent, find_answer
+from thinkrun.modules.sandbox import Execution
 
 
 @pytest.mark.parametrize(
@@ -129,6 +132,28 @@ def test_a_power_tower_is_wrong_and_later_answers_are_still_compared():
     assert equivalent(r"\sqrt{12}", r"2\sqrt3")
 
 
+def test_an_interrupted_comparison_leaves_no_verdict_for_the_next():
+    def press_ctrl_c(frame, event, function):
+        if event == "c_call" and function.__name__ == "readline" and "answers" in frame.f_code.co_filename:
+            raise KeyboardInterrupt
+
+    sys.setprofile(press_ctrl_c)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            equivalent(r"\sqrt{20}", r"2\sqrt5")
+    finally:
+        sys.setprofile(None)
+    assert [equivalent(r"\sqrt{28}", answer) for answer in (r"3\sqrt7", r"2\sqrt7")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("printed", "value"),
+    [("The answer is x² + ½.", "x² + ½"), ("Respuesta: 5.", "5."), ("Total: −5 km", "−5 km"), ("3  1 4", "3  1 4")],
+)
+def test_a_printed_result_keeps_its_spelling_because_prompts_quote_it(printed, value):
+    assert Problem("?").result_of(Execution(value=printed)).value == value
+
+
 def test_an_answer_is_never_run_as_code(tmp_path):
     canary = tmp_path / "canary"
     for wrapper in ("{}", "sqrt({!r})", "Matrix([[{!r}]])", "\\text{{{}}}"):
@@ -158,9 +183,28 @@ def test_any_number_in_any_phrasing_matches_itself_and_not_its_neighbour():
 def test_noise_gives_text_or_nothing():
     draw = random.Random(1)
     pieces = ["\\boxed{", "}", "{", "$", "**", "answer is", "\n", " ", "1", ",", ".", "<think>", "```", "\\[", "[", "x"]
-    for _ in range(2_000):
-        answer = find_answer("".join(draw.choices(pieces, k=draw.randint(0, 30))), truncated=draw.random() < 0.3)
+    pieces += [
+        "Answer:",
+        '{"answer":',
+        '"',
+        "Q:",
+        "(A)",
+        "B",
+        "½",
+        "²",
+        "−",
+        "答案是",
+        "。",
+        "km",
+        "/",
+        "[[ ## answer ## ]]",
+    ]
+    for _ in range(1_500):
+        reply = "".join(draw.choices(pieces, k=draw.randint(0, 30)))
+        question = draw.choice(["", "Which? Give the unit.\n(A) 1 km\n(B) x\n(C) oak"])
+        answer = find_answer(reply, question=question, truncated=draw.random() < 0.3)
         assert answer is None or answer.strip()
+        assert not any(equivalent(gold, reply, question) for gold in ("C", "7 8 9", "oak"))
 
 
 @pytest.mark.parametrize("gold", ["[emma, lily]", "emma, lily"])

@@ -8,6 +8,7 @@ from tests.support.project import DATA, RECORDED, needs_data, python, read_jsonl
 from tests.support.replay import item_number, replay
 from tests.support.stages import Script
 from thinkrun.modules import Cascade
+from thinkrun.modules.programs.extraction import find_code
 
 pytestmark = needs_data
 
@@ -52,6 +53,31 @@ def test_bbh_accuracies_match(project):
         theirs = sum(r["prediction"].rpartition("the answer is")[2].strip(" .\n") == r["target"] for _, r in pairs)
         print(task, sum(row["score"] for row, _ in pairs), "and", theirs, "of", len(pairs))
         assert sum(row["score"] for row, _ in pairs) == pytest.approx(theirs, abs=0.01 * len(pairs))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("route", "at_least"), [("cot", 679), ("pot", 712)])
+def test_finance_reasoning_verdicts_agree(project, route, at_least):
+    """The publisher's margin of 0.2% also holds for whole numbers, and ours does not."""
+    problems = json.loads((DATA / "benchmarks/finance_reasoning/hard.json").read_text())
+    questions = {problem["question_id"]: f"{problem['context']}\n\n{problem['question']}" for problem in problems}
+    paths = sorted(RECORDED.glob(f"finance_reasoning/*_{route}.jsonl"))
+    records = [{**record, "model": path.stem} for path in paths for record in read_jsonl(path)]
+    replies = [record["output"] or "" for record in records]
+    if route == "pot":
+        replies = [python(f"{find_code(reply, 'solution') or ''}\nanswer = solution()") for reply in replies]
+    items = [
+        (questions[record["question_id"]], str(record["ground_truth"]), reply)
+        for record, reply in zip(records, replies, strict=True)
+    ]
+    rows = replay(project, items, f"strategy={route}", "dataset.tolerance=0.002", "sandbox.timeout=30")
+    differing = [
+        (record["model"], row["gold"], row["answer"], row["score"], row["failure"])
+        for record, row in zip(records, rows, strict=True)
+        if row["score"] != record["result"]["acc"]
+    ]
+    print(len(differing), "of", len(rows), "differ:", differing)
+    assert len(rows) - len(differing) >= at_least
 
 
 @pytest.mark.slow

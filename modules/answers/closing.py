@@ -1,0 +1,105 @@
+"""The answer of a reply that marks none: the value, option or verdict of its closing sentence."""
+
+import re
+
+from .markup import BOLD_SPAN, MATH_SPAN, in_plain_characters, span_content, unwrap
+from .options import listed_letters, read_choices
+from .quantities import with_parts_as_fractions
+from .units import leading_unit
+
+SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bRs)(?<!\.)[.!](?:\*\*)?\s+(?=[A-Z(*])|。"
+)
+_FRACTION = r"\\[dt]?frac\{\d+\}\{\d+\}"
+_VALUE = re.compile(
+    rf"(?<![\w.^)])(?:-|minus |negative )?[$€£]?(?:\d+ (?:and )?\d+/\d+|(?:\d+ ?)?{_FRACTION}|\d{{1,3}}(?: \d{{3}})+\b"
+    r"|\d+ or \d+(?![\d%/]|[.,]\d)|\d+(?:[,/:.-]\d+)*|\.\d+)(?:e[-+]?\d+|(?: ?[x×*] ?10)?\^\{?-?\d+\}?)?%?"
+    r"(?: (?:thousand|million|billion|[千万亿])|(?: degrees|°)? below zero)?"
+)
+_ITEM = r"-?\d+(?:[./]\d+)?"
+_LIST = re.compile(
+    rf"(?:\b(?:is|are|be|gives|get|becomes)|:|^) ?([\[(]?{_ITEM}(?:(?:,? (?:and |or )?){_ITEM}){{1,200}}[\])]?)\.?$"
+)
+# Before any other word it may be no unit: "3 second prizes".
+_AFTER_UNIT = re.compile(
+    r"(?! [a-z])| (?:to|in|for|of|on|at|by|from|with|after|before|each|altogether|left|away|long)\b"
+)
+_GRID = re.compile(r"(?:^|\n)((?:(?:-?\d+ +)+-?\d+ *(?:\n|$)){2,})\Z")
+_OPTION = re.compile(r"(?<!\w)\([A-Z]\)|\b(?:[Oo]ption|[Cc]hoice)\b")
+_VERDICT = re.compile(r"(?:(?:so|therefore|thus),? )?(yes|no|true|false)(?:[,.!]|$)", re.IGNORECASE)
+_WORD = re.compile(r"(?<![\\\w])[A-Za-z]{3,}(?![\w(])")
+
+
+def word_count(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
+def highlighted(sentence: str) -> str | None:
+    """The one stretch that bold or math sets apart from a sentence. Two would be a list or a hedge."""
+    for pattern in (BOLD_SPAN, MATH_SPAN):
+        spans = [span for span in pattern.finditer(sentence) if not span_content(span).endswith(":")]
+        rest = pattern.sub("", sentence)
+        qualified = re.search(r"\b(?:or|not|million|billion|thousand)\b", rest)
+        if len(spans) == 1 and not qualified and (pattern is BOLD_SPAN or not re.search(r"\d", rest)):
+            return unwrap(span_content(spans[0])) or None
+    return None
+
+
+def closing_sentences(text: str) -> list[str]:
+    ending = MATH_SPAN.sub(lambda span: span[0].replace("\n", " "), _prose(text)[-2_000:])
+    return [part.strip() for line in ending.split("\n") for part in SENTENCE_END.split(line) if re.search(r"\w", part)]
+
+
+def _prose(text: str) -> str:
+    # Numbers inside a program are not an answer in words.
+    return re.sub(r"```.*?(?:```|\Z)", "", text, flags=re.DOTALL).strip()
+
+
+def closing_answer(text: str, question: str) -> str | None:
+    if grid := _GRID.search(text[-2_000:].rstrip("`\n. ")):
+        return grid[1]
+    prose = _prose(text)
+    brief = "\n" not in prose and len(prose) < 2_000 and word_count(prose) <= 2 and not SENTENCE_END.search(prose)
+    if brief:
+        return unwrap(prose) if re.search(r"\w", prose) else None
+    sentences = closing_sentences(text)[-3:]
+    if sentences and (found := _in_sentence(in_plain_characters(sentences[-1]), question)):
+        return found
+    for sentence in reversed(sentences):
+        if re.search(r"\b(?:correct|best)\b", sentence) and (found := _options(sentence, question)):
+            return found
+    emphasized = [span_content(span) for span in BOLD_SPAN.finditer(" ".join(sentences))]
+    emphasized = [span for span in emphasized if not re.search(r":|^step\b", span, re.IGNORECASE)]
+    return unwrap(emphasized[-1]) if emphasized else None
+
+
+def _in_sentence(sentence: str, question: str) -> str | None:
+    if verdict := _VERDICT.match(unwrap(sentence)):
+        return verdict[1]
+    # The whole part of a mixed number may stand outside the mathematics.
+    sentence = re.sub(r"(?<![\w.])(\d+) ?(\$|\\\()(?=\\[dt]?frac)", r"\2\1", sentence)
+    sentence = with_parts_as_fractions(sentence)
+    if found := _options(sentence, question) or highlighted(sentence):
+        return found
+    spans = list(MATH_SPAN.finditer(sentence))
+    if spans and not _VALUE.search(sentence, spans[-1].end()):
+        return span_content(spans[-1])
+    result = sentence.rpartition("=")[2]
+    if several := _LIST.search(result):
+        return several[1]
+    values = list(_VALUE.finditer(result))
+    given = {value.lstrip("$€£") for value in _VALUE.findall(in_plain_characters(question))}
+    new = [value for value in values if value[0].lstrip("$€£") not in given]
+    if not values:
+        return None
+    value = (new or values)[-1]
+    unit = leading_unit(rest := result[value.end() :])
+    return value[0] + unit if _AFTER_UNIT.match(rest, len(unit)) else value[0]
+
+
+def _options(sentence: str, question: str) -> str | None:
+    letters = read_choices(sentence, question)
+    listed = listed_letters(question)
+    if not (listed.issuperset(letters) if listed else _OPTION.search(sentence)):
+        return None
+    return ", ".join(f"({letter})" if f"({letter})" in sentence else letter for letter in letters) or None
