@@ -7,20 +7,19 @@ import select
 import selectors
 import signal
 import socket
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
 import pydantic
 
+from .clock import Clock, has_ended
 from .execution import Execution, SandboxError, clip, repeatable
 from .servers import Server
 
 MAX_OUTPUT_BYTES = 8 << 20
 _MAX_SCRATCH_BYTES = 64 << 20
 _MAX_SCRATCH_FILES = 1_000
-_WATCH_SECONDS = 0.1
 _PIPE_BYTES = 1 << 16
 
 
@@ -60,7 +59,8 @@ class Child:
 
     def __enter__(self) -> Self:
         with contextlib.suppress(ConnectionError):
-            self._scratch = os.fsdecode(self._news.readline().rstrip(b"\n"))
+            pid, _, self._scratch = os.fsdecode(self._news.readline().rstrip(b"\n")).partition(" ")
+            self._pid = int(pid or 0)
             hangup = select.poll()
             hangup.register(self._replies, select.POLLHUP)
             # One that died while it waited must not pass for a program that crashed.
@@ -99,7 +99,7 @@ class Child:
     def receive(self, timeout: float) -> Execution:
         """The outcome of the next call."""
         printed = bytearray()
-        stopped = None if self.has_replied else self._watch(printed, self._replied, time.monotonic() + timeout)
+        stopped = None if self.has_replied else self._watch(printed, self._replied, Clock(self._pid, timeout))
         line, _, self._replied = self._replied.partition(b"\n")
         reply = stopped or self._read_reply(line)
         # With more replies waiting, what is in the pipe belongs to later calls.
@@ -119,33 +119,33 @@ class Child:
             whole_output=output,
         )
 
-    def _watch(self, printed: bytearray, replied: bytearray, deadline: float) -> _Reply | None:
+    def _watch(self, printed: bytearray, replied: bytearray, clock: Clock) -> _Reply | None:
         """Collect output until the reply is whole. Returns a failure if a limit came first."""
         with selectors.PollSelector() as selector:
             selector.register(self._output, selectors.EVENT_READ, printed)
             selector.register(self._replies, selectors.EVENT_READ, replied)
-            next_look = time.monotonic() + _WATCH_SECONDS
             while b"\n" not in replied and self._replies in selector.get_map():
-                ready = selector.select(max(0, min(deadline, next_look) - time.monotonic()))
-                for key, _ in ready:
+                for key, _ in selector.select(clock.seconds_to_next_look):
                     if chunk := os.read(key.fd, _PIPE_BYTES):
                         key.data.extend(chunk)
                     else:
                         selector.unregister(key.fd)
                 if max(len(printed), len(replied)) > MAX_OUTPUT_BYTES:
                     return self._stop("output_limit", "The program printed or returned too much and was stopped.")
-                if time.monotonic() >= deadline and not any(key.fd == self._replies for key, _ in ready):
-                    return self._stop("timeout", "The program ran past its time limit and was stopped.")
-                if time.monotonic() >= next_look:
+                if not clock.seconds_to_next_look and b"\n" not in replied:
+                    if clock.has_run_out():
+                        return self._stop("timeout", "The program ran past its time limit and was stopped.")
                     if _overfull(self._scratch):
                         return self._stop("disk_limit", "The program wrote too much to disk and was stopped.")
-                    next_look = time.monotonic() + _WATCH_SECONDS
         return None
 
     def _read_reply(self, replied: bytearray) -> _Reply:
         try:
             return _Reply.model_validate(json.loads(replied))
         except (ValueError, RecursionError):
+            # A program cannot send signals, so this was the kernel short of memory, or a person.
+            if not replied and has_ended(self._pid) and self._kill() == -signal.SIGKILL:
+                raise SandboxError("A program was killed from outside. This machine may be short of memory.") from None
             crashed = self._kill() == -signal.SIGSEGV
             return self._stop("crash", "Segmentation fault." if crashed else "The program ended its own process.")
 

@@ -22,7 +22,7 @@ class Sandbox:
     """Limits for generated programs. It holds no process, so it can be copied, pickled and shared by threads.
 
     Attributes:
-        timeout: Seconds that a program may run, counted from when it gets a core.
+        timeout: Seconds that a program may compute or sleep. Waiting for a core does not count.
         memory_mb: Memory that a program may take, beyond the libraries loaded for it.
         allow_unconfined: Run programs even where the kernel cannot confine them.
     """

@@ -14,7 +14,7 @@ from .sandbox import Sandbox
 from .servers import server_for
 from .slots import slot
 
-_RESTARTED = "The interpreter was restarted, so all variables and imports are gone."
+RESTARTED = "The interpreter was restarted, so all variables and imports are gone."
 
 
 class Session:
@@ -41,7 +41,7 @@ class Session:
                 child.send_signal(signal.SIGSTOP)
             else:
                 self._end()
-                execution = replace(execution, error=f"{execution.error}\n{_RESTARTED}")
+                execution = replace(execution, error=f"{execution.error}\n{RESTARTED}")
         record(ProgramRun.of(code, execution, started))
         return execution
 

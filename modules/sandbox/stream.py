@@ -1,5 +1,6 @@
 """One function called on many inputs, streamed through a confined child on each core."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -23,13 +24,13 @@ _GATHER_SECONDS = 0.005  # waking for each reply would cost more than a quick ca
 class Stream:
     """Each call has `sandbox.timeout` and fresh globals. A kill costs that call only.
 
-    Once the calls have taken `total_timeout` seconds together, the rest fail untried.
+    Once the calls have taken `total_timeout` seconds together, the rest are left untried, as OUT_OF_TIME.
     """
 
-    def __init__(self, sandbox: Sandbox, code: str, function: str, total_timeout: float) -> None:
+    def __init__(self, sandbox: Sandbox, code: str, function: str, total_timeout: float | None) -> None:
         self._sandbox, self._request = sandbox, {"code": code, "function": function}
-        self._code, self._seconds_left = code, total_timeout
-        self._clock = threading.Lock()
+        self._code, self._seconds_left = code, total_timeout or math.inf
+        self._clock, self._abandoned = threading.Lock(), False
 
     def map(self, calls: Sequence[Sequence[Any]]) -> Iterator[Execution]:
         """One outcome for each list of arguments, in order."""
@@ -42,12 +43,12 @@ class Stream:
                     yield from outcomes
             finally:
                 # If the reader has left, turns under way end at their next call.
-                self._spend(float("inf"))
+                self._abandoned = True
 
     def _turn(self, calls: Sequence[Sequence[Any]]) -> list[Execution]:
         outcomes: list[Execution] = []
         lost_servers = 0
-        while len(outcomes) < len(calls) and self._seconds_left > 0:
+        while len(outcomes) < len(calls) and self._may_go_on:
             try:
                 self._until_killed(calls, outcomes)
             except SandboxError:
@@ -61,12 +62,16 @@ class Stream:
         server = server_for(self._code)
         with slot(), fresh_child(server, self._sandbox.memory_mb) as child:
             child.send({**self._request, "calls": calls[len(outcomes) :]})
-            while len(outcomes) < len(calls) and child.alive and self._seconds_left > 0:
+            while len(outcomes) < len(calls) and child.alive and self._may_go_on:
                 started = time.monotonic()
                 if not child.has_replied:
                     time.sleep(_GATHER_SECONDS)
                 outcomes.append(child.receive(self._sandbox.timeout))
                 self._spend(time.monotonic() - started)
+
+    @property
+    def _may_go_on(self) -> bool:
+        return self._seconds_left > 0 and not self._abandoned
 
     def _spend(self, seconds: float) -> None:
         with self._clock:

@@ -8,14 +8,18 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import joblib
+import psutil
 import pytest
 
+from tests.support.processes import running, wait_until
 from tests.support.project import ROOT
 from thinkrun.modules import Sandbox
 from thinkrun.modules.sandbox.guest import landlock, syscalls
+from thinkrun.modules.sandbox.session import Session
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or not landlock.version(), reason="needs Linux with Landlock")
 
@@ -124,8 +128,8 @@ def test_no_process_is_started_signalled_or_left_behind():
             assert denied(f"import os, subprocess\n{attempt}"), attempt
         assert bystander.poll() is None
         bystander.kill()
-    code = "import os, threading, time\nthreading.Thread(target=time.sleep, args=[60]).start()\nanswer = os.getpid()"
-    assert not Path(f"/proc/{sandbox.run(code).value}").exists()
+    code = "import os, threading, time\nthreading.Thread(target=time.sleep, args=[60], daemon=True).start()\n"
+    assert not Path("/proc", sandbox.run(code + "answer = os.getpid()").value).exists()
 
 
 @pytest.mark.parametrize(
@@ -154,6 +158,60 @@ def test_time_limit_stops_a_call_that_ignores_signals():
     assert (execution.failure, execution.output) == ("timeout", "so far\n")
 
 
+@pytest.mark.parametrize(
+    ("code", "value", "failure"),
+    [
+        (
+            "def main():\n    time.sleep(0.1)\n    print(42)\nprint(1)\nthreading.Thread(target=main).start()",
+            "42",
+            None,
+        ),
+        ("threading.Timer(0.1, lambda: globals().update(answer=42)).start()\nanswer = 0\nexit()", "42", None),
+        ("print(1)\natexit.register(print, 42)", "42", None),
+        ("pool = futures.ThreadPoolExecutor()\npool.submit(lambda: time.sleep(0.1) or print(42))", "42", None),
+        ("print(1)\nthreading.Thread(target=lambda: 1 / 0).start()", None, "crash"),
+    ],
+    ids=["thread", "timer", "atexit", "pool", "crash"],
+)
+def test_a_program_ends_as_under_plain_python(code, value, failure):
+    execution = sandbox.run(f"import atexit, threading, time\nfrom concurrent import futures\n{code}")
+    assert (execution.value, execution.failure) == (value, failure)
+
+
+def test_a_turn_waits_for_its_thread_and_keeps_its_pool():
+    with Session(sandbox) as session:
+        session.run("import threading, time\nfrom concurrent import futures\npool = futures.ThreadPoolExecutor()")
+        assert session.run("threading.Timer(0.1, print, [42]).start()").value == "42"
+        assert [session.run("pool.submit(abs, -7).result()").value for _ in range(2)] == ["7", "7"]
+
+
+@pytest.mark.slow
+def test_a_loaded_machine_times_out_no_program():
+    code = "import time\nwhile time.process_time() < 1: pass\nanswer = 1"
+    with ExitStack() as load:
+        for _ in range(4 * joblib.cpu_count()):
+            load.enter_context(running(sys.executable, "-c", "while True: pass", start_new_session=True))
+        limited = Sandbox(timeout=1.5)
+        outcomes = [
+            limited.run(program).failure for program in (code, "while True: pass", "__import__('time').sleep(9)")
+        ]
+    assert outcomes == [None, "timeout", "timeout"]
+
+
+def test_a_program_that_is_killed_from_outside_is_run_again():
+    server = psutil.Process(int(sandbox.run("import os\nanswer = os.getppid()").value))
+    with ThreadPoolExecutor() as pool:
+        program = pool.submit(sandbox.run, "import time\nopen('started', 'w')\ntime.sleep(1)\nanswer = 1")
+
+        def started():
+            with suppress(psutil.Error):
+                return [child for child in server.children() if Path(child.cwd(), "started").exists()]
+
+        wait_until(started)
+        started()[0].kill()
+    assert program.result().value == "1"
+
+
 def test_long_output_is_clipped_but_its_last_line_counts():
     execution = sandbox.run("print('x' * 200_000)\nprint(9)")
     assert (execution.value, "left out" in execution.output) == ("9", True)
@@ -171,10 +229,10 @@ def test_waiting_for_a_core_is_not_on_the_clock():
 def test_a_killed_server_is_replaced_and_the_program_not_blamed():
     server = int(sandbox.run("import os\nanswer = os.getppid()").value)
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(sandbox.run, "import time\ntime.sleep(1)\nanswer = 1")
+        program = pool.submit(sandbox.run, "import time\ntime.sleep(1)\nanswer = 1")
         time.sleep(0.3)
         os.kill(server, signal.SIGKILL)
-    assert running.result().value == "1"
+    assert program.result().value == "1"
 
 
 def on_a_kernel_without(refused, script, **environment):

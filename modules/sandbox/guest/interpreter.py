@@ -1,6 +1,7 @@
 """Running programs inside the confined child: a JSON request a line in, and a JSON reply for each call out."""
 
 import ast
+import atexit
 import contextlib
 import functools
 import json
@@ -11,6 +12,7 @@ import traceback
 import types
 from typing import Any, BinaryIO
 
+from .threads import Threads, end_as_python_does
 from .values import as_data, as_text, settled
 
 _FILE_NAME = "program"
@@ -21,6 +23,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     # A real module, since dataclasses and pickle look classes up through sys.modules.
     module = sys.modules["__main__"] = sys.modules[_FILE_NAME] = types.ModuleType("__main__")
     _seed()
+    atexit._clear()
     _send(replies, {"ready": True})
     for turn, line in enumerate(requests, start=1):
         request = json.loads(line)
@@ -45,10 +48,7 @@ def _attempt(
             compiled = _compile(request["code"], file_name, request.get("interactive", False))
         except (SyntaxError, ValueError) as error:
             return {"failure": "syntax_error", "error": _describe(error)}
-        value = settled(_evaluate(compiled, namespace, request.get("function"), arguments))
-        # An `answer` left by an earlier turn is not this turn's result.
-        if request.get("interactive") and "answer" not in compiled.co_names:
-            value = None
+        value = settled(_evaluate(compiled, namespace, request, arguments))
         return {} if value is None else {"value": as_text(value), "data": as_data(value), "type": type(value).__name__}
     except MemoryError:
         namespace.clear()
@@ -70,10 +70,14 @@ def _compile(code: str, file_name: str, interactive: bool) -> types.CodeType:
     return compile(tree, file_name, "exec", dont_inherit=True)
 
 
-def _evaluate(compiled: types.CodeType, namespace: dict[str, Any], function: str | None, arguments: list[Any]) -> Any:
+def _evaluate(
+    compiled: types.CodeType, namespace: dict[str, Any], request: dict[str, Any], arguments: list[Any]
+) -> Any:
+    function, interactive = request.get("function"), request.get("interactive")
     if function in compiled.co_names:
         # The function is called below, so a demonstration under `if __name__ == "__main__"` must not run as well.
         namespace["__name__"] = _FILE_NAME
+    threads = Threads()
     try:
         exec(compiled, namespace)
         if function and callable(namespace.get(function)) and (value := namespace[function](*arguments)) is not None:
@@ -81,8 +85,21 @@ def _evaluate(compiled: types.CodeType, namespace: dict[str, Any], function: str
     except SystemExit as stop:
         if stop.code not in (None, 0):
             raise
-    answer = namespace.get("answer")
-    return None if isinstance(answer, types.FunctionType) else answer
+
+    def answer() -> Any:
+        # An `answer` left by an earlier turn is not this turn's result.
+        found = None if interactive and "answer" not in compiled.co_names else namespace.get("answer")
+        return None if isinstance(found, types.FunctionType) else found
+
+    if len(request.get("calls", ())) == 1:
+        end_as_python_does()
+    elif answer() is None:
+        # More is to come in this process. As in a notebook, what has its answer may leave threads running.
+        threads.wait()
+    if threads.crash and answer() is None:
+        # What was printed before the crash is no answer.
+        raise threads.crash
+    return answer()
 
 
 def _describe(error: BaseException) -> str:

@@ -1,8 +1,8 @@
 """The fork server. It is handed only descriptors, so no child inherits an earlier program or its answer.
 
 For each child the caller sends a memory limit and four descriptors: requests, replies, output and a leash. The server
-writes the child's scratch folder to the leash, and takes each byte from it as a signal for the child. When the caller
-shuts its end, or dies, the server kills the child, clears the folder and writes back the exit code.
+writes the child's id and scratch folder to the leash, and takes each byte from it as a signal for the child. When the
+caller shuts its end, or dies, the server kills the child, clears the folder and writes back the exit code.
 """
 
 import contextlib
@@ -59,7 +59,7 @@ def _serve(control: socket.socket, confinement: Confinement) -> None:
                 _become_child(confinement, scratch, int.from_bytes(message), *pipes)
             for pipe in pipes:
                 os.close(pipe)
-            _tell(leash, scratch)
+            _tell(leash, f"{pid} {scratch}")
             selector.register(leash, selectors.EVENT_READ, (pid, scratch))
 
 
