@@ -16,7 +16,7 @@ from .messages import reply_and_thinking
 Placement = Literal["system", "user", "nowhere"]
 Turn = tuple[str, str]  # an earlier reply, and what was said back
 
-VERSION = 1  # Part of a run's fingerprint: raise it when prompts are laid out or replies read differently.
+VERSION = 2  # Part of a run's fingerprint: raise it when prompts are laid out or replies read differently.
 
 _DSPY_MARKER = re.compile(r"\[\[ *## *(\w+) *## *\]\]")
 
@@ -39,7 +39,10 @@ class PlainAdapter(dspy.Adapter):
         return [self.parse(signature, reply_and_thinking(response)[0])]
 
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
-        instructions = _instructions(signature)
+        instructions, placement = _instructions(signature), self.placement
+        if placement == "system":
+            # Some models ignore a system message, so a run may move every stage's instructions.
+            placement = dspy.settings.get("instructions_in", "system")
         messages = []
         for demo in demos:
             if any(demo.get(name) for name in signature.output_fields):
@@ -49,12 +52,15 @@ class PlainAdapter(dspy.Adapter):
                 ]
         text = _inputs_text(signature, inputs)
         images = [*map(dspy.Image, self.images), *(v for v in inputs.values() if isinstance(v, dspy.Image))]
-        opening = TextPart(f"{instructions}\n\n{text}" if self.placement == "user" else text)
+        opening = TextPart(f"{instructions}\n\n{text}" if placement == "user" else text)
         messages.append(Message.user([opening, *(part for image in images for part in image.format())]))
         for reply, response in self.turns:
             # Providers refuse an empty message.
             messages += [Message.assistant(reply or "(no reply)"), Message.user(response)]
-        return Prompt(tuple(messages), system=instructions if self.placement == "system" else None)
+        return Prompt(tuple(messages), system=instructions if placement == "system" else None)
+
+    def wording(self) -> tuple[object, ...]:
+        return PlainAdapter.format, _instructions, _inputs_text, _demo_reply
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
         """A lone output takes the whole reply. A text output that is missing is empty."""

@@ -28,8 +28,8 @@ class Cascade(Strategy):
         self.merge = Stage("merge", Merge, SOLVED if examples else ())
 
     def forward(self, problem: Problem) -> Solution:
-        with Background(lambda: self.in_text.reason.ask(problem)) as text_branch:
-            program = self.by_code.write.ask(problem).run(self.by_code.sandbox)
+        with Background(lambda: self.in_text.reason.ask_if_it_fits(problem)) as text_branch:
+            program = self.by_code.write.ask_if_it_fits(problem).run(self.by_code.sandbox)
         written = text_branch.result()
         stated = written.solution()
         agreed = agree(problem, stated.answer, program.execution.value)

@@ -1,24 +1,10 @@
 """DSPy's requests and responses as plain chat messages."""
 
-import re
 from typing import Any
 
 from dspy.lm15 import Request, Response
 
-_TAG = r"think|thinking|thought"
-_THINKING = re.compile(
-    rf"(?:<(?:{_TAG})>|\[THINK\])(.*?)(?:</(?:{_TAG})>|\[/THINK\]|\Z)",
-    re.DOTALL | re.IGNORECASE,
-)
-_THINKING_END = re.compile(rf"</(?:{_TAG})>|\[/THINK\]", re.IGNORECASE)
-
-
-def split_thinking(text: str) -> tuple[str, str]:
-    """The visible reply, and the model's thinking."""
-    thoughts = _THINKING.findall(text)
-    # A lone closing tag ends a block that the chat template opened.
-    *opened_earlier, visible = _THINKING_END.split(_THINKING.sub("", text))
-    return visible.strip(), "\n".join([*opened_earlier, *thoughts]).strip()
+from .answers.thinking import split_thinking
 
 
 def reply_and_thinking(response: Response) -> tuple[str, str]:

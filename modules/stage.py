@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import dspy
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from .adapter import Placement, PlainAdapter, Turn
 from .answers.extraction import marked_answer
@@ -13,6 +14,8 @@ from .problem import Problem, Program, Solution
 from .programs.extraction import find_code, without_code
 from .sandbox import Execution, Sandbox
 from .verdicts import read_verdict
+
+TOO_LONG = "prompt_too_long"
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,18 @@ class Reply:
         return self.finish_reason == "length"
 
     @property
+    def overflowed(self) -> bool:
+        """Whether it stands for a call that could not be made, because the prompt did not fit."""
+        return self.finish_reason == TOO_LONG
+
+    @property
     def verdict(self) -> bool | None:
         """Whether its `verdict` field approves; None if that cannot be told. A one-word reply needs no heading."""
         return read_verdict(self.fields["verdict"] or (self.text if len(self.text.split()) == 1 else ""))
 
     def why_no(self, wanted: str) -> str:
         """The failure to record when this reply lacks what was `wanted`: `answer` or `code`."""
-        by_ending = {"length": "truncated", "content_filter": "refused"}
+        by_ending = {"length": "truncated", "content_filter": "refused", TOO_LONG: TOO_LONG}
         return by_ending.get(self.finish_reason) or (f"no_{wanted}" if self.text else "empty_reply")
 
     def solution(self) -> Solution:
@@ -104,3 +112,10 @@ class Stage(dspy.Predict):
             prediction = self(problem=problem.prompt, **inputs)
         assert adapter.response is not None
         return Reply(problem, reply_and_thinking(adapter.response)[0], dict(prediction), adapter.response.finish_reason)
+
+    def ask_if_it_fits(self, problem: Problem, turns: Sequence[Turn] = (), /, **inputs: str) -> Reply:
+        """For a strategy that may have an answer already: a prompt that is too long gives an empty reply."""
+        try:
+            return self.ask(problem, turns, **inputs)
+        except ContextWindowExceededError:
+            return Reply(problem, "", dict.fromkeys(self.signature.output_fields, ""), TOO_LONG)

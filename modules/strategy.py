@@ -13,7 +13,7 @@ from .steps import Step, recording
 
 T = TypeVar("T")
 QUESTIONS, WORLDS = "questions", "worlds"
-Score = Callable[[Problem, str], float]  # the score of an answer to one of the problems being learned from
+Score = Callable[[Problem, str | None], float]  # of an answer, or of none, to one of the problems being learned from
 
 
 class Strategy(dspy.Module):

@@ -4,5 +4,5 @@ start: direct # direct, pseudocode or curriculum
 refinements: ${budget:refinements,5}
 worst: 3
 timeout: 2 # seconds for one instance
-total_timeout: 1200 # seconds of running for all instances
+total_timeout: null # seconds of running, after which the run stops as incomplete
 sandbox: ${sandbox}

@@ -2,5 +2,5 @@
 _target_: thinkrun.modules.Policy
 path: ???
 timeout: 2 # seconds for one instance
-total_timeout: 1200 # seconds of running for all instances
+total_timeout: null # seconds of running, after which the run stops as incomplete
 sandbox: ${sandbox}

@@ -2,4 +2,4 @@
 _target_: thinkrun.modules.SelfConsistency
 voter: ${voter}
 samples: ${budget:samples,5}
-temperature: 0.7
+temperature: ${unless_model_temperature:0.7} # null is model.temperature

@@ -12,7 +12,7 @@ class Act(Bare):
 
 
 class CodeAct(CodeInterpreter):
-    prompt = Act
+    prompt, asks_for_code = Act, True
     reminder = "Act with one ```python block, or give the final answer in \\boxed{}."
 
     def __init__(self, sandbox: Sandbox | None = None, turns: int = 20) -> None:

@@ -1,6 +1,9 @@
 """Cumulative Reasoning, in its form for MATH and in its general form."""
 
+from contextlib import suppress
+
 import dspy
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from ..problem import Problem, Solution
 from ..stage import Stage
@@ -55,8 +58,9 @@ class CumulativeReasoning(Strategy):
     def forward(self, problem: Problem) -> Solution:
         hints = self.hint.ask(problem).text
         subquestions = self.ask_and_answer.ask(problem, hints=hints).text
-        solution = self.solve.ask(problem, hints=hints, subquestions=subquestions).text
-        return self.state_answer.ask(problem, solution=solution).solution()
+        solution = self.solve.ask(problem, hints=hints, subquestions=subquestions)
+        stated = self.state_answer.ask_if_it_fits(problem, solution=solution.text)
+        return (stated if stated.text or not solution.solution().answer else solution).solution()
 
 
 class Propose(dspy.Signature):
@@ -101,10 +105,11 @@ class CumulativeClaims(Strategy):
     def forward(self, problem: Problem) -> Solution:
         accepted: list[str] = []
         dropped: list[str] = []
-        while len(accepted) < _ENOUGH_CLAIMS and len(accepted) + len(dropped) < self.k:
-            known = "\n".join(accepted)
-            claim = self.propose.ask(problem, accepted_claims=known, dropped_claims="\n".join(dropped)).text
-            holds = claim and self.verify.ask(problem, accepted_claims=known, new_claim=claim).verdict
-            (accepted if holds else dropped).append(f"- {claim}")
+        with suppress(ContextWindowExceededError):
+            while len(accepted) < _ENOUGH_CLAIMS and len(accepted) + len(dropped) < self.k:
+                known = "\n".join(accepted)
+                claim = self.propose.ask(problem, accepted_claims=known, dropped_claims="\n".join(dropped)).text
+                holds = claim and self.verify.ask(problem, accepted_claims=known, new_claim=claim).verdict
+                (accepted if holds else dropped).append(f"- {claim}")
         solution = self.report.ask(problem, accepted_claims="\n".join(accepted)).solution()
         return solution.with_metrics({"claims_accepted": len(accepted)})

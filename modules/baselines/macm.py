@@ -1,9 +1,11 @@
 """MACM: mine conditions from the problem until they suffice, then plan and execute."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import dspy
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from ..problem import Problem, Solution
 from ..sandbox import Sandbox
@@ -69,10 +71,11 @@ class MACM(Strategy):
     Args:
         refinements: Rounds of deriving a condition.
         samples: Voters. With several, up to two more break a tie.
+        temperature: None is the model's own.
     """
 
     def __init__(
-        self, sandbox: Sandbox | None = None, refinements: int = 5, samples: int = 1, temperature: float = 0.7
+        self, sandbox: Sandbox | None = None, refinements: int = 5, samples: int = 1, temperature: float | None = 0.7
     ) -> None:
         super().__init__()
         check_budgets(refinements=refinements, samples=samples)
@@ -91,17 +94,21 @@ class MACM(Strategy):
                 solutions += sample(vote, [extra], self.temperature)
         return plurality(problem, solutions)
 
+    def wording(self) -> tuple[object, ...]:
+        return (MACM._vote,)
+
     def _vote(self, problem: Problem) -> Solution:
         listed = self.list_conditions.ask(problem)
         if not listed.text:
             return Solution(None, listed.why_no("answer"))
         known = replace(problem, text=listed.text)
-        for _ in range(self.rounds):
-            condition = self._with_output(self.derive.ask(known))
-            if self.judge_condition.ask(known, new_condition=condition).verdict:
-                known = replace(known, text=f"{known.text}\n\nDerived condition: {condition}")
-            if self.judge_enough.ask(known).verdict:
-                break
+        with suppress(ContextWindowExceededError):
+            for _ in range(self.rounds):
+                condition = self._with_output(self.derive.ask(known))
+                if self.judge_condition.ask(known, new_condition=condition).verdict:
+                    known = replace(known, text=f"{known.text}\n\nDerived condition: {condition}")
+                if self.judge_enough.ask(known).verdict:
+                    break
         return self.execute.ask(known, steps=self.plan.ask(known).text).by_code_or_text(self.sandbox)
 
     def _with_output(self, reply: Reply) -> str:

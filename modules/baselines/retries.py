@@ -31,9 +31,11 @@ class Retries(dspy.Module):
     def forward(self, problem: Problem, program: Program) -> Solution:
         repairs = 0
         while program.failure and repairs < self.attempts:
-            reply = self.write_again.ask(
+            reply = self.write_again.ask_if_it_fits(
                 problem, failed_program=fenced(program.code), outcome=program.execution.report()
             )
+            if reply.overflowed:
+                break
             program, repairs = reply.run(self.sandbox), repairs + 1
         solution = Solution.from_program(program).with_metrics({"repairs": repairs})
         return solution.after([("first", None)], "crash_repair") if repairs else solution

@@ -6,20 +6,26 @@ from dataclasses import replace
 from functools import partial
 
 import dspy
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from ..answers import equivalent
 from ..problem import Problem, Solution, as_solution
+from ..stage import TOO_LONG
 from ..strategy import Background, Strategy, check_budgets
 
 
-def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: float) -> list[Solution]:
+def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: float | None) -> list[Solution]:
     """One solution for each number, made at the same time. The number keeps their cached replies apart."""
 
     def draw(number: int) -> Solution:
         outer = dspy.settings.lm.kwargs.get("rollout_id")
         rollout = number if outer is None else f"{outer}.{number}"
-        with dspy.context(lm=dspy.settings.lm.copy(rollout_id=rollout, temperature=temperature)):
-            return solve()
+        sampling = {} if temperature is None else {"temperature": temperature}
+        try:
+            with dspy.context(lm=dspy.settings.lm.copy(rollout_id=rollout, **sampling)):
+                return solve()
+        except ContextWindowExceededError:
+            return Solution(None, TOO_LONG)
 
     with ExitStack() as running:
         draws = [running.enter_context(Background(partial(draw, number))) for number in numbers]
@@ -54,12 +60,15 @@ def plurality(problem: Problem, solutions: list[Solution]) -> Solution:
 
 
 class SelfConsistency(Strategy):
-    """At most `samples` times the voter's calls; 0 samples means no vote, and so one sample."""
+    """At most `samples` times the voter's calls; 0 samples means no vote, and so one sample.
 
-    def __init__(self, voter: Strategy, samples: int = 5, temperature: float = 0.7) -> None:
+    A `temperature` of None is the model's own.
+    """
+
+    def __init__(self, voter: Strategy, samples: int = 5, temperature: float | None = 0.7) -> None:
         super().__init__()
         check_budgets(samples=samples)
-        if not isinstance(temperature, int | float) or temperature <= 0:
+        if temperature is not None and (not isinstance(temperature, int | float) or temperature <= 0):
             raise ValueError("temperature must be above 0, or every sample would be the same")
         if hasattr(voter, "solve_all"):
             raise ValueError(

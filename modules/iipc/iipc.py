@@ -46,12 +46,12 @@ class IIPC(Strategy):
         propositions = self.list_propositions.ask(problem).text
         if (solve_in_text := self.solve_in_text) is None:
             return conclude(self.merge, problem, propositions, self._program_branch(problem, propositions))
-        with Background(lambda: solve_in_text.ask(problem, propositions=propositions)) as text_branch:
+        with Background(lambda: solve_in_text.ask_if_it_fits(problem, propositions=propositions)) as text_branch:
             draft = self._program_branch(problem, propositions)
         return conclude(self.merge, problem, propositions, draft, text_branch.result())
 
     def _program_branch(self, problem: Problem, propositions: str) -> Draft:
-        program = self.write_program.ask(problem, propositions=propositions).run(self.sandbox)
+        program = self.write_program.ask_if_it_fits(problem, propositions=propositions).run(self.sandbox)
         draft: Draft = self.refinement(problem=problem, propositions=propositions, program=program)
         return draft
 
@@ -60,7 +60,7 @@ def conclude(merge: Stage, problem: Problem, propositions: str, draft: Draft, wr
     """The merge's answer. Should it state none, the program's result stands, and then the written solution's."""
     program, outcome = draft.final()
     shown = {"written_solution": written.text} if written else {}
-    merged = merge.ask(
+    merged = merge.ask_if_it_fits(
         problem, propositions=propositions, program=fenced(program.code), outcome=outcome, **shown
     ).solution()
     answer = merged.answer or program.execution.value or (written.solution().answer if written else None)

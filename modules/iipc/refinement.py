@@ -1,13 +1,16 @@
 """IIPC's two loops: repair a program that fails, and validate one that runs."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import dspy
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from ..problem import Problem, Program
 from ..programs.extraction import fenced, find_code
+from ..programs.syntax import is_whole
 from ..sandbox import Sandbox
-from ..stage import Stage
+from ..stage import Reply, Stage
 from ..strategy import check_budgets
 from .examples import REPAIRED, VALIDATED
 from .signatures import RepairProgram, ValidateProgram
@@ -68,14 +71,18 @@ class Refinement(dspy.Module):
 
     def forward(self, problem: Problem, propositions: str, program: Program) -> Draft:
         draft = Draft(program)
-        for _ in range(self.validations):
-            for _ in range(self.corrections):
-                if draft.program.failure:
-                    self._repair(problem, propositions, draft)
-            self._validate(problem, propositions, draft)
-            if draft.accepted:
-                break
+        with suppress(ContextWindowExceededError):
+            for _ in range(self.validations):
+                for _ in range(self.corrections):
+                    if draft.program.failure:
+                        self._repair(problem, propositions, draft)
+                self._validate(problem, propositions, draft)
+                if draft.accepted:
+                    break
         return draft
+
+    def wording(self) -> tuple[object, ...]:
+        return (Draft.final,)
 
     def _repair(self, problem: Problem, propositions: str, draft: Draft) -> None:
         reply = self.repair.ask(problem, propositions=propositions, **self._state(draft))
@@ -93,8 +100,7 @@ class Refinement(dspy.Module):
         if draft.accepted:
             return
         draft.remember(reply["mistake"] or (reply["review"] if verdict is False else ""))
-        # The review may quote lines of the old program, so look there last.
-        if code := find_code(reply["program"], truncated=reply.truncated) or reply.code():
+        if code := _revision(reply, draft.program):
             draft.replace(Program(code, problem.result_of(self.sandbox.run(code))), "validation")
 
     def _state(self, draft: Draft) -> dict[str, str]:
@@ -103,3 +109,12 @@ class Refinement(dspy.Module):
             "outcome": draft.program.execution.report(),
             "earlier_mistakes": "\n".join(f"- {mistake}" for mistake in draft.mistakes) if self.memory else "",
         }
+
+
+def _revision(reply: Reply, old: Program) -> str | None:
+    """A review may quote the old program, so code outside the reply's own section must be new, and whole."""
+    if code := find_code(reply["program"], truncated=reply.truncated):
+        return code
+    code = reply.code() or ""
+    is_new = set(map(str.strip, code.split("\n"))) - {"", "...", *map(str.strip, old.code.split("\n"))}
+    return code if is_new and is_whole(code) else None

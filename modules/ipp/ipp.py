@@ -42,7 +42,7 @@ class IPP(PolicyRunner, Learner):
 
     Args:
         start: `direct`, `pseudocode` or `curriculum`: how the first program is written.
-        refinements: The most rounds. The first that does not raise the training score is the last.
+        refinements: The most rounds. The first that does no better on the training problems is the last.
         worst: How many instances each round is shown.
     """
 
@@ -55,7 +55,7 @@ class IPP(PolicyRunner, Learner):
         refinements: int = 5,
         worst: int = 3,
         timeout: float = 2,
-        total_timeout: float = 1200,
+        total_timeout: float | None = None,
     ) -> None:
         super().__init__(sandbox, timeout, total_timeout)
         check_budgets(refinements=refinements, worst=worst)
@@ -67,17 +67,20 @@ class IPP(PolicyRunner, Learner):
         self.refine = Stage("refine", RefinePolicy)
 
     def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
-        best = self._evaluate(self._first_program(problems[0]), problems, score)
-        versions = [best]
+        code = self._first_program(problems[0])
+        best_trials = self._try(code, problems, score)
+        versions, best = [self._version(code, best_trials)], 0
         for _ in range(self.refinements):
-            reply = self.refine.ask(
-                _task(problems[0]), current_program=fenced(best.code), results=_results(best, problems)
-            )
-            versions.append(self._evaluate(reply.code(FUNCTION) or "", problems, score))
-            if versions[-1].train_score <= best.train_score or not versions[-1].code:
+            shown = {"current_program": fenced(versions[best].code), "results": _results(versions[best], problems)}
+            if (reply := self.refine.ask_if_it_fits(_task(problems[0]), **shown)).overflowed:
                 break
-            best = versions[-1]
-        return {"best": versions.index(best), "versions": [asdict(version) for version in versions]}
+            code = reply.code(FUNCTION) or ""
+            trials = self._try(code, problems, score)
+            versions.append(self._version(code, trials))
+            if not (code and _is_better(trials, best_trials)):
+                break
+            best, best_trials = len(versions) - 1, trials
+        return {"best": best, "versions": [asdict(version) for version in versions]}
 
     def restore(self, learned: dict[str, Any]) -> None:
         self.code = learned["versions"][learned["best"]]["code"]
@@ -90,20 +93,36 @@ class IPP(PolicyRunner, Learner):
         code = self.write.ask(_task(sample, world.curriculum[0]), pseudocode="").code(FUNCTION) or ""
         for known, rule in enumerate(world.curriculum[1:], start=1):
             task = _task(sample, "\n".join(world.curriculum[:known]))
-            code = self.extend.ask(task, new_rule=rule, current_program=fenced(code)).code(FUNCTION) or code
+            code = self.extend.ask_if_it_fits(task, new_rule=rule, current_program=fenced(code)).code(FUNCTION) or code
         return code
 
-    def _evaluate(self, code: str, problems: Sequence[Problem], score: Score) -> Version:
-        trials = [
-            Trial(index, score(problem, solution.answer) if solution.answer else 0.0, solution.answer, _error(solution))
-            for index, (problem, solution) in enumerate(zip(problems, self.run_policy(code, problems), strict=True))
+    def wording(self) -> tuple[object, ...]:
+        return _task, _results
+
+    def _try(self, code: str, problems: Sequence[Problem], score: Score) -> list[Trial]:
+        return [
+            Trial(index, score(problem, solution.answer), solution.answer, _error(solution))
+            for index, (problem, solution) in enumerate(zip(problems, self.run_on_all(code, problems), strict=True))
         ]
+
+    def _version(self, code: str, trials: list[Trial]) -> Version:
         failed = [trial for trial in trials if trial.error]
         worst = sorted(trials, key=lambda trial: trial.score)[: self.worst]
         # Where scores can be negative, a crash is not among the lowest, yet it must be seen.
         if worst and failed and not any(trial.error for trial in worst):
             worst[-1] = failed[0]
         return Version(code, statistics.fmean(trial.score for trial in trials), len(failed), worst)
+
+
+def _is_better(new: list[Trial], old: list[Trial]) -> bool:
+    """Where scores can be negative, a crash at 0 would beat a plan. So here it counts as the lowest score seen."""
+    lowest = min(trial.score for trial in (*new, *old))
+
+    def merit(trials: list[Trial]) -> tuple[float, int]:
+        mean = statistics.fmean(lowest if trial.error else trial.score for trial in trials)
+        return mean, sum(not trial.error for trial in trials)
+
+    return merit(new) > merit(old)
 
 
 def _error(solution: Solution) -> str | None:

@@ -3,17 +3,19 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 from ..problem import Problem, Solution, world_and_state
 from ..programs.syntax import names_bound, parse
-from ..sandbox import Execution, Sandbox
-from ..sandbox.stream import Stream
+from ..sandbox import Execution, Sandbox, SandboxError
+from ..sandbox.stream import OUT_OF_TIME, Stream
 from ..steps import ProgramRun
 from ..user_files import read_text
 from ..world import World, visible
 from .planners import Planner
 
 FUNCTION = "policy"
+UNTRIED = "The policy used up strategy.total_timeout before every instance was tried. Raise it, or set it to null."
 _MAX_FILE_MB = 1
 
 
@@ -22,12 +24,15 @@ class PolicyRunner(Planner):
 
     Args:
         timeout: Seconds for one problem, within the sandbox's own limit.
-        total_timeout: Seconds of running for all the problems of one pass.
+        total_timeout: Seconds of running, after which a pass leaves the other problems untried. None is no limit.
     """
 
-    def __init__(self, sandbox: Sandbox | None = None, timeout: float = 2, total_timeout: float = 1200) -> None:
+    version: ClassVar[int] = 2
+
+    def __init__(self, sandbox: Sandbox | None = None, timeout: float = 2, total_timeout: float | None = None) -> None:
         super().__init__()
-        if not all(isinstance(limit, int | float) and limit > 0 for limit in (timeout, total_timeout)):
+        limits = [timeout] if total_timeout is None else [timeout, total_timeout]
+        if not all(isinstance(limit, int | float) and limit > 0 for limit in limits):
             raise ValueError("timeout and total_timeout take a number of seconds above 0")
         sandbox = sandbox or Sandbox()
         self.sandbox, self.total_timeout = replace(sandbox, timeout=min(timeout, sandbox.timeout)), total_timeout
@@ -44,6 +49,16 @@ class PolicyRunner(Planner):
             outcomes = Stream(self.sandbox, code, FUNCTION, self.total_timeout).map(calls)
         return (_solution(world, outcome) for (world, _), outcome in zip(cases, outcomes, strict=True))
 
+    def run_on_all(self, code: str, problems: Sequence[Problem]) -> list[Solution]:
+        """For a mean over the problems, which an untried one would falsify."""
+        solutions = list(self.run_policy(code, problems))
+        if any(solution.failure == OUT_OF_TIME for solution in solutions):
+            raise SandboxError(UNTRIED)
+        return solutions
+
+    def wording(self) -> tuple[object, ...]:
+        return PolicyRunner.run_policy, _solution
+
 
 def _solution(world: World, outcome: Execution) -> Solution:
     if not outcome.failure:
@@ -59,7 +74,7 @@ class Policy(PolicyRunner):
     """A saved policy: a Python file that defines `policy`."""
 
     def __init__(
-        self, path: str, sandbox: Sandbox | None = None, timeout: float = 2, total_timeout: float = 1200
+        self, path: str, sandbox: Sandbox | None = None, timeout: float = 2, total_timeout: float | None = None
     ) -> None:
         super().__init__(sandbox, timeout, total_timeout)
         try:

@@ -39,4 +39,5 @@ class TwoStepCoT(Strategy):
         partial = self.plan_first_part.ask(problem, part_to_plan=world.first_part).solution().answer
         first_part = world.find_plan(partial or "") or "[]"
         after = world.describe_after(state, json.loads(first_part))
-        return self.plan_whole.ask(problem, first_part=first_part, state_after_it=after).solution()
+        whole = self.plan_whole.ask_if_it_fits(problem, first_part=first_part, state_after_it=after)
+        return Solution(first_part) if whole.overflowed and partial else whole.solution()

@@ -1,23 +1,21 @@
 """PIPS's loop: write symbols and a program, evaluate them, and revise."""
 
-import ast
 import itertools
-import json
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import dspy
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from ..problem import Problem, Program, Solution
-from ..programs.audit import audit
+from ..programs.audit import audit, result_fault
 from ..programs.extraction import fenced, fenced_blocks
-from ..programs.syntax import parse
 from ..sandbox import Execution, Sandbox
 from ..stage import Reply, Stage
 from ..strategy import check_budgets
 from .examples import SYNTHESIZED
 from .signatures import Critique, Revise, Synthesize, SynthesizeWithoutSymbols
+from .symbols import read_symbols
 
 
 @dataclass(frozen=True)
@@ -45,20 +43,9 @@ class Synthesis(dspy.Module):
     def forward(self, problem: Problem) -> Solution:
         first = self.generate.ask(problem)
         attempts = [self._run(first, *self._parts(first))]
-        history: list[str] = []
         metrics = dict.fromkeys(("accepted", "vetoes", "unreadable_verdicts"), 0.0)
-        for _ in range(self.k):
-            last = attempts[-1]
-            if not (issues := self._evaluate(problem, last, metrics)):
-                metrics["accepted"] = 1
-                break
-            history.append(f"### Attempt {len(attempts)}\n{last}\nIssues:\n{issues}")
-            reply = self.revise.ask(problem, attempts="\n\n".join(history))
-            symbols, code = self._parts(reply)
-            revised = symbols or last.symbols, code or last.program.code
-            if any(revised == (attempt.symbols, attempt.program.code) for attempt in attempts):
-                break
-            attempts.append(self._run(reply, *revised))
+        with suppress(ContextWindowExceededError):
+            self._improve(problem, attempts, metrics)
         final = next((attempt for attempt in reversed(attempts) if not attempt.program.failure), attempts[-1])
         metrics |= {
             "revisions": len(attempts) - 1,
@@ -67,6 +54,25 @@ class Synthesis(dspy.Module):
         }
         drafts = _drafts(attempts[: attempts.index(final) + 1])
         return Solution(final.program.execution.value, final.program.failure, final.program, metrics, drafts)
+
+    def wording(self) -> tuple[object, ...]:
+        return Synthesis._improve, Synthesis._evaluate, Synthesis._run, audit, result_fault
+
+    def _improve(self, problem: Problem, attempts: list[Attempt], metrics: dict[str, float]) -> None:
+        """Add revisions to `attempts`, until one passes or repeats."""
+        history: list[str] = []
+        for _ in range(self.k):
+            last = attempts[-1]
+            if not (issues := self._evaluate(problem, last, metrics)):
+                metrics["accepted"] = 1
+                return
+            history.append(f"### Attempt {len(attempts)}\n{last}\nIssues:\n{issues}")
+            reply = self.revise.ask(problem, attempts="\n\n".join(history))
+            symbols, code = self._parts(reply)
+            revised = symbols or last.symbols, code or last.program.code
+            if any(revised == (attempt.symbols, attempt.program.code) for attempt in attempts):
+                return
+            attempts.append(self._run(reply, *revised))
 
     def _evaluate(self, problem: Problem, attempt: Attempt, metrics: dict[str, float]) -> str:
         """The issues; empty if the critic passes the attempt and no check vetoes that."""
@@ -86,7 +92,7 @@ class Synthesis(dspy.Module):
         if not code:
             return Attempt(symbols, reply.missing_program())
         try:
-            arguments = [_read_symbols(symbols)] if self.uses_symbols else []
+            arguments = [read_symbols(symbols)] if self.uses_symbols else []
         except (ValueError, RecursionError) as error:
             execution = Execution(failure="bad_symbols", error=f"There is no valid JSON block of symbols: {error}")
         else:
@@ -100,15 +106,3 @@ def _drafts(attempts: list[Attempt]) -> list[tuple[str, str | None]]:
         changed = ["symbols"] * (old.symbols != new.symbols) + ["program"] * (old.program.code != new.program.code)
         drafts.append(("new_" + "_and_".join(changed), new.program.execution.value))
     return drafts
-
-
-def _read_symbols(text: str) -> Any:
-    """JSON, or the Python literal that models often write in its place."""
-    try:
-        return json.loads(text, strict=False)
-    except ValueError:
-        match parse(text):
-            case ast.Module(body=[ast.Expr(value=literal)]):
-                with suppress(ValueError, TypeError):
-                    return json.loads(json.dumps(ast.literal_eval(literal)))
-        raise

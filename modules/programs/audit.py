@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import dataclass
 
-from ..answers.equivalence import read_choice
+from ..answers.options import read_choice
 from ..problem import Problem, Program
 from .derivation import is_constant
 from .syntax import imported_packages, names_read, parse
@@ -45,7 +45,7 @@ def audit(program: Program, problem: Problem) -> list[Finding]:
         (imported_packages(tree) & _IMAGE_LIBRARIES, "broken", "The program has no image, and no library for one."),
         (program.execution.failure, "broken", "The program fails when it is run."),
         (_ignores_input(tree, program.function), "trivial", "The function never uses its input."),
-        (fault := _result_fault(program, problem), "wrong_type", fault),
+        (fault := result_fault(program, problem), "wrong_type", fault),
     ]
     return [Finding(quality, advice) for found, quality, advice in checks if found]
 
@@ -76,7 +76,7 @@ def _ignores_input(tree: ast.Module, function: str | None) -> bool:
     return False
 
 
-def _result_fault(program: Program, problem: Problem) -> str:
+def result_fault(program: Program, problem: Problem) -> str:
     value, kind = program.execution.value, program.execution.value_type
     if program.execution.failure:
         return ""

@@ -17,12 +17,20 @@ _PRINTED = "<printed>"
 _CONTROL = (ast.For, ast.While, ast.If, ast.Match, ast.Try)
 _WORK = (ast.Compare, ast.BoolOp, ast.IfExp, ast.comprehension, ast.Lambda, ast.Slice, *_CONTROL)
 _LONG_SUM = 3  # operations on bare numbers, more than it takes to write a constant
+# These bound the time that a huge program can take.
+_MAX_NODES, _MAX_OPERATIONS = 50_000, 100
 
 
 def is_constant(tree: ast.Module, function: str | None, question: str) -> bool:
     sources = _sources(tree)
     result = sources.get(function or "") or sources.get("answer") or sources.get(_PRINTED, [])[-1:]
-    nodes = list(_feeding(result, sources))
+    nodes: list[ast.AST] = []
+    for node in _feeding(result, sources):
+        if isinstance(node, _WORK) or len(nodes) == _MAX_NODES:
+            return False
+        nodes.append(node)
+    if sum(isinstance(node, ast.BinOp) for node in nodes) > _MAX_OPERATIONS:
+        return False
     unknown = {node.id for node in nodes if isinstance(node, ast.Name)} - names_bound(tree) - _SPELLINGS
     if not nodes or unknown or any(_works(node, sources) for node in nodes):
         return False
@@ -47,7 +55,7 @@ def _calculates(arithmetic: list[ast.AST], question: str) -> bool:
 
 
 def _sources(tree: ast.Module) -> dict[str, list[ast.AST]]:
-    """For each name, the expressions that give it a value and the branches and loops that those stand in."""
+    """For each name, the expressions that give it a value and the innermost branch or loop that each stands in."""
     sources: dict[str, list[ast.AST]] = defaultdict(list)
     pending: list[tuple[ast.AST, str, list[ast.AST]]] = [(tree, "", [])]
     read: set[str] = set()
@@ -55,7 +63,7 @@ def _sources(tree: ast.Module) -> dict[str, list[ast.AST]]:
     while pending:
         node, function, control = pending.pop()
         flows = _flows(node, function)
-        read |= {name for _, value in flows for name in names_read(value)}
+        read |= {name for value in {value for _, value in flows} for name in names_read(value)}
         for name, value in flows:
             # A value that is replaced before anything reads it feeds nothing.
             if _is_plain_assignment(node) and not control and name not in read and owner.get(name) == function:
@@ -67,7 +75,7 @@ def _sources(tree: ast.Module) -> dict[str, list[ast.AST]]:
             for name in (function, *(argument.arg for argument in node.args.args)):
                 sources.setdefault(name, [])
         elif isinstance(node, _CONTROL) and not _is_main_guard(node):
-            control = [*control, node]
+            control = [node]
         pending += [(child, function, control) for child in reversed(list(ast.iter_child_nodes(node)))]
     return dict(sources)
 
@@ -114,7 +122,7 @@ def _works(node: ast.AST, sources: dict[str, list[ast.AST]]) -> bool:
             return not isinstance(index, ast.Constant)
         case ast.BinOp():
             return any(isinstance(part, ast.Subscript) or _called(part) == "get" for part in ast.walk(node))
-    return isinstance(node, _WORK)
+    return False
 
 
 def _called(node: ast.AST) -> str | None:

@@ -1,15 +1,21 @@
 """Finding the program in a reply."""
 
 import ast
+import itertools
 import re
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .syntax import names_bound, names_read, parse
 
 _OPENING = re.compile(r"(`{3,}|~{3,})[ \t]*([\w+#-]*)[ \t]*$")
 _PYTHON = ("python", "python3", "py")
-_PYTHON_BLOCK = re.compile(r"```(?:python3?|py)\b.*?(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+_STRINGS_AND_COMMENTS = re.compile(
+    r"""#.*|("{3}|'{3})(?:\\[\s\S]|(?!\1)[^\\])*+(?:\1|(?P<unclosed>))|(["'])(?:\\.|(?!\3)[^\\\n])*+\3?"""
+)
+_MAX_QUOTED_FENCES = 20
+_PYTHON_OPENING = re.compile(r"```(?:python3?|py)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,21 +26,46 @@ class Block:
 
 
 def fenced_blocks(reply: str) -> list[Block]:
-    blocks, fence, language = [], "", ""
-    lines: list[str] = []
-    for line in reply.replace("\r\n", "\n").split("\n"):
-        if not fence:
-            if opening := _OPENING.search(line[-60:]):
-                fence, language, lines = opening[1], opening[2].lower(), []
-        elif line.rstrip().endswith(fence) or line.lstrip().startswith(fence):
-            lines.append("" if line.lstrip().startswith(fence) else line.rstrip().removesuffix(fence))
-            blocks.append(Block(language, textwrap.dedent("\n".join(lines)).strip("\n"), closed=True))
-            fence = ""
-        else:
-            lines.append(line)
-    if fence:
-        blocks.append(Block(language, textwrap.dedent("\n".join(lines)).strip("\n"), closed=False))
+    reply, blocks, position = reply.replace("\r\n", "\n"), [], 0
+    for line in re.finditer(r"(?m)^.*", reply):
+        if line.start() < position or not (opening := _OPENING.search(line[0][-60:])):
+            continue
+        fence, language, start = opening[1], opening[2].lower(), line.end() + 1
+        closing = re.compile(rf"^[^\S\n]*{fence}.*|{fence}[^\S\n]*$", re.MULTILINE)
+        end = _block_end(reply, start, closing, is_python=language in (*_PYTHON, ""))
+        blocks.append(Block(language, _dedented(reply[start : end.start() if end else None]), closed=bool(end)))
+        position = end.end() if end else len(reply) + 1
     return blocks
+
+
+def _block_end(reply: str, start: int, closing: re.Pattern[str], is_python: bool = True) -> re.Match[str] | None:
+    """The first fence that is not inside one of the program's strings."""
+    fences = closing.finditer(reply, start)
+    first = next(fences, None)
+    if not (first and is_python and _ends_inside_a_string(reply[start : first.start()])):
+        return first
+    later = itertools.islice(fences, _MAX_QUOTED_FENCES)
+    # If no longer reading is Python either, the program has simply left a string open.
+    return next((fence for fence in later if parse(textwrap.dedent(reply[start : fence.start()]))), first)
+
+
+def _ends_inside_a_string(code: str) -> bool:
+    return any(found["unclosed"] is not None for found in _STRINGS_AND_COMMENTS.finditer(code))
+
+
+def _dedented(code: str) -> str:
+    """`dedent` also empties lines of spaces, which inside a string are data."""
+    plain = textwrap.dedent(code)
+    if plain != code and ('"""' in code or "'''" in code) and (tree := parse(code)):
+        changed = parse(plain)
+        plain = plain if changed and _texts(changed) == _texts(tree) else code
+    return plain.strip("\n")
+
+
+def _texts(tree: ast.Module) -> list[object]:
+    """The constants, less docstrings."""
+    unused = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in unused]
 
 
 def find_code(reply: str, defining: str = "answer", *, truncated: bool = False, bare: bool = True) -> str | None:
@@ -47,7 +78,7 @@ def find_code(reply: str, defining: str = "answer", *, truncated: bool = False, 
     programs = [block.text for block in blocks if block.language in _PYTHON]
     programs = programs or [block.text for block in blocks if not block.language and _is_program(block.text)]
     if not programs:
-        whole = textwrap.dedent(reply).strip("\n")
+        whole = _dedented(reply)
         return whole if bare and not truncated and _is_program(whole) else None
     definition = re.compile(rf"^[ \t]*(?:def {defining}\b|{defining}\b[^=\n(]*=(?!=))", re.MULTILINE)
     ranks = [2 if definition.search(program) else "print(" in program for program in programs]
@@ -79,25 +110,33 @@ def _with_what_it_needs(program: str, earlier: list[str]) -> str:
     return program
 
 
+def _pieces(reply: str) -> Iterator[str]:
+    """The whole reply as prose and fenced programs in turn."""
+    position = 0
+    while opening := _PYTHON_OPENING.search(reply, position):
+        closing = _block_end(reply, opening.end(), re.compile("```"))
+        end = closing.end() if closing else len(reply)
+        yield from (reply[position : opening.start()], reply[opening.start() : end])
+        position = end
+    yield reply[position:]
+
+
 def without_code(reply: str) -> str:
-    return _PYTHON_BLOCK.sub("", reply)
+    return "".join(itertools.islice(_pieces(reply), 0, None, 2))
 
 
 def python_spans(reply: str) -> list[tuple[bool, str]]:
     """The reply as prose and programs in turn, each with whether it is a program."""
-    programs = [block.partition("\n")[2].removesuffix("```") for block in _PYTHON_BLOCK.findall(reply)]
     spans = [
-        span
-        for prose, code in zip(_PYTHON_BLOCK.split(reply), [*programs, ""], strict=True)
-        for span in ((False, prose), (True, code))
+        (is_code, piece.partition("\n")[2].removesuffix("```") if is_code else piece)
+        for is_code, piece in zip(itertools.cycle((False, True)), _pieces(reply))
     ]
     return [(is_code, text.strip("\n")) for is_code, text in spans if text.strip()]
 
 
 def up_to_first_code(reply: str) -> str:
     """A model that is waiting for a program's output would have stopped here."""
-    block = _PYTHON_BLOCK.search(reply)
-    return reply[: block.end()] if block else reply
+    return "".join(itertools.islice(_pieces(reply), 2))
 
 
 def fenced(code: str, language: str = "python") -> str:

@@ -1,6 +1,7 @@
 """Reading Python without running it."""
 
 import ast
+import builtins
 import threading
 
 # Python 3.11 and 3.12 share the parser's depth counter between threads, and raise SystemError when two overlap.
@@ -22,7 +23,7 @@ def names_bound(tree: ast.AST) -> set[str]:
         match node:
             case ast.Name(id=name, ctx=ast.Store()) | ast.FunctionDef(name=name) | ast.ClassDef(name=name):
                 names.add(name)
-            case ast.arg(arg=name):
+            case ast.arg(arg=name) | ast.ExceptHandler(name=str(name)):
                 names.add(name)
             case ast.alias(name=module, asname=alias):
                 names.add(alias or module.partition(".")[0])
@@ -31,6 +32,14 @@ def names_bound(tree: ast.AST) -> set[str]:
 
 def names_read(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+
+
+def is_whole(code: str) -> bool:
+    """Whether it could be a program and not an excerpt: it gives a result, and defines the names that it uses."""
+    if (tree := parse(code)) is None:
+        return False
+    bound, read = names_bound(tree), names_read(tree)
+    return ("answer" in bound or "print" in read) and ("*" in bound or read <= bound | vars(builtins).keys())
 
 
 def imported_packages(tree: ast.AST) -> set[str]:

@@ -21,14 +21,18 @@ class CodeTextSum(Strategy):
         self.summarize = Stage("summarize", Summarize, placement="user")
 
     def forward(self, problem: Problem) -> Solution:
-        with Background(lambda: self.in_text.ask(problem)) as text_branch:
-            coded = self.in_code.ask(problem)
+        with Background(lambda: self.in_text.ask_if_it_fits(problem)) as text_branch:
+            coded = self.in_code.ask_if_it_fits(problem)
             program = coded.run(self.sandbox)
         written = text_branch.result()
-        summary = self.summarize.ask(
+        summary = self.summarize.ask_if_it_fits(
             problem, text_reply=written.text, code_reply=coded.text, code_outcome=program.execution.report()
         )
-        solution = code_use(summary.by_code_or_text(self.sandbox), [written, coded, summary])
+        solution = summary.by_code_or_text(self.sandbox)
+        # With no word from the summariser, the program's result stands, and then the text's.
+        if not summary.text and (kept := program.execution.value or written.solution().answer):
+            solution = Solution(kept, program=program if program.execution.value else None)
+        solution = code_use(solution, [written, coded, summary])
         solution.program = solution.program or program
         return solution
 

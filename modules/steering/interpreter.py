@@ -9,7 +9,7 @@ from ..adapter import Turn
 from ..problem import Problem, Program, Solution
 from ..programs.extraction import up_to_first_code
 from ..sandbox import Sandbox
-from ..sandbox.session import Session
+from ..sandbox.session import RESTARTED, Session
 from ..stage import Reply, Stage
 from ..strategy import Strategy, check_budgets
 from .signatures import InCode, Interpreter
@@ -38,7 +38,9 @@ class CodeInterpreter(Strategy):
         programs: list[Program] = []
         with Session(self.sandbox) as session:
             for turn in range(self.turns + 1):
-                reply = self.act.ask(asked, history)
+                reply = self.act.ask_if_it_fits(asked, history)
+                if reply.overflowed:
+                    return _measured(_last_result(programs) or reply.solution(), programs, max(1, turn))
                 action = replace(reply, text=up_to_first_code(reply.text))
                 code, marked = action.code(bare=False), reply.marked_solution()
                 # A closing reply often shows its program again.
@@ -53,14 +55,20 @@ class CodeInterpreter(Strategy):
                     programs.append(Program(code, problem.result_of(session.run(code))))
                     feedback = programs[-1].execution.report()
                 history.append((action.text, feedback + f"\n\n{_ANSWER_NOW}" * (turn + 1 == self.turns)))
-        return _measured(Solution.from_program(programs[-1]), programs, self.turns + 1)
+        return _measured(_last_result(programs) or Solution.from_program(programs[-1]), programs, self.turns + 1)
+
+    def wording(self) -> tuple[object, ...]:
+        return self.request, self.reminder, _ANSWER_NOW, RESTARTED
+
+
+def _last_result(programs: list[Program]) -> Solution | None:
+    """What a loop that cannot go on has to show."""
+    return next((Solution.from_program(program) for program in reversed(programs) if not program.failure), None)
 
 
 def _last_words(reply: Reply, programs: list[Program]) -> Solution:
     stated = reply.solution()
-    return (
-        Solution.from_program(programs[-1]) if programs and not stated.answer and not programs[-1].failure else stated
-    )
+    return stated if stated.answer else _last_result(programs) or stated
 
 
 def _measured(solution: Solution, programs: list[Program], replies: int) -> Solution:
@@ -73,4 +81,4 @@ def _measured(solution: Solution, programs: list[Program], replies: int) -> Solu
 class CodeInterpreterPlus(CodeInterpreter):
     """The same, with the instruction of All Code."""
 
-    request = InCode.instructions
+    request, asks_for_code = InCode.instructions, True

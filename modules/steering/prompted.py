@@ -14,6 +14,16 @@ from ..strategy import Strategy, check_budgets
 from . import signatures
 
 _TERMINATION = re.compile(r"(?:\A\W*TERMINATE\b|\bTERMINATE\W*\Z)")
+_CORRECTION = re.compile(
+    r"(?<!\bno )(?<!\bany )(?<!\bnot )(?<!\bnothing )\b(?:actually|mistake|error|wrong|incorrect|correction|corrected"
+    r"|instead|should (?:be|have)|mis(?:calculat|count|read)\w*|forgot|missed|overlooked|correct \w+ is)\b",
+    re.IGNORECASE,
+)
+_APPROVAL = re.compile(
+    r"\b(?:correct|right|fine|good|holds?|stands?|checked|checks out|verified|confirm\w*|confident"
+    r"|no (?:\w+ )?(?:change|mistake|error|improvement)s?|nothing)\b",
+    re.IGNORECASE,
+)
 
 
 def code_use(solution: Solution, replies: list[Reply]) -> Solution:
@@ -47,13 +57,28 @@ class Prompted(Strategy):
                 break
             outcome = f"Your program was run.\n{latest.program.execution.report()}\n\n" if latest.program else ""
             history.append((replies[-1].text, outcome + signatures.FOLLOW_UP))
-            replies.append(self.answer.ask(problem, history))
-            reply = _unsigned(replies[-1])
-            # A follow-up is often only a remark, whose last number is no answer.
-            latest = reply.by_code_or_text(self.sandbox) if reply.code(bare=False) else reply.marked_solution()
+            if (reply := self.answer.ask_if_it_fits(problem, history)).overflowed:
+                break
+            replies.append(reply)
+            latest = self._follow_up(reply)
             if latest.answer or (latest.program and not best.answer):
                 best = latest
         return code_use(best.after([("first", first)], "later_turns") if history else best, replies)
+
+    def _follow_up(self, signed: Reply) -> Solution:
+        """A follow-up is often only a remark, whose last number is no answer."""
+        reply = _unsigned(signed)
+        if reply.code(bare=False) or (self.placement == "nowhere" and _solves_again(signed.text)):
+            return reply.by_code_or_text(self.sandbox)
+        return reply.marked_solution()
+
+    def wording(self) -> tuple[object, ...]:
+        return signatures.FOLLOW_UP, Prompted.forward
+
+
+def _solves_again(text: str) -> bool:
+    """For a model that was never asked to mark its answer."""
+    return bool(_CORRECTION.search(text) or not (_TERMINATION.search(text) or _APPROVAL.search(text)))
 
 
 def _unsigned(reply: Reply) -> Reply:
@@ -70,11 +95,11 @@ class AllText(Prompted):
 
 
 class AllCode(Prompted):
-    prompt = signatures.InCode
+    prompt, asks_for_code = signatures.InCode, True
 
 
 class AllCodeCoT(Prompted):
-    prompt = signatures.ReasonThenCode
+    prompt, asks_for_code = signatures.ReasonThenCode, True
 
 
 class AutoGenConcat(Prompted):

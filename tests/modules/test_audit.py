@@ -1,3 +1,4 @@
+import cProfile
 import json
 from collections import Counter
 
@@ -82,3 +83,24 @@ def test_trivial_programs_are_found_in_the_recordings(part, precision, recall):
     print(part, counts.total(), "programs;", hits, "hits,", false_alarms, "false alarms,", misses, "misses")
     assert hits / (hits + false_alarms) >= precision
     assert hits / (hits + misses) >= recall
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda size: (
+            "n = 5\nif n < 0:\n    answer = 0\n" + "".join(f"elif n == {i}:\n    answer = {i}\n" for i in range(size))
+        ),
+        lambda size: "n = 5\nanswer = " + " + ".join(["n"] * (size + 100)),
+    ],
+    ids=["branches", "terms"],
+)
+def test_the_audits_work_grows_in_proportion_to_the_program(program):
+    def function_calls(size):
+        with cProfile.Profile() as profile:
+            assert not is_constant(parse(program(size)), None, QUESTION.text)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert function_calls(30) < 2.5 * function_calls(15)
+    assert function_calls(300) < 2.5 * function_calls(150)
+    assert judged(program(300)) == "well_formed"

@@ -111,3 +111,11 @@ def test_ablations(lm):
     _, script = solve(lm, IIPC(separate_branches=False))
     assert "text" not in script.counts
     assert "secret_name" in script.prompts("merge")[0]
+
+
+@pytest.mark.parametrize("verdict", ["The program is correct, accept", "Hm.", "revise"])
+@pytest.mark.parametrize("quoted", ["answer = secret_name", "answer = secret_name + 1"])
+def test_a_line_quoted_in_a_review_is_no_new_program(lm, verdict, quoted):
+    solution, _ = solve(lm, validate=f"Review: It has\n{python(quoted)}\nVerdict: {verdict}", merge="")
+    assert (solution.answer, solution.metrics["accepted"]) == ("42", "accept" in verdict)
+    assert {step.code for step in solution.steps if step.kind == "program"} == {solution.program.code}

@@ -8,6 +8,7 @@ from tests.support.project import python
 from tests.support.stages import Script
 from thinkrun.modules import PIPS, Problem, Switch
 from thinkrun.modules.pips.ratings import read_probabilities
+from thinkrun.modules.pips.symbols import read_symbols
 
 
 def symbols(**values):
@@ -144,3 +145,30 @@ def test_scores_are_read_in_the_forms_that_models_write():
         for reply in (f"1. First thought.\n\n{lines}", f"FINAL: [{', '.join(written)}]"):
             assert read_probabilities(reply, 10) == pytest.approx(values), reply
         assert read_probabilities(lines.rpartition("\n")[0], 10) is None
+
+
+def test_a_verdict_that_opens_with_no_issues_passes(lm):
+    solution, script = solve(lm, critique="Issues: None\nVerdict: No issues, pass")
+    assert (solution.metrics["accepted"], "revise" in script.counts) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (r"\frac{5}{9}", r"\frac{5}{9}"),
+        (r"\\frac{5}{9}", r"\frac{5}{9}"),
+        (r"2 \times \sqrt{3} \ne \beta \underline{x} \{", r"2 \times \sqrt{3} \ne \beta \underline{x} \{"),
+        (r"ab\ne\nnote\ttext \"q\" \u00e9", 'ab\ne\nnote\ttext "q" é'),
+    ],
+)
+def test_latex_in_the_symbols_keeps_its_backslashes(lm, written, meant):
+    synthesis = f'```json\n{{"e": "{written}", "known": true}}\n```\n' + solver("return symbols['e']")
+    assert solve(lm, PIPS(k=0), synthesize=synthesis)[0].answer == meant
+
+
+def test_symbols_that_are_escaped_properly_come_through_unchanged():
+    draw = random.Random(0)
+    pieces = ["\\", "\\frac", "\\times", "\\ne", "\n", "\t", '"', "'", "$", "é", " ", "{", "x", "e"]
+    for _ in range(500):
+        values = ["".join(draw.choices(pieces, k=6)) for _ in range(2)]
+        assert read_symbols(json.dumps(values)) == values

@@ -4,9 +4,10 @@ import pytest
 
 from tests.support.endpoint import completion
 from tests.support.project import python
-from thinkrun.modules import CoT, PoT
+from thinkrun.modules import AllCode, CodeInterpreter, CoT, PoT
 from thinkrun.modules.adapter import read_sections
 from thinkrun.modules.programs.extraction import find_code
+from thinkrun.modules.verdicts import read_verdict
 
 
 @pytest.mark.parametrize(
@@ -69,3 +70,36 @@ def test_worked_examples_are_chat_turns_and_off_by_default(lm):
     CoT()("Q"), CoT(examples=True)("Q")
     plain, shown = ([message["role"] for message in request["messages"]] for request in lm.requests)
     assert (plain, shown) == (["system", "user"], ["system", *["user", "assistant"] * 3, "user"])
+
+
+@pytest.mark.parametrize("strategy", [PoT, AllCode, CodeInterpreter])
+def test_fences_and_blank_lines_inside_a_string_are_part_of_the_program(lm, strategy):
+    text = "Use:\n```python\nx = 1\n```\n    \nand so on"
+    program = python(f'text = """{text}"""  # it\'s """quoted\nprint(len(text))')
+    lm.reply = lambda request: "" if len(request["messages"]) > 2 else f"{program}\nThen:\n```\noutput\n```"
+    assert strategy()("How long is it?").answer == str(len(text))
+
+
+def test_any_text_in_a_string_comes_through_its_fence():
+    draw = random.Random(0)
+    for _ in range(300):
+        quote = draw.choice(['"""', "'''"])
+        text = "".join(draw.choices(["```", "```python", "\n", "\n", " ", "#", "a", "~~~", "\\\\"], k=8))
+        code = f"answer = {quote}{text}.{quote}"
+        assert find_code(f"Here:\n{python(code)}\nDone.") == code
+    assert find_code(python('answer = """open') + "\nand\n" + python("answer = 2")) == "answer = 2"
+
+
+@pytest.mark.parametrize(
+    ("field", "verdict"),
+    [
+        *((text, True) for text in ("accept", "**Pass**", "Yes.", "No issues, pass", "The program is correct, accept")),
+        *((text, True) for text in ("No errors found", "I accept", "No revision needed", "It is not wrong")),
+        *((text, False) for text in ("revise", "No", "No, it is not", "Not correct", "I cannot accept this")),
+        *((text, False) for text in ("It doesn't pass", "Correct, but revise", "Revise to get the correct sum")),
+        *((text, None) for text in ("", "Hm.", "accept or revise", "pass/revise", "It is correct but has a bug")),
+        ("It would pass if the loop were mended", None),
+    ],
+)
+def test_a_verdict_is_read_as_a_whole(field, verdict):
+    assert read_verdict(field) is verdict

@@ -109,3 +109,17 @@ def test_an_idle_session_holds_no_core_and_runs_nothing():
         with session:
             assert int(session.run("len(ticks)").value) < 50
             assert session.run("pass").value is None
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "answer"),
+    [
+        ("I made a mistake there. Six sevens are 42.", "42"),
+        ("Actually, six sevens are 42. TERMINATE", "42"),
+        ("Six sevens, counted out one by one, come to 42.", "42"),
+        ("I checked it in 3 ways, and found no mistake.", "48"),
+        ("All 3 steps were looked at again. TERMINATE", "48"),
+    ],
+)
+def test_only_question_takes_an_unmarked_correction_but_no_remark(lm, follow_up, answer):
+    assert converse(lm, modules.OnlyQuestion(turns=1), "So the product comes to 48.", follow_up).answer == answer

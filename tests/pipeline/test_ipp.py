@@ -79,7 +79,29 @@ def test_a_crash_a_hang_or_a_bad_plan_costs_that_instance_only(project):
     project.run(*command, "strategy.timeout=0.5")
     assert project.summary()["failures"] == {"crash": 4, "timeout": 2, "bad_plan": 2}
     assert project.summary()["score"] == pytest.approx(4 * -0.3 / 16)
-    assert "total_timeout" in project.run(*command, "strategy.timeout=0.3", "strategy.total_timeout=0.001").err
+
+
+def test_total_timeout_stops_a_run_and_changes_no_score(project):
+    (project.folder / "slow.py").write_text("import time\ndef policy(*_):\n    return time.sleep(0.05) or ['LEFT']")
+    command = ["dataset=grasp_generated", "dataset.grids=2", "strategy=policy", "strategy.path=slow.py"]
+    assert "total_timeout" in project.run(*command, "strategy.total_timeout=0.01", status=1).err
+    assert (0 < project.summary()["n"] < 16, project.summary()["failures"]) == (True, {})
+    project.run(*command)
+    assert (project.summary()["n"], project.summary()["score"]) == (16, pytest.approx(-0.15))
+    assert (IPP().total_timeout, IPP().sandbox.timeout) == (None, 2)
+
+
+@pytest.mark.parametrize("order", [(FAULTY, IDLE), (IDLE, FAULTY)], ids=["crash first", "crash last"])
+def test_a_policy_that_works_beats_one_that_crashes_even_below_zero(lm, order):
+    problems = [instance.problem for instance in instances(*GRASP, "limit=16")]
+
+    def score(problem, plan):
+        return problem.world.score(problem.state, json.loads(plan)) if plan else 0.0
+
+    lm.reply = Script(IPP(), policy=python(order[0]), refine=python(order[1]))
+    learned = IPP(refinements=1).fit(problems, score)
+    kept = learned["versions"][learned["best"]]
+    assert (kept["code"], kept["train_score"] < 0) == (IDLE, True)
 
 
 @pytest.mark.slow
