@@ -32,6 +32,7 @@ model:
     input: null
     output: null
   examples: false # whether strategies show worked examples
+  instructions: system # or user, for a model that ignores or refuses a system message
   notice: null # printed at the start of a run
   # For an endpoint:
   base_url: null
@@ -41,6 +42,7 @@ model:
   rpm: null # requests a minute, over all jobs that share output_dir
   max_tokens_field: max_tokens
   unsupported: [] # settings that the provider would ignore or reject, and that are therefore refused
+  endings: [] # further values of finish_reason with which this server ends a whole reply
   # For a local model:
   revision: null
   device: null # null is a GPU where there is one
@@ -55,7 +57,7 @@ dataset:
 
 sandbox:
   _target_: thinkrun.modules.Sandbox
-  timeout: 25 # seconds for one program
+  timeout: 25 # seconds that one program may compute or sleep
   memory_mb: 2048
   allow_unconfined: false
 

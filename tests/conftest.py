@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -43,3 +44,14 @@ def project(tmp_path, monkeypatch, endpoint, capsys, empty_store):
     (tmp_path / "outputs").mkdir()
     shutil.copy(empty_store, tmp_path / "outputs")
     return Project(tmp_path, endpoint, capsys)
+
+
+@pytest.fixture
+def own_modules(project, monkeypatch):
+    """Forgets the user's modules afterwards, which a real command would by ending."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(project.folder)
+    yield
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(project.folder)):
+            del sys.modules[name]

@@ -17,13 +17,14 @@ from ..grading.named import grader_named
 from ..grading.plans import PlanGrader
 from ..runs.cell import NO_MODEL, Cell
 from ..runs.definition import define, instances_digest
+from ..runs.metering import own_lm_refusal
 from ..runs.parts import learned_keys, part_of, uses_model
 from ..runs.prompts import load_prompts
 from ..settings import Settings
 from ..storage import digest
 from ..tasks import Instance
 from ..tasks.selection import select
-from .checks import check_gradable, check_suits, checked_instances
+from .checks import check_gradable, check_suits, checked_instances, warn_of_two_golds
 from .compose import CellConfig, explain_invalid, prepare_process
 
 _NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
@@ -117,6 +118,7 @@ class Builder:
         loader = {name: value for name, value in settings.dataset.items() if name not in _NOT_FOR_LOADERS}
         if (key := digest(loader)) not in self._datasets:
             instances = checked_instances(instantiate(loader, "dataset"))
+            warn_of_two_golds(instances)
             self._datasets[key] = instances, instances_digest(instances)
         instances, data_digest = self._datasets[key]
         if (order := (key, split, settings.data_seed)) not in self._orders:
@@ -141,6 +143,8 @@ def build_strategy(config: CellConfig) -> dspy.Module:
         raise InputError(
             "A strategy's _target_ must be a dspy.Module, such as a subclass of thinkrun.modules.Strategy."
         )
+    if lm := part_of(strategy, dspy.BaseLM):
+        raise InputError(own_lm_refusal(lm))
     if path := config.settings.prompts.path:
         load_prompts(strategy, config.choices["strategy"], path)
     return strategy

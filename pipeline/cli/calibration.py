@@ -9,11 +9,12 @@ from thinkrun.modules import PIPS
 from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..analysis import switch_report
+from ..analysis.aggregates import is_bbeh
 from ..analysis.switch_fit import CannotFitError, Observation, Rule, fit_switch, leave_one_out, rules_for
 from ..console import complain, note, out, print_table, printable
 from ..errors import COMPLETE, INCOMPLETE, InputError
 from ..runs.cell import Cell
-from ..runs.closing import print_closing
+from ..runs.closing import print_advice, print_closing
 from ..runs.journal import Journal
 from ..runs.sweep import Sweep
 from ..storage import digest, write_whole
@@ -49,6 +50,7 @@ def calibrate(overrides: Sequence[str], config_dir: Path | None, leave_out: bool
         print_closing(cells, outcomes)
         complain("No switch was fitted, because some runs are incomplete.")
         return close(tracker, status)
+    print_advice(cells, outcomes)
     return close(tracker, _fit_and_report(cells, view, tracker, leave_out))
 
 
@@ -92,6 +94,7 @@ def _observations(cells: Sequence[Cell]) -> list[Observation]:
                 scores or None,
                 text[instance.id]["score"],
                 code[instance.id]["score"],
+                instance.group,
             )
     return list(observations.values())
 
@@ -110,7 +113,8 @@ def _fit_and_report(cells: Sequence[Cell], view: SweepView, tracker: Tracker, le
     rules = rules_for(test, switch)
     rules[-1:-1] = extra
     folder = settings.output_dir / "switches" / view.key
-    tables, metrics = switch_report.tables(rules, switch), switch_report.metrics(rules, switch)
+    with_bbeh = any(is_bbeh(cell.choices, cell.settings.dataset["grader"]) for cell in cells)
+    tables, metrics = switch_report.tables(rules, switch, with_bbeh), switch_report.metrics(rules, switch, with_bbeh)
     _print(test, tables)
     files = _save(folder, rules, switch, metrics)
     params = {

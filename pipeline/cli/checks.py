@@ -7,8 +7,10 @@ from typing import Any
 import dspy
 
 from thinkrun.modules import world as simulation
+from thinkrun.modules.answers import equivalent
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
+from ..console import warn
 from ..errors import InputError
 from ..grading import Grader
 from ..runs.parts import takes
@@ -28,6 +30,24 @@ def checked_instances(loaded: Any) -> list[Instance]:
     if repeated := [name for name, count in Counter(instance.id for instance in instances).items() if count > 1]:
         raise InputError(f'The dataset has the id "{repeated[0]}" more than once. Ids must be unique.')
     return instances
+
+
+def warn_of_two_golds(instances: Sequence[Instance]) -> None:
+    first: dict[tuple[str, str], Instance] = {}
+    clashes = []
+    for instance in instances:
+        problem = instance.problem
+        # A plan is scored by its checker, and its gold is only one of many.
+        other = instance if problem.find_plan else first.setdefault((problem.key, problem.answer_format), instance)
+        if other.gold != instance.gold and not equivalent(other.gold, instance.gold, problem.text):
+            clashes.append((other, instance))
+    if clashes:
+        one, other = clashes[0]
+        warn(
+            f'Instances {one.id} and {other.id} have the same question, but the answers "{one.gold[:60]}" and '
+            f'"{other.gold[:60]}"{f", and {len(clashes) - 1} more differ likewise" * (len(clashes) > 1)}. '
+            "No reply can be right on both: correct the answer, or add what the question lacks."
+        )
 
 
 def check_suits(strategy: dspy.Module, labels: dict[str, str], world: simulation.World | None) -> None:

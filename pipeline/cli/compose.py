@@ -19,7 +19,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from ..errors import InputError
@@ -30,6 +30,7 @@ from .options import checked_config_dir
 
 MAX_CELLS = 10_000
 _VOTER = "strategy@voter"
+_GIVEN = "_given_"  # the keys that the command sets, for resolvers to read
 # Their keys are the user's to invent, so they need no leading plus.
 _OPEN_MAPPINGS = re.compile(r"^\+*(?=(?:model\.extra_body|tracking\.tags)[.=])")
 
@@ -140,12 +141,18 @@ def prepare_process(config_dir: Path | None) -> None:
     """Make the configs' own interpolations resolve, and a user's `_target_` importable."""
     setup_globals()
     OmegaConf.register_new_resolver("budget", _budget, replace=True)
+    OmegaConf.register_new_resolver("unless_model_temperature", _unless_model_temperature, replace=True)
     OmegaConf.register_new_resolver("in_data_dir", _in_data_dir, replace=True)
     sys.path.extend(str(folder) for folder in (config_dir, Path.cwd()) if folder and str(folder) not in sys.path)
 
 
 def _budget(name: str, default: int, *, _root_: DictConfig) -> Any:
     return default if _root_.budget[name] is None else _root_.budget[name]
+
+
+def _unless_model_temperature(default: float, *, _root_: DictConfig) -> float | None:
+    """A strategy that samples has a temperature of its own only because the model's default is 0."""
+    return None if "model.temperature" in _root_[_GIVEN] or _root_.model.temperature != 0 else default
 
 
 def _in_data_dir(name: str, *, _root_: DictConfig) -> str | None:
@@ -158,8 +165,10 @@ def _in_data_dir(name: str, *, _root_: DictConfig) -> str | None:
 
 def _plain(config: DictConfig, *, resolve: bool) -> dict[str, Any]:
     cell = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    with open_dict(cell):
+        cell[_GIVEN] = [override.partition("=")[0].lstrip("+") for override in config.hydra.overrides.task]
     plain: Any = OmegaConf.to_container(cell, resolve=resolve, throw_on_missing=resolve)
-    return dict(plain)
+    return {key: value for key, value in plain.items() if key != _GIVEN}
 
 
 def _settings(config: DictConfig) -> Settings:

@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Sequence
 
+from thinkrun.modules import MACM, SelfConsistency
 from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..console import complain, note, warn
@@ -40,11 +41,26 @@ def check_ready(cells: Sequence[Cell]) -> None:
         check_model(model)
     for level in {cell.containment for cell in cells}:
         warn_of_containment(level)
+    for doubt in dict.fromkeys(filter(None, map(_sampling_doubt, cells))):
+        warn(doubt)
     for fitted_on, model_name in dict.fromkeys(
         (fitted.model, cell.settings.model.name) for cell in cells if (fitted := part_of(cell.strategy, FittedSwitch))
     ):
         if fitted_on != model_name:
             warn(f"The switch was fitted on {fitted_on}, not {model_name}, so it may route badly. Calibrate again.")
+
+
+def _sampling_doubt(cell: Cell) -> str | None:
+    strategy, model = cell.settings.strategy, cell.settings.model
+    if not isinstance(cell.strategy, SelfConsistency | MACM):
+        return None
+    if (own := strategy.get("temperature")) is None:
+        alike = model.temperature == 0 and strategy.get("samples", 1) > 1
+        return "At model.temperature=0, the samples of a vote will hardly differ. Leave it out." if alike else None
+    if "temperature" in model.unsupported:
+        return f"{model.label} takes no temperature, so strategy.temperature={own} is not sent."
+    overruled = model.temperature not in (0, own)
+    return f"strategy.temperature={own} is sent in place of model.temperature." if overruled else None
 
 
 def check_model(model: ModelSettings) -> None:

@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import replace
-from pathlib import Path
 
 from ..analysis.intervals import in_brackets
 from ..console import dollars, note, out, printable
@@ -15,7 +14,8 @@ from ..runs.cell import Cell
 from ..runs.optimizing import optimize
 from ..runs.prompts import Prompts, stage_prompts
 from ..runs.stored import StoredRun
-from ..runs.sweep import Sweep
+from ..runs.summary import describe_run
+from ..runs.sweep import Sweep, paying
 from ..settings import PromptSettings
 from ..storage import digest, locked, write_whole
 from ..tracking import Tracker
@@ -42,11 +42,11 @@ def run_optimization(arguments: argparse.Namespace) -> int:
     key = digest([before.fingerprint, arguments.optimizer, arguments.effort, len(instances)])[:12]
     path = settings.output_dir / "prompts" / f"{config.choices['strategy']}-{key}" / "prompts.json"
 
-    def cap_over(*folders: Path) -> Cap | None:
-        models = dict.fromkeys((path.parent, before.folder, *folders), settings.model)
+    def cap_over(*cells: Cell) -> Cap | None:
+        models = paying(cells) | {path.parent: settings.model}
         return None if settings.max_cost is None else Cap.over(settings.max_cost, models)
 
-    client = Client(settings.model, settings.output_dir, path.parent, cap_over())
+    client = Client(settings.model, settings.output_dir, path.parent, cap_over(before))
     check_ready([before])
     with locked(path.with_name(".lock")):
         if not path.exists():
@@ -66,7 +66,7 @@ def run_optimization(arguments: argparse.Namespace) -> int:
     if stage_prompts(after.strategy) == stage_prompts(before.strategy):
         note("The optimizer found nothing better, so the saved prompts are those that it started from.")
     cells, tracker = [before, after], Tracker(settings.output_dir)
-    sweep = replace(Sweep.of(cells), cap=cap_over(after.folder))
+    sweep = replace(Sweep.of(cells), cap=cap_over(before, after))
     remember(cells)
     outcomes = sweep.run_here(cells, tracker)
     status = conclude(cells, outcomes, sweep, tracker)
@@ -79,7 +79,8 @@ def run_optimization(arguments: argparse.Namespace) -> int:
 
 
 def _print_gain(cells: list[Cell]) -> None:
-    [comparison] = compare_all(panels_of([StoredRun.read(cell.folder) for cell in cells]), None)[0]
+    runs = [StoredRun.as_asked(cell.folder, describe_run(cell)) for cell in cells]
+    [comparison] = compare_all(panels_of(runs), None)[0]
     paired = comparison.paired
     interval = in_brackets(paired.interval, "+.3f")
     finding = "is a real difference" if comparison.significant else comparison.finding

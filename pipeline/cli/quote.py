@@ -2,6 +2,7 @@
 
 import argparse
 import datetime
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..console import complain, dollars, out, print_table
@@ -20,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from ..analysis.forecast import forecast
     from ..runs.cell import widest_by_run
+    from ..runs.closing import print_advice
     from ..runs.journal import Journal
+    from ..runs.stored import summary_in
     from ..runs.sweep import Sweep
     from ..tracking import Tracker
     from .build import Builder, settle_split
@@ -33,7 +36,12 @@ def execute(arguments: argparse.Namespace) -> int:
     cells = list(widest_by_run(built).values())
     sweep, settings = Sweep.of(cells), cells[0].settings
     check_ready(cells)
-    outcomes = sweep.run_here(cells, Tracker(settings.output_dir), arguments.pilot)
+    # A pilot must not turn a finished run into the beginning of a larger one.
+    piloted = [
+        replace(cell, instances=cell.instances[: arguments.pilot]) if summary_in(cell.folder).get("complete") else cell
+        for cell in cells
+    ]
+    outcomes = sweep.run_here(piloted, Tracker(settings.output_dir), arguments.pilot)
     lines, forecasts = [], []
     for cell, outcome in zip(cells, outcomes, strict=True):
         journal = Journal(cell.folder)
@@ -43,6 +51,7 @@ def execute(arguments: argparse.Namespace) -> int:
         if outcome.problem:
             complain(f"Incomplete pilot ({cell.title}): {outcome.problem}")
     print_table(lines)
+    print_advice(cells, outcomes)
     paid = [outcome.summary["paid"] for outcome in outcomes if outcome.summary]
     if len(forecasts) == len(cells):
         _print_total(forecasts, None if None in paid else sum(paid), settings.max_cost)

@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..runs.regrading import regrading
-    from ..runs.stored import choose_runs
+    from ..runs.regrading import Regrading, regrading, stored_config
+    from ..runs.stored import StoredRun, choose_runs
     from ..runs.sweep import Sweep
     from ..tracking import Tracker
     from .build import build_grader
@@ -36,12 +36,18 @@ def execute(arguments: argparse.Namespace) -> int:
     overrides = [re.sub(r"^(\+*)judge", r"\1model", item) for item in settings]
     [config] = Composer(["dataset.grader=auto", *overrides], False, arguments.config_dir).cells()
     asked = config.settings.model_copy(update={"output_dir": output_dir})
-    grader = build_grader(asked.dataset["grader"], asked.dataset["tolerance"])
+    keeps_tolerance = regraded and not any(item.lstrip("+").startswith("dataset.tolerance=") for item in settings)
+
+    def cell_for(run: StoredRun) -> Regrading:
+        dataset = asked.dataset | ({"tolerance": stored_config(run)["dataset"]["tolerance"]} if keeps_tolerance else {})
+        grader = build_grader(dataset["grader"], dataset["tolerance"])
+        return regrading(run, asked.model_copy(update={"dataset": dataset}), grader, judged)
+
     runs = [run for run in choose_runs(output_dir, folders, filters) if "regraded" not in run.params]
     for run in runs:
         if not run.complete:
             warn(f"{run.folder.name} is incomplete, and is left out. Finish it, or run it again with a lower limit.")
-    if not (cells := [regrading(run, asked, grader, judged) for run in runs if run.complete]):
+    if not (cells := [cell_for(run) for run in runs if run.complete]):
         raise InputError("There is no complete, original run among those chosen, so there is nothing to regrade.")
     sweep = Sweep.of(cells)
     sweep = replace(sweep, view=sweep.view and sweep.view.model_copy(update={"name": "regrade"}))

@@ -47,7 +47,7 @@ def solve(
     paid_before, steps = Account(folder, price).refresh().paid, list[Step]()
     try:
         with recording(steps.append), nullcontext() if as_json else recording(_show):
-            solution = attempt(
+            solution, _ = attempt(
                 strategy, problem, Client(settings.model, settings.output_dir, folder, cap), settings.seed
             )
     except Halt:

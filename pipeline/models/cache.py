@@ -1,15 +1,29 @@
 """Replies on disk, one JSON file each."""
 
 import json
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import pydantic
+
+from thinkrun.modules.answers.thinking import split_thinking
+
 from ..storage import locked
-from .completion import Completion
+from .completion import BLOCKED, WINDOW_FULL, Completion
+
+_ENTRY = pydantic.TypeAdapter(Completion)
+_BROKEN_OFF = re.compile(r"(?:[,(=]|\s(?:the|an|and|but|or|of|then|we|because|\+))\Z")
+_UNFINISHED_SENTENCE = re.compile(r"(?:\S+ ){5}\w+\Z")
+_STATED = re.compile(r"answer(?: is|:)", re.IGNORECASE)
+_LAST_WORDS = 2_000
 
 
-def cached(folder: Path, key: str, fetch: Callable[[], Completion]) -> tuple[Completion, bool]:
+def cached(
+    folder: Path, key: str, fetch: Callable[[], Completion], is_sound: Callable[[Completion], bool]
+) -> tuple[Completion, bool]:
     """The stored reply, else a fetched one; and whether it was stored.
 
     The entry stays locked while it is fetched, so that jobs which send one request together pay for it once. An entry
@@ -17,10 +31,25 @@ def cached(folder: Path, key: str, fetch: Callable[[], Completion]) -> tuple[Com
     """
     with locked(folder / key[:2] / f"{key}.json") as file:
         file.seek(0)
-        try:
-            return Completion(**json.load(file)), True
-        except ValueError:
-            completion = fetch()
-        file.truncate(0)
-        file.write(json.dumps(asdict(completion)).encode())
+        with suppress(ValueError):
+            stored = _ENTRY.validate_python(json.load(file))
+            if is_sound(stored):
+                return stored, True
+        completion = fetch()
+        # These two depend on how the server is set up, which the key does not show.
+        if completion.ending not in (WINDOW_FULL, BLOCKED):
+            file.truncate(0)
+            file.write(json.dumps(asdict(completion)).encode())
         return completion, False
+
+
+def was_broken_off(entry: Completion, max_tokens: int) -> bool:
+    """Release 0.1 cached such a reply too, and kept no ending, so only its text and its length can tell."""
+    if entry.ending:
+        return False
+    if entry.finish_reason != "stop":
+        return entry.hit_server_limit(max_tokens)
+    reply = split_thinking(entry.text)[0]
+    last_line = reply[-_LAST_WORDS:].rpartition("\n")[2]
+    looks_cut = _BROKEN_OFF.search(last_line) or (entry.tokens is None and _UNFINISHED_SENTENCE.search(last_line))
+    return not reply or bool(looks_cut and not _STATED.search(last_line))

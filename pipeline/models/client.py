@@ -10,8 +10,8 @@ from typing import Any
 
 from ..errors import Halt, ProviderError
 from ..storage import digest, locked
-from .cache import cached
-from .completion import Body, Completion, Engine, TransientError, UnreachableError
+from .cache import cached, was_broken_off
+from .completion import Body, Completion, Engine, Failure, TransientError, UnreachableError
 from .endpoint import Endpoint
 from .ledger import Cap, Ledger
 from .settings import ModelSettings
@@ -43,8 +43,12 @@ class Client:
     def complete(self, body: Body, draw: Any) -> tuple[Completion, bool]:
         """The reply, and whether the cache gave it. `draw` tells apart samples of one request."""
         key = digest([self._identity, body, draw])
+
+        def is_sound(entry: Completion) -> bool:
+            return self.settings.engine == "local" or not was_broken_off(entry, body["max_tokens"])
+
         try:
-            return cached(self._output_dir / "cache", key, lambda: self._fetch(body, int(key[:15], 16)))
+            return cached(self._output_dir / "cache", key, lambda: self._fetch(body, int(key[:15], 16)), is_sound)
         except Halt as halt:
             self.stop(halt)
             raise
@@ -67,28 +71,28 @@ class Client:
             allowed = self.settings.retries if self._has_answered else _CONNECTION_RETRIES_AT_START
             if failures > allowed:
                 raise Halt(f"{error} Check model.base_url, and that the server is up.") from error
-        elif failures > self.settings.retries:
+        elif failures > min(self.settings.retries, error.most_retries or self.settings.retries):
             raise ProviderError(f"{error} (tried {failures} times)") from error
 
     def _attempt(self, body: Body, seed: int) -> Completion:
         self._check_running()
         engine = self._load_engine()
         self._keep_pace()
-        worst = (_most_input_tokens(body), body["max_tokens"])
+        worst = (most_input_tokens(body), body["max_tokens"])
         call = self._ledger.reserve(*worst, self._check_running)
         started = time.monotonic()
         try:
-            completion = engine.complete(body, seed)
+            outcome = engine.complete(body, seed)
         except Exception as error:
-            billed = isinstance(error, TransientError) and error.maybe_billed
-            self._ledger.settle(call, *(worst if billed else (0, 0)), assumed=billed)
-            raise
+            outcome = Failure(error)
+        self._ledger.settle(call, *(outcome.tokens or worst), assumed=outcome.tokens is None)
+        if isinstance(outcome, Failure):
+            raise outcome.error
         self._has_answered = True
-        if completion.input_tokens is None or completion.output_tokens is None:
-            self._ledger.settle(call, *worst, assumed=True)
-        else:
-            self._ledger.settle(call, completion.input_tokens, completion.output_tokens)
-        return replace(completion, seconds=time.monotonic() - started)
+        if outcome.finish_reason == "content_filter" and not (outcome.text or outcome.tokens):
+            # One blocked prompt must not make the cost of a whole run unknown.
+            outcome = replace(outcome, input_tokens=0, output_tokens=0)
+        return replace(outcome, seconds=time.monotonic() - started)
 
     def _check_running(self) -> None:
         if self.halt:
@@ -130,7 +134,7 @@ class Client:
             file.write(repr(time.time()).encode())
 
 
-def _most_input_tokens(body: Body) -> int:
+def most_input_tokens(body: Body) -> int:
     """No tokenizer makes more than one token of a byte."""
     total = _TOKENS_AROUND_MESSAGES + len(json.dumps({**body, "messages": None}))
     for message in body["messages"]:

@@ -3,14 +3,26 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from dspy.utils.exceptions import ContextWindowExceededError
+
 from ..errors import ProviderError
 
 Body = dict[str, Any]  # messages, sampling settings and extra options, in chat-completions form
+Tokens = tuple[int, int]  # read and written
+
+FREE: Tokens = (0, 0)
+WINDOW_FULL, BLOCKED = "model_length", "blocked"
+_ROUND_SIZE = 128
 
 
 @dataclass(frozen=True)
 class Completion:
-    """A model's reply, as the cache stores it. Output tokens include reasoning tokens; None is unknown."""
+    """A model's reply, as the cache stores it. Output tokens include reasoning tokens; None is unknown.
+
+    Attributes:
+        finish_reason: `stop`, `length` or `content_filter`.
+        ending: The server's own word for that. Release 0.1 did not keep it.
+    """
 
     text: str
     thinking: str = ""
@@ -19,20 +31,52 @@ class Completion:
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     seconds: float = 0.0
+    ending: str | None = None
+
+    @property
+    def tokens(self) -> Tokens | None:
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens, self.output_tokens
+
+    def hit_server_limit(self, max_tokens: int) -> bool:
+        """Whether it was cut by the server's context or cap, which llama.cpp reports as it does our own limit.
+
+        Some providers count less than they wrote, so a short count is not enough: the cut must be at a round size.
+        """
+        if self.finish_reason != "length" or not self.tokens or not 0 < self.tokens[1] < 0.98 * max_tokens:
+            return False
+        return self.tokens[1] % _ROUND_SIZE == 0 or (sum(self.tokens) + 1) % _ROUND_SIZE <= 2
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An attempt that gave no reply. `tokens` is None if the provider may have done the work and did not say."""
+
+    error: Exception
+    tokens: Tokens | None = FREE
 
 
 class TransientError(ProviderError):
-    """Worth another attempt. `maybe_billed` is set when the provider may have done the work all the same."""
+    """Worth another attempt, or up to `most_retries` if each is likely to be billed and to end alike."""
 
-    def __init__(self, message: str, *, maybe_billed: bool = False, retry_after: float = 0.0) -> None:
+    def __init__(self, message: str, *, retry_after: float = 0.0, most_retries: int | None = None) -> None:
         super().__init__(message)
-        self.maybe_billed, self.retry_after = maybe_billed, retry_after
+        self.retry_after, self.most_retries = retry_after, most_retries
 
 
 class UnreachableError(TransientError):
     """No connection could be made."""
 
 
+class WindowError(ContextWindowExceededError):
+    """The prompt and `max_tokens` together pass the context window. The sizes are the server's, if it gave them."""
+
+    def __init__(self, message: str, window: int | None, prompt: int | None) -> None:
+        super().__init__(message=message)
+        self.window, self.prompt = window, prompt
+
+
 class Engine(Protocol):
-    def complete(self, body: Body, seed: int) -> Completion:
+    def complete(self, body: Body, seed: int) -> Completion | Failure:
         """Make one attempt. `seed` differs between samples, for an engine that does its own sampling."""

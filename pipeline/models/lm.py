@@ -9,22 +9,24 @@ import dspy
 from dspy.clients.requests import build_request
 from dspy.lm15 import Message, Request, Response, TextPart, ThinkingPart, Usage
 from dspy.utils.callback import with_callbacks
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from thinkrun.modules.messages import chat_messages, reply_and_thinking
 
-from ..errors import Halt, ProviderError
+from ..errors import BAD_INPUT, Halt, ProviderError
 from ..storage import digest
-from .client import Client
-from .completion import Body, Completion
+from .client import Client, most_input_tokens
+from .completion import WINDOW_FULL, Body, Completion, WindowError
 
 _STAGE_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "stop", "frequency_penalty", "presence_penalty")
 
 
 class MeteredLM(dspy.BaseLM):
-    """Copies, such as those that voting makes, share the count of requests and the list of outages.
+    """Copies, such as those that voting makes, share the count of requests and all that is noted of them.
 
     Attributes:
         outages: Failures that were not the method's. They are kept even if the strategy swallows the exception.
+        window_was_full: Set once a prompt did not fit the model's context, or a reply ran into its end.
     """
 
     def __init__(self, client: Client, seed: int) -> None:
@@ -32,6 +34,7 @@ class MeteredLM(dspy.BaseLM):
         self._client, self._seed = client, seed
         self._sent: Counter[str] = Counter()
         self._counting = threading.Lock()
+        self._has_replied, self.window_was_full = threading.Event(), threading.Event()
         self.outages: list[Exception] = []
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
@@ -57,7 +60,28 @@ class MeteredLM(dspy.BaseLM):
         except (Halt, ProviderError, OSError) as outage:
             self.outages.append(outage)
             raise
+        except ContextWindowExceededError as overflow:
+            if isinstance(overflow, WindowError) and (halt := self._lack_of_room(overflow, body)):
+                self.outages.append(halt)
+                raise halt from overflow
+            self.window_was_full.set()
+            raise
+        self._has_replied.set()
+        if completion.ending == WINDOW_FULL:
+            self.window_was_full.set()
         return _response(self.model, completion, was_cached)
+
+    def _lack_of_room(self, overflow: WindowError, body: Body) -> Halt | None:
+        """If `max_tokens` is what does not fit. A loop whose prompts have outgrown it would fill any window."""
+        is_first = not self._has_replied.is_set()
+        prompt = overflow.prompt or (most_input_tokens(body) if is_first else None)
+        if not (overflow.window and prompt and prompt < overflow.window and (is_first or prompt < body["max_tokens"])):
+            return None
+        return Halt(
+            f"The prompt fits the context of {overflow.window:,} tokens, but not with model.max_tokens="
+            f"{body['max_tokens']} on top. Lower that, or give the server a longer context. {overflow}",
+            BAD_INPUT,
+        )
 
     def _body(self, request: Request) -> Body:
         settings, config = self._client.settings, request.config
@@ -73,15 +97,14 @@ class MeteredLM(dspy.BaseLM):
 
 def _response(model: str, completion: Completion, was_cached: bool) -> Response:
     thinking = [ThinkingPart(completion.thinking)] if completion.thinking else []
+    read, written = completion.tokens or (None, None)
+    # Some routers count reasoning with another tokenizer than the output that holds it.
+    reasoning = completion.reasoning_tokens and written and min(completion.reasoning_tokens, written)
     return Response(
         id=None,
         model=model,
         message=Message.assistant([*thinking, TextPart(completion.text)]),
         finish_reason=completion.finish_reason,
-        usage=Usage(
-            input_tokens=completion.input_tokens,
-            output_tokens=completion.output_tokens,
-            reasoning_tokens=completion.reasoning_tokens,
-        ),
+        usage=Usage(input_tokens=read, output_tokens=written, reasoning_tokens=reasoning),
         provider_data={"thinkrun": {"cached": was_cached, "seconds": completion.seconds}},
     )

@@ -60,6 +60,9 @@ class ModelSettings(Checked):
     device: str | None
     dtype: str | None
     batch_size: PositiveInt
+    # The configuration that an earlier release stored lacks these.
+    instructions: Literal["system", "user"] = "system"
+    endings: tuple[str | None, ...] = ()
 
     @model_validator(mode="after")
     def _reaches_the_model(self) -> Self:

@@ -1,6 +1,7 @@
 """One cell of a sweep: everything needed to run it, built and checked."""
 
 import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from ..settings import Budget, Settings, Split
 from ..storage import digest
 from ..tasks import Instance
 from .journal import Row
+from .layout import EDITION
 from .worker import Worker
 
 NO_MODEL = "no-model"
@@ -33,6 +35,7 @@ class Cell:
         containment: The sandbox's level, if the strategy runs programs.
         fit_instances: Those that the strategy learns from first, if it learns.
         choices: The names of the config files that were chosen.
+        began: When the command began. A provisional row from before then is tried again.
     """
 
     settings: Settings
@@ -46,6 +49,8 @@ class Cell:
     fit_instances: list[Instance] = field(default_factory=list)
     config_dir: Path | None = None
     choices: dict[str, str] = field(default_factory=dict)
+    began: float = field(default_factory=time.time)
+    edition: int = EDITION
 
     def worker(self, client: Client) -> Callable[[int, Instance], Row | None]:
         return Worker(self.strategy, self.grader, self.settings, client)
@@ -80,12 +85,19 @@ class Cell:
         flat = flatten({key: value for key, value in self.definition.items() if key != "digests"})
         flat |= self.definition["digests"].get("files", {})
         params = dict(self.labels)
-        for key, value in flat.items():
-            name = key.rpartition(".")[2]
-            if key.startswith("strategy.") and name in Budget.model_fields:
-                key = f"budget.{name}"
-            params[re.sub(r"^strategy\.(?:\w+\.)*?(?=(?:sandbox|switch)\.)", "", key)] = value
+        # A short name goes to the outermost key that could have it, so that no setting hides another.
+        names: dict[str, str] = {}
+        for key in sorted(flat, key=lambda key: key.count(".")):
+            short = _short_name(key)
+            names[key] = re.sub(r"^strategy\.(?=voter\.)", "", key) if short in names.values() else short
+        params |= {names[key]: value for key, value in flat.items()}
         return {key: value for key, value in params.items() if not value.startswith("thinkrun.")}
+
+
+def _short_name(key: str) -> str:
+    if key.startswith("strategy.") and (name := key.rpartition(".")[2]) in Budget.model_fields:
+        return f"budget.{name}"
+    return re.sub(r"^strategy\.(?:\w+\.)*?(?=(?:sandbox|switch)\.)", "", key)
 
 
 def widest_by_run(cells: Sequence[Cell]) -> dict[Path, Cell]:

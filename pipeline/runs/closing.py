@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..console import complain, dollars, note, out, print_table
+from ..console import complain, dollars, note, out, print_table, warn
+from .advice import advice
 from .cell import Cell
 from .journal import Journal
 from .run import Outcome
@@ -16,16 +17,16 @@ def comparison(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> list[dict[
     for cell, outcome in zip(cells, outcomes, strict=True):
         line = dict(cell.swept or cell.labels)
         if (summary := outcome.summary) and summary["n"]:
-            tokens = None if summary["input_tokens"] is None else summary["input_tokens"] + summary["output_tokens"]
+            counts, harmonic = (summary["input_tokens"], summary["output_tokens"]), summary["harmonic_mean"]
             line |= {
                 "n": str(summary["n"]) if summary["complete"] else f"{summary['n']} of {summary['expected']}",
                 "score": f"{summary['score']:.3f}",
                 "95% interval": "{:.3f} to {:.3f}".format(*summary["interval"]) if summary["interval"] else "",
-                **({"harmonic mean": f"{summary['harmonic_mean']:.3f}"} if summary["harmonic_mean"] else {}),
+                **({} if harmonic is None else {"harmonic mean": f"{harmonic:.3f}"}),
                 **({"was": f"{was:.3f}"} if (was := summary["metrics"].get("original_score")) is not None else {}),
                 "failed": str(sum(summary["failures"].values())),
                 "calls": f"{summary['calls']:,}",
-                "tokens": "unknown" if tokens is None else f"{tokens:,}",
+                "tokens": "unknown" if None in counts else f"{sum(counts):,}",
                 "cost": dollars(summary["cost"]),
                 **({"cost to learn": dollars(summary["fit"]["cost"])} if summary["fit"] else {}),
             }
@@ -40,6 +41,7 @@ def print_closing(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> None:
     print_table(comparison(cells, outcomes))
     if cells[0].settings.round_size and any(outcome.problem for outcome in outcomes):
         _print_even_part(cells)
+    print_advice(cells, outcomes)
     titles: dict[str, list[str]] = {}
     for cell, outcome in zip(cells, outcomes, strict=True):
         if outcome.problem:
@@ -50,6 +52,15 @@ def print_closing(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> None:
     note(
         f"Results are in {place}. " + ("The same command goes on from here." if titles else "`thinkrun ui` shows them.")
     )
+
+
+def print_advice(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> None:
+    titles: dict[str, dict[str, None]] = {}
+    for cell, outcome in zip(cells, outcomes, strict=True):
+        for line in advice(cell, outcome.summary) if outcome.summary else ():
+            titles.setdefault(line, {})[cell.title] = None
+    for line, affected in titles.items():
+        warn(f"{'; '.join(affected)}: {line}" if len(cells) > 1 else line)
 
 
 def _print_even_part(cells: Sequence[Cell]) -> None:

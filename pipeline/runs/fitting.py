@@ -10,11 +10,12 @@ from thinkrun.modules.steps import Step, recording
 
 from ..console import note
 from ..errors import Halt
+from ..grading.grade import graded
 from ..models.client import Client
 from ..storage import write_whole
 from .cell import Cell
 from .layout import FIT_FILE, FORMAT
-from .metering import metered
+from .metering import grading, metered
 from .parts import part_of
 from .usage import stage_usage
 from .worker import describe
@@ -40,13 +41,14 @@ def fit(cell: Cell, client: Client) -> None:
 def _learn(learner: Learner, cell: Cell, client: Client) -> Fit:
     instances = {id(instance.problem): instance for instance in cell.fit_instances}
 
-    def score(problem: Problem, answer: str) -> float:
-        return cell.grader.grade(answer, instances[id(problem)]).score
+    def score(problem: Problem, answer: str | None) -> float:
+        with grading(client):
+            return graded(cell.grader, answer, instances[id(problem)]).score
 
     steps: list[Step] = []
     started = time.time()
     try:
-        with metered(client, cell.settings.seed), recording(steps.append):
+        with metered(client, cell.settings.seed) as lm, recording(steps.append):
             learned = json.loads(json.dumps(learner.fit([i.problem for i in cell.fit_instances], score)))
     except Halt:
         raise
@@ -56,6 +58,7 @@ def _learn(learner: Learner, cell: Cell, client: Client) -> Fit:
         "format": FORMAT,
         "learned": learned,
         "instances": [instance.id for instance in cell.fit_instances],
+        "cut_short": lm.window_was_full.is_set(),
         "started": started,
         "seconds": time.time() - started,
         "stages": stage_usage(steps),

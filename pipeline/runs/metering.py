@@ -1,16 +1,60 @@
-"""Letting DSPy modules call the run's model."""
+"""Letting DSPy modules call the run's model, and no other."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import dspy
 from dspy.dsp.utils.settings import main_thread_config
+from dspy.utils.callback import BaseCallback
 
 from thinkrun.modules.adapter import PlainAdapter
 
+from ..errors import BAD_INPUT, Halt
 from ..models.client import Client
 from ..models.lm import MeteredLM
+
+
+def own_lm_refusal(lm: dspy.BaseLM) -> str:
+    return (
+        f"Your code has a dspy.LM of its own ({lm.model}), whose calls would be outside the cost and max_cost. "
+        "Remove it, so that the run's model answers. For other sampling, use dspy.settings.lm.copy(temperature=...)."
+    )
+
+
+class _Unmetered(BaseException):
+    """DSPy logs a callback's Exception and makes the call all the same. This passes through it."""
+
+
+@dataclass(eq=False)
+class _Guard(BaseCallback):
+    refusal: Halt | None = None
+
+    def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
+        if not isinstance(instance, MeteredLM):
+            self.refusal = Halt(own_lm_refusal(instance), BAD_INPUT)
+            raise _Unmetered
+
+
+@contextmanager
+def _no_other_model() -> Iterator[None]:
+    """A call that would pass the meter by is not made, and raises Halt at the end of the block."""
+    guard = _Guard()
+    try:
+        with dspy.context(callbacks=[guard, *dspy.settings.callbacks]):
+            yield
+    finally:
+        if guard.refusal:
+            raise guard.refusal from None
+
+
+def grading(client: Client) -> AbstractContextManager[None]:
+    """A grader's own model is no part of the cost, so it is refused only where it would be outside a cap."""
+    if client.cap:
+        return _no_other_model()
+    unguarded = [callback for callback in dspy.settings.callbacks if not isinstance(callback, _Guard)]
+    return dspy.context(callbacks=unguarded)  # type: ignore[no-any-return]
 
 
 def _optimizers_trace() -> list[Any] | None:
@@ -20,13 +64,14 @@ def _optimizers_trace() -> list[Any] | None:
 
 
 @contextmanager
-def metered(client: Client, seed: int) -> Iterator[None]:
+def metered(client: Client, seed: int) -> Iterator[MeteredLM]:
     """An outage inside the block is raised at its end, even if a module swallowed it."""
     lm = MeteredLM(client, seed)
+    context = {"adapter": PlainAdapter(), "trace": _optimizers_trace(), "instructions_in": client.settings.instructions}
     try:
         # DSPy's context does not reach worker threads, so each enters its own.
-        with dspy.context(lm=lm, adapter=PlainAdapter(), trace=_optimizers_trace()):
-            yield
+        with _no_other_model(), dspy.context(lm=lm, **context):
+            yield lm
     finally:
         if lm.outages:
             raise lm.outages[0]

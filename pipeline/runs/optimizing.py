@@ -12,10 +12,11 @@ from dspy.teleprompt.gepa.instruction_proposal import InstructionProposer
 from thinkrun.modules.adapter import PlainAdapter
 
 from ..errors import Halt
+from ..grading.grade import graded
 from ..models.client import Client
 from ..tasks import Instance
 from .cell import Cell
-from .metering import metered
+from .metering import grading, metered
 from .worker import attempt, describe
 
 Trial = Callable[[dspy.Module, int], dspy.Prediction]
@@ -42,8 +43,9 @@ def optimize(cell: Cell, instances: Sequence[Instance], client: Client, optimize
     def trial(strategy: dspy.Module, number: int) -> dspy.Prediction:
         instance = instances[number]
         try:
-            solution = attempt(strategy, instance.problem, client, cell.settings.seed)
-            score = cell.grader.grade(solution.answer, instance).score if solution.answer else 0.0
+            solution, _ = attempt(strategy, instance.problem, client, cell.settings.seed)
+            with grading(client):
+                score = graded(cell.grader, solution.answer, instance).score
         except Exception as error:
             client.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
             raise _Stopped from error

@@ -25,6 +25,11 @@ def uses_model(strategy: dspy.Module) -> bool:
     return bool(getattr(strategy, "uses_model", True))
 
 
+def asks_for_code(strategy: dspy.Module) -> bool:
+    """Whether it tells the model to write code, yet takes an answer in words too."""
+    return any(getattr(module, "asks_for_code", False) for _, module in strategy.named_sub_modules())
+
+
 def takes(strategy: dspy.Module) -> tuple[str, ...]:
     """A plain DSPy module does not say, and is trusted with either kind."""
     return getattr(strategy, "takes", (QUESTIONS, WORLDS))

@@ -1,9 +1,10 @@
 """A stored run's answers, scored again as a run of their own. The original is only read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -22,7 +23,7 @@ from .cell import Cell
 from .definition import define
 from .journal import Row
 from .layout import CONFIG_FILE
-from .metering import metered
+from .metering import grading, metered
 from .stored import StoredRun
 from .worker import not_measured
 
@@ -56,7 +57,8 @@ class Regrading(Cell):
         row = {**self.originals[instance.id], "gains": {}}
         try:
             if row["answer"] is None:
-                grade = Grade(row["score"], row["failure"])
+                unanswered = Grade(row["score"]) if self.judge else self.grader.unanswered(instance)
+                grade = replace(unanswered, failure=row["failure"])
             elif self.judge:
                 with metered(client, 0):
                     golds = [instance.gold, *instance.alternatives]
@@ -67,7 +69,8 @@ class Regrading(Cell):
                     row["score"] if verdict is None else verdict, metrics={"judge_unreadable": verdict is None}
                 )
             else:
-                grade = self.grader.grade(row["answer"], instance)
+                with grading(client):
+                    grade = self.grader.grade(row["answer"], instance)
         except Halt as halt:
             client.stop(halt)
             return None
@@ -86,28 +89,32 @@ class Regrading(Cell):
         }
 
 
+def stored_config(run: StoredRun) -> dict[str, Any]:
+    return dict(yaml.safe_load((run.folder / CONFIG_FILE).read_text(encoding="utf-8")))
+
+
 def regrading(run: StoredRun, asked: Settings, grader: Grader, judged: bool) -> Regrading:
     """`asked` holds the new grader's settings, and as its model the judge."""
     originals = {row["id"]: row for row in run.whole_rows()}
     strategy = Judge() if judged else _NoCalls()
-    grading = asked.model_copy(
+    settings = asked.model_copy(
         update={"strategy": {}, "dataset": {key: asked.dataset[key] for key in ("grader", "tolerance")}}
     )
-    how = define(grading, strategy, grader, "", None)
+    how = define(settings, strategy, grader, "", None)
     name = f"judge:{asked.model.label}" if judged else type(grader).__name__.removesuffix("Grader").lower()
     params = {
         key: value for key, value in run.params.items() if not key.startswith(("dataset.grader", "dataset.tolerance"))
     }
     params |= {"dataset.grader": name, "regraded": "true"}
     params |= {"dataset.tolerance": str(tolerance)} if (tolerance := asked.dataset["tolerance"]) else {}
-    stored = yaml.safe_load((run.folder / CONFIG_FILE).read_text(encoding="utf-8"))
+    stored = stored_config(run)
     kept = {
         "model": ModelSettings.model_validate(stored["model"]),
         "strategy": stored["strategy"],
         "limit": stored["limit"],
     }
     return Regrading(
-        asked.model_copy(update=kept | {"dataset": stored["dataset"] | grading.dataset}),
+        asked.model_copy(update=kept | {"dataset": stored["dataset"] | settings.dataset}),
         strategy,
         grader,
         _instances(run, originals, grader),
@@ -116,6 +123,7 @@ def regrading(run: StoredRun, asked: Settings, grader: Grader, judged: bool) -> 
         {"regraded": run.about["fingerprint"], "digests": {**run.about["digests"], "grader": digest(how)[:16]}},
         run.about.get("containment"),
         choices=run.about["choices"],
+        edition=run.about.get("edition", 1),
         judge=asked.model if judged else None,
         originals=originals,
         shown_params=params,

@@ -3,38 +3,38 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import yaml
-
-from thinkrun.modules.sandbox.stream import OUT_OF_TIME
 
 from ..console import note, warn
 from ..errors import COMPLETE, INCOMPLETE, CapReached, Halt
 from ..models.client import Client
 from ..models.ledger import Cap
+from ..models.settings import Price
 from ..storage import RecordReader, locked, write_whole
 from ..tasks import Instance
 from ..tracking import RunView, SweepView, Tracker
 from .cell import Cell
 from .fitting import fit
 from .interrupts import graceful_stop
-from .journal import Journal
+from .journal import Journal, Row
 from .layout import CONFIG_FILE, RESULTS_FILE, SUMMARY_FILE
 from .progress import Progress
 from .runners import in_parallel
+from .stored import summary_in
 from .summary import Summary, summarize
 from .versions import record_versions, save_policy
 from .worker import describe
 
 INTERRUPTED = "Interrupted."
 _MAX_ERRORS_IN_A_ROW = 20
-_TRUNCATED_SHARE = 0.05
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`problem` says what is missing and why; `summary` is None if the run could not even be opened."""
+    """`problem` says what is missing and why; `summary` covers what was asked for, if the run could be opened."""
 
     summary: Summary | None
     problem: str | None = None
@@ -68,12 +68,17 @@ class _Run:
         self.cell, self.tracker, settings = cell, tracker, cell.settings
         self.journal = Journal(cell.folder)
         self.client = Client(cell.called_model, settings.output_dir, cell.folder, cap)
-        self.view = _view(cell, sweep)
+        earlier = summary_in(cell.folder)
+        self.stored_cell = _as_stored(cell, self.journal, earlier)
+        self.experiments: list[str] = earlier.get("experiments", [earlier["experiment"]]) if earlier else []
+        self.view = _view(self.stored_cell, sweep)
         self.interrupted = False
 
     def advance(self, upto: int | None) -> Outcome:
         wanted = self.cell.instances[:upto]
-        config = self.cell.settings.model_dump(mode="json")
+        if upto is None:
+            self.experiments = list(dict.fromkeys([*self.experiments, self.view.experiment]))
+        config = self.stored_cell.settings.model_dump(mode="json")
         write_whole(self.cell.folder / CONFIG_FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         if not self._has_scored(self.cell.instances):
             self._adopt_rows_of_other_splits()
@@ -91,7 +96,8 @@ class _Run:
         summary = self._write_summary()
         if upto is None:
             self.tracker.finish(self.view, summary)
-            _warn_about(self.cell, summary)
+        if self.stored_cell is not self.cell:
+            summary = summarize(self.cell, self.journal, self._stopped)
         if self._has_scored(wanted):
             return Outcome(summary, interrupted=self.interrupted)
         halt = self.client.halt or Halt(f"{summary['errors']} instances had errors. The last: {self._last_error()}")
@@ -110,8 +116,8 @@ class _Run:
 
     def _score_pending(self, wanted: Sequence[Instance], follow: bool) -> None:
         cell, journal = self.cell, self.journal
-        pending = [item for item in enumerate(wanted) if not journal.is_scored(item[1].id)]
-        earlier = [journal.rows[instance.id] for instance in wanted if journal.is_scored(instance.id)]
+        pending = [item for item in enumerate(wanted) if not journal.is_settled(item[1].id, cell.began)]
+        earlier = [journal.rows[instance.id] for instance in wanted if journal.is_settled(instance.id, cell.began)]
         errors_in_a_row = 0
         with Progress(cell.title, len(wanted), earlier) as progress:
             if pending and follow:
@@ -120,7 +126,8 @@ class _Run:
                 # Instances that failed before come first on a rerun, and must not keep the rest from being tried.
                 failed_before = row["id"] in journal.rows
                 try:
-                    journal.append(row)
+                    if _is_news(row, journal):
+                        journal.append(row)
                 except OSError as error:
                     self.client.stop(Halt(_cannot_write(error)))
                     continue
@@ -142,14 +149,38 @@ class _Run:
         self.interrupted = True
         self.client.stop(Halt(INTERRUPTED))
 
+    @property
+    def _stopped(self) -> str | None:
+        return self.client.halt.reason if self.client.halt else None
+
     def _write_summary(self) -> Summary:
-        summary = summarize(self.cell, self.journal, self.client.halt.reason if self.client.halt else None)
+        """It covers all that is stored, whatever this command asked for."""
+        expected = max(len(self.cell.instances), self.journal.extent)
+        summary = summarize(self.stored_cell, self.journal, self._stopped, expected)
+        summary |= {"experiment": next(iter(self.experiments), self.view.experiment), "experiments": self.experiments}
         write_whole(self.cell.folder / SUMMARY_FILE, json.dumps(summary, indent=2) + "\n")
         return summary
 
     def _last_error(self) -> str:
         failed = [row for row in self.journal.rows.values() if row["status"] == "error"]
         return str(max(failed, key=lambda row: row["started"])["error"])
+
+
+def _is_news(row: Row, journal: Journal) -> bool:
+    """A provisional score stands until another is measured."""
+    if not journal.is_scored(row["id"]):
+        return True
+    return bool(row["status"] == "ok" and row["started"] != journal.rows[row["id"]]["started"])
+
+
+def _as_stored(cell: Cell, journal: Journal, earlier: dict[str, Any]) -> Cell:
+    """The cell, with the higher limit and the price of an earlier command where this one would take them away."""
+    settings, kept = cell.settings, dict[str, Any]()
+    if journal.extent > len(cell.instances):
+        kept["limit"] = journal.extent
+    if settings.model.price == Price() and (price := Price(**earlier.get("price", {}))) != Price():
+        kept["model"] = settings.model.model_copy(update={"price": price})
+    return replace(cell, settings=settings.model_copy(update=kept)) if kept else cell
 
 
 def _view(cell: Cell, sweep: SweepView | None) -> RunView:
@@ -174,22 +205,6 @@ def _view(cell: Cell, sweep: SweepView | None) -> RunView:
         price=(settings.model.price.input, settings.model.price.output),
         sweep=sweep,
     )
-
-
-def _warn_about(cell: Cell, summary: Summary) -> None:
-    if summary["truncated"] > _TRUNCATED_SHARE * summary["calls"]:
-        warn(
-            f"{summary['truncated']} of {summary['calls']} replies were truncated at "
-            f"model.max_tokens={cell.settings.model.max_tokens}, which can lower the score. Raise it."
-        )
-    if too_long := summary["failures"].get("prompt_too_long"):
-        warn(f"{too_long} instances scored 0 because a prompt and model.max_tokens did not fit the model's context.")
-    if untried := summary["failures"].get(OUT_OF_TIME):
-        warn(f"{untried} instances scored 0 untried, because the policy used up strategy.total_timeout. Raise it.")
-    if share := summary["metrics"].get("judge_unreadable"):
-        warn(f"The judge gave no readable verdict on {share:.0%} of the answers, which keep their original score.")
-    if summary["input_tokens"] is None:
-        warn("The server did not count tokens, so the cost is unknown and `paid` is a worst case.")
 
 
 def _cannot_write(error: OSError) -> str:

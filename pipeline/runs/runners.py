@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 import joblib
 
 from thinkrun.modules.ipp.planners import Planner
+from thinkrun.modules.ipp.policy import UNTRIED
+from thinkrun.modules.sandbox.stream import OUT_OF_TIME
 
 from ..errors import Halt
 from ..models.client import Client
@@ -34,12 +36,18 @@ def in_parallel(cell: Cell, client: Client, pending: Pending) -> Iterator[Row]:
 
 
 def _all_at_once(planner: Planner, worker: Worker, pending: Pending) -> Iterator[Row]:
+    untried = 0
     try:
         for item, solution in zip(
             pending, planner.solve_all([instance.problem for _, instance in pending]), strict=True
         ):
-            yield worker.row_for(*item, solution)
+            if solution.failure == OUT_OF_TIME:
+                untried += 1
+            else:
+                yield worker.row_for(*item, solution)
             if worker.client.halt:
                 return
     except Exception as error:
         raise Halt(f"Planning failed: {describe(error)}") from error
+    if untried:
+        raise Halt(UNTRIED)

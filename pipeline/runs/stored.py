@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,19 +11,28 @@ from typing import Any
 
 from ..errors import InputError
 from ..models.settings import Price
-from ..storage import RecordReader, write_whole
+from ..storage import RecordReader, digest, write_whole
 from .journal import Journal, Row
-from .layout import FORMAT, RESULTS_FILE, SUMMARY_FILE
+from .layout import EDITION, FORMAT, RESULTS_FILE, SUMMARY_FILE
 
 _LATEST_FILE = "latest_sweep.json"
 
 
 @dataclass(frozen=True, eq=False)
 class StoredRun:
-    """`about` has the summary's `params`, `digests`, `choices`, `price` and `expected`, even if the run never began."""
+    """`about` has the summary's `params`, `digests`, `choices`, `price` and `expected`, even if the run never began.
+
+    With a `limit`, only so many instances are shown, as one command asked.
+    """
 
     folder: Path
     about: dict[str, Any]
+    limit: int | None = None
+
+    @classmethod
+    def as_asked(cls, folder: Path, about: dict[str, Any]) -> "StoredRun":
+        stored = cls.read(folder).about if (folder / SUMMARY_FILE).exists() else {}
+        return cls(folder, stored | about, about["expected"])
 
     @classmethod
     def read(cls, folder: Path) -> "StoredRun":
@@ -45,13 +55,22 @@ class StoredRun:
 
     @cached_property
     def rows(self) -> dict[str, Row]:
-        """The scored rows among the instances that were asked for, without their steps."""
-        rows = sorted(Journal(self.folder).rows.values(), key=lambda row: row["position"])
-        return {row["id"]: row for row in rows if row["status"] == "ok" and row["position"] < self.about["expected"]}
+        """The scored rows, in order and without their steps."""
+        journal = Journal(self.folder)
+        return {row["id"]: row for row in journal.first(self.limit or journal.extent) if row["status"] == "ok"}
+
+    @cached_property
+    def expected(self) -> int:
+        """Release 0.1 lowered the summary's figure whenever a command asked for less."""
+        return max([int(self.about["expected"]), *(row["position"] + 1 for row in self.rows.values())])
 
     @property
     def complete(self) -> bool:
-        return len(self.rows) == int(self.about["expected"])
+        return len(self.rows) == self.expected
+
+    @property
+    def is_outdated(self) -> bool:
+        return bool(self.about.get("edition", 1) < EDITION)
 
     def whole_rows(self) -> Iterator[Row]:
         """The same rows with their steps, one at a time."""
@@ -64,6 +83,31 @@ class StoredRun:
 
     def has(self, key: str, values: Sequence[str]) -> bool:
         return bool({self.params.get(key), self.about["choices"].get(key)} & set(values))
+
+
+def summary_in(folder: Path) -> dict[str, Any]:
+    """Empty if there is none that can be read."""
+    with suppress(InputError):
+        return StoredRun.read(folder).about
+    return {}
+
+
+def earlier_editions(folder: Path, about: dict[str, Any]) -> list[Path]:
+    """The folders that the same command wrote to, before a release changed how it is scored."""
+    stem = folder.name.rpartition("-")[0]
+    others = {other: summary_in(other) for other in folder.parent.glob(f"{stem}-*") if other != folder}
+    return [
+        other
+        for other, summary in others.items()
+        if summary and summary.get("edition", 1) < EDITION and _lineage(summary) == _lineage(about)
+    ]
+
+
+def _lineage(about: dict[str, Any]) -> str:
+    """What a user chose, less the params that one edition has and another lacks."""
+    unstable = r"\.(?:helpers|total_timeout)$" + r"|\.temperature$" * ("model.temperature" not in about["params"])
+    chosen = {key: value for key, value in about["params"].items() if not re.search(unstable, key)}
+    return digest([chosen, about["digests"]["data"], about["digests"].get("weights")])
 
 
 def natural(text: str) -> list[tuple[int, float, str]]:
@@ -81,9 +125,9 @@ def choose_runs(output_dir: Path, folders: Sequence[Path], filters: Mapping[str,
     """Those in `folders`; else, given `filters`, among all runs; else those of the latest `thinkrun run`."""
     if not folders and not filters and (latest := output_dir / _LATEST_FILE).exists():
         planned = json.loads(latest.read_bytes())["runs"]
-        return [_as_planned(output_dir / "runs" / name, about) for name, about in planned.items()]
+        return [StoredRun.as_asked(output_dir / "runs" / name, about) for name, about in planned.items()]
     found = dict.fromkeys(run for folder in folders or [output_dir] for run in _runs_in(folder))
-    runs = [StoredRun.read(folder) for folder in found]
+    runs = _without_replaced([StoredRun.read(folder) for folder in found], folders)
     if len(folders) < 2:
         runs.sort(key=lambda run: natural(" ".join(run.params.values())))
     for key, values in filters.items():
@@ -96,8 +140,16 @@ def choose_runs(output_dir: Path, folders: Sequence[Path], filters: Mapping[str,
     return runs
 
 
-def _as_planned(folder: Path, about: dict[str, Any]) -> StoredRun:
-    return StoredRun(folder, (StoredRun.read(folder).about if (folder / SUMMARY_FILE).exists() else {}) | about)
+def _without_replaced(runs: Sequence[StoredRun], named: Sequence[Path]) -> list[StoredRun]:
+    """A run that this release has scored again, and in full, is left out unless its own folder is named."""
+    current = {_lineage(run.about): run for run in runs if not run.is_outdated}
+    wanted = {folder.resolve() for folder in named}
+
+    def is_replaced(run: StoredRun) -> bool:
+        successor = run.is_outdated and current.get(_lineage(run.about))
+        return bool(successor and run.rows.keys() <= successor.rows.keys())
+
+    return [run for run in runs if run.folder in wanted or not is_replaced(run)]
 
 
 def _runs_in(folder: Path) -> list[Path]:

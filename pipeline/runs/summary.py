@@ -1,4 +1,4 @@
-"""summary.json: a run's figures over the instances that were asked for."""
+"""summary.json: a run's figures over its first so many instances."""
 
 import json
 import statistics
@@ -9,13 +9,14 @@ from typing import Any
 from thinkrun.modules.ipp.planners import Planner
 from thinkrun.modules.programs.audit import QUALITIES
 
-from ..analysis.aggregates import adjusted_harmonic_mean
+from ..analysis.aggregates import harmonic_mean, is_bbeh
+from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
 from ..models.ledger import Account
 from ..models.settings import Price
 from .cell import Cell
 from .fitting import read_fit
-from .journal import Journal, Row, cluster_of
+from .journal import Journal, Row
 from .layout import FORMAT, SUMMARY_FILE
 from .usage import Usage, by_stage, total
 from .versions import read_versions
@@ -25,14 +26,16 @@ _MAX_TAG_VALUES = 60
 Summary = dict[str, Any]  # docs/formats.md lists the keys
 
 
-def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
-    rows = [journal.rows[instance.id] for instance in cell.instances if instance.id in journal.rows]
+def summarize(cell: Cell, journal: Journal, stopped: str | None, expected: int | None = None) -> Summary:
+    """By default, over the instances that the cell asks for."""
+    expected = expected or len(cell.instances)
+    rows = journal.first(expected)
     scored = [row for row in rows if row["status"] == "ok"]
     price = cell.settings.model.price
     account = Account(cell.folder, cell.called_model.price).refresh()
     stages = by_stage(item for row in scored for item in row["stages"].items())
     by_tag, fit = _by_tag(scored), _fit_figures(cell, len(scored))
-    complete = len(scored) == len(cell.instances)
+    complete = len(scored) == expected
     return {
         "format": FORMAT,
         "complete": complete,
@@ -43,11 +46,12 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "paid": account.paid,
         "paid_unconfirmed": account.unconfirmed,
         "failures": dict(Counter(row["failure"] for row in scored if row["failure"]).most_common()),
+        **{mark: sum(row.get(mark, False) for row in scored) for mark in ("without_code", "provisional")},
         "metrics": _mean_metrics(scored),
         "programs": program_shares(scored),
         "gains": mean_gains(scored),
         "routes": _routes(scored),
-        "harmonic_mean": _harmonic_mean(by_tag.get("task", {})),
+        "harmonic_mean": _harmonic_mean(cell, by_tag.get("task", {})),
         "fit": fit,
         "versions": read_versions(cell.folder),
         "break_even": _break_even(cell, fit["cost"] if fit else None),
@@ -55,6 +59,7 @@ def summarize(cell: Cell, journal: Journal, stopped: str | None) -> Summary:
         "by_tag": by_tag,
         "containment": cell.containment,
         **describe_run(cell),
+        "expected": expected,
     }
 
 
@@ -63,6 +68,7 @@ def describe_run(cell: Cell) -> dict[str, Any]:
     return {
         "expected": len(cell.instances),
         "fingerprint": cell.fingerprint,
+        "edition": cell.edition,
         "params": cell.params(),
         "choices": cell.choices,
         "experiment": cell.settings.tracking.experiment,
@@ -73,7 +79,7 @@ def describe_run(cell: Cell) -> dict[str, Any]:
 
 def score_figures(rows: Sequence[Row]) -> dict[str, Any]:
     scores = [row["score"] for row in rows]
-    interval = mean_interval(scores, list(map(cluster_of, rows)))
+    interval = mean_interval(scores, clusters((row["question_key"], row["group"]) for row in rows))
     return {"n": len(rows), "score": statistics.fmean(scores) if rows else None, "interval": interval}
 
 
@@ -100,9 +106,11 @@ def _routes(rows: Sequence[Row]) -> dict[str, float]:
     return {name: kinds.count(name) / len(kinds) for name in names}
 
 
-def _harmonic_mean(tasks: dict[str, dict[str, Any]]) -> float | None:
+def _harmonic_mean(cell: Cell, tasks: dict[str, dict[str, Any]]) -> float | None:
     scores = [figures["score"] for figures in tasks.values()]
-    return adjusted_harmonic_mean(scores) if len(scores) > 1 and all(0 <= score <= 1 for score in scores) else None
+    if len(scores) < 2 or not all(0 <= score <= 1 for score in scores):
+        return None
+    return harmonic_mean(scores, with_bbeh=is_bbeh(cell.choices, cell.settings.dataset["grader"]))
 
 
 def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:
@@ -110,7 +118,8 @@ def _fit_figures(cell: Cell, scored: int) -> dict[str, Any] | None:
         return None
     used = _priced(total(fit["stages"].values()), cell.settings.model.price)
     amortised = used["cost"] / scored if scored and used["cost"] is not None else None
-    return {"n": len(fit["instances"]), **used, "amortised_cost": amortised, "amortised_over": scored}
+    figures = {"amortised_cost": amortised, "amortised_over": scored, "cut_short": int(fit.get("cut_short", 0))}
+    return {"n": len(fit["instances"]), **used, **figures}
 
 
 def _break_even(cell: Cell, synthesis: float | None) -> dict[str, float]:

@@ -2,14 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..errors import INCOMPLETE, Halt, InputError
 from ..models.ledger import Cap
+from ..models.settings import ModelSettings
 from ..storage import digest
 from ..tracking import SweepView, Tracker
 from .cell import Cell
 from .parts import uses_model
 from .run import INTERRUPTED, Outcome, run_cell
+from .stored import earlier_editions
+from .summary import describe_run
+
+
+def paying(cells: Sequence[Cell]) -> dict[Path, ModelSettings]:
+    """The folders whose spending a cap counts. An upgrade gives a command new ones, and must not renew its cap."""
+    return {
+        folder: cell.called_model
+        for cell in cells
+        if uses_model(cell.strategy)
+        for folder in (cell.folder, *earlier_editions(cell.folder, describe_run(cell)))
+    }
 
 
 @dataclass(frozen=True)
@@ -25,7 +39,6 @@ class Sweep:
         for key in ("max_cost", "output_dir", "round_size"):
             if any(getattr(cell.settings, key) != getattr(first, key) for cell in cells):
                 raise InputError(f"{key} holds for the whole command and cannot be swept. Give it one value.")
-        paying = {cell.folder: cell.called_model for cell in cells if uses_model(cell.strategy)}
         view = SweepView(
             experiment=first.tracking.experiment,
             name="sweep " + " ".join(cells[0].swept),
@@ -33,7 +46,8 @@ class Sweep:
             tags={name: str(value) for name, value in first.tracking.tags.items()},
         )
         return cls(
-            None if first.max_cost is None else Cap.over(first.max_cost, paying), view if len(cells) > 1 else None
+            None if first.max_cost is None else Cap.over(first.max_cost, paying(cells)),
+            view if len(cells) > 1 else None,
         )
 
     def run_here(self, cells: Sequence[Cell], tracker: Tracker, upto: int | None = None) -> list[Outcome]:

@@ -10,6 +10,7 @@ from thinkrun.modules import IPP
 from thinkrun.modules.problem import world_and_state
 
 from ..analysis.intervals import mean_interval
+from ..grading.grade import graded
 from ..storage import write_whole
 from .cell import Cell
 from .fitting import read_fit
@@ -32,7 +33,7 @@ def save_policy(cell: Cell) -> None:
 def record_versions(cell: Cell, journal: Journal) -> None:
     """Score every version on the test instances. This comes after the choice of version, and cannot steer it."""
     fit = read_fit(cell.folder) if isinstance(cell.strategy, IPP) else None
-    if fit is None or {version["n"] for version in read_versions(cell.folder)} == {len(cell.instances)}:
+    if fit is None or any(version["n"] >= len(cell.instances) for version in read_versions(cell.folder)):
         return
     from ..analysis.policy_pictures import draw_learning_curve, draw_plans
 
@@ -57,9 +58,9 @@ def record_versions(cell: Cell, journal: Journal) -> None:
 
 
 def _test_scores(cell: Cell, code: str) -> list[float]:
-    solutions = cell.strategy.run_policy(code.rstrip(), [instance.problem for instance in cell.instances])
+    solutions = cell.strategy.run_on_all(code.rstrip(), [instance.problem for instance in cell.instances])
     return [
-        cell.grader.grade(solution.answer, instance).score if solution.answer else 0.0
+        graded(cell.grader, solution.answer, instance).score
         for instance, solution in zip(cell.instances, solutions, strict=True)
     ]
 

@@ -5,6 +5,7 @@ import math
 import time
 import traceback
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError
@@ -14,15 +15,18 @@ from thinkrun.modules.answers.symbolic_pool import ComparisonError
 from thinkrun.modules.pips.tagging import is_algorithmic
 from thinkrun.modules.problem import as_solution
 from thinkrun.modules.programs.audit import quality
+from thinkrun.modules.stage import TOO_LONG
 from thinkrun.modules.steps import Step, recording
 
 from ..errors import Halt, ProviderError
 from ..grading import Grader
+from ..grading.grade import graded
 from ..models.client import Client
 from ..settings import Settings
 from ..tasks import Instance
 from .journal import Row
-from .metering import metered
+from .metering import grading, metered
+from .parts import asks_for_code
 from .usage import stage_usage, total
 
 
@@ -43,8 +47,9 @@ class Worker:
             # Outside the recording: the tag is paid for, but is no part of what the strategy costs.
             instance = self._tagged(instance)
             with recording(steps.append):
-                solution = attempt(self.strategy, instance.problem, self.client, self.settings.seed)
-            outcome = self._scored(solution, instance)
+                solution, provisional = attempt(self.strategy, instance.problem, self.client, self.settings.seed)
+            with grading(self.client):
+                outcome = self._scored(solution, instance) | {"provisional": provisional}
         except Halt as halt:
             self.client.stop(halt)
             return None
@@ -72,7 +77,7 @@ class Worker:
 
     def _scored(self, solution: Solution, instance: Instance) -> Row:
         answer, program = solution.answer, solution.program
-        grade = self.grader.unanswered(instance) if answer is None else self.grader.grade(answer, instance)
+        grade = graded(self.grader, answer, instance)
         if not math.isfinite(grade.score):
             raise ValueError(f"The grader gave the score {grade.score}.")
         return {
@@ -84,11 +89,16 @@ class Worker:
             "gains": self._gains(solution, instance),
             "program": program.code if program else None,
             "program_quality": quality(program, instance.problem) if program else None,
+            "without_code": program.failure == "no_code" if program else self._wanted_code(solution),
         }
+
+    def _wanted_code(self, solution: Solution) -> bool:
+        """For a solution that has no program."""
+        return solution.failure == "no_code" or (solution.answer is not None and asks_for_code(self.strategy))
 
     def _gains(self, solution: Solution, instance: Instance) -> dict[str, float]:
         answers = {answer for _, answer in solution.drafts}
-        scores = {answer: self.grader.grade(answer, instance).score if answer else 0.0 for answer in answers}
+        scores = {answer: graded(self.grader, answer, instance).score for answer in answers}
         gains: dict[str, float] = {}
         for (_, before), (kind, after) in itertools.pairwise(solution.drafts):
             gains[kind] = gains.get(kind, 0.0) + scores[after] - scores[before]
@@ -106,6 +116,7 @@ class Worker:
             "is_plan": problem.find_plan is not None,
             "tags": dict(instance.tags),
             "group": instance.group,
+            "question_key": problem.key,
             **{name: used[name] for name in ("calls", "input_tokens", "output_tokens")},
             "cost": self.settings.model.price.of(used["input_tokens"], used["output_tokens"]),
             "started": started,
@@ -117,15 +128,23 @@ class Worker:
         }
 
 
-def attempt(strategy: dspy.Module, problem: Problem, client: Client, seed: int) -> Solution:
+class Attempt(NamedTuple):
+    """It is `provisional` if the model's context cut it short, which a server's settings may yet put right."""
+
+    solution: Solution
+    provisional: bool
+
+
+def attempt(strategy: dspy.Module, problem: Problem, client: Client, seed: int) -> Attempt:
     """The method's own failures become a Solution. An outage is raised."""
-    try:
-        with metered(client, seed):
-            return as_solution(strategy(problem=problem))
-    except ContextWindowExceededError:
-        return Solution(None, "prompt_too_long")
-    except AdapterParseError:
-        return Solution(None, "no_answer")
+    with metered(client, seed) as lm:
+        try:
+            solution = as_solution(strategy(problem=problem))
+        except ContextWindowExceededError:
+            solution = Solution(None, TOO_LONG)
+        except AdapterParseError:
+            solution = Solution(None, "no_answer")
+    return Attempt(solution, lm.window_was_full.is_set())
 
 
 def not_measured(error: Exception) -> Row:

@@ -30,14 +30,14 @@ def test_gold_never_reaches_the_model(project):
     assert not any(secret in json.dumps(project.endpoint.requests) for secret in ("987654", "hint"))
 
 
-def test_a_higher_limit_extends_a_run_and_a_lower_one_narrows_its_summary(project):
+def test_a_higher_limit_extends_a_run_and_a_lower_one_takes_nothing_away(project):
     data = project.questions(ROWS)
-    for limit, requests in ((4, 4), (4, 4), (8, 8), (2, 8)):
-        project.run(*data, *PRICED, f"limit={limit}", f"workers={limit}")
-        assert (project.summary()["n"], len(project.endpoint.requests)) == (limit, requests)
-    assert [project.summary()["cost"], project.summary()["paid"]] == pytest.approx([0.4, 1.6])
+    for limit, requests in ((4, 4), (8, 8), (2, 8)):
+        printed = project.run(*data, *PRICED * (limit > 2), f"limit={limit}", f"workers={limit}").out
+        assert (printed.split("\n")[2].split()[3], len(project.endpoint.requests)) == (str(limit), requests)
+    assert [project.summary()[name] for name in ("n", "cost", "paid")] == pytest.approx([8, 1.6, 1.6])
     [run] = project.tracked()
-    assert (run.data.metrics["n"], run.data.tags["limit"], len(project.traces(run))) == (2, "2", 8)
+    assert (run.data.metrics["n"], run.data.tags["limit"], len(project.traces(run))) == (8, "8", 8)
 
 
 def test_an_unknown_price_is_null_until_one_is_given(project):

@@ -35,22 +35,66 @@ def test_its_runs_are_reported_and_regraded(stored):
     assert stored.command("regrade", "dataset.grader=text").status == 0
 
 
-def test_its_runs_resume_and_its_cache_answers(stored):
-    before = stored.runs()
-    stored.run("-m", *QUESTIONS, "strategy=cot,pot", "limit=2")
-    stored.run(*WORLD, "strategy=ipp", "budget.refinements=0")
-    assert (stored.runs(), stored.summary("pot")["paid"]) == (before, pytest.approx(0.4))
-    shutil.rmtree(stored.only_run("pot"))
+def is_same_command(old, new):
+    return {key: value for key, value in old["params"].items() if "total_timeout" not in key} == new["params"]
+
+
+def new_summary(project, before):
+    [folder] = set(project.runs()) - set(before)
+    return json.loads((folder / "summary.json").read_text())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        [*QUESTIONS, "strategy=pot", "limit=2"],
+        pytest.param([*QUESTIONS, "strategy=cot", "limit=2"], marks=pytest.mark.slow),
+        pytest.param([*WORLD, "strategy=ipp", "budget.refinements=0"], marks=pytest.mark.slow),
+        pytest.param([*QUESTIONS, "strategy=pips", "switch.path=switch.json", "limit=1"], marks=pytest.mark.slow),
+        pytest.param([*QUESTIONS, "prompts.path=prompts.json", "limit=1"], marks=pytest.mark.slow),
+    ],
+    ids=["pot", "cot", "ipp", "switch", "prompts"],
+)
+def test_its_runs_are_scored_again_with_no_call_and_stay_as_they_were(stored, command):
+    before = {run: (run / "summary.json").read_text() for run in stored.runs()}
+    stored.run(*command)
+    new = new_summary(stored, before)
+    [old] = [old for old in map(json.loads, before.values()) if is_same_command(old, new)]
+    assert (stored.endpoint.requests, new["score"], new["cost"]) == ([], old["score"], old["cost"])
+    assert all((run / "summary.json").read_text() == text for run, text in before.items())
+
+
+@pytest.mark.slow
+def test_a_report_warns_of_an_old_run_until_it_is_scored_again(stored):
+    [old] = stored.runs("pot")
+    assert "earlier release" in stored.command("report", "strategy=pot").err
     stored.run(*QUESTIONS, "strategy=pot", "limit=2")
-    assert (stored.endpoint.requests, stored.summary("pot")["score"]) == ([], 1)
+    result = stored.command("report", "strategy=pot")
+    assert (result.out.count("n=2"), "earlier release" in result.err) == (1, False)
+    assert "n=2" in stored.command("report", old).out
 
 
+def test_an_upgrade_does_not_renew_the_cap(stored):
+    # The old runs paid $0.40 each, and with free input a call's worst case is $40.96.
+    command = [*QUESTIONS, "model.price.input=0", "strategy=pot", "limit=3"]
+    assert "$0.4000 is spent" in stored.run(*command, "max_cost=41.2", status=1).err
+    assert stored.endpoint.requests == []
+
+
+def test_its_false_zeros_and_cut_replies_are_tried_again_and_no_other(stored):
+    before, stored.endpoint.reply = stored.runs(), "\\boxed{7}"
+    stored.run(*MODEL, "dataset=file", "dataset.path=faults.csv")
+    asked = sorted(request.texts[-1].partition(":")[0] for request in stored.endpoint.requests)
+    assert (asked, new_summary(stored, before)["score"]) == (["Cut", "Null", "Rate", "Tools", "Window"], 1)
+
+
+@pytest.mark.slow
 def test_its_switch_prompts_and_policy_load(stored):
-    stored.endpoint.reply = str([0.1] * 10) + "\\boxed{1}"
+    before, [learned] = stored.runs(), stored.runs("ipp")
     stored.run(*QUESTIONS, "strategy=pips", "switch.path=switch.json", "limit=1")
-    assert stored.summary("pips")["metrics"]["used_code"] == 0
+    assert new_summary(stored, before)["metrics"]["used_code"] == 0
     stored.run(*QUESTIONS, "prompts.path=prompts.json", "limit=2")
     [example] = json.loads((stored.folder / "prompts.json").read_text())["stages"]["reason"]["examples"]
     assert stored.endpoint.requests[-1].texts[1] == example["problem"]
-    stored.run(*WORLD, "strategy=policy", f"strategy.path={stored.only_run('ipp')}/policy.py", "split=test")
+    stored.run(*WORLD, "strategy=policy", f"strategy.path={learned}/policy.py", "split=test")
     assert stored.summary("no-model")["score"] == stored.summary("ipp")["score"]
