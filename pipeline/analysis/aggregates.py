@@ -10,6 +10,17 @@ def adjusted_harmonic_mean(accuracies: Collection[float]) -> float:
     return len(accuracies) / sum(1 / (accuracy + 0.01) for accuracy in accuracies)
 
 
+def harmonic_mean(accuracies: Collection[float], *, with_bbeh: bool) -> float:
+    """BBEH's adjustment is for comparing with its published figures. Elsewhere it would only add to the scores."""
+    if with_bbeh:
+        return adjusted_harmonic_mean(accuracies)
+    return statistics.harmonic_mean(list(accuracies)) if min(accuracies, default=0) > 0 else 0.0
+
+
+def is_bbeh(choices: Mapping[str, str], grader: object) -> bool:
+    return "bbeh" in (choices.get("dataset"), grader)
+
+
 def normalized_scores(scores: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
     """From each method's score on each task: its mean share of the task's best score, in percent.
 

@@ -1,13 +1,13 @@
 """Whether two strategies differ, from their scores on the same instances."""
 
-import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
 
-_RESAMPLES = 4_000
+LEVEL = 0.05
+_SUBSETS, _BATCH = 10_000, 250
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Paired:
 
 
 def compare(differences: Sequence[float], clusters: Sequence[Hashable]) -> Paired:
-    """Instances of one cluster, such as a grid, are resampled together."""
+    """Instances of one cluster, such as a grid, are reversed together."""
     gaps = np.round(differences, 12)
     numbers = {cluster: number for number, cluster in enumerate(dict.fromkeys(clusters))}
     members = [numbers[cluster] for cluster in clusters]
@@ -34,31 +34,30 @@ def compare(differences: Sequence[float], clusters: Sequence[Hashable]) -> Paire
         p_value, test = stats.binomtest(better, better + worse).pvalue if better + worse else 1, "exact McNemar"
     else:
         p_value, test = _sign_flip_p(sums[sums != 0]), "sign flips"
-    return Paired(len(gaps), float(gaps.mean()), _bootstrap(sums, sizes), better, worse, float(p_value), test)
+    interval = _not_rejected(sums, sizes, p_value <= LEVEL)
+    return Paired(len(gaps), float(gaps.mean()), interval, better, worse, float(p_value), test)
 
 
-def _bootstrap(sums: np.ndarray, sizes: np.ndarray) -> tuple[float, float] | None:
-    """None if nothing varies, since the interval would then claim certainty."""
-    if (count := len(sums)) < 2 or len(set(sums / sizes)) < 2:
+def _not_rejected(sums: np.ndarray, sizes: np.ndarray, rejects_zero: bool) -> tuple[float, float] | None:
+    """The differences that the test would not reject: the middle 95% of the means of random subsets (Hartigan, 1969).
+
+    None if there are too few clusters to reject any, or if nothing varies, which would claim certainty.
+    """
+    if 2 / 2 ** min(len(sums), 64) > LEVEL or len(set(sums / sizes)) < 2:
         return None
-    # Plain percentiles are too narrow in small samples. Hesterberg's expansion takes the level from Student's t.
-    tail = stats.norm.cdf(math.sqrt(count / (count - 1)) * stats.t.ppf(0.025, count - 1))
-    result = stats.bootstrap(
-        (sums, sizes),
-        lambda drawn_sums, drawn_sizes, axis: drawn_sums.sum(axis) / drawn_sizes.sum(axis),
-        paired=True,
-        n_resamples=_RESAMPLES,
-        batch=250,
-        method="percentile",
-        rng=0,
-    )
-    means = result.bootstrap_distribution
-    if set(sizes) == {1} and set(np.abs(sums)) <= {0, 1}:
-        # Right-or-wrong means lie a whole step apart, and an end that rests on a step covers too much.
-        spread = means + np.random.default_rng(0).uniform(-0.5, 0.5, len(means)) / count
-        means = np.clip(spread, means.min(), means.max())
-    low, high = np.quantile(means, [tail, 1 - tail])
-    return float(low), float(high)
+    draw, means = np.random.default_rng(0), []
+    for _ in range(_SUBSETS // _BATCH):
+        subsets = draw.integers(2, size=(_BATCH, len(sums)), dtype=np.int8)
+        subsets = subsets[subsets.any(axis=1)]
+        means.append(np.round(subsets @ sums / (subsets @ sizes), 12))
+    drawn, sign = np.concatenate(means), 1 if sums.sum() >= 0 else -1
+    # The empty subset counts against every difference, on either side.
+    tail = (LEVEL / 2 - 0.5 ** len(sums)) / (1 - 0.5 ** len(sums))
+    near, far = np.quantile(sign * drawn, [tail, 1 - tail], method="inverted_cdf")
+    # The subsets are a sample and p may be exact, so at the margin the test decides on which side zero falls.
+    near = max(near, min(sign * drawn[sign * drawn > 0])) if rejects_zero else min(near, 0.0)
+    low, high = sorted((sign * near, sign * far))
+    return float(low) + 0.0, float(high) + 0.0
 
 
 def _sign_flip_p(sums: np.ndarray) -> float:

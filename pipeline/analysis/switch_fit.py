@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from thinkrun.modules.pips.fitted import FittedSwitch
 
+from .clusters import clusters
 from .intervals import mean_interval
 
 MIN_DECISIVE = 10
@@ -30,6 +31,7 @@ class Observation:
     scores: tuple[float, ...] | None
     text: float
     code: float
+    group: str | None = None
 
     @property
     def decisive(self) -> bool:
@@ -43,8 +45,10 @@ class Estimate:
     n: int
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Estimate | None":
-        return cls(statistics.fmean(values), mean_interval(values), len(values)) if values else None
+    def of(cls, values: Sequence[float], sources: Sequence[Observation] = ()) -> "Estimate | None":
+        """`sources` has each value's instance, so that repeats of a question count as one."""
+        groups = clusters((seen.key, seen.group) for seen in sources) or None
+        return cls(statistics.fmean(values), mean_interval(values, groups), len(values)) if values else None
 
 
 def fit_switch(observations: Sequence[Observation], criteria: Sequence[str], model: str) -> FittedSwitch:
@@ -98,7 +102,9 @@ class Rule:
         return [(p, seen.code > seen.text) for seen, p in pairs if seen.decisive and p is not None]
 
     def brier(self) -> Estimate | None:
-        return Estimate.of([(probability - won) ** 2 for probability, won in self.forecasts()])
+        pairs = zip(self.observations, self.probabilities, strict=True)
+        sources = [seen for seen, probability in pairs if seen.decisive and probability is not None]
+        return Estimate.of([(probability - won) ** 2 for probability, won in self.forecasts()], sources)
 
     def calibration_error(self) -> Estimate | None:
         """The expected calibration error over ten bins, with a bootstrap interval."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from thinkrun.modules.pips.fitted import FittedSwitch
 
-from .aggregates import adjusted_harmonic_mean
+from .aggregates import harmonic_mean
 from .charts import chart
 from .intervals import in_brackets
 from .switch_fit import Estimate, Observation, Rule
@@ -16,7 +16,10 @@ _FORECASTERS = ("zero_shot", "fitted", "leave_one_out")
 
 
 def figures(rule: Rule) -> dict[str, Estimate | None]:
-    found = {"score": Estimate.of(rule.outcomes()), "decisive_accuracy": Estimate.of(rule.right_when_decisive())}
+    found = {
+        "score": Estimate.of(rule.outcomes(), rule.observations),
+        "decisive_accuracy": Estimate.of(rule.right_when_decisive(), [s for s in rule.observations if s.decisive]),
+    }
     if rule.name in _FORECASTERS:
         found |= {"brier": rule.brier(), "calibration_error": rule.calibration_error()}
     return found
@@ -24,8 +27,8 @@ def figures(rule: Rule) -> dict[str, Estimate | None]:
 
 def shares(test: Sequence[Observation]) -> dict[str, Estimate | None]:
     return {
-        "decisive_share": Estimate.of([float(seen.decisive) for seen in test]),
-        "unreadable_share": Estimate.of([float(seen.scores is None) for seen in test]),
+        "decisive_share": Estimate.of([float(seen.decisive) for seen in test], test),
+        "unreadable_share": Estimate.of([float(seen.scores is None) for seen in test], test),
     }
 
 
@@ -40,7 +43,7 @@ def shown(estimate: Estimate | None) -> str:
     return f"{estimate.value:.3f}{in_brackets(estimate.interval)}" if estimate else ""
 
 
-def tables(rules: Sequence[Rule], switch: FittedSwitch | None) -> dict[str, list[dict[str, str]]]:
+def tables(rules: Sequence[Rule], switch: FittedSwitch | None, with_bbeh: bool) -> dict[str, list[dict[str, str]]]:
     found = {
         "rules": [
             {"rule": rule.name, **{name.replace("_", " "): shown(value) for name, value in figures(rule).items()}}
@@ -49,9 +52,10 @@ def tables(rules: Sequence[Rule], switch: FittedSwitch | None) -> dict[str, list
     }
     scores = {rule.name: by_dataset(rule) for rule in rules}
     if len(datasets := scores["oracle"]) > 1:
+        means = {rule: harmonic_mean(own.values(), with_bbeh=with_bbeh) for rule, own in scores.items()}
         found["datasets"] = [
             *({"dataset": name, **{rule: f"{scores[rule][name]:.3f}" for rule in scores}} for name in datasets),
-            {"dataset": "harmonic mean", **{r: f"{adjusted_harmonic_mean(s.values()):.3f}" for r, s in scores.items()}},
+            {"dataset": "harmonic mean", **{rule: f"{mean:.3f}" for rule, mean in means.items()}},
         ]
     if switch:
         weights = zip([*switch.criteria, "(intercept)"], [*switch.weights, switch.intercept], strict=True)
@@ -59,7 +63,7 @@ def tables(rules: Sequence[Rule], switch: FittedSwitch | None) -> dict[str, list
     return found
 
 
-def metrics(rules: Sequence[Rule], switch: FittedSwitch | None) -> dict[str, float | None]:
+def metrics(rules: Sequence[Rule], switch: FittedSwitch | None, with_bbeh: bool) -> dict[str, float | None]:
     estimates = shares(rules[0].observations)
     estimates |= {f"{rule.name}/{name}": value for rule in rules for name, value in figures(rule).items()}
     found: dict[str, float | None] = {"n": len(rules[0].observations)}
@@ -67,7 +71,8 @@ def metrics(rules: Sequence[Rule], switch: FittedSwitch | None) -> dict[str, flo
         if estimate:
             low, high = estimate.interval or (None, None)
             found |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
-    found |= {f"{rule.name}/harmonic_mean": adjusted_harmonic_mean(by_dataset(rule).values()) for rule in rules}
+    for rule in rules:
+        found[f"{rule.name}/harmonic_mean"] = harmonic_mean(by_dataset(rule).values(), with_bbeh=with_bbeh)
     return found | {f"weight/{number:02}": weight for number, weight in enumerate(switch.weights if switch else (), 1)}
 
 

@@ -6,12 +6,11 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..analysis.intervals import in_brackets
-from ..analysis.paired import Paired, compare, holm
+from ..analysis.paired import LEVEL, Paired, compare, holm
 from ..errors import InputError
 from .formats import Table
-from .pooling import Key, Panel, Series, cluster_in, on_shared
-
-_LEVEL = 0.05
+from .naming import grouped
+from .pooling import Key, Panel, Series, clusters_of, on_shared, question_of
 
 
 @dataclass(frozen=True)
@@ -21,11 +20,12 @@ class Comparison:
     baseline: str
     gaps: dict[Key, float]
     paired: Paired
+    failures: tuple[str, str]  # the strategy's and the baseline's, on the instances that are paired
     holm_p: float = 1.0
 
     @property
     def significant(self) -> bool:
-        return self.holm_p <= _LEVEL
+        return self.holm_p <= LEVEL
 
     @property
     def finding(self) -> str:
@@ -44,6 +44,8 @@ class Comparison:
             "high": high,
             "holm_p": self.holm_p,
             "finding": self.finding,
+            "failures": self.failures[0],
+            "baseline_failures": self.failures[1],
         }
 
 
@@ -80,8 +82,16 @@ def _pair(panel: Panel, name: str, base: str) -> Comparison | None:
     if not theirs.results:
         return None
     gaps = {key: _mean(ours, key) - _mean(theirs, key) for key in ours.by_instance}
-    clusters = [cluster_in(*ours.by_instance[key][0]) for key in gaps]
-    return Comparison(panel, name, base, gaps, compare(list(gaps.values()), clusters))
+    firsts = {key: attempts[0] for key, attempts in ours.by_instance.items()}
+    by_question = grouped(gaps, lambda key: question_of(*firsts[key])).values()
+    leads = [round(sum(gaps[key] for key in keys), 12) for keys in by_question]
+    paired = replace(
+        compare(list(gaps.values()), clusters_of(firsts.values())),
+        n=len(leads),
+        better=sum(lead > 0 for lead in leads),
+        worse=sum(lead < 0 for lead in leads),
+    )
+    return Comparison(panel, name, base, gaps, paired, (ours.failures_text(), theirs.failures_text()))
 
 
 def _mean(series: Series, key: Key) -> float:
@@ -102,6 +112,8 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
         "Holm p",
         "finding",
     ]
+    any_failed = any(any(comparison.failures) for comparison in comparisons)
+    header += ["failed", "baseline failed"] * any_failed
     rows = []
     for comparison in comparisons:
         paired = comparison.paired
@@ -111,11 +123,13 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
                 *(comparison.panel.model, comparison.panel.dataset, comparison.strategy, comparison.baseline),
                 *(str(paired.n), difference, str(paired.better), str(paired.worse)),
                 *(f"{paired.p_value:.3g}", f"{comparison.holm_p:.3g}", comparison.finding),
+                *[failures or "0" for failures in comparison.failures] * any_failed,
             ]
         )
     tests = " or ".join(sorted({comparison.paired.test for comparison in comparisons}))
     note = (
-        "Differences have 95% bootstrap intervals. Better and worse count the instances on which the two differ. "
-        f"p is by {tests}, and a finding needs Holm's correction of it over this table to be at most {_LEVEL}."
+        "Each 95% interval holds the differences that the test would not reject. "
+        "Better and worse count the questions on which the two differ. "
+        f"p is by {tests}, and a finding needs Holm's correction of it over this table to be at most {LEVEL}."
     )
     return Table("Paired comparisons", header, rows, [note])

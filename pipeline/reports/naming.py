@@ -12,7 +12,8 @@ K = TypeVar("K", bound=Hashable)
 Names = dict[str, str]
 
 DIMENSIONS = ("model", "dataset", "strategy")
-_NOT_SHOWN = {*DIMENSIONS, "seed", "data_seed", "strategy.seed", "split", "regraded", "dataset.seeded"}
+_SEEDS = ("seed", "data_seed", "strategy.seed")
+_NOT_SHOWN = {*DIMENSIONS, *_SEEDS, "split", "regraded", "dataset.seeded"}
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -72,3 +73,8 @@ def _tell_apart_what_settings_do_not(names: dict[StoredRun, Names], axes: Sequen
         names[run]["dataset"] += " (calibration split)" * (run.params["split"] == "calibration" and "split" not in axes)
     mark("strategy", "prompts", short("prompts"), lambda run: names[run]["model"])
     mark("strategy", "split", lambda run: run.params["split"], lambda run: (names[run]["model"], names[run]["dataset"]))
+    # Runs that share their seeds are no replicates, even if nothing above shows how they differ.
+    for group in grouped(names, lambda run: (*names[run].values(), *map(run.params.get, axes))).values():
+        if len({tuple(map(run.params.get, _SEEDS)) for run in group}) < len(group):
+            for run in group:
+                names[run]["strategy"] += f" run={run.about['fingerprint'][:6]}"

@@ -4,10 +4,10 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from ..analysis.aggregates import adjusted_harmonic_mean, average_ranks, normalized_scores
+from ..analysis.aggregates import average_ranks, harmonic_mean, is_bbeh, normalized_scores
 from .formats import Table
 from .naming import grouped
-from .pooling import Panel
+from .pooling import Panel, Series
 
 Record = dict[str, Any]
 
@@ -16,17 +16,20 @@ def task_records(panels: Sequence[Panel]) -> list[Record]:
     """For each model with several tasks, and each strategy that has them all. A task within a dataset counts alone."""
     records = []
     for model, own in grouped(panels, lambda panel: panel.model).items():
-        scores: dict[str, dict[str, float]] = {}
+        parts: dict[str, dict[str, Series]] = {}
         for panel in own:
             for name, series in panel.shared.items():
                 for task, part in (series.tagged("task") or {"": series}).items():
-                    scores.setdefault(name, {})[f"{panel.dataset}/{task}"] = part.score
+                    parts.setdefault(name, {})[f"{panel.dataset}/{task}"] = part
+        scores = {name: {task: part.score for task, part in by_task.items()} for name, by_task in parts.items()}
+        runs = [run for panel in own for series in panel.shared.values() for run in series.runs]
+        with_bbeh = any(is_bbeh(run.about["choices"], run.params.get("dataset.grader")) for run in runs)
         tasks = {task for by_task in scores.values() for task in by_task}
         whole = {name: by_task for name, by_task in scores.items() if by_task.keys() == tasks and len(tasks) > 1}
         normalized = normalized_scores(whole)
         for name, by_task in whole.items():
             accuracies = all(0 <= row["score"] <= 1 for panel in own if panel.shared for row in panel.shared[name].rows)
-            harmonic = adjusted_harmonic_mean(by_task.values()) if accuracies else None
+            harmonic = harmonic_mean(by_task.values(), with_bbeh=with_bbeh) if accuracies else None
             records.append(
                 {
                     "model": model,
@@ -34,6 +37,7 @@ def task_records(panels: Sequence[Panel]) -> list[Record]:
                     "tasks": len(tasks),
                     "harmonic_mean": harmonic,
                     "normalized_score": normalized.get(name),
+                    "failed_share": statistics.fmean(part.failed for part in parts[name].values()),
                 }
             )
     return records
@@ -52,6 +56,7 @@ def rank_records(by_task: Sequence[Record]) -> list[Record]:
             "average_score": statistics.fmean(record["normalized_score"] for record in own),
             "average_rank": ranks[name],
             "rank_where_run": where_run[name],
+            "failed_share": statistics.fmean(record["failed_share"] for record in own),
         }
         for name, own in grouped(known, lambda record: record["strategy"]).items()
     ]
@@ -68,7 +73,7 @@ def amortised_records(panels: Sequence[Panel]) -> list[Record]:
             if not costs or None in costs:
                 continue
             cost = statistics.fmean(cost or 0 for cost in costs)
-            n = round(statistics.fmean(run.about["expected"] for run in series.runs))
+            n = round(statistics.fmean(run.expected for run in series.runs))
             record = {
                 "model": panel.model,
                 "dataset": panel.dataset,

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +16,7 @@ from ..analysis.charts import chart
 from ..runs.summary import mean_gains, program_shares
 from ..settings import Budget
 from .drawing import Line, Shares, draw_bars, draw_budgets, draw_costs, draw_heatmap, draw_levels, short
-from .pooling import Panel, Series
+from .pooling import Panel, Series, failures_in
 
 _MAX_PANELS_A_PLOT = 6
 _QUALITY_COLOURS = dict(zip(QUALITIES, ("#4c9f70", "#e9c46a", "#8d99ae", "#f4a261", "#c1443c"), strict=True))
@@ -121,8 +120,7 @@ def _shares(measure: Callable[[Series], dict[str, float]], panel: Panel) -> Shar
 
 
 def _failures(series: Series) -> dict[str, float]:
-    counts = Counter(row["failure"] for row in series.rows if row["failure"])
-    return {kind: count / len(series.results) for kind, count in counts.items()}
+    return {kind: count / len(series.results) for kind, count in failures_in(series.rows).items()}
 
 
 def _qualities(series: Series) -> dict[str, float]:

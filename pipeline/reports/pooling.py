@@ -1,15 +1,19 @@
 """Runs that differ only in their seeds, pooled, on the instances that they share with their rivals."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
 from ..runs.cell import NO_MODEL
-from ..runs.journal import Row, cluster_of
+from ..runs.journal import Row
 from ..runs.stored import StoredRun, natural
 from .naming import Names, grouped, name_runs
+
+_KINDS_SHOWN = 2
 
 Key = tuple[str, str]  # the data's digest, and an id in it
 
@@ -18,8 +22,21 @@ def key_of(run: StoredRun, row: Row) -> Key:
     return run.about["digests"]["data"], row["id"]
 
 
-def cluster_in(run: StoredRun, row: Row) -> Key:
-    return run.about["digests"]["data"], cluster_of(row)
+def question_of(run: StoredRun, row: Row) -> Hashable:
+    """The same wherever a question occurs. A row that has only its id to go by may be of data that a seed drew."""
+    by_id = row["question_key"] == f"id {row['id']}"
+    return key_of(run, row) if by_id and row["group"] else row["question_key"]
+
+
+def clusters_of(results: Iterable[tuple[StoredRun, Row]]) -> list[Hashable]:
+    """A group's name holds within its own data only."""
+    return clusters(
+        (question_of(run, row), row["group"] and (run.about["digests"]["data"], row["group"])) for run, row in results
+    )
+
+
+def failures_in(rows: Iterable[Row]) -> Counter[str]:
+    return Counter(row["failure"] for row in rows if row["failure"])
 
 
 @dataclass(frozen=True)
@@ -53,6 +70,23 @@ class Series:
     def rows(self) -> list[Row]:
         return [row for _, row in self.results]
 
+    @cached_property
+    def n(self) -> int:
+        """The number of different questions."""
+        return len({question_of(*result) for result in self.results})
+
+    @property
+    def failed(self) -> float:
+        """The share of attempts that gave no usable answer."""
+        return failures_in(self.rows).total() / len(self.results)
+
+    def failures_text(self) -> str:
+        """Such as `32 of 39 (no_code 30, crash 2)`; empty if there are none."""
+        counts = failures_in(self.rows)
+        kinds = [f"{kind} {count}" for kind, count in counts.most_common(_KINDS_SHOWN)]
+        kinds += ["..."] * (len(counts) > _KINDS_SHOWN)
+        return f"{counts.total()} of {len(self.results)} ({', '.join(kinds)})" if counts else ""
+
     @property
     def complete(self) -> bool:
         return all(run.complete for run in self.runs)
@@ -63,7 +97,7 @@ class Series:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return mean_interval([row["score"] for row in self.rows], [cluster_in(*result) for result in self.results])
+        return mean_interval([row["score"] for row in self.rows], clusters_of(self.results))
 
     @property
     def spread(self) -> float | None:
@@ -79,7 +113,7 @@ class Series:
             amounts += [_amount(run, row, unit) for _, row in results]
             if (fit := run.about.get("fit")) is not None:
                 learning = _amount(run, fit, unit)
-                amounts.append(None if learning is None else learning * len(results) / run.about["expected"])
+                amounts.append(None if learning is None else learning * len(results) / run.expected)
         return None if None in amounts else sum(amount or 0 for amount in amounts) / len(self.results)
 
 

@@ -33,6 +33,10 @@ _INSTANCE_COLUMNS = (
 _TRACE_KEYS = ("id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps")
 _OVER_TASKS = "Only strategies that have every task. The normalized score is the mean percentage of each task's best."
 _OVER_MODELS = "By normalized score. In the average rank, a strategy that a model did not run comes last."
+_OUTDATED = (
+    "{} of these {} runs were scored by an earlier release, which misread some replies. "
+    "The command that made a run scores it again, from the cached replies."
+)
 _AMORTISED = (
     "The cost of learning, spread over N instances, and the number of instances at which prompting costs as much."
 )
@@ -48,9 +52,11 @@ class Options:
 
 
 def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> tuple[list[Table], list[str]]:
-    """Returns the tables, and a line for each pairing that was refused."""
+    """Returns the tables, and the warnings that go with them."""
     cells, panels = score_cells(runs, options.rows, options.columns), panels_of(runs)
     comparisons, refusals = compare_all(panels, options.baseline)
+    if outdated := sum(run.is_outdated for run in runs):
+        refusals.append(_OUTDATED.format(outdated, len(runs)))
     by_task, amortised = task_records(panels), amortised_records(panels)
     ranks = rank_records(by_task)
     tables = [
@@ -76,7 +82,8 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> t
         "runs": {
             run.folder.name: {
                 "scored": len(run.rows),
-                **{k: run.about[k] for k in ("expected", "params", "digests", "price")},
+                "expected": run.expected,
+                **{k: run.about[k] for k in ("params", "digests", "price")},
             }
             for run in runs
         },

@@ -30,7 +30,8 @@ class ScoreCell:
             return "none shared" if self.narrowed else "missing"
         spread = "" if series.spread is None else f" ± {series.spread:.3f}"
         interval = in_brackets(series.interval)
-        return f"{series.score:.3f}{spread}{interval} n={len(series.by_instance)}{' partial' * (not series.complete)}"
+        failures = f", failed {series.failures_text()}" * bool(series.failed)
+        return f"{series.score:.3f}{spread}{interval} n={series.n}{' partial' * (not series.complete)}{failures}"
 
     def record(self) -> dict[str, Any]:
         series = self.series
@@ -39,10 +40,12 @@ class ScoreCell:
             "table": self.table,
             "row": self.row,
             "column": self.column,
-            "n": len(series.by_instance),
+            "n": series.n,
             "score": series.score if series.results else None,
             "low": low,
             "high": high,
+            "failed_share": series.failed if series.results else None,
+            "failures": series.failures_text(),
             "seed_spread": series.spread,
             **{f"{unit}_each": series.use(unit) if series.results else None for unit in ("dollars", "tokens", "calls")},
             "runs": len(series.runs),
@@ -100,7 +103,8 @@ def score_tables(cells: Sequence[ScoreCell], rows: str, columns: str) -> list[Ta
         texts = {(cell.row, cell.column): cell.text() for cell in members}
         down, across = (_ordered(axis, [place[side] for place in texts]) for side, axis in enumerate((rows, columns)))
         notes = [
-            "Mean score, with its 95% interval and the number of instances.",
+            "Mean score, with its 95% interval and the number of different questions.",
+            *["A failed attempt gave no usable answer."] * any(c.series.failures_text() for c in members),
             *["± is the standard deviation over seeds."] * any(cell.series.spread is not None for cell in members),
             *["Cells cover only the instances that they share."] * any(cell.narrowed for cell in members),
             *["A partial run has not scored all its instances."] * any(not cell.series.complete for cell in members),

@@ -43,13 +43,17 @@ class MirroredRun:
         self._experiment_id, self._run_id = store.open_run(view)
         self._journal = RecordReader(view.folder / RESULTS_FILE)
         self._traced = set(self._stored_traces())
+        self._provisional: dict[str, dict[str, Any]] = {}
+        self._replaced: set[str] = set()
         tags = {**view.tags, "folder": str(view.folder)}
-        if view.sweep:
+        logged = store.client.get_run(self._run_id).data
+        # A run has one parent, so it stays under the first sweep that used it, with the name that it has there.
+        joins_sweep = view.sweep and "mlflow.parentRunId" not in logged.tags
+        if view.sweep and joins_sweep:
             parent = view.sweep.model_copy(update={"experiment": view.experiment})
             _, tags["mlflow.parentRunId"] = store.open_run(parent)
-        logged = store.client.get_run(self._run_id).data.params
-        store.log(self._run_id, params={} if logged else view.params, tags=tags)
-        store.client.update_run(self._run_id, "RUNNING", view.name)
+        store.log(self._run_id, params={} if logged.params else view.params, tags=tags)
+        store.client.update_run(self._run_id, "RUNNING", view.name if joins_sweep else None)
         source = json.dumps({"uri": view.tags.get("dataset.path")})
         store.client.log_inputs(
             self._run_id, [DatasetInput(Dataset(view.params["dataset"], view.data_digest, "local", source))]
@@ -57,21 +61,35 @@ class MirroredRun:
 
     def send_traces(self) -> None:
         """An instance that had an error gets its trace once it is scored. One that made no call gets none."""
-        self._send(row for row in self._journal if row["status"] == "ok" and row["calls"])
+        self._send(self._final_rows())
+
+    def _final_rows(self) -> Iterator[dict[str, Any]]:
+        """Provisional rows are held back until the run ends, since a later row may take their place."""
+        for row in self._journal:
+            if replaced := self._provisional.pop(row["id"], None):
+                self._replaced.add(trace_id(self._run_id, replaced))
+            if row["status"] == "ok" and row["calls"]:
+                if row.get("provisional"):
+                    self._provisional[row["id"]] = row
+                else:
+                    yield row
 
     def _send(self, rows: Iterable[dict[str, Any]]) -> None:
-        new = (row for row in rows if trace_id(self._run_id, row["id"]) not in self._traced)
+        new = (row for row in rows if trace_id(self._run_id, row) not in self._traced)
         while batch := list(itertools.islice(new, _TRACES_A_BATCH)):
             spans = [
                 span for row in batch for span in spans_of(row, self._run_id, self._view.params["model"], self._price)
             ]
             self._store.tracing.log_spans(self._experiment_id, spans)
-            self._store.client.link_traces_to_run([trace_id(self._run_id, row["id"]) for row in batch], self._run_id)
+            self._store.client.link_traces_to_run([trace_id(self._run_id, row) for row in batch], self._run_id)
 
     def finish(self, summary: dict[str, Any]) -> None:
         client, metrics = self._store.client, _metrics(summary)
+        self._send(self._provisional.values())
+        if stale := sorted(self._replaced & self._traced):
+            client.delete_traces(self._experiment_id, trace_ids=stale)
         earlier = client.get_run(self._run_id).data.metrics
-        # A metric cannot be removed, so a count from a wider `limit` is set back.
+        # A metric cannot be removed, so the count of a failure that is gone is set back.
         cleared = {name: 0.0 for name in earlier if name.startswith("failures/")}
         self._store.log(self._run_id, metrics=cleared | metrics, tags={"complete": str(summary["complete"]).lower()})
         self._store.log_tables(self._run_id, {"results.json": self._table(summary["expected"])})

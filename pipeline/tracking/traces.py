@@ -9,13 +9,14 @@ from ..models.settings import Price
 from ..storage import digest
 
 
-def trace_id(run_id: str, instance_id: str) -> str:
-    """The same on every attempt, so that sending a trace twice stores it once."""
-    return f"tr-{digest([run_id, instance_id])[:32]}"
+def trace_id(run_id: str, row: dict[str, Any]) -> str:
+    """The same on every attempt, so that sending a trace twice stores it once. A provisional row has its own."""
+    attempt = [row["started"]] if row.get("provisional") else []
+    return f"tr-{digest([run_id, row['id'], *attempt])[:32]}"
 
 
 def spans_of(row: dict[str, Any], run_id: str, model: str, price: Price) -> list[Span]:
-    trace = trace_id(run_id, row["id"])
+    trace = trace_id(run_id, row)
     tags = {
         "mlflow.traceName": row["id"][:200],
         "id": row["id"],

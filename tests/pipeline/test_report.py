@@ -1,4 +1,3 @@
-import csv
 import json
 import re
 import shutil
@@ -8,6 +7,7 @@ import pytest
 from scipy import stats
 
 from tests.support.project import DATA, PRICED, needs_data, python, read_jsonl
+from tests.support.reports import records, reported
 
 HOSTILE = "=1+1 </pre><script>document.title='run'</script> 50% $x_1$ \\input{/etc/passwd} 你好 \x1b[31m|"
 ROWS = [
@@ -28,17 +28,6 @@ def reply(request):
     if "Python" in request.text:
         return python(f"answer = {number} + 0" if number < 20 else "1 / 0")
     return f"\\boxed{{{number}}}" if number < 8 else f"<img src=x onerror=alert(1)> The answer is @{number + 1}"
-
-
-def reported(project, *arguments):
-    result = project.command("report", *arguments)
-    assert result.status == 0, result.err
-    return result, project.folder / re.search(r"The page is (.*)/report.html", result.err)[1]
-
-
-def records(path):
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.fixture

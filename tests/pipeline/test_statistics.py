@@ -60,8 +60,23 @@ def test_mcnemar_is_exact():
     assert (compare([0] * 5, range(5)).interval, compare([0] * 5, range(5)).p_value) == (None, 1)
 
 
+def test_an_interval_leaves_out_zero_exactly_when_the_test_rejects_it():
+    draw = random.Random(0)
+    cases = [[1] * 4 + [0] * 20, [-1] * 6 + [0] * 20, [1] * 9 + [-1] * 2 + [0] * 30]
+    cases += [draw.choices([1, 0, -1], [3, 6, 1], k=draw.randint(8, 60)) for _ in range(40)]
+    cases += [[draw.gauss(0.6, 1) for _ in range(draw.randint(6, 12))] for _ in range(10)]
+    for gaps in cases:
+        paired = compare(gaps, range(len(gaps)))
+        low, high = paired.interval
+        assert (low <= paired.difference <= high, low <= 0 <= high) == (True, paired.p_value > 0.05), gaps
+    assert compare([1, 1, 1, 0.5, 1], range(5)).interval is None
+
+
 def scores_of(draw, kind):
-    """Two equal strategies, the clusters of their instances, and their true mean."""
+    """Two strategies, the clusters of their instances, and the true mean of the first."""
+    if kind == "a real gap":
+        chance = draw.beta(2, 1, 100)
+        return *(draw.random((2, 100)) < [chance, 0.85 * chance]).astype(float), list(range(100)), 2 / 3
     if kind == "questions":
         chance = draw.beta(2, 1, 100)
         return *(draw.random((2, 100)) < chance).astype(float), list(range(100)), 2 / 3
@@ -73,15 +88,18 @@ def scores_of(draw, kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["questions", "seeds", "grids"])
+@pytest.mark.parametrize("kind", ["questions", "seeds", "grids", "a real gap"])
 def test_intervals_cover_and_equal_strategies_are_not_called_different(kind):
     draw, outcomes = np.random.default_rng(random.Random(kind).getrandbits(32)), []
+    gap = 0.1 if kind == "a real gap" else 0
     for _ in range(TRIALS):
         first, second, clusters, truth = scores_of(draw, kind)
         low, high = mean_interval(first.tolist(), clusters)
         paired = compare(first - second, clusters)
-        outcomes.append((low <= truth <= high, paired.interval[0] <= 0 <= paired.interval[1], paired.p_value <= 0.05))
+        outcomes.append((low <= truth <= high, paired.interval[0] <= gap <= paired.interval[1], paired.p_value <= 0.05))
     score_coverage, gap_coverage, false_alarms = np.mean(outcomes, axis=0)
     print(kind, score_coverage, gap_coverage, false_alarms)
-    assert (score_coverage, gap_coverage) == pytest.approx((0.95, 0.95), abs=0.02)
-    assert false_alarms <= 0.05
+    assert score_coverage == pytest.approx(0.95, abs=0.02)
+    # An exact test on right-or-wrong scores rejects less than 5%, and its interval covers as much more.
+    assert 0.93 <= gap_coverage <= 0.985
+    assert gap or false_alarms <= 0.05
