@@ -127,6 +127,7 @@ def test_repeating_the_question_does_not_answer_it():
     assert not equivalent("564", r"47 \times 12", "What is 47 * 12?")
 
 
+@pytest.mark.slow
 def test_a_power_tower_is_wrong_and_later_answers_are_still_compared():
     assert not equivalent("5", "9^{9^{9^{9}}}")
     assert equivalent(r"\sqrt{12}", r"2\sqrt3")

@@ -271,6 +271,7 @@ def test_without_landlock_seccomp_alone_still_guards_files(tmp_path):
     assert canary.exists()
 
 
+@pytest.mark.slow
 def test_with_neither_the_user_must_opt_in():
     script = """
 try:

@@ -77,11 +77,12 @@ def test_calibrate_then_run_with_the_switch(project):
     assert changed["fitted/score"] == pytest.approx(1 - found["fitted/score"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("planned", "reason"),
     [
         (cases(20), "A fit needs 10"),
-        pytest.param([([0.9] * 10, False, True)] * 80, "only one class", marks=pytest.mark.slow),
+        ([([0.9] * 10, False, True)] * 80, "only one class"),
     ],
 )
 def test_no_fit_is_pretended(project, planned, reason):

@@ -182,6 +182,7 @@ def test_leaf_reads_its_folders_and_sends_small_pictures(project):
     assert PIL.Image.open(io.BytesIO(sent)).width == 1024
 
 
+@pytest.mark.slow
 def test_the_algorithmic_tag_is_paid_once_and_is_no_part_of_the_cost(project):
     def reply(request):
         yeses = 8 if "sum" in request.texts[-1] else 7

@@ -15,6 +15,7 @@ def write_example_files(project, page):
             file.write(body)
 
 
+@pytest.mark.slow
 def test_the_own_strategy_dataset_and_grader(project):
     write_example_files(project, "extending.md")
     project.endpoint.reply = python("answer = 3") + "\\boxed{4}"

@@ -77,7 +77,8 @@ def test_a_failing_endpoint_and_kills_change_no_result(project):
     assert_each_trace_once(project, size)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_loses_nothing_that_was_paid_for(project, number):
     project.endpoint.reply = lambda request: time.sleep(0.3) or "1"
     process = project.start("limit=30", "workers=2")
@@ -101,6 +102,7 @@ def test_a_full_disk_stops_the_run_cleanly(project):
     assert (len(project.endpoint.requests), len(project.rows())) == (40, 40)
 
 
+@pytest.mark.slow
 def test_a_killed_sandbox_server_is_replaced(project):
     def kill_our_servers():
         wait_until(lambda: journal_lines(project) >= 2)

@@ -28,9 +28,10 @@ def instances(*overrides):
     return Builder().cell(Composer(["model=ollama", "strategy=direct", *overrides], False, None).cells()[0]).instances
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dataset", "better"),
-    [(GRASP, NEIGHBOUR), pytest.param(MINIGRID, FLAILING, marks=pytest.mark.slow)],
+    [(GRASP, NEIGHBOUR), (MINIGRID, FLAILING)],
     ids=["grasp", "minigrid"],
 )
 def test_faulty_then_better_then_worse(project, dataset, better):

@@ -76,6 +76,7 @@ def test_missing_usage_is_unknown_not_zero(project):
     assert (project.summary()["input_tokens"], project.summary()["cost"]) == (None, None)
 
 
+@pytest.mark.slow
 def test_two_servers_share_replies_only_under_one_id(project):
     with Endpoint() as other:
         for identity, expected in (([], 1), (["model.id=mine"], 1)):

@@ -18,7 +18,8 @@ def reply(request):
     return f"\\boxed{{{number if helped or number % 2 == 0 else -1}}}"
 
 
-@pytest.mark.parametrize("optimizer", ["bootstrap", pytest.param("gepa", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("optimizer", ["bootstrap", "gepa"])
 def test_prompts_are_tuned_on_one_split_judged_on_the_other_and_loaded_by_run(project, optimizer):
     project.endpoint.reply = reply
     command = [*project.questions(ROWS), *DOLLAR, "--optimizer", optimizer]

@@ -168,6 +168,7 @@ def test_there_are_1362_solvable_puzzles():
     assert len(cell("game24").instances) == 1362
 
 
+@pytest.mark.slow
 @needs_data
 def test_game24_matches_the_published_puzzles_and_verdicts():
     published = cell("game24", f"dataset.path={DATA}/benchmarks/game24/24.csv")

@@ -120,6 +120,7 @@ def test_only_seeds_are_pooled_and_cells_share_their_instances(swept):
     assert "no key or tag colour" in swept.command("report", "--rows", "colour").err
 
 
+@pytest.mark.slow
 def test_other_data_or_another_grader_is_never_paired(swept):
     swept.run(*swept.dataset, "strategy=direct", "dataset.grader=text")
     swept.run(*swept.questions(ROWS[:-1]), "strategy=all_text")
@@ -129,6 +130,7 @@ def test_other_data_or_another_grader_is_never_paired(swept):
     assert len({cell["column"] for cell in records(folder / "scores.csv")}) == 3
 
 
+@pytest.mark.slow
 def test_partial_and_missing_cells_are_marked(project):
     project.endpoint.reply = reply
     dollar = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=10"]

@@ -66,6 +66,7 @@ def test_what_decides_the_replies_starts_afresh(project, change):
     assert (len(project.runs()), len(project.endpoint.requests)) == (2, 2)
 
 
+@pytest.mark.slow
 def test_budgets_that_a_strategy_does_not_use_make_no_new_run(project):
     project.endpoint.reply = BOTH
     project.run("-m", *project.questions(ROWS[:1]), "strategy=cot,iipc", "budget.validations=null,1,2", "budget.k=0,1")

@@ -38,6 +38,7 @@ def test_a_call_that_timed_out_counts_at_its_worst_case(project):
     )
 
 
+@pytest.mark.slow
 def test_rounds_leave_a_smaller_complete_table(project):
     project.endpoint.reply = BOTH
     result = project.run("-m", "strategy=cot,pot,direct", "limit=20", "round_size=4", "max_cost=30", *DOLLAR, status=1)
@@ -48,6 +49,7 @@ def test_rounds_leave_a_smaller_complete_table(project):
     assert len(project.endpoint.requests) == 60
 
 
+@pytest.mark.slow
 def test_a_quote_prices_the_rest_and_its_pilot_is_kept(project):
     project.endpoint.reply = BOTH
     command = ["strategy=cot,pot", "budget.k=1,2", "limit=25", *DOLLAR]
@@ -111,6 +113,7 @@ def test_a_prompt_that_is_too_long_fails_only_its_instance_and_is_not_cached(pro
     assert sum(path.stat().st_size > 0 for path in project.folder.glob("outputs/cache/*/*")) == 1
 
 
+@pytest.mark.slow
 def test_retry_after_and_rpm_space_out_requests(project):
     times, replies = [], iter([error(429, "slow down", retry_after=1), Raw(200, "<html>"), Raw(0)])
     project.endpoint.reply = lambda request: times.append(time.monotonic()) or next(replies, completion("1"))

@@ -29,6 +29,7 @@ def test_its_mlflow_store_opens_whole(stored):
     assert (len(runs), runs["pot"].data.metrics["score"], len(stored.traces(runs["pot"]))) == (4, 1, 2)
 
 
+@pytest.mark.slow
 def test_its_runs_are_reported_and_regraded(stored):
     assert "1.000 (0.342 to 1.000) n=2" in stored.command("report").out
     assert "Amortised cost" in stored.command("report", "outputs", "--traces").out

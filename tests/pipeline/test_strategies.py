@@ -78,6 +78,7 @@ def test_votes_are_distinct_samples_that_a_larger_vote_reuses(project):
     assert [request["temperature"] for request in project.endpoint.requests] == [0.7] * 6
 
 
+@pytest.mark.slow
 def test_learning_keeps_a_sweep_paired_on_the_test_split_and_is_done_once(project):
     project.endpoint.reply = python("print(6 * 7)")
     command = ["-m", "strategy=all_code,buffer_of_thoughts", "dataset.size=20", "fit.limit=2", *PRICED]
