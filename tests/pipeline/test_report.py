@@ -146,8 +146,12 @@ def test_aggregates_count_each_task_and_a_policy_is_amortised(project):
     project.run("-m", *project.questions(tasks), "strategy=cot,pot")
     _, folder = reported(project)
     cot, pot = records(folder / "aggregates.csv")
-    assert (float(cot["harmonic_mean"]), float(cot["normalized_score"])) == pytest.approx((0.01971, 100 / 3), abs=1e-5)
+    assert (float(cot["harmonic_mean"]), float(cot["normalized_score"])) == pytest.approx((0, 100 / 3))
     assert float(pot["normalized_score"]) == 100
+
+    project.run("-m", *project.questions(tasks), "strategy=cot,pot", "dataset.grader=bbeh")
+    cot, _ = records(reported(project)[1] / "aggregates.csv")
+    assert float(cot["harmonic_mean"]) == pytest.approx(0.01971, abs=1e-5)
 
     project.endpoint.reply = python("def policy(*state):\n    return ['UP']")
     project.run("-m", "dataset=grasp_generated", "dataset.grids=20", "strategy=ipp,direct,optimal", "limit=8", *PRICED)
