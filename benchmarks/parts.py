@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from thinkrun.modules import Policy, Sandbox
-from thinkrun.pipeline.cli.compose import Composer
+from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.tasks.worlds.grasp import Grasp
 from thinkrun.pipeline.tasks.worlds.grasp_generated import GeneratedGrasp
 from thinkrun.pipeline.tasks.worlds.world import instances_of

@@ -5,8 +5,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..runs.cell import Cell
-from ..runs.journal import Row
+from ..engine.cell import Cell
+from ..store.journal import Row
 from .intervals import student_interval
 
 _Z_SUM = statistics.NormalDist().inv_cdf(0.975) + statistics.NormalDist().inv_cdf(0.8)

@@ -1,1 +1,1 @@
-"""One file a command. Hydra stops here."""
+"""One file a command: parse, call a workflow, print. The console, progress and signals live only here."""

@@ -17,6 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from .calibration import calibrate
+    from ..workflows.calibrate import calibrate
 
     return calibrate(arguments.overrides, arguments.config_dir, arguments.leave_one_out)

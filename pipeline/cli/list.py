@@ -4,8 +4,8 @@ import argparse
 from importlib import resources
 from pathlib import Path
 
-from ..console import out, printable
 from ..errors import COMPLETE, InputError
+from .console import out, printable
 from .options import add_config_dir, checked_config_dir
 
 GROUPS = ("model", "dataset", "strategy", "budget", "runner", "experiment")

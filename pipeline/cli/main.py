@@ -8,8 +8,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from ..console import complain
 from ..errors import BAD_INPUT, INCOMPLETE, Halt, InputError
+from .console import complain
 
 _COMMANDS = {
     "run": "run a strategy on a dataset, or with -m a sweep of them",

@@ -26,6 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from .optimization import run_optimization
+    from ..workflows.optimize import run_optimization
 
     return run_optimization(arguments)

@@ -5,8 +5,8 @@ import datetime
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..console import complain, dollars, out, print_table
 from ..errors import InputError
+from .console import complain, dollars, out, print_table
 from .options import add_overrides
 
 if TYPE_CHECKING:
@@ -20,15 +20,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..analysis.forecast import forecast
-    from ..runs.cell import widest_by_run
-    from ..runs.closing import print_advice
-    from ..runs.journal import Journal
-    from ..runs.stored import summary_in
-    from ..runs.sweep import Sweep
+    from ..config.build import Builder, settle_split
+    from ..config.compose import Composer
+    from ..engine.cell import widest_by_run
+    from ..engine.sweep import Sweep
+    from ..store.journal import Journal
+    from ..store.stored import summary_in
     from ..tracking import Tracker
-    from .build import Builder, settle_split
-    from .compose import Composer
-    from .launch import check_ready
+    from ..workflows.launch import check_ready
+    from .closing import print_advice
 
     if arguments.pilot < 2:
         raise InputError("--pilot takes 2 or more instances, since one gives no range.")

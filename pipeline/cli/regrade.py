@@ -7,8 +7,8 @@ import argparse
 import re
 from dataclasses import replace
 
-from ..console import note, warn
 from ..errors import InputError
+from .console import note, warn
 from .options import add_config_dir, add_selection, split_selection
 
 _SETTING = re.compile(r"\+*(?:judge|dataset\.grader|dataset\.tolerance|max_cost|workers|tracking)[.=]")
@@ -20,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..runs.regrading import Regrading, regrading, stored_config
-    from ..runs.stored import StoredRun, choose_runs
-    from ..runs.sweep import Sweep
+    from ..config.build import build_grader
+    from ..config.compose import Composer
+    from ..engine.regrading import Regrading, regrading, stored_config
+    from ..engine.sweep import Sweep
+    from ..store.stored import StoredRun, choose_runs
     from ..tracking import Tracker
-    from .build import build_grader
-    from .compose import Composer
-    from .launch import check_ready, conclude
+    from ..workflows.launch import check_ready, conclude
 
     settings = [item for item in arguments.selection if _SETTING.match(item)]
     judged, regraded = (any(item.startswith(key) for item in settings) for key in ("judge=", "dataset.grader="))

@@ -2,8 +2,8 @@
 
 import argparse
 
-from ..console import note, out, print_rows, printable, warn
 from ..errors import COMPLETE, InputError
+from .console import note, out, print_rows, printable, warn
 from .options import add_selection, split_selection
 
 
@@ -18,11 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..reports.report import Options, write_report
-    from ..runs.stored import choose_runs
     from ..storage import digest
+    from ..store.stored import choose_runs
     from ..tracking import SweepView, Tracker
     from ..tracking.views import Figures
-    from .launch import close
+    from ..workflows.launch import close
 
     output_dir, folders, filters = split_selection(arguments.selection)
     runs = choose_runs(output_dir, folders, filters)

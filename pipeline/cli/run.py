@@ -4,8 +4,8 @@ import argparse
 
 import yaml
 
-from ..console import out
 from ..errors import COMPLETE
+from .console import out
 from .options import add_overrides
 
 
@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from .build import Builder, settle_split
-    from .compose import Composer
-    from .launch import launch
+    from ..config.build import Builder, settle_split
+    from ..config.compose import Composer
+    from ..workflows.launch import launch
 
     # Hydra's own spelling is `--cfg job`.
     overrides = [override for override in arguments.overrides if not (arguments.cfg and override == "job")]

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     overrides = [word for word in arguments.words if _OVERRIDE.fullmatch(word)]
     question = _question([word for word in arguments.words if word not in overrides], arguments.file)
-    from .solving import solve
+    from ..workflows.solve import solve
 
     return solve(question, arguments.image, overrides, arguments.config_dir, arguments.json)
 

@@ -5,9 +5,9 @@ import os
 import socket
 import sys
 
-from ..console import note
 from ..errors import COMPLETE, InputError
 from ..tracking.views import QUIET_ENVIRONMENT, local_uri, tracking_uri
+from .console import note
 from .options import output_dir_from
 
 

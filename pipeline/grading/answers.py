@@ -8,7 +8,7 @@ from thinkrun.modules.answers.equivalence import kind_of, same_choice, same_math
 from thinkrun.modules.answers.options import read_choices
 from thinkrun.modules.answers.quantities import read_number, same_quantity
 
-from ..tasks.instance import Instance
+from ..records import Instance
 from .grade import WRONG_FORM, Grade, Grader
 
 IS_A_PLAN = "it is a plan, which only its own checker can score"

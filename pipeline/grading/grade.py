@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ..tasks.instance import Instance
+from ..records import Instance
 
 WRONG_FORM = "wrong_form"
 

@@ -4,7 +4,7 @@ import json
 
 from thinkrun.modules.problem import world_and_state
 
-from ..tasks.instance import Instance
+from ..records import Instance
 from .grade import WRONG_FORM, Grade, Grader
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..console import dollars
+from ..cli.console import dollars
 from ..errors import CapReached, InputError
 from ..storage import RecordReader, append_record, is_held, locked, presence
 from .settings import ModelSettings, Price

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from ..runs.stored import StoredRun
+from ..store.stored import StoredRun
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

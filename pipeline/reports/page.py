@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from ..console import printable
-from ..runs.stored import StoredRun
+from ..cli.console import printable
+from ..store.stored import StoredRun
 from .comparisons import Comparison
 from .formats import Table
 

@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 
 from thinkrun.modules.programs.audit import QUALITIES
 
-from ..analysis.charts import chart
-from ..runs.summary import mean_gains, program_shares
-from ..settings import Budget
+from ..engine.settings import Budget
+from ..engine.summary import mean_gains, program_shares
+from .charts import chart
 from .drawing import Line, Shares, draw_bars, draw_budgets, draw_costs, draw_heatmap, draw_levels, short
 from .pooling import Panel, Series, failures_in
 

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
-from ..runs.cell import NO_MODEL
-from ..runs.journal import Row
-from ..runs.stored import StoredRun, natural
+from ..engine.cell import NO_MODEL
+from ..store.journal import Row
+from ..store.stored import StoredRun, natural
 from .naming import Names, grouped, name_runs
 
 _KINDS_SHOWN = 2

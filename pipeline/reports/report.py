@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..runs.stored import StoredRun
 from ..storage import write_whole
+from ..store.stored import StoredRun
 from .comparisons import compare_all, comparison_table
 from .formats import Table, as_csv, as_latex, as_markdown
 from .naming import name_runs

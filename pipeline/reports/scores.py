@@ -6,7 +6,7 @@ from typing import Any
 
 from ..analysis.intervals import in_brackets
 from ..errors import InputError
-from ..runs.stored import StoredRun, natural
+from ..store.stored import StoredRun, natural
 from .formats import Table
 from .naming import DIMENSIONS, Names, grouped
 from .pooling import Series, on_shared, placed

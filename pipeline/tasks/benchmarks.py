@@ -8,8 +8,8 @@ from thinkrun.modules.answers.extraction import last_box
 from thinkrun.modules.answers.quantities import read_number
 
 from ..errors import InputError
+from ..records import Instance
 from .downloads import Source
-from .instance import Instance
 from .selection import balanced_sample
 from .tables import Row, read_rows
 

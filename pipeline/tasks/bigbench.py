@@ -5,10 +5,10 @@ from pathlib import Path, PurePosixPath
 
 from thinkrun.modules import Problem
 
-from ..console import note
+from ..cli.console import note
 from ..errors import InputError
+from ..records import Instance
 from .downloads import Source, listed_paths
-from .instance import Instance
 from .tables import read_rows
 
 _BBEH = ("google-deepmind/bbeh", "80d12ca916b7158f22293fcf3144f4d3d854d4be")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from ..console import note
+from ..cli.console import note
 from ..errors import InputError
 
 _GITHUB = "https://raw.githubusercontent.com"

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, validate_call
 
 from thinkrun.modules import Problem
 
-from .instance import Instance
+from ..records import Instance
 
 Shape = Annotated[list[Annotated[int, Field(ge=1, le=200)]], Field(min_length=2, max_length=20)]
 

@@ -10,7 +10,7 @@ import PIL.Image
 from thinkrun.modules import Problem
 
 from ..errors import InputError
-from .instance import Instance
+from ..records import Instance
 from .tables import MissingColumnError, Row, column_name, read_rows
 
 MAX_IMAGE_MB = 20

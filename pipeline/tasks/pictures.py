@@ -11,7 +11,7 @@ from pydantic import PositiveInt, validate_call
 from thinkrun.modules import Problem
 
 from ..errors import InputError
-from .instance import Instance
+from ..records import Instance
 from .own_file import read_image
 from .selection import chance
 from .tables import read_rows

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 
-from .instance import Instance
+from ..records import Instance
 
 CALIBRATION_SHARE = 0.2
 

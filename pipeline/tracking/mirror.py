@@ -14,8 +14,8 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput
 
 from ..models.settings import Price
-from ..runs.layout import CONFIG_FILE, FIT_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER
 from ..storage import RecordReader, locked
+from ..store.layout import CONFIG_FILE, FIT_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER
 from .store import Store
 from .traces import spans_of, trace_id
 from .views import Figures, RunView, SweepView, Update

@@ -9,7 +9,7 @@ from tests.support.project import DATA, needs_data, read_jsonl
 from tests.support.recorded_verdicts import paired_verdicts
 from tests.support.routes import planned_dataset, play_routes
 from thinkrun.pipeline.analysis.switch_fit import Observation, fit_switch, rules_for
-from thinkrun.pipeline.analysis.switch_report import figures
+from thinkrun.pipeline.reports.switch_report import figures
 
 CRITERIA = list("abcdefghij")
 

@@ -14,8 +14,8 @@ import pytest
 from tests.support.project import DATA, needs_data
 from thinkrun.modules import Problem
 from thinkrun.modules.answers import find_answer
-from thinkrun.pipeline.cli.build import Builder
-from thinkrun.pipeline.cli.compose import Composer
+from thinkrun.pipeline.config.build import Builder
+from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.errors import InputError
 from thinkrun.pipeline.grading.named import grader_named
 from thinkrun.pipeline.tasks import Instance, benchmarks

@@ -9,7 +9,7 @@ from tests.support.project import ROOT, read_jsonl
 from tests.support.replay import replay
 from thinkrun.modules import Problem
 from thinkrun.pipeline.grading.named import grader_named
-from thinkrun.pipeline.tasks.instance import Instance
+from thinkrun.pipeline.records import Instance
 
 CASES = read_jsonl(ROOT / "tests/fixtures/grading_cases.jsonl")
 OPTIONS = "\n(A) copper\n(B) nickel\n(C) argon\n(D) helium\n(E) carbon\n(F) tin\n(G) neon\n(H) zinc\n(I) boron"

@@ -5,8 +5,8 @@ import pytest
 from tests.support.project import PRICED, python
 from tests.support.stages import Script
 from thinkrun.modules import IPP, TwoStepCoT
-from thinkrun.pipeline.cli.build import Builder
-from thinkrun.pipeline.cli.compose import Composer
+from thinkrun.pipeline.config.build import Builder
+from thinkrun.pipeline.config.compose import Composer
 
 GRASP = ["dataset=grasp_generated", "dataset.grids=20"]
 MINIGRID = ["dataset=minigrid_unlock", "dataset.size=60", "dataset.training=20"]

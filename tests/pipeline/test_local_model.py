@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from thinkrun.pipeline.cli.compose import Composer
+from thinkrun.pipeline.config.compose import Composer
 
 pytest.importorskip("transformers", reason="needs the extra `local`")
 pytestmark = pytest.mark.xdist_group("local model")

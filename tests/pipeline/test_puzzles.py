@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.project import DATA, needs_data, python
 from thinkrun.modules import AllCode, CoT
-from thinkrun.pipeline.cli.build import Builder
-from thinkrun.pipeline.cli.compose import Composer
+from thinkrun.pipeline.config.build import Builder
+from thinkrun.pipeline.config.compose import Composer
 
 PLANS = ["game24", "letters", "path_plan", "boxlift", "boxnet", "blocksworld"]
 

@@ -13,8 +13,8 @@ import pytest
 from tests.pipeline.test_faults import journal_lines, outcomes, product
 from tests.support.processes import finished, free_port, listens, running, wait_until
 from tests.support.project import read_jsonl
+from thinkrun.pipeline.engine.shared_folder import check_shared
 from thinkrun.pipeline.errors import Halt
-from thinkrun.pipeline.runs.shared_folder import check_shared
 from thinkrun.pipeline.storage import presence
 
 DOLLAR = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=20"]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.endpoint import completion
 from tests.support.project import DATA, PRICED, ROOT, needs_data, python, read_jsonl
-from thinkrun.pipeline.cli.compose import Composer
+from thinkrun.pipeline.config.compose import Composer
 
 NAMES = sorted(path.stem for path in (ROOT / "conf/strategy").glob("*.yaml"))
 BUDGETS = {"validations": 1, "corrections": 1, "k": 2, "turns": 2, "refinements": 1, "samples": 2}

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, PositiveInt, model_validator, validate_ca
 from thinkrun.modules import Problem
 
 from ...grading.grade import Grade
-from ..instance import Instance
+from ...records import Instance
 from .checker import PartialCreditChecker
 from .reading import last_plan
 

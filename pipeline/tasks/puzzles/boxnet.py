@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt, validate_call
 from thinkrun.modules import Problem
 
 from ...grading.grade import Grade
-from ..instance import Instance
+from ...records import Instance
 from .checker import PartialCreditChecker
 from .reading import last_plan
 

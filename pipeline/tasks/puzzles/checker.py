@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...grading.grade import WRONG_FORM, Grade, Grader
-from ..instance import Instance
+from ...records import Instance
 
 
 class Checker(Grader):

@@ -15,10 +15,10 @@ from pydantic import Field, validate_call
 from thinkrun.modules import Problem
 from thinkrun.modules.programs.syntax import parse
 
-from ...console import note
+from ...cli.console import note
 from ...errors import InputError
 from ...grading.grade import Grade
-from ..instance import Instance
+from ...records import Instance
 from ..tables import read_rows
 from .checker import Checker
 

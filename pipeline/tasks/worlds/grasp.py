@@ -8,7 +8,7 @@ from typing import Any
 
 from thinkrun.modules.world import State
 
-from ...console import note
+from ...cli.console import note
 from ...errors import InputError
 from ..downloads import Source, listed_paths
 from ..tables import Row, read_rows

@@ -7,7 +7,7 @@ from typing import Literal
 from thinkrun.modules import Problem
 from thinkrun.modules import world as simulation
 
-from ..instance import Instance
+from ...records import Instance
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from ..cli.list import GROUPS, choices
+from ..cli.options import checked_config_dir
+from ..engine.cell import flatten
+from ..engine.settings import Settings
 from ..errors import InputError
-from ..runs.cell import flatten
-from ..settings import Settings
-from .list import GROUPS, choices
-from .options import checked_config_dir
 
 MAX_CELLS = 10_000
 _VOTER = "strategy@voter"

@@ -22,11 +22,11 @@ from ..errors import Halt, ProviderError
 from ..grading import Grader
 from ..grading.grade import graded
 from ..models.client import Client
-from ..settings import Settings
+from ..store.journal import Row
 from ..tasks import Instance
-from .journal import Row
 from .metering import grading, metered
 from .parts import asks_for_code
+from .settings import Settings
 from .usage import stage_usage, total
 
 

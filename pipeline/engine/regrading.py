@@ -10,21 +10,21 @@ import yaml
 
 from thinkrun.modules import Problem, Strategy
 
+from ..config.identity import define
 from ..errors import Halt, InputError
 from ..grading import Grade, Grader
 from ..grading.answers import IS_A_PLAN
 from ..grading.judge import Judge
 from ..models.client import Client
 from ..models.settings import ModelSettings, Price
-from ..settings import Settings
 from ..storage import digest
+from ..store.journal import Row
+from ..store.layout import CONFIG_FILE
+from ..store.stored import StoredRun
 from ..tasks import Instance
 from .cell import Cell
-from .definition import define
-from .journal import Row
-from .layout import CONFIG_FILE
 from .metering import grading, metered
-from .stored import StoredRun
+from .settings import Settings
 from .worker import not_measured
 
 

@@ -8,20 +8,20 @@ from pathlib import Path
 from thinkrun.modules import PIPS
 from thinkrun.modules.pips.fitted import FittedSwitch
 
-from ..analysis import switch_report
 from ..analysis.aggregates import is_bbeh
 from ..analysis.switch_fit import CannotFitError, Observation, Rule, fit_switch, leave_one_out, rules_for
-from ..console import complain, note, out, print_table, printable
+from ..cli.closing import print_advice, print_closing
+from ..cli.console import complain, note, out, print_table, printable
+from ..config.build import Builder, build_strategy, with_settings
+from ..config.compose import CellConfig, Composer
+from ..engine.cell import Cell
+from ..engine.sweep import Sweep
 from ..errors import COMPLETE, INCOMPLETE, InputError
-from ..runs.cell import Cell
-from ..runs.closing import print_advice, print_closing
-from ..runs.journal import Journal
-from ..runs.sweep import Sweep
+from ..reports import switch_report
 from ..storage import digest, write_whole
+from ..store.journal import Journal
 from ..tracking import SweepView, Tracker
 from ..tracking.views import Figures
-from .build import Builder, build_strategy, with_settings
-from .compose import CellConfig, Composer
 from .launch import check_ready, close, run_all
 
 # The zero-shot run supplies the scores. It comes last, so that the cache holds whichever route it takes.

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from thinkrun.modules import MACM, SelfConsistency
 from thinkrun.modules.pips.fitted import FittedSwitch
 
-from ..console import complain, note, warn
+from ..cli.closing import comparison, print_closing
+from ..cli.console import complain, note, warn
+from ..config.compose import CellConfig, Composer
+from ..engine.cell import Cell, widest_by_run
+from ..engine.parts import part_of, uses_model
+from ..engine.run import Outcome
+from ..engine.summary import describe_run
+from ..engine.sweep import Sweep
 from ..errors import INCOMPLETE, InputError
 from ..models.settings import ModelSettings
-from ..runs.cell import Cell, widest_by_run
-from ..runs.closing import comparison, print_closing
-from ..runs.parts import part_of, uses_model
-from ..runs.run import Outcome
-from ..runs.stored import remember_sweep
-from ..runs.summary import describe_run
-from ..runs.sweep import Sweep
 from ..storage import presence
+from ..store.stored import remember_sweep
 from ..tracking import Tracker
 from ..tracking.views import Figures
-from .compose import CellConfig, Composer
 from .jobs import run_as_jobs
 
 _WEAK_CONTAINMENT = {

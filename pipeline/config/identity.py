@@ -10,12 +10,12 @@ import dspy
 from thinkrun.modules.pips.tagging import AskIfAlgorithmic
 from thinkrun.modules.world import World
 
+from ..engine.parts import uses_model
+from ..engine.settings import Settings
 from ..grading import Grader
-from ..settings import Settings
 from ..storage import digest
 from ..tasks import Instance
 from .own_files import file_digests, is_file
-from .parts import uses_model
 from .wording import prompts_digest
 
 # These decide whether an instance is scored, but not how.

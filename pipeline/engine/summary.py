@@ -14,10 +14,10 @@ from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
 from ..models.ledger import Account
 from ..models.settings import Price
+from ..store.journal import Journal, Row
+from ..store.layout import FORMAT, SUMMARY_FILE
 from .cell import Cell
 from .fitting import read_fit
-from .journal import Journal, Row
-from .layout import FORMAT, SUMMARY_FILE
 from .usage import Usage, by_stage, total
 from .versions import read_versions
 

@@ -15,16 +15,16 @@ from thinkrun.modules.programs.extraction import python_spans
 from thinkrun.modules.steps import Call, Step, recording
 from thinkrun.modules.strategy import QUESTIONS
 
-from ..console import dollars, note, out, printable
+from ..cli.console import dollars, note, out, printable
+from ..config.build import build_strategy, containment
+from ..config.compose import Composer
+from ..engine.parts import part_of, takes
+from ..engine.usage import stage_usage, total
+from ..engine.worker import attempt, describe
 from ..errors import COMPLETE, INCOMPLETE, Halt, InputError
 from ..models.client import Client
 from ..models.ledger import Account, Cap
-from ..runs.parts import part_of, takes
-from ..runs.usage import stage_usage, total
-from ..runs.worker import attempt, describe
 from ..tasks.own_file import read_image
-from .build import build_strategy, containment
-from .compose import Composer
 from .launch import check_model, warn_of_containment
 
 _printing = threading.Lock()

@@ -16,13 +16,13 @@ import joblib
 
 from thinkrun.modules import Sandbox, SandboxError
 
-from ..console import warn
+from ..cli.console import warn
 from ..errors import BAD_INPUT, Halt, InputError
 from ..models.client import Client
 from ..storage import presence
+from ..store.journal import Row
 from ..tasks import Instance
 from .cell import Cell
-from .journal import Row
 from .parts import part_of
 from .shared_folder import check_shared
 

@@ -9,8 +9,8 @@ import dspy
 
 from thinkrun.modules import Execution, Problem, Reply, Sandbox, adapter
 
+from ..engine.parts import part_of, uses_model
 from ..storage import digest
-from .parts import part_of, uses_model
 
 _PROSE = re.compile(r"[^\W\d]\W*\s|\s\W*[^\W\d]")
 

@@ -11,21 +11,21 @@ import pydantic
 
 from thinkrun.modules import Learner, Sandbox, SandboxError
 
+from ..engine.cell import NO_MODEL, Cell
+from ..engine.metering import own_lm_refusal
+from ..engine.parts import learned_keys, part_of, uses_model
+from ..engine.settings import Settings
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.named import grader_named
 from ..grading.plans import PlanGrader
-from ..runs.cell import NO_MODEL, Cell
-from ..runs.definition import define, instances_digest
-from ..runs.metering import own_lm_refusal
-from ..runs.parts import learned_keys, part_of, uses_model
-from ..runs.prompts import load_prompts
-from ..settings import Settings
 from ..storage import digest
 from ..tasks import Instance
 from ..tasks.selection import select
 from .checks import check_gradable, check_suits, checked_instances, warn_of_two_golds
 from .compose import CellConfig, explain_invalid, prepare_process
+from .identity import define, instances_digest
+from .prompts import load_prompts
 
 _NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
 

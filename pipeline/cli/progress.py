@@ -5,8 +5,8 @@ from typing import Self
 
 from rich import progress
 
-from ..console import dollars, err, printable
-from .journal import Row
+from ..store.journal import Row
+from .console import dollars, err, printable
 
 
 class Progress:

@@ -13,11 +13,11 @@ import dspy
 from ..grading import Grader
 from ..models.client import Client
 from ..models.settings import ModelSettings
-from ..settings import Budget, Settings, Split
 from ..storage import digest
+from ..store.journal import Row
+from ..store.layout import EDITION
 from ..tasks import Instance
-from .journal import Row
-from .layout import EDITION
+from .settings import Budget, Settings, Split
 from .worker import Worker
 
 NO_MODEL = "no-model"

@@ -11,9 +11,9 @@ from thinkrun.modules.sandbox.stream import OUT_OF_TIME
 
 from ..errors import Halt
 from ..models.client import Client
+from ..store.journal import Row
 from ..tasks import Instance
 from .cell import Cell
-from .journal import Row
 from .worker import Worker, describe
 
 Pending = Sequence[tuple[int, Instance]]

@@ -11,17 +11,17 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
+from ..config.build import Builder
+from ..config.compose import CellConfig, Composer
+from ..engine.cell import Cell
+from ..engine.run import Outcome, run_cell
+from ..engine.shared_folder import check_shared
+from ..engine.summary import summarize
+from ..engine.sweep import Sweep
 from ..errors import BAD_INPUT, INCOMPLETE, Halt, InputError
-from ..runs.cell import Cell
-from ..runs.journal import Journal
-from ..runs.run import Outcome, run_cell
-from ..runs.shared_folder import check_shared
-from ..runs.summary import summarize
-from ..runs.sweep import Sweep
 from ..storage import presence
+from ..store.journal import Journal
 from ..tracking import Tracker
-from .build import Builder
-from .compose import CellConfig, Composer
 
 
 def run_as_jobs(

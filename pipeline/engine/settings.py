@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from .models.settings import Checked, ModelSettings
+from ..models.settings import Checked, ModelSettings
 
 Split = Literal["all", "calibration", "test"]
 

@@ -12,10 +12,10 @@ from thinkrun.modules.problem import world_and_state
 from ..analysis.intervals import mean_interval
 from ..grading.grade import graded
 from ..storage import write_whole
+from ..store.journal import Journal
+from ..store.layout import POLICY_FILE, VERSIONS_FOLDER
 from .cell import Cell
 from .fitting import read_fit
-from .journal import Journal
-from .layout import POLICY_FILE, VERSIONS_FOLDER
 
 _SCORES_FILE = "scores.json"
 
@@ -35,7 +35,7 @@ def record_versions(cell: Cell, journal: Journal) -> None:
     fit = read_fit(cell.folder) if isinstance(cell.strategy, IPP) else None
     if fit is None or any(version["n"] >= len(cell.instances) for version in read_versions(cell.folder)):
         return
-    from ..analysis.policy_pictures import draw_learning_curve, draw_plans
+    from ..reports.policy_pictures import draw_learning_curve, draw_plans
 
     folder, scores, earlier = cell.folder / VERSIONS_FOLDER, [], ""
     for number, version in enumerate(fit["learned"]["versions"]):

@@ -8,22 +8,22 @@ from typing import Any
 
 import yaml
 
-from ..console import note, warn
+from ..cli.console import note, warn
+from ..cli.progress import Progress
 from ..errors import COMPLETE, INCOMPLETE, CapReached, Halt
 from ..models.client import Client
 from ..models.ledger import Cap
 from ..models.settings import Price
 from ..storage import RecordReader, locked, write_whole
+from ..store.journal import Journal, Row
+from ..store.layout import CONFIG_FILE, RESULTS_FILE, SUMMARY_FILE
+from ..store.stored import summary_in
 from ..tasks import Instance
 from ..tracking import RunView, SweepView, Tracker
 from .cell import Cell
 from .fitting import fit
 from .interrupts import graceful_stop
-from .journal import Journal, Row
-from .layout import CONFIG_FILE, RESULTS_FILE, SUMMARY_FILE
-from .progress import Progress
 from .runners import in_parallel
-from .stored import summary_in
 from .summary import Summary, summarize
 from .versions import record_versions, save_policy
 from .worker import describe

@@ -4,23 +4,23 @@ import argparse
 from dataclasses import replace
 
 from ..analysis.intervals import in_brackets
-from ..console import dollars, note, out, printable
+from ..cli.console import dollars, note, out, printable
+from ..config.build import Builder, with_settings
+from ..config.compose import Composer
+from ..config.prompts import Prompts, stage_prompts
+from ..engine.cell import Cell
+from ..engine.optimizing import optimize
+from ..engine.settings import PromptSettings
+from ..engine.summary import describe_run
+from ..engine.sweep import Sweep, paying
 from ..errors import InputError
 from ..models.client import Client
 from ..models.ledger import Account, Cap
 from ..reports.comparisons import compare_all
 from ..reports.pooling import panels_of
-from ..runs.cell import Cell
-from ..runs.optimizing import optimize
-from ..runs.prompts import Prompts, stage_prompts
-from ..runs.stored import StoredRun
-from ..runs.summary import describe_run
-from ..runs.sweep import Sweep, paying
-from ..settings import PromptSettings
 from ..storage import digest, locked, write_whole
+from ..store.stored import StoredRun
 from ..tracking import Tracker
-from .build import Builder, with_settings
-from .compose import Composer
 from .launch import check_ready, conclude, remember
 
 _FIT_LIMIT = 100

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from thinkrun.modules.pips.fitted import FittedSwitch
 
-from .aggregates import harmonic_mean
+from ..analysis.aggregates import harmonic_mean
+from ..analysis.intervals import in_brackets
+from ..analysis.switch_fit import Estimate, Observation, Rule
 from .charts import chart
-from .intervals import in_brackets
-from .switch_fit import Estimate, Observation, Rule
 
 _FORECASTERS = ("zero_shot", "fitted", "leave_one_out")
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..console import complain, dollars, note, out, print_table, warn
-from .advice import advice
-from .cell import Cell
-from .journal import Journal
-from .run import Outcome
-from .summary import summarize
+from ..engine.advice import advice
+from ..engine.cell import Cell
+from ..engine.run import Outcome
+from ..engine.summary import summarize
+from ..store.journal import Journal
+from .console import complain, dollars, note, out, print_table, warn
 
 
 def comparison(cells: Sequence[Cell], outcomes: Sequence[Outcome]) -> list[dict[str, str]]:

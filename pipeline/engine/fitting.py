@@ -8,13 +8,13 @@ from typing import Any
 from thinkrun.modules import Learner, Problem
 from thinkrun.modules.steps import Step, recording
 
-from ..console import note
+from ..cli.console import note
 from ..errors import Halt
 from ..grading.grade import graded
 from ..models.client import Client
 from ..storage import write_whole
+from ..store.layout import FIT_FILE, FORMAT
 from .cell import Cell
-from .layout import FIT_FILE, FORMAT
 from .metering import grading, metered
 from .parts import part_of
 from .usage import stage_usage

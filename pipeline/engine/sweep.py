@@ -8,11 +8,11 @@ from ..errors import INCOMPLETE, Halt, InputError
 from ..models.ledger import Cap
 from ..models.settings import ModelSettings
 from ..storage import digest
+from ..store.stored import earlier_editions
 from ..tracking import SweepView, Tracker
 from .cell import Cell
 from .parts import uses_model
 from .run import INTERRUPTED, Outcome, run_cell
-from .stored import earlier_editions
 from .summary import describe_run
 
 

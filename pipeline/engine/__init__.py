@@ -1,0 +1,1 @@
+"""Running cells: the scheduler, one run, and one instance from problem to result."""

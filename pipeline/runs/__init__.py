@@ -1,1 +1,0 @@
-"""Running a strategy over a task: workers, journal and summary."""

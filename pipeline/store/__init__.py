@@ -1,0 +1,1 @@
+"""Run folders: their journals and summaries, written and read back."""
