@@ -16,13 +16,14 @@ test: install
 test-slow: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow
 
-# mypy cannot follow setuptools' package-dir mapping, so it is shown the packages under their installed names.
+# The checkers cannot follow setuptools' package-dir mapping, so they are shown the packages under their installed names.
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p .typing/thinkrun
 	ln -sf ../../conf ../../modules ../../pipeline .typing/thinkrun/
 	$(BIN)/mypy
+	PYTHONPATH=.typing $(BIN)/lint-imports --no-cache
 
 demo: install
 	$(BIN)/thinkrun run experiment=demo

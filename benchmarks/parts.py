@@ -15,6 +15,7 @@ from pathlib import Path
 
 from thinkrun.modules import Policy, Sandbox
 from thinkrun.pipeline.config.compose import Composer
+from thinkrun.pipeline.config.keys import Keys
 from thinkrun.pipeline.tasks.worlds.grasp import Grasp
 from thinkrun.pipeline.tasks.worlds.grasp_generated import GeneratedGrasp
 from thinkrun.pipeline.tasks.worlds.world import instances_of
@@ -81,7 +82,7 @@ def policies() -> Iterator[str]:
 def local_batching() -> Iterator[str]:
     from thinkrun.pipeline.models.local import LocalModel
 
-    model = LocalModel(Composer(["model=tiny"], False, None).cells()[0].settings.model)
+    model = LocalModel(Composer(Keys(["model=tiny"])).cells()[0].settings.model)
 
     def ask(number: int) -> int:
         messages = [{"role": "user", "content": f"Write a long story about {number + 2} sailors."}]

@@ -11,11 +11,13 @@ defaults:
 
 split: null # all, calibration (20%) or test (80%). null is all, or test when any cell of the sweep learns
 limit: null # the first N instances of the split
+ids: null # only these instances, such as [q3,q17], in place of limit
 data_seed: 0 # fixes generated data, the split and the order
 seed: 0 # changes sampling only
-workers: 16 # instances in flight
+workers: 16 # instances in flight over the whole command, and the most requests in flight to one model
 max_cost: null # dollars, over all runs of the command and over its restarts
-round_size: null # advance all cells by this many instances at a time, so that a stop leaves an even table
+offline: false # true answers from the cache alone, and needs no key
+round_size: null # has no effect: cells always advance together
 output_dir: outputs
 data_dir: null # a folder with your copies of benchmarks, such as DIR/math500; the others are downloaded
 
@@ -38,7 +40,8 @@ model:
   base_url: null
   api_key_env: null # the name of the variable that holds the key
   timeout: 600 # seconds for one attempt
-  retries: 6
+  retries: null # further tries for a call. null is 6, and as many more as a rate limit or an outage takes
+  patience: 300 # seconds to wait for a provider that answers nothing
   rpm: null # requests a minute, over all jobs that share output_dir
   max_tokens_field: max_tokens
   unsupported: [] # settings that the provider would ignore or reject, and that are therefore refused

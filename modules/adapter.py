@@ -42,7 +42,7 @@ class PlainAdapter(dspy.Adapter):
         instructions, placement = _instructions(signature), self.placement
         if placement == "system":
             # Some models ignore a system message, so a run may move every stage's instructions.
-            placement = dspy.settings.get("instructions_in", "system")
+            placement = getattr(dspy.settings.lm, "instructions_in", "system")
         messages = []
         for demo in demos:
             if any(demo.get(name) for name in signature.output_fields):

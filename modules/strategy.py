@@ -1,5 +1,6 @@
 """The base of every strategy."""
 
+import asyncio
 import contextvars
 import threading
 from collections.abc import Callable, Sequence
@@ -40,6 +41,10 @@ class Strategy(dspy.Module):
         solution.steps = sorted(steps, key=lambda step: step.started)
         return solution
 
+    async def aforward(self, problem: Problem | str) -> Solution:
+        """For `await strategy.acall(problem)`. Each call has a thread of its own, so any number can overlap."""
+        return await asyncio.wrap_future(Background(lambda: self(problem)))
+
 
 class Learner(Strategy):
     """A strategy that learns from the calibration split, once, before any instance is scored."""
@@ -66,6 +71,7 @@ class Background(Future[T]):
 
     def __init__(self, work: Callable[[], T]) -> None:
         super().__init__()
+        self.set_running_or_notify_cancel()
         # The copied context carries DSPy's model and the recorders. A daemon does not hold up an interrupted run.
         self._thread = threading.Thread(target=contextvars.copy_context().run, args=(self._run, work), daemon=True)
         self._thread.start()

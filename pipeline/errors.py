@@ -1,23 +1,54 @@
 """The ways a run goes wrong, by what should happen next."""
 
-COMPLETE, INCOMPLETE, BAD_INPUT = 0, 1, 2
+import errno
+from typing import Any
 
 
-class InputError(Exception):
-    """Bad configuration or input. The message names the cause and the remedy, in a line or two."""
+class ThinkrunError(Exception):
+    """The message names the cause and the remedy. If some work was done first, `results` holds it."""
+
+    results: Any = None
 
 
-class Halt(Exception):
+class InputError(ThinkrunError):
+    """Bad configuration or input."""
+
+
+class Halt(ThinkrunError):
     """Nothing more can be done for this run now. What is finished is kept, and the same command goes on from there."""
 
-    def __init__(self, reason: str, exit_status: int = INCOMPLETE) -> None:
-        super().__init__(reason, exit_status)
-        self.reason, self.exit_status = reason, exit_status
+
+class SetupError(Halt, InputError):
+    """Bad configuration that only a call could show, such as a wrong key."""
 
 
-class CapReached(Halt):
+class BadSetting(SetupError):
+    """The model refused what one run sends, and may serve the others."""
+
+
+class Unfinished(Halt):
+    """Some instances have no score, though nothing is wrong with the setup."""
+
+
+class CapReached(Unfinished):
     """The next call could pass `max_cost`."""
+
+
+class Interrupted(Halt):
+    """By Ctrl-C or a signal."""
 
 
 class ProviderError(Exception):
     """A call got no reply. Its instance is not scored, and is tried again on the next run."""
+
+
+class NotCached(ProviderError):
+    """`offline=true` forbade the call."""
+
+    def __str__(self) -> str:
+        return "Some replies are not in the cache. Leave out offline=true to ask the model for them."
+
+
+def cannot_write(error: OSError) -> Halt:
+    remedy = "Lower workers, or raise ulimit -n" if error.errno == errno.EMFILE else "Make room, or change output_dir"
+    return Halt(f"Cannot write {error.filename or 'to output_dir'}: {error.strerror}. {remedy}.")

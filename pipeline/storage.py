@@ -7,8 +7,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,14 +28,13 @@ def write_whole(path: Path, text: str) -> None:
 
 
 @contextmanager
-def locked(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator[IO[bytes]]:
+def locked(path: Path, waiting: Callable[[], AbstractContextManager[object]] = nullcontext) -> Iterator[IO[bytes]]:
     """Open a file for reading and appending, alone. The kernel lifts the lock if its holder dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         if not try_lock(file):
-            if on_wait:
-                on_wait()
-            fcntl.flock(file, fcntl.LOCK_EX)
+            with waiting():
+                fcntl.flock(file, fcntl.LOCK_EX)
         yield file
 
 
@@ -48,15 +46,20 @@ def try_lock(file: IO[bytes], kind: int = fcntl.LOCK_EX) -> bool:
     return True
 
 
-@cache
+_presences: dict[Path, Path] = {}
+
+
 def presence(folder: Path) -> Path:
-    """A file that stays locked for as long as this process lives."""
+    """A file that stays locked for as long as this process lives. A notebook may outlive the folder."""
+    if folder in _presences and _presences[folder].exists():
+        return _presences[folder]
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"process-{uuid.uuid4().hex[:12]}"
     file = path.open("wb")
     try_lock(file)
     atexit.register(file.close)
     atexit.register(path.unlink, missing_ok=True)
+    _presences[folder] = path
     return path
 
 

@@ -30,8 +30,8 @@ def lm(endpoint):
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
     """Made once, because MLflow's migrations take seconds."""
+    from thinkrun.pipeline.tracking.database import local_uri
     from thinkrun.pipeline.tracking.store import Store
-    from thinkrun.pipeline.tracking.views import local_uri
 
     folder = tmp_path_factory.mktemp("store")
     Store(local_uri(folder), folder)
@@ -39,10 +39,13 @@ def empty_store(tmp_path_factory):
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, endpoint, capsys, empty_store):
+def project(tmp_path, monkeypatch, endpoint, capsys, request):
+    """MLflow is started only for a test that is marked `tracked`."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "outputs").mkdir()
-    shutil.copy(empty_store, tmp_path / "outputs")
+    if is_tracked := request.node.get_closest_marker("tracked"):
+        shutil.copy(request.getfixturevalue("empty_store"), tmp_path / "outputs")
+    monkeypatch.setenv("THINKRUN_TRACKING", "on" if is_tracked else "off")
     return Project(tmp_path, endpoint, capsys)
 
 

@@ -1,1 +1,1 @@
-"""Statistics and tables."""
+"""Statistics: numbers in, numbers out."""

@@ -4,6 +4,8 @@ import math
 import statistics
 from collections.abc import Collection, Mapping
 
+from ..records import Summary
+
 
 def adjusted_harmonic_mean(accuracies: Collection[float]) -> float:
     """BBEH's headline figure. The 0.01 that guards against a zero is not taken off again."""
@@ -17,8 +19,8 @@ def harmonic_mean(accuracies: Collection[float], *, with_bbeh: bool) -> float:
     return statistics.harmonic_mean(list(accuracies)) if min(accuracies, default=0) > 0 else 0.0
 
 
-def is_bbeh(choices: Mapping[str, str], grader: object) -> bool:
-    return "bbeh" in (choices.get("dataset"), grader)
+def is_bbeh(run: Summary) -> bool:
+    return "bbeh" in (run.choices.get("dataset"), run.params.get("dataset.grader"))
 
 
 def normalized_scores(scores: Mapping[str, Mapping[str, float]]) -> dict[str, float]:

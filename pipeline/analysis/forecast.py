@@ -5,8 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..engine.cell import Cell
-from ..store.journal import Row
+from ..records import Instance, Price, Result
 from .intervals import student_interval
 
 _Z_SUM = statistics.NormalDist().inv_cdf(0.975) + statistics.NormalDist().inv_cdf(0.8)
@@ -15,7 +14,10 @@ _MIN_MARGIN = 0.1
 
 @dataclass(frozen=True)
 class Forecast:
-    """For the instances that are still to be run. Dollars are the low, expected and high figures, or unknown."""
+    """For the instances that are still to be run. Dollars are the low, expected and high figures, or unknown.
+
+    `seconds` is this run's share of the time of a sweep.
+    """
 
     piloted: int
     remaining: int
@@ -24,22 +26,20 @@ class Forecast:
     detectable: float | None
 
 
-def forecast(cell: Cell, pilot: Sequence[Row]) -> Forecast:
-    settings, remaining = cell.settings, len(cell.instances) - len(pilot)
-    costs = [settings.model.price.of(row["input_tokens"], row["output_tokens"]) for row in pilot]
+def forecast(
+    instances: Sequence[Instance], pilot: Sequence[Result], price: Price, workers: int, rpm: float | None
+) -> Forecast:
+    remaining, costs = len(instances) - len(pilot), [row.usage.dollars(price) for row in pilot]
     known = [cost for cost in costs if cost is not None]
     # A cached reply takes no time now, but remembers how long it took.
-    seconds = statistics.fmean(
-        max(row["seconds"], sum(use["seconds"] for use in row["stages"].values())) for row in pilot
-    )
-    calls = remaining * statistics.fmean(row["calls"] for row in pilot)
-    seconds *= math.ceil(remaining / settings.workers)
+    seconds = statistics.fmean(max(row.seconds, sum(use.seconds for use in row.stages.values())) for row in pilot)
+    calls = remaining * statistics.fmean(row.calls for row in pilot)
     return Forecast(
         len(pilot),
         remaining,
         _dollars(known, remaining) if len(known) == len(costs) else None,
-        max(seconds, 60 * calls / settings.model.rpm if settings.model.rpm else 0),
-        _detectable([row["score"] for row in pilot], len({instance.cluster for instance in cell.instances})),
+        max(seconds * remaining / workers, 60 * calls / rpm if rpm else 0),
+        _detectable([row.points for row in pilot], len({instance.cluster for instance in instances})),
     )
 
 

@@ -6,7 +6,8 @@ instances.
 
 import argparse
 
-from .options import add_overrides
+from .console import INCOMPLETE, complain, note, print_table, say
+from .options import add_overrides, keys_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,5 +19,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..workflows.calibrate import calibrate
+    from .ending import conclude, print_runs
+    from .progress import showing_progress
 
-    return calibrate(arguments.overrides, arguments.config_dir, arguments.leave_one_out)
+    with showing_progress():
+        found = calibrate(keys_from(arguments), leave_one_out=arguments.leave_one_out)
+    if found.folder:
+        say(found.headline)
+        for lines in found.tables.values():
+            say("")
+            print_table(lines)
+        note(f"The figures and plots are in {found.folder}.")
+    else:
+        print_runs(found.results)
+    if found.path:
+        say(f"Use the switch with: strategy=pips switch.path={found.path}")
+    status = conclude(found.results, with_place=not found.folder)
+    if found.problem:
+        complain(found.problem)
+    return status or INCOMPLETE * bool(found.problem)

@@ -1,6 +1,6 @@
 """The terminal. Results go to standard output and everything else to standard error, always as plain text."""
 
-import re
+import os
 import sys
 from collections.abc import Sequence
 
@@ -8,16 +8,32 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from ..text import printable
+
+
+class _Console(Console):
+    """A reader that has gone, as after `| head` or a hang-up, must not end the work."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+    def _write_buffer(self) -> None:
+        try:
+            super()._write_buffer()
+        except OSError:
+            self.on_broken_pipe()
+
+
 # In a pipe or a log, a table keeps its lines whole.
-out = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 250)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+out = _Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 250)
+err = _Console(markup=False, highlight=False, emoji=False, stderr=True)
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+COMPLETE, INCOMPLETE, BAD_INPUT = 0, 1, 2
 
 
-def printable(text: str) -> str:
-    """Control characters in a question or a reply must not drive the terminal."""
-    return _CONTROL.sub("\ufffd", text)
+def say(text: str, style: str | None = None) -> None:
+    out.print(printable(text), style=style, soft_wrap=True)
 
 
 def note(message: str) -> None:
@@ -30,10 +46,6 @@ def warn(message: str) -> None:
 
 def complain(message: str) -> None:
     err.print(printable(message), style="red", soft_wrap=True)
-
-
-def dollars(amount: float | None) -> str:
-    return "unknown" if amount is None else f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.4f}"
 
 
 def print_table(lines: Sequence[dict[str, str]]) -> None:

@@ -5,11 +5,11 @@ import importlib
 import io
 import signal
 import sys
-import warnings
 from collections.abc import Sequence
 
-from ..errors import BAD_INPUT, INCOMPLETE, Halt, InputError
-from .console import complain
+from ..errors import Halt, InputError
+from ..text import version
+from .console import BAD_INPUT, INCOMPLETE, complain
 
 _COMMANDS = {
     "run": "run a strategy on a dataset, or with -m a sweep of them",
@@ -19,6 +19,9 @@ _COMMANDS = {
     "regrade": "score stored answers with another grader, or with a model as judge",
     "optimize": "tune a strategy's prompts on the calibration split, and judge them on the test split",
     "calibrate": "fit the switch of pips on the calibration split, and judge it on the test split",
+    "runs": "list the stored runs",
+    "show": "print one instance of a run, with every prompt, reply, program and output",
+    "forget": "remove a run, and on request its cached replies",
     "list": "show the models, datasets, strategies and experiments to choose from",
     "ui": "open the runs in the MLflow UI",
 }
@@ -34,16 +37,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="see `thinkrun COMMAND --help`")
+    parser.add_argument("--version", action="version", version=f"thinkrun {version()}")
     name = parser.parse_args(arguments[:1] or ["--help"]).command
     command = importlib.import_module(f"{__package__}.{name}")
     options = argparse.ArgumentParser(prog=f"thinkrun {name}", description=command.__doc__)
     command.add_arguments(options)
 
-    # Generated programs are parsed here, and their stray backslashes are not the user's concern.
-    warnings.filterwarnings("ignore", module="<unknown>")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        # nohup has asked that a hang-up be ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     try:
         given, unknown = options.parse_known_intermixed_args(arguments[1:])
         if unknown:
@@ -54,8 +59,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain(str(error))
         return BAD_INPUT
     except Halt as halt:
-        complain(halt.reason)
-        return halt.exit_status
+        complain(str(halt))
+        return INCOMPLETE
     except OSError as error:
         complain(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. What was finished is kept.")
         return INCOMPLETE

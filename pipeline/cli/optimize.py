@@ -5,7 +5,10 @@ Takes the keys of `run`. `fit.limit` (100 by default) bounds the instances to le
 
 import argparse
 
-from .options import add_overrides
+from ..analysis.intervals import in_brackets
+from ..text import dollars
+from .console import say
+from .options import add_overrides, keys_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +29,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..workflows.optimize import run_optimization
+    from ..workflows.optimize import optimize
+    from .ending import conclude, print_runs
+    from .progress import showing_progress
 
-    return run_optimization(arguments)
+    with showing_progress():
+        found = optimize(keys_from(arguments), arguments.optimizer, arguments.effort)
+    print_runs(found.results)
+    if gain := found.gain:
+        difference = f"{gain.paired.difference:+.3f}{in_brackets(gain.paired.interval, '+.3f')}"
+        finding = "is a real difference" if gain.significant else gain.finding
+        say(f"After less before: {difference}, p = {gain.paired.p_value:.3g}. This {finding}.")
+    say(f"Optimizing on {found.learned_from} calibration instances paid {dollars(found.paid)}.")
+    say(f"Use the prompts with: prompts.path={found.path}")
+    return conclude(found.results)

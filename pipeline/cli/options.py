@@ -2,8 +2,13 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ..config.groups import checked_config_dir
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..config.keys import Keys
 
 
 def add_config_dir(parser: argparse.ArgumentParser) -> None:
@@ -16,29 +21,26 @@ def add_overrides(parser: argparse.ArgumentParser) -> None:
     add_config_dir(parser)
 
 
-def checked_config_dir(folder: Path | None) -> Path | None:
-    if folder and not folder.is_dir():
-        raise InputError(
-            f"--config-dir {folder} is not a folder. It should hold folders such as strategy/ or dataset/."
-        )
-    return folder.absolute() if folder else None
+def keys_from(arguments: argparse.Namespace, overrides: list[str] | None = None, *, multirun: bool = False) -> "Keys":
+    from ..config.keys import Keys
+
+    given = arguments.overrides if overrides is None else overrides
+    return Keys(given, multirun or getattr(arguments, "multirun", False), checked_config_dir(arguments.config_dir))
 
 
-def add_selection(parser: argparse.ArgumentParser) -> None:
+def add_selection(parser: argparse.ArgumentParser, default: str = "the latest `run`") -> None:
     parser.add_argument(
         "selection",
         nargs="*",
         metavar="FOLDER|KEY=VALUE",
-        help="run folders, or values to match such as dataset=aime strategy=cot,pot (default: the latest `run`)",
+        help=f"run folders, or values to match such as dataset=aime strategy=cot,pot (default: {default})",
     )
 
 
-def split_selection(selection: list[str]) -> tuple[Path, list[Path], dict[str, list[str]]]:
-    """The output folder, the run folders, and the values that runs must have."""
-    folders = [Path(item).expanduser() for item in selection if "=" not in item or Path(item).is_dir()]
-    pairs = [item.partition("=") for item in selection if Path(item).expanduser() not in folders]
-    filters = {key: values.split(",") for key, _, values in pairs if key != "output_dir"}
-    return output_dir_from(["".join(pair) for pair in pairs if pair[0] == "output_dir"]), folders, filters
+def add_run(parser: argparse.ArgumentParser, *more: tuple[str, str]) -> None:
+    for name, meaning in (("run", "a run's folder, or a part of its name that no other has"), *more):
+        parser.add_argument(name, metavar=name.upper(), help=meaning)
+    parser.add_argument("overrides", nargs="*", metavar="output_dir=DIR", help="default: outputs")
 
 
 def output_dir_from(overrides: list[str]) -> Path:

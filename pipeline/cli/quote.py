@@ -2,12 +2,11 @@
 
 import argparse
 import datetime
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
-from .console import complain, dollars, out, print_table
-from .options import add_overrides
+from ..text import dollars
+from .console import out, print_table
+from .options import add_overrides, keys_from
 
 if TYPE_CHECKING:
     from ..analysis.forecast import Forecast
@@ -19,46 +18,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..analysis.forecast import forecast
-    from ..config.build import Builder, settle_split
-    from ..config.compose import Composer
-    from ..engine.cell import widest_by_run
-    from ..engine.sweep import Sweep
-    from ..store.journal import Journal
-    from ..store.stored import summary_in
-    from ..tracking import Tracker
-    from ..workflows.launch import check_ready
-    from .closing import print_advice
+    from ..workflows.quote import quote
+    from .ending import conclude
+    from .progress import showing_progress
 
-    if arguments.pilot < 2:
-        raise InputError("--pilot takes 2 or more instances, since one gives no range.")
-    built = Builder().cells(settle_split(Composer(arguments.overrides, True, arguments.config_dir).cells()))
-    cells = list(widest_by_run(built).values())
-    sweep, settings = Sweep.of(cells), cells[0].settings
-    check_ready(cells)
-    # A pilot must not turn a finished run into the beginning of a larger one.
-    piloted = [
-        replace(cell, instances=cell.instances[: arguments.pilot]) if summary_in(cell.folder).get("complete") else cell
-        for cell in cells
-    ]
-    outcomes = sweep.run_here(piloted, Tracker(settings.output_dir), arguments.pilot)
-    lines, forecasts = [], []
-    for cell, outcome in zip(cells, outcomes, strict=True):
-        journal = Journal(cell.folder)
-        if pilot := [journal.rows[instance.id] for instance in cell.instances if journal.is_scored(instance.id)]:
-            forecasts.append(forecast(cell, pilot))
-        lines.append({**(cell.swept or cell.labels), **(_figures(forecasts[-1]) if pilot else {"done": "0"})})
-        if outcome.problem:
-            complain(f"Incomplete pilot ({cell.title}): {outcome.problem}")
-    print_table(lines)
-    print_advice(cells, outcomes)
-    paid = [outcome.summary["paid"] for outcome in outcomes if outcome.summary]
-    if len(forecasts) == len(cells):
-        _print_total(forecasts, None if None in paid else sum(paid), settings.max_cost)
-    return max(outcome.exit_status for outcome in outcomes)
+    with showing_progress():
+        found = quote(keys_from(arguments, multirun=True), pilot=arguments.pilot)
+    print_table([one.labels | _figures(own) for one, own in zip(found.results.outcomes, found.forecasts, strict=True)])
+    if found.seconds is not None:
+        out.print(
+            f"\nStill to pay: {_range(found.dollars)}, in about {_duration(found.seconds)}. "
+            f"Paid so far: {dollars(found.paid)}.\n"
+            "Replies that cells share are paid once, so the bill can be lower. `detects` is the smallest score "
+            "difference that this many instances show 80% of the time, between strategies that err independently."
+        )
+    if found.dollars and found.max_cost is not None and (found.paid or 0) + found.dollars[2] > found.max_cost:
+        out.print(f"max_cost={found.max_cost:g} may stop this sweep early, with all cells at about one point.")
+    return conclude(found.results, with_place=False)
 
 
-def _figures(forecast: "Forecast") -> dict[str, str]:
+def _figures(forecast: "Forecast | None") -> dict[str, str]:
+    if forecast is None:
+        return {"done": "0"}
     return {
         "done": f"{forecast.piloted:,}",
         "to run": f"{forecast.remaining:,}",
@@ -66,19 +47,6 @@ def _figures(forecast: "Forecast") -> dict[str, str]:
         "time": _duration(forecast.seconds),
         "detects": "unknown" if forecast.detectable is None else f"{forecast.detectable:.3f}",
     }
-
-
-def _print_total(forecasts: "list[Forecast]", paid: float | None, max_cost: float | None) -> None:
-    known = [forecast.dollars for forecast in forecasts if forecast.dollars]
-    total = tuple(map(sum, zip(*known, strict=True))) if len(known) == len(forecasts) else None
-    seconds = sum(forecast.seconds for forecast in forecasts)
-    out.print(f"\nStill to pay: {_range(total)}, in about {_duration(seconds)}. Paid so far: {dollars(paid)}.")
-    out.print(
-        "Replies that cells share are paid once, so the bill can be lower. `detects` is the smallest score difference "
-        "that this many instances show 80% of the time, between strategies that err independently."
-    )
-    if total and paid is not None and max_cost is not None and paid + total[2] > max_cost:
-        out.print(f"max_cost={max_cost:g} may stop this sweep early. With round_size=N, all cells stop at one point.")
 
 
 def _range(amounts: tuple[float, ...] | None) -> str:

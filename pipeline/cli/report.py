@@ -2,9 +2,8 @@
 
 import argparse
 
-from ..errors import COMPLETE, InputError
-from .console import note, out, print_rows, printable, warn
-from .options import add_selection, split_selection
+from .console import note, print_rows, say, warn
+from .options import add_selection
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,33 +16,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..reports.report import Options, write_report
-    from ..storage import digest
-    from ..store.stored import choose_runs
-    from ..tracking import SweepView, Tracker
-    from ..tracking.views import Figures
-    from ..workflows.launch import close
+    from ..workflows.report import report
+    from .ending import conclude
 
-    output_dir, folders, filters = split_selection(arguments.selection)
-    runs = choose_runs(output_dir, folders, filters)
-    if not any(run.rows for run in runs):
-        raise InputError("None of these runs has a scored instance yet. Run their command first.")
-    options = Options(arguments.rows, arguments.columns, arguments.baseline, arguments.cost, arguments.traces)
-    key = digest([sorted((run.folder.name, len(run.rows)) for run in runs), vars(options)])[:12]
-    folder = output_dir / "reports" / key
-    tables, refusals = write_report(runs, options, folder)
-    for table in tables:
-        out.print(printable(f"\n{table.title}"), style="bold")
+    options = dict(vars(arguments))
+    made = report(options.pop("selection"), **options)
+    for table in made.tables:
+        say(f"\n{table.title}", "bold")
         print_rows(table.header, table.rows)
-        out.print(" ".join(table.notes))
-    for refusal in refusals:
-        warn(refusal)
-    note(f"\nThe page is {folder / 'report.html'}, with tables and plots beside it.")
-    tracker = Tracker(output_dir)
-    view = SweepView(experiment=runs[0].about["experiment"], name="report", key=f"report-{key}")
-    shown = {
-        f"table_{number}.json": [dict(zip(table.header, row, strict=True)) for row in table.rows]
-        for number, table in enumerate(tables, start=1)
-    }
-    tracker.log(view, Figures(tables=shown, files=sorted(folder.iterdir())))
-    return close(tracker, COMPLETE)
+        say(" ".join(table.notes))
+    for warning in made.warnings:
+        warn(warning)
+    note(f"\nThe page is {made.page}, with tables and plots beside it.")
+    return conclude(made.results, with_place=False)

@@ -4,9 +4,8 @@ import argparse
 
 import yaml
 
-from ..errors import COMPLETE
-from .console import out
-from .options import add_overrides
+from .console import COMPLETE, say
+from .options import add_overrides, keys_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,17 +14,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..config.build import Builder, settle_split
     from ..config.compose import Composer
-    from ..workflows.launch import launch
+    from ..workflows.sweep import sweep
+    from .ending import conclude, print_runs
+    from .progress import showing_progress
 
     # Hydra's own spelling is `--cfg job`.
-    overrides = [override for override in arguments.overrides if not (arguments.cfg and override == "job")]
-    composer = Composer(overrides, arguments.multirun, arguments.config_dir)
-    configs = composer.cells()
+    keys = keys_from(arguments, [one for one in arguments.overrides if not (arguments.cfg and one == "job")])
     if arguments.cfg:
-        documents = [config.settings.model_dump(mode="json") for config in configs]
-        out.print(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True), soft_wrap=True, end="")
+        documents = [config.settings.model_dump(mode="json") for config in Composer(keys).cells()]
+        say(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).rstrip())
         return COMPLETE
-    configs = settle_split(configs)
-    return launch(composer, configs, Builder().cells(configs))
+    with showing_progress():
+        results = sweep(keys)
+    print_runs(results)
+    return conclude(results)

@@ -1,13 +1,16 @@
 """Answer one question, showing each stage as it ends. Takes the keys of `run`, such as model= and strategy=."""
 
 import argparse
+import json
 import re
 import sys
 from contextlib import nullcontext
 from pathlib import Path
 
 from ..errors import InputError
-from .options import add_config_dir
+from ..text import dollars
+from .console import COMPLETE, INCOMPLETE, note, out, say
+from .options import add_config_dir, keys_from
 
 _MAX_CHARACTERS = 2_000_000
 # "x=3, so what is 2x?" is a question.
@@ -32,8 +35,25 @@ def execute(arguments: argparse.Namespace) -> int:
     overrides = [word for word in arguments.words if _OVERRIDE.fullmatch(word)]
     question = _question([word for word in arguments.words if word not in overrides], arguments.file)
     from ..workflows.solve import solve
+    from .progress import showing_progress
+    from .steps import print_step
 
-    return solve(question, arguments.image, overrides, arguments.config_dir, arguments.json)
+    with showing_progress():
+        solved = solve(
+            question,
+            arguments.image,
+            keys_from(arguments, overrides),
+            lambda step: None if arguments.json else print_step(vars(step), whole=False),
+        )
+    answer, failure, used = solved.solution.answer, solved.solution.failure, solved.used
+    if arguments.json:
+        figures = used.model_dump(include={"calls", "input_tokens", "output_tokens", "cost"}) | {"paid": solved.paid}
+        say(json.dumps({"answer": answer, "failure": failure, **figures, "steps": list(map(vars, solved.steps))}))
+    else:
+        out.rule()
+        say(f"Answer: {answer}" if answer else f"No answer: {failure}", "bold")
+        note(f"{used.calls} calls, cost {dollars(used.cost)}, paid {dollars(solved.paid)}")
+    return COMPLETE if answer else INCOMPLETE
 
 
 def _question(given: list[str], file: Path | None) -> str:

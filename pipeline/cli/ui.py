@@ -5,9 +5,10 @@ import os
 import socket
 import sys
 
-from ..errors import COMPLETE, InputError
-from ..tracking.views import QUIET_ENVIRONMENT, local_uri, tracking_uri
-from .console import note
+from ..errors import InputError
+from ..tracking.database import artifacts_uri, has_database, local_uri, settle_in
+from ..tracking.views import QUIET_ENVIRONMENT, tracking_uri
+from .console import COMPLETE, note
 from .options import output_dir_from
 
 
@@ -22,8 +23,12 @@ def execute(arguments: argparse.Namespace) -> int:
     if uri.startswith("http"):
         note("Runs go to the server in MLFLOW_TRACKING_URI. Open that address in a browser.")
         return COMPLETE
-    if uri == local_uri(output_dir) and not (output_dir / "mlflow.db").exists():
-        raise InputError(f"There are no runs in {output_dir}. Start one with `thinkrun run`, or add output_dir=DIR.")
+    if uri == local_uri(output_dir):
+        if not has_database(output_dir):
+            raise InputError(
+                f"There are no runs in {output_dir}. Start one with `thinkrun run`, or add output_dir=DIR."
+            )
+        settle_in(output_dir)
     try:
         socket.create_server(("127.0.0.1", arguments.port)).close()
     except (OSError, OverflowError) as error:
@@ -34,7 +39,7 @@ def execute(arguments: argparse.Namespace) -> int:
     options = {
         "--app-name": "thinkrun",
         "--backend-store-uri": uri,
-        "--default-artifact-root": (output_dir / "artifacts").as_uri(),
+        "--default-artifact-root": artifacts_uri(output_dir),
         "--port": str(arguments.port),
         "--workers": "1",
         "--uvicorn-opts": "--log-level warning",

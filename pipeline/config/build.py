@@ -1,33 +1,38 @@
 """From configurations to cells. Everything that can be refused is refused here, before any call."""
 
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import dspy
 import pydantic
 
 from thinkrun.modules import Learner, Sandbox, SandboxError
 
-from ..engine.cell import NO_MODEL, Cell
+from ..engine.cell import Cell
 from ..engine.metering import own_lm_refusal
 from ..engine.parts import learned_keys, part_of, uses_model
+from ..engine.run_id import RunId
 from ..engine.settings import Settings
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.named import grader_named
 from ..grading.plans import PlanGrader
+from ..records import NO_MODEL, Instance
 from ..storage import digest
-from ..tasks import Instance
 from ..tasks.selection import select
 from .checks import check_gradable, check_suits, checked_instances, warn_of_two_golds
-from .compose import CellConfig, explain_invalid, prepare_process
+from .compose import CellConfig, explain_invalid
+from .files import prepare_process
 from .identity import define, instances_digest
 from .prompts import load_prompts
 
-_NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
+NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
+_FAULTS_SHOWN = 10
+
+T = TypeVar("T")
 
 
 def instantiate(config: Any, key: str) -> Any:
@@ -57,79 +62,113 @@ class Builder:
     """Cells that share a dataset share one copy of it."""
 
     def __init__(self) -> None:
-        self._datasets: dict[str, tuple[list[Instance], str]] = {}
-        self._orders: dict[tuple[str, str, int], list[Instance]] = {}
+        self._datasets: dict[object, tuple[list[Instance], str] | InputError] = {}
+        self._orders: dict[tuple[object, str, int], list[Instance]] = {}
+        self._gradable: set[str] = set()
 
     def cells(self, configs: Sequence[CellConfig]) -> list[Cell]:
-        return [self.cell(config) for config in configs]
+        """When any cell learns, all default to the test split, so that they stay paired."""
+        strategies = _all_or_every_fault(build_strategy, configs)
+        split = "test" if any(part_of(one, Learner) or learned_keys(one) for one in strategies) else "all"
+        settled = [with_settings(config, split=config.settings.split or split) for config in configs]
+        return _all_or_every_fault(self._cell, settled, strategies)
 
-    def cell(self, config: CellConfig) -> Cell:
-        strategy = build_strategy(config)
-        learner = part_of(strategy, Learner)
-        if learner and config.settings.split == "calibration":
+    def _cell(self, config: CellConfig, strategy: dspy.Module) -> Cell:
+        settings, learner = config.settings, part_of(strategy, Learner)
+        if learner and settings.split == "calibration":
             raise InputError(f"{config.choices['strategy']} learns from the calibration split. Use split=test.")
-        settings = with_settings(config, split="test").settings if learner else config.settings
+        settings = settings.model_copy(update={"split": "test"}) if learner else settings
         labels = {
             "model": settings.model.label if uses_model(strategy) else NO_MODEL,
             "dataset": _dataset_label(config),
-            "strategy": config.choices["strategy"],
+            "strategy": f"{config.choices['strategy']}"
+            + f"({config.choices['voter']})" * ("voter" in settings.strategy),
         }
-        if "voter" in settings.strategy:
-            labels["strategy"] += f"({config.choices['voter']})"
-        ordered, data_digest = self.ordered(settings, settings.split or "all")
+        ordered = self._ordered(config, settings.split or "all")
         if learned := learned_keys(strategy):
             ordered = [instance for instance in ordered if instance.problem.key not in learned]
-        instances = ordered[: settings.limit]
-        if not instances:
-            unseen = " that was not learned from" if learned else ""
-            raise InputError(
-                f"{labels['dataset']} has no instance in split={settings.split}{unseen}. Change split, or add data."
-            )
+        where = f"split={settings.split}" + " that was not learned from" * bool(learned)
+        instances = _asked_for(ordered, settings, labels["dataset"], where)
         fit_limit = settings.fit.limit or learner.fit_limit if learner else None
-        fit_instances = self.to_learn_from(settings, fit_limit) if learner else []
-        world = instances[0].problem.world
+        fit_instances = self.to_learn_from(config, fit_limit) if learner else []
+        world = ordered[0].problem.world
         check_suits(strategy, labels, world)
-        in_a_world = world and settings.dataset["grader"] == "auto"
-        grader = PlanGrader() if in_a_world else build_grader(settings.dataset["grader"], settings.dataset["tolerance"])
-        check_gradable(settings, labels["dataset"], [*instances, *fit_instances], grader)
-        definition = define(settings, strategy, grader, data_digest, fit_limit)
+        grader = config.live.get("dataset.grader") or (
+            PlanGrader() if world and settings.dataset["grader"] == "auto" else build_grader(settings.dataset)
+        )
+        data_digest = self.dataset(config)[1]
+        asked = [
+            data_digest,
+            settings.dataset,
+            settings.model.engine,
+            [one.id for one in instances.values()],
+            fit_limit,
+        ]
+        if (checked := digest([*asked, len(fit_instances)])) not in self._gradable:
+            check_gradable(settings, labels["dataset"], [*instances.values(), *fit_instances], grader)
+            self._gradable.add(checked)
         return Cell(
+            RunId(labels, define(settings, strategy, grader, data_digest, fit_limit)),
             settings,
             strategy,
             grader,
             instances,
-            labels,
             config.swept,
-            definition,
             containment(strategy),
             fit_instances,
             config.config_dir,
             config.choices,
         )
 
-    def to_learn_from(self, settings: Settings, limit: int | None) -> list[Instance]:
-        instances = self.ordered(settings, "calibration")[0][:limit]
-        if not instances:
+    def to_learn_from(self, config: CellConfig, limit: int | None) -> list[Instance]:
+        if not (instances := self._ordered(config, "calibration")[:limit]):
             raise InputError("The calibration split is empty, so there is nothing to learn from. Add data.")
         return instances
 
-    def ordered(self, settings: Settings, split: str) -> tuple[list[Instance], str]:
-        """A split of the dataset in its seeded order, and the digest of the whole dataset."""
-        loader = {name: value for name, value in settings.dataset.items() if name not in _NOT_FOR_LOADERS}
-        if (key := digest(loader)) not in self._datasets:
-            instances = checked_instances(instantiate(loader, "dataset"))
-            warn_of_two_golds(instances)
-            self._datasets[key] = instances, instances_digest(instances)
-        instances, data_digest = self._datasets[key]
-        if (order := (key, split, settings.data_seed)) not in self._orders:
-            self._orders[order] = select(instances, split, settings.data_seed)
-        return self._orders[order], data_digest
+    def dataset(self, config: CellConfig) -> tuple[list[Instance], str]:
+        """All its instances, and their digest."""
+        loader = {name: value for name, value in config.settings.dataset.items() if name not in NOT_FOR_LOADERS}
+        given = config.live.get("dataset")
+        if (key := id(given) if given else digest(loader)) not in self._datasets:
+            try:
+                instances = checked_instances(given or instantiate(loader, "dataset"))
+                warn_of_two_golds(instances)
+                self._datasets[key] = instances, instances_digest(instances)
+            except InputError as error:
+                self._datasets[key] = error
+        if isinstance(loaded := self._datasets[key], InputError):
+            raise loaded
+        return loaded
+
+    def _ordered(self, config: CellConfig, split: str) -> list[Instance]:
+        instances, seed = self.dataset(config)[0], config.settings.data_seed
+        if (order := (id(instances), split, seed)) not in self._orders:
+            self._orders[order] = select(instances, split, seed)
+        return self._orders[order]
 
 
-def settle_split(configs: Sequence[CellConfig]) -> list[CellConfig]:
-    """When any cell learns, all default to the test split, so that they stay paired."""
-    learns = any(part_of(strategy, Learner) or learned_keys(strategy) for strategy in map(build_strategy, configs))
-    return [with_settings(config, split=config.settings.split or ("test" if learns else "all")) for config in configs]
+def _all_or_every_fault(build: Callable[..., T], *arguments: Sequence[Any]) -> list[T]:
+    built, faults = [], dict[str, InputError]()
+    for given in zip(*arguments, strict=True):
+        try:
+            built.append(build(*given))
+        except InputError as error:
+            faults[str(error)] = error
+    if faults:
+        more = [f"And {len(faults) - _FAULTS_SHOWN} more."] * (len(faults) > _FAULTS_SHOWN)
+        raise InputError("\n".join([*list(faults)[:_FAULTS_SHOWN], *more])) from next(iter(faults.values()))
+    return built
+
+
+def _asked_for(ordered: list[Instance], settings: Settings, dataset: str, where: str) -> dict[int, Instance]:
+    if not ordered:
+        raise InputError(f"{dataset} has no instance in {where}. Change split, or add data.")
+    if not settings.ids:
+        return dict(enumerate(ordered[: settings.limit]))
+    positions = {instance.id: position for position, instance in enumerate(ordered)}
+    if missing := [name for name in settings.ids if name not in positions]:
+        raise InputError(f'{dataset} has no instance "{missing[0]}" in {where}. Its ids are like "{ordered[0].id}".')
+    return {position: ordered[position] for position in sorted(positions[name] for name in settings.ids)}
 
 
 def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
@@ -138,7 +177,11 @@ def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
 
 def build_strategy(config: CellConfig) -> dspy.Module:
     prepare_process(config.config_dir)
-    strategy = instantiate(config.settings.strategy, "strategy")
+    if (strategy := config.live.get("strategy")) is None:
+        strategy = instantiate(config.settings.strategy, "strategy")
+    elif isinstance(strategy, dspy.Module) and (config.settings.prompts.path or part_of(strategy, Learner)):
+        # The caller's object serves other cells too, and must stay as it was.
+        strategy = strategy.deepcopy()
     if not isinstance(strategy, dspy.Module):
         raise InputError(
             "A strategy's _target_ must be a dspy.Module, such as a subclass of thinkrun.modules.Strategy."
@@ -146,11 +189,12 @@ def build_strategy(config: CellConfig) -> dspy.Module:
     if lm := part_of(strategy, dspy.BaseLM):
         raise InputError(own_lm_refusal(lm))
     if path := config.settings.prompts.path:
-        load_prompts(strategy, config.choices["strategy"], path)
+        load_prompts(strategy, str(config.choices["strategy"]), path)
     return strategy
 
 
-def build_grader(config: Any, tolerance: float | None) -> Grader:
+def build_grader(dataset: dict[str, Any]) -> Grader:
+    config, tolerance = dataset["grader"], dataset["tolerance"]
     grader = instantiate(config, "dataset.grader") if isinstance(config, dict) else grader_named(str(config), tolerance)
     if not isinstance(grader, Grader):
         raise InputError("A grader's _target_ must be a subclass of thinkrun.pipeline.grading.Grader.")
@@ -166,4 +210,6 @@ def containment(strategy: dspy.Module) -> str | None:
 
 def _dataset_label(config: CellConfig) -> str:
     dataset, choice = config.settings.dataset, config.choices["dataset"]
-    return str(dataset["name"] or (Path(str(dataset["path"])).stem if choice == "file" else choice))
+    return str(
+        dataset["name"] or (Path(str(dataset["path"])).stem if choice == "file" and "path" in dataset else choice)
+    )

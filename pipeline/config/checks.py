@@ -10,11 +10,11 @@ from thinkrun.modules import world as simulation
 from thinkrun.modules.answers import equivalent
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
-from ..cli.console import warn
 from ..engine.parts import takes
 from ..engine.settings import Settings
 from ..errors import InputError
 from ..grading import Grader
+from ..notices import warn
 from ..tasks import Instance, World
 from ..tasks.worlds.world import instances_of
 

@@ -1,102 +1,110 @@
-"""From the command line to one resolved configuration for each cell, with Hydra."""
+"""From keys to one resolved configuration for each cell."""
 
 import difflib
 import itertools
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pydantic
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from ..cli.list import GROUPS, choices
-from ..cli.options import checked_config_dir
-from ..engine.cell import flatten
 from ..engine.settings import Settings
 from ..errors import InputError
+from ..text import flatten, one_line
+from .files import ConfigFiles
+from .groups import GROUPS, choices
+from .keys import Keys, Live
+from .live import as_settings
 
 MAX_CELLS = 10_000
 _VOTER = "strategy@voter"
-_GIVEN = "_given_"  # the keys that the command sets, for resolvers to read
 # Their keys are the user's to invent, so they need no leading plus.
 _OPEN_MAPPINGS = re.compile(r"^\+*(?=(?:model\.extra_body|tracking\.tags)[.=])")
 
 
 @dataclass(frozen=True)
 class CellConfig:
-    """Plain data, from which a job on any machine can build the cell."""
+    """All that a job on any machine needs to build the cell. `live` has the objects that stand for some keys."""
 
     settings: Settings
-    choices: dict[str, str]
+    choices: dict[str, str | None]
     swept: dict[str, str]
+    point: dict[str, str]
     overrides: list[str]
     config_dir: Path | None
+    live: dict[str, Any] = field(default_factory=dict)
 
 
 class Composer:
-    def __init__(self, overrides: Sequence[str], multirun: bool, config_dir: Path | None) -> None:
-        self._config_dir = checked_config_dir(config_dir)
-        prepare_process(self._config_dir)
-        search_path = create_config_search_path("pkg://thinkrun.conf")
-        if self._config_dir:
-            search_path.prepend("command-line", f"file://{self._config_dir}", SearchPathQuery(provider="schema"))
-        self.loader = ConfigLoaderImpl(search_path)
-        given = [_as_hydra_wants(override) for override in overrides]
+    def __init__(self, keys: Keys) -> None:
+        self._keys, self.files = keys, ConfigFiles(keys.config_dir)
+        given = [_as_hydra_wants(override) for override in keys.overrides]
         with self._explained():
-            self._parser = OverridesParser.create(self.loader)
-            self.master = self.loader.load_configuration(
-                "config", given, RunMode.MULTIRUN, validate_sweep_overrides=False
-            )
-        self._multirun = multirun or self.master.hydra.mode == RunMode.MULTIRUN
+            own = [override for override in given if self.files.parse(override).is_hydra_override()]
+            self._given = self._axes([override for override in given if override not in own])
+            first = {key: axis[0] for key, axis in self._given.items() if key != "experiment" or not axis[1:]}
+            self.master = self.files.loader.load_configuration("config", own + self._overrides(first), RunMode.MULTIRUN)
+            self.files.also_search(own)
 
     def cells(self) -> list[CellConfig]:
-        with self._explained():
-            axes = self._axes()
-            grid = list(itertools.islice(itertools.product(*axes.values()), MAX_CELLS + 1))
-            if len(grid) > MAX_CELLS:
-                raise InputError(f"This sweep has more than {MAX_CELLS:,} cells. Split it into several commands.")
-            return [self._cell(axes, dict(zip(axes, point, strict=True))) for point in grid]
-
-    def _axes(self) -> dict[str, list[str]]:
-        """Each key with its values. The command line replaces an experiment's axis of the same name."""
-        if not self.master.hydra.sweeper._target_.endswith(".BasicSweeper"):
+        """The command line replaces an experiment's axis of the same name."""
+        hydra = self.master.hydra
+        if not hydra.sweeper._target_.endswith(".BasicSweeper"):
             raise InputError("thinkrun checks every cell before it spends, so it takes only Hydra's basic sweeper.")
-        declared = [f"{key}={value}" for key, value in (self.master.hydra.sweeper.params or {}).items()]
-        axes = {}
-        for override in self._parser.parse_overrides([*declared * self._multirun, *self.master.hydra.overrides.task]):
-            key = override.get_key_element()
-            if not override.is_sweep_override():
-                axes[key] = [override.get_value_element_as_str()]
-            elif self._multirun:
-                axes[key] = list(itertools.islice(override.sweep_string_iterator(), MAX_CELLS + 1))
-            else:
+        multirun = self._keys.multirun or hydra.mode == RunMode.MULTIRUN
+        with self._explained():
+            declared = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items() if multirun]
+            axes = self._axes(declared) | self._given
+            if not multirun and (key := next((key for key in axes if axes[key][1:]), None)):
                 raise InputError(
                     f"{key} has several values. Add -m to sweep over them, or quote one value: \"{key}='a,b'\"."
                 )
-        return axes
+            grid = list(itertools.islice(itertools.product(*axes.values()), MAX_CELLS + 1))
+            if len(grid) > MAX_CELLS:
+                raise InputError(f"This sweep has more than {MAX_CELLS:,} cells. Split it into several commands.")
+            swept = [key for key in axes if axes[key][1:]]
+            return [self.cell(dict(zip(axes, point, strict=True)), swept) for point in grid]
 
-    def _cell(self, axes: dict[str, list[str]], point: dict[str, str]) -> CellConfig:
-        overrides = [f"{key}={value}" for key, value in point.items()]
-        config = self.loader.load_sweep_config(self.master, overrides)
-        chosen = {group: config.hydra.runtime.choices.get(group) for group in ("model", "dataset", "strategy", _VOTER)}
-        chosen["voter"] = chosen.pop(_VOTER)
-        if chosen["voter"] == "self_consistency":
+    def _axes(self, overrides: Sequence[str]) -> dict[str, list[str]]:
+        return {
+            parsed.get_key_element(): list(itertools.islice(parsed.sweep_string_iterator(), MAX_CELLS + 1))
+            if parsed.is_sweep_override()
+            else [parsed.get_value_element_as_str()]
+            for parsed in map(self.files.parse, overrides)
+        }
+
+    def _overrides(self, point: dict[str, str]) -> list[str]:
+        """An object takes the place of its group's file."""
+        objects = [key for key, value in point.items() if value in self._keys.live]
+        spelled = [f"{key}={value}" for key, value in point.items() if key not in objects]
+        return [f"~{key}" for key in objects if key in GROUPS] + spelled
+
+    def cell(self, point: dict[str, str], swept: Sequence[str] = ()) -> CellConfig:
+        if point.get(_VOTER) == "self_consistency":
             raise InputError("voter is the strategy that self_consistency samples. Choose another, such as voter=pot.")
-        swept = {key.lstrip("+").replace(_VOTER, "voter"): value for key, value in point.items() if len(axes[key]) > 1}
-        return CellConfig(_settings(config), chosen, swept, overrides, self._config_dir)
+        live = {key: self._keys.live[value] for key, value in point.items() if value in self._keys.live}
+        with self._explained():
+            plain, known = self.files.compose(overrides := self._overrides(point))
+            settings = _settings(plain, live)
+        chosen = {group: known.get(group) for group in ("model", "dataset", "strategy", "experiment")}
+        chosen |= {"voter": known.get(_VOTER)} | {key: live[key].name for key in live if key in GROUPS}
+        shown = {key.lstrip("+").replace(_VOTER, "voter"): self._shown(key, point[key]) for key in swept}
+        objects = {key: given.value for key, given in live.items()}
+        return CellConfig(settings, chosen, shown, point, overrides, self._keys.config_dir, objects)
+
+    def _shown(self, key: str, spelled: str) -> str:
+        """Without Hydra's quotes and escapes."""
+        if spelled in self._keys.live:
+            return self._keys.live[spelled].name
+        value = self.files.parse(f"{key}={spelled}").value()
+        return value if isinstance(value, str) else spelled
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -120,16 +128,15 @@ class Composer:
                     'hydra/launcher takes joblib, submitit_slurm or submitit_local, after pip install ".[launchers]".'
                 )
             if group in GROUPS:
-                hint = _suggest(name, choices(group, self._config_dir))
+                hint = _suggest(name, choices(group, self._keys.config_dir))
                 return f"There is no {group} {name}.{hint} See `thinkrun list {group}`."
         if unknown := re.match(r"Could not override '([^']+)'", str(error)):
             # Only the key is repeated: the value might be a secret.
-            defaults = self.loader.load_configuration("config", [], RunMode.RUN)
-            keys = flatten(_plain(defaults, resolve=False))
+            keys = flatten(self.files.compose([], resolve=False)[0])
             hint = _suggest(unknown[1], [*keys, *GROUPS])
             return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
         cause = str(error).partition("full_key:")[0].rpartition("while resolving interpolation: ")[2]
-        return " ".join(cause.split())[:400]
+        return one_line(cause, 400)
 
 
 def _as_hydra_wants(override: str) -> str:
@@ -137,44 +144,16 @@ def _as_hydra_wants(override: str) -> str:
     return _OPEN_MAPPINGS.sub("++", override)
 
 
-def prepare_process(config_dir: Path | None) -> None:
-    """Make the configs' own interpolations resolve, and a user's `_target_` importable."""
-    setup_globals()
-    OmegaConf.register_new_resolver("budget", _budget, replace=True)
-    OmegaConf.register_new_resolver("unless_model_temperature", _unless_model_temperature, replace=True)
-    OmegaConf.register_new_resolver("in_data_dir", _in_data_dir, replace=True)
-    sys.path.extend(str(folder) for folder in (config_dir, Path.cwd()) if folder and str(folder) not in sys.path)
-
-
-def _budget(name: str, default: int, *, _root_: DictConfig) -> Any:
-    return default if _root_.budget[name] is None else _root_.budget[name]
-
-
-def _unless_model_temperature(default: float, *, _root_: DictConfig) -> float | None:
-    """A strategy that samples has a temperature of its own only because the model's default is 0."""
-    return None if "model.temperature" in _root_[_GIVEN] or _root_.model.temperature != 0 else default
-
-
-def _in_data_dir(name: str, *, _root_: DictConfig) -> str | None:
-    if _root_.data_dir is None:
-        return None
-    if not (folder := Path(str(_root_.data_dir)).expanduser()).is_dir():
-        raise ValueError(f"data_dir={folder} is not a folder. It should hold folders such as math500.")
-    return str(folder / name) if (folder / name).is_dir() else None
-
-
-def _plain(config: DictConfig, *, resolve: bool) -> dict[str, Any]:
-    cell = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    with open_dict(cell):
-        cell[_GIVEN] = [override.partition("=")[0].lstrip("+") for override in config.hydra.overrides.task]
-    plain: Any = OmegaConf.to_container(cell, resolve=resolve, throw_on_missing=resolve)
-    return {key: value for key, value in plain.items() if key != _GIVEN}
-
-
-def _settings(config: DictConfig) -> Settings:
-    plain = _plain(config, resolve=True)
-    if isinstance(grader := plain["dataset"]["grader"], str) and "." in grader:
-        plain["dataset"]["grader"] = {"_target_": grader}
+def _settings(plain: dict[str, Any], live: dict[str, Live]) -> Settings:
+    dataset = plain["dataset"]
+    if "strategy" in live:
+        plain["strategy"] = as_settings(live["strategy"].value)
+    if "dataset.grader" in live:
+        dataset["grader"] = as_settings(live["dataset.grader"].value)
+    elif isinstance(dataset["grader"], str) and "." in dataset["grader"]:
+        dataset["grader"] = {"_target_": dataset["grader"]}
+    if isinstance(plain["ids"], str | int):
+        plain["ids"] = [plain["ids"]]
     return Settings.model_validate({**plain, "output_dir": Path(str(plain["output_dir"])).expanduser().absolute()})
 
 

@@ -13,8 +13,8 @@ from thinkrun.modules.world import World
 from ..engine.parts import uses_model
 from ..engine.settings import Settings
 from ..grading import Grader
+from ..records import Instance
 from ..storage import digest
-from ..tasks import Instance
 from .own_files import file_digests, is_file
 from .wording import prompts_digest
 

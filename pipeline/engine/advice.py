@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from thinkrun.modules.stage import TOO_LONG
 
+from ..records import Summary
 from .cell import Cell
-from .summary import Summary
 
 _TRUNCATED_SHARE = 0.05
 _LARGE_SHARE = 0.2
@@ -13,31 +13,31 @@ _NO_ANSWER = ("no_answer", "wrong_form")
 
 
 def advice(cell: Cell, summary: Summary) -> Iterator[str]:
-    n, failures = summary["n"], summary["failures"]
-    if summary["truncated"] > _TRUNCATED_SHARE * summary["calls"]:
+    n, failures = summary.n, summary.failures
+    if summary.truncated > _TRUNCATED_SHARE * summary.calls:
         yield (
-            f"{summary['truncated']} of {summary['calls']} replies were truncated at "
+            f"{summary.truncated} of {summary.calls} replies were truncated at "
             f"model.max_tokens={cell.settings.model.max_tokens}, which can lower the score. Raise it"
-            + (", unless the model's context is what cut them." if summary["provisional"] else ".")
+            + (", unless the model's context is what cut them." if summary.provisional else ".")
         )
-    unusable = {"held no code": summary["without_code"], "held no answer": sum(failures.get(k, 0) for k in _NO_ANSWER)}
+    unusable = {"held no code": summary.without_code, "held no answer": sum(failures.get(k, 0) for k in _NO_ANSWER)}
     unusable["were empty"] = failures.get("empty_reply", 0)
     if n and sum(unusable.values()) >= _LARGE_SHARE * n:
         found = " and ".join(f"on {count} of {n} instances {fault}" for fault, count in unusable.items() if count)
         yield f"The replies {found}, so the score may show the prompt's form and not the method. {_remedy(cell)}"
     if n and (refused := failures.get("refused", 0)) >= _TRUNCATED_SHARE * n:
         yield f"The provider refused {refused} of {n} instances, which score 0. Check its content filter."
-    if cut_short := summary["provisional"]:
+    if cut_short := summary.provisional:
         yield (
             f"On {cut_short} of {n} instances the model's context was too short: {failures.get(TOO_LONG, 0)} score 0 "
             f"as {TOO_LONG}, and the others keep what they had. With a longer context, the same command tries them "
             "again; a lower model.max_tokens also leaves more room."
         )
-    if summary["fit"] and summary["fit"]["cut_short"]:
+    if summary.fit and summary.fit.cut_short:
         yield "Learning was cut short by the model's context. With a longer one, another seed learns afresh."
-    if share := summary["metrics"].get("judge_unreadable"):
+    if share := summary.metrics.get("judge_unreadable"):
         yield f"The judge gave no readable verdict on {share:.0%} of the answers, which keep their original score."
-    if None in (summary["input_tokens"], summary["output_tokens"]):
+    if summary.tokens is None:
         yield "The server did not count tokens, so the cost is unknown and `paid` is a worst case."
 
 
@@ -49,4 +49,4 @@ def _remedy(cell: Cell) -> str:
     in_system = any(getattr(stage, "placement", "system") == "system" for stage in cell.strategy.predictors())
     if in_system and model.instructions == "system":
         remedies.append("model.instructions=user, which moves the instructions to the user's message")
-    return "Read a few in `thinkrun ui`" + (f", and try {', or '.join(remedies)}." if remedies else ".")
+    return "Read a few with `thinkrun show`" + (f", and try {', or '.join(remedies)}." if remedies else ".")

@@ -1,26 +1,23 @@
 """One cell of a sweep: everything needed to run it, built and checked."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import dspy
 
 from ..grading import Grader
-from ..models.client import Client
+from ..models.meter import Meter
 from ..models.settings import ModelSettings
-from ..storage import digest
-from ..store.journal import Row
-from ..store.layout import EDITION
-from ..tasks import Instance
-from .settings import Budget, Settings, Split
+from ..records import EDITION, Instance, Result, Summary
+from .run_id import RunId
+from .settings import Settings, Split
 from .worker import Worker
 
-NO_MODEL = "no-model"
+Work = Callable[[int, Instance], Result | None]
 
 
 @dataclass(frozen=True)
@@ -28,88 +25,82 @@ class Cell:
     """A run to be made or resumed.
 
     Attributes:
-        instances: Those to score, in order, after `split` and `limit`.
-        labels: The short names of the model, the dataset and the strategy.
-        swept: The overrides that tell this cell from the others of its sweep.
-        definition: Everything that decides the results, and nothing else.
+        by_position: The instances to score, after `limit` or `ids`, each under its place in the split's order.
+        swept: The values that tell this cell from the others of its sweep.
         containment: The sandbox's level, if the strategy runs programs.
         fit_instances: Those that the strategy learns from first, if it learns.
         choices: The names of the config files that were chosen.
-        began: When the command began. A provisional row from before then is tried again.
+        twins: The other cells of the sweep that are the same run.
+        began: When the command began. A provisional result from before then is tried again.
     """
 
+    id: RunId
     settings: Settings
     strategy: dspy.Module
     grader: Grader
-    instances: list[Instance]
-    labels: dict[str, str]
+    by_position: dict[int, Instance]
     swept: dict[str, str]
-    definition: dict[str, Any]
     containment: str | None
     fit_instances: list[Instance] = field(default_factory=list)
     config_dir: Path | None = None
-    choices: dict[str, str] = field(default_factory=dict)
+    choices: dict[str, str | None] = field(default_factory=dict)
+    twins: Sequence["Cell"] = ()
     began: float = field(default_factory=time.time)
     edition: int = EDITION
 
-    def worker(self, client: Client) -> Callable[[int, Instance], Row | None]:
-        return Worker(self.strategy, self.grader, self.settings, client)
+    def worker(self, meter: Meter) -> Work:
+        return Worker(self.strategy, self.grader, self.settings, meter)
 
     @property
     def called_model(self) -> ModelSettings:
         return self.settings.model
 
-    @cached_property
-    def fingerprint(self) -> str:
-        return digest([self.labels, self.definition])[:12]
-
     @property
+    def instances(self) -> list[Instance]:
+        return list(self.by_position.values())
+
+    @cached_property
     def folder(self) -> Path:
-        name = "-".join(
-            re.sub(r"[^\w.]+", "-", label, flags=re.ASCII)[:40].strip("-.") for label in self.labels.values()
-        )
-        return self.settings.output_dir / "runs" / f"{name}-{self.fingerprint}"
+        return self.settings.output_dir / "runs" / self.id.name
 
     def folders_of_other_splits(self) -> list[Path]:
         """Of the runs that differ in nothing else. What learns is scored on one split only."""
         others = [split for split in get_args(Split) if split != self.settings.split and not self.fit_instances]
-        return [replace(self, definition={**self.definition, "split": split}).folder for split in others]
+        ids = [RunId(self.id.labels, self.id.definition | {"split": split}) for split in others]
+        return [self.folder.with_name(other.name) for other in ids]
 
     @property
     def title(self) -> str:
-        shown = [value if key in self.labels else f"{key}={value}" for key, value in self.swept.items()]
-        return " ".join(shown or self.labels.values())
+        shown = [value if key in self.id.labels else f"{key}={value}" for key, value in self.swept.items()]
+        return " ".join(shown or self.id.labels.values())
 
-    def params(self) -> dict[str, str]:
-        """The definition as flat keys, spelled as on the command line."""
-        flat = flatten({key: value for key, value in self.definition.items() if key != "digests"})
-        flat |= self.definition["digests"].get("files", {})
-        params = dict(self.labels)
-        # A short name goes to the outermost key that could have it, so that no setting hides another.
-        names: dict[str, str] = {}
-        for key in sorted(flat, key=lambda key: key.count(".")):
-            short = _short_name(key)
-            names[key] = re.sub(r"^strategy\.(?=voter\.)", "", key) if short in names.values() else short
-        params |= {names[key]: value for key, value in flat.items()}
-        return {key: value for key, value in params.items() if not value.startswith("thinkrun.")}
-
-
-def _short_name(key: str) -> str:
-    if key.startswith("strategy.") and (name := key.rpartition(".")[2]) in Budget.model_fields:
-        return f"budget.{name}"
-    return re.sub(r"^strategy\.(?:\w+\.)*?(?=(?:sandbox|switch)\.)", "", key)
+    def about(self) -> Summary:
+        """The part of its summary that is known before it starts."""
+        return Summary(
+            expected=len(self.by_position),
+            ids=self.settings.ids and [instance.id for instance in self.instances],
+            fingerprint=self.id.fingerprint,
+            edition=self.edition,
+            params=self.id.params,
+            choices={group: choice for group, choice in self.choices.items() if group != "experiment"},
+            experiment=self.settings.tracking.experiment,
+            digests=self.id.definition["digests"],
+            price=self.settings.model.price,
+            containment=self.containment,
+        )
 
 
-def widest_by_run(cells: Sequence[Cell]) -> dict[Path, Cell]:
-    """Cells that differ only in `limit` or in an unused setting are one run, for which the widest stands."""
-    return {cell.folder: cell for cell in sorted(cells, key=lambda cell: len(cell.instances))}
+def merged(cells: Sequence[Cell]) -> list[Cell]:
+    """Cells that differ only in `limit`, or in a setting that they do not use, are one run with all their instances."""
+    by_run: dict[Path, list[Cell]] = {}
+    for cell in cells:
+        by_run.setdefault(cell.folder, []).append(cell)
+    return [_as_one(twins) if twins[1:] else twins[0] for twins in by_run.values()]
 
 
-def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = str(value).lower() if isinstance(value, bool) else str(value)
-    return flat
+def _as_one(twins: list[Cell]) -> Cell:
+    widest, *others = sorted(twins, key=lambda cell: (bool(cell.settings.ids), -len(cell.by_position)))
+    instances = {place: one for cell in twins for place, one in cell.by_position.items()}
+    common = {key: value for key, value in widest.swept.items() if all(cell.swept.get(key) == value for cell in others)}
+    chosen = dict(sorted(instances.items())) if widest.settings.ids else widest.by_position
+    return replace(widest, by_position=chosen, swept=common, twins=others)

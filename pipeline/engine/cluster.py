@@ -1,29 +1,29 @@
-"""Running instances on the workers of a Dask cluster. Rows come back here, so only this process writes the journal."""
+"""Running instances on the workers of a Dask cluster. Results come back, so only this process writes the journal."""
 
-import itertools
 import pickle
 import sys
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
-import distributed
-import joblib
 
 from thinkrun.modules import Sandbox, SandboxError
 
-from ..cli.console import warn
-from ..errors import BAD_INPUT, Halt, InputError
-from ..models.client import Client
+from ..errors import Halt, SetupError
+from ..models.meter import Meter, Models
+from ..notices import warn
+from ..records import Instance, Result
 from ..storage import presence
-from ..store.journal import Row
-from ..tasks import Instance
-from .cell import Cell
+from ..text import one_line
+from .cell import Work
 from .parts import part_of
+from .run import Run
 from .shared_folder import check_shared
 
 _CONNECT_SECONDS, _WAIT_FOR_WORKERS_SECONDS = 10, 300
@@ -31,81 +31,106 @@ _opening = threading.Lock()
 
 
 @dataclass(frozen=True)
-class _Job:
-    """The cell travels as bytes, since a user's own classes can be loaded only once their folder is on the path."""
-
-    cell_and_cap: bytes = field(repr=False)
-    import_folders: tuple[str, ...]
+class _Command:
+    name: str
     witness: Path
-    attempt: str
-
-    def __call__(self, item: bytes) -> tuple[Row | None, Halt | None]:
-        try:
-            with _opening:
-                work, client, _ = _open(self)
-        except Halt as halt:
-            return None, halt
-        return work(*pickle.loads(item)), client.halt
-
-    def check(self) -> Halt | str | None:
-        """Why this worker cannot take part, or else its level of containment."""
-        try:
-            with _opening:
-                return _open(self)[2]
-        except Halt as halt:
-            return halt
+    models: bytes = field(repr=False, compare=False)
 
 
 @lru_cache(maxsize=4)
-def _open(job: _Job) -> tuple[Callable[[int, Instance], Row | None], Client, str | None]:
-    sys.path.extend(folder for folder in job.import_folders if folder not in sys.path)
-    try:
-        cell, cap = pickle.loads(job.cell_and_cap)
-        check_shared(job.witness, cap is not None)
-        cell.called_model.check_ready()
-        level = sandbox.containment() if (sandbox := part_of(cell.strategy, Sandbox)) else None
-    except (InputError, SandboxError, ImportError) as error:
-        raise Halt(f"On a Dask worker: {error}", BAD_INPUT) from error
-    client = Client(cell.called_model, cell.settings.output_dir, cell.folder, cap)
-    return cell.worker(client), client, level
+def _state(command: _Command) -> tuple[Models, dict[Path, tuple[Work, Meter, str | None]]]:
+    """What a worker keeps for all the runs of a command."""
+    return pickle.loads(command.models), {}
 
 
-def on_cluster(cell: Cell, client: Client, pending: Sequence[tuple[int, Instance]]) -> Iterator[Row]:
-    settings = cell.settings
-    job = _Job(
-        cloudpickle.dumps((replace(cell, instances=[], fit_instances=[]), client.cap)),
-        tuple(str(folder) for folder in (cell.config_dir, Path.cwd()) if folder),
-        presence(settings.output_dir / "locks"),
-        uuid.uuid4().hex,
-    )
-    wanted = (
-        joblib.delayed(job)(cloudpickle.dumps(item)) for item in itertools.takewhile(lambda _: not client.halt, pending)
-    )
+@dataclass(frozen=True)
+class _Job:
+    """The cell travels as bytes, since a user's own classes can be loaded only once their folder is on the path."""
+
+    command: _Command
+    folder: Path
+    cell: bytes = field(repr=False)
+    import_folders: tuple[str, ...]
+
+    def __call__(self, item: bytes | None = None) -> tuple[Result | str | None, Halt | None]:
+        """The item's result, or without one this worker's level of containment; and why the run cannot go on."""
+        try:
+            with _opening:
+                work, meter, level = self._open()
+        except (Halt, SandboxError, ImportError) as error:
+            return None, SetupError(f"On a Dask worker: {error}")
+        return work(*pickle.loads(item)) if item else level, meter.halt
+
+    def _open(self) -> tuple[Work, Meter, str | None]:
+        models, runs = _state(self.command)
+        if self.folder not in runs:
+            sys.path.extend(folder for folder in self.import_folders if folder not in sys.path)
+            cell = pickle.loads(self.cell)
+            check_shared(self.command.witness, models.cap is not None)
+            level = sandbox.containment() if (sandbox := part_of(cell.strategy, Sandbox)) else None
+            meter = models.meter(cell.called_model, self.folder)
+            runs[self.folder] = cell.worker(meter), meter, level
+        return runs[self.folder]
+
+
+class Clusters(ExitStack):
+    """The connections of one command, each made when a run first needs it."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__()
+        fresh = Models(models.output_dir, models.workers, models.cap, models.offline)
+        self._command = _Command(uuid.uuid4().hex, presence(models.output_dir / "locks"), pickle.dumps(fresh))
+        self._clients: dict[str | None, Any] = {}
+        self._connecting = threading.Lock()
+
+    def work_of(self, run: Run) -> Work:
+        cell = run.cell
+        if cell.settings.runner.backend != "dask":
+            return cell.worker(run.meter)
+        with _as_halt():
+            client = self._connect(cell.settings.runner.address)
+            bare = cloudpickle.dumps(replace(cell, by_position={}, fit_instances=[], twins=()))
+            folders = tuple(str(folder) for folder in (cell.config_dir, Path.cwd()) if folder)
+            job = _Job(self._command, cell.folder, bare, folders)
+            for level, halt in set(client.run(job).values()):
+                if halt:
+                    raise halt
+                if level != cell.containment:
+                    warn(f"Some workers contain programs at the level {level}, not {cell.containment} as is recorded.")
+
+        def work(position: int, instance: Instance) -> Result | None:
+            with _as_halt():
+                result, halt = client.submit(job, cloudpickle.dumps((position, instance)), pure=False).result()
+            if halt:
+                run.meter.stop(halt)
+            return result if isinstance(result, Result) else None
+
+        return work
+
+    def _connect(self, address: str | None) -> Any:
+        import distributed
+
+        with self._connecting:
+            if address not in self._clients:
+                try:
+                    client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+                    self.callback(client.close)
+                    client.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
+                    self._clients[address] = client
+                except Exception as error:
+                    self._clients[address] = error
+        if isinstance(self._clients[address], Exception):
+            raise self._clients[address]
+        return self._clients[address]
+
+
+@contextmanager
+def _as_halt() -> Iterator[None]:
     try:
-        with distributed.Client(settings.runner.address, timeout=_CONNECT_SECONDS) as cluster:
-            cluster.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
-            _check_workers(cell, list(cluster.run(job.check).values()))
-            with joblib.parallel_config(backend="dask", client=cluster):
-                parallel = joblib.Parallel(
-                    -1, return_as="generator_unordered", batch_size=1, pre_dispatch=settings.workers
-                )
-                for row, halt in parallel(wanted):
-                    if halt:
-                        client.stop(halt)
-                    if row:
-                        yield row
+        yield
     except Halt:
         raise
     except Exception as error:
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise Halt(
-            f"The Dask cluster failed ({cause}). Check runner.address, and that its workers have thinkrun."
+            f"The Dask cluster failed ({one_line(error)}). Check runner.address, and that its workers have thinkrun."
         ) from error
-
-
-def _check_workers(cell: Cell, answers: list[Halt | str | None]) -> None:
-    for answer in dict.fromkeys(answers):
-        if isinstance(answer, Halt):
-            raise answer
-        if answer != cell.containment:
-            warn(f"Some workers contain programs at the level {answer}, though the run records {cell.containment}.")

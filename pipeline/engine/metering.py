@@ -11,9 +11,9 @@ from dspy.utils.callback import BaseCallback
 
 from thinkrun.modules.adapter import PlainAdapter
 
-from ..errors import BAD_INPUT, Halt
-from ..models.client import Client
+from ..errors import Halt, SetupError
 from ..models.lm import MeteredLM
+from ..models.meter import Meter
 
 
 def own_lm_refusal(lm: dspy.BaseLM) -> str:
@@ -33,7 +33,7 @@ class _Guard(BaseCallback):
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         if not isinstance(instance, MeteredLM):
-            self.refusal = Halt(own_lm_refusal(instance), BAD_INPUT)
+            self.refusal = SetupError(own_lm_refusal(instance))
             raise _Unmetered
 
 
@@ -49,9 +49,9 @@ def _no_other_model() -> Iterator[None]:
             raise guard.refusal from None
 
 
-def grading(client: Client) -> AbstractContextManager[None]:
+def grading(meter: Meter) -> AbstractContextManager[None]:
     """A grader's own model is no part of the cost, so it is refused only where it would be outside a cap."""
-    if client.cap:
+    if meter.cap:
         return _no_other_model()
     unguarded = [callback for callback in dspy.settings.callbacks if not isinstance(callback, _Guard)]
     return dspy.context(callbacks=unguarded)  # type: ignore[no-any-return]
@@ -64,13 +64,12 @@ def _optimizers_trace() -> list[Any] | None:
 
 
 @contextmanager
-def metered(client: Client, seed: int) -> Iterator[MeteredLM]:
+def metered(meter: Meter, seed: int) -> Iterator[MeteredLM]:
     """An outage inside the block is raised at its end, even if a module swallowed it."""
-    lm = MeteredLM(client, seed)
-    context = {"adapter": PlainAdapter(), "trace": _optimizers_trace(), "instructions_in": client.settings.instructions}
+    lm = MeteredLM(meter, seed)
     try:
         # DSPy's context does not reach worker threads, so each enters its own.
-        with _no_other_model(), dspy.context(lm=lm, **context):
+        with _no_other_model(), dspy.context(lm=lm, adapter=PlainAdapter(), trace=_optimizers_trace()):
             yield lm
     finally:
         if lm.outages:

@@ -13,8 +13,8 @@ from thinkrun.modules.adapter import PlainAdapter
 
 from ..errors import Halt
 from ..grading.grade import graded
-from ..models.client import Client
-from ..tasks import Instance
+from ..models.meter import Meter
+from ..records import Instance
 from .cell import Cell
 from .metering import grading, metered
 from .worker import attempt, describe
@@ -37,17 +37,17 @@ class _Graded(dspy.Module):
         return self.trial(self.strategy, number)
 
 
-def optimize(cell: Cell, instances: Sequence[Instance], client: Client, optimizer: str, effort: int) -> dspy.Module:
+def optimize(cell: Cell, instances: Sequence[Instance], meter: Meter, optimizer: str, effort: int) -> dspy.Module:
     """A copy of the cell's strategy with new prompts. Raises Halt if any call could not be made."""
 
     def trial(strategy: dspy.Module, number: int) -> dspy.Prediction:
         instance = instances[number]
         try:
-            solution, _ = attempt(strategy, instance.problem, client, cell.settings.seed)
-            with grading(client):
+            solution, _ = attempt(strategy, instance.problem, meter, cell.settings.seed)
+            with grading(meter):
                 score = graded(cell.grader, solution.answer, instance).score
         except Exception as error:
-            client.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
+            meter.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
             raise _Stopped from error
         given = (
             f"The final answer was {solution.answer}"
@@ -61,12 +61,12 @@ def optimize(cell: Cell, instances: Sequence[Instance], client: Client, optimize
     examples = [dspy.Example(number=number).with_inputs("number") for number in range(len(instances))]
     logging.getLogger("dspy").setLevel(logging.CRITICAL)
     try:
-        with metered(client, cell.settings.seed), redirect_stdout(sys.stderr):
+        with metered(meter, cell.settings.seed), redirect_stdout(sys.stderr):
             method = _bootstrap if optimizer == "bootstrap" else _gepa
             tuned = method(_Graded(cell.strategy, trial), examples, effort, cell.settings.workers)
     except _Stopped:
-        assert client.halt is not None
-        raise client.halt from None
+        assert meter.halt is not None
+        raise meter.halt from None
     except Halt:
         raise
     except Exception as error:

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from ..models.settings import Checked, ModelSettings
+from ..models.settings import ModelSettings
+from ..records import Checked
 
 Split = Literal["all", "calibration", "test"]
 
@@ -51,10 +52,12 @@ class Settings(Checked):
     tracking: TrackingSettings
     split: Split | None
     limit: PositiveInt | None
+    ids: list[str] | None = Field(min_length=1)
     data_seed: int
     seed: int
     workers: int = Field(ge=1, le=1024)
     max_cost: NonNegativeFloat | None
+    offline: bool
     round_size: PositiveInt | None
     output_dir: Path
     data_dir: str | None

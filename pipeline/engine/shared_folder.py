@@ -3,7 +3,7 @@
 import socket
 from pathlib import Path
 
-from ..errors import BAD_INPUT, Halt
+from ..errors import SetupError
 from ..storage import is_held
 
 
@@ -11,14 +11,12 @@ def check_shared(witness: Path, capped: bool) -> None:
     """`witness` is a file in the output folder that the launching process keeps locked."""
     host = socket.gethostname()
     if not witness.exists():
-        raise Halt(
+        raise SetupError(
             f"A worker on {host} does not see {witness.parents[1]}, or the launching command has ended. "
-            "Set output_dir to a folder that every machine has at the same path.",
-            BAD_INPUT,
+            "Set output_dir to a folder that every machine has at the same path."
         )
     if capped and not is_held(witness):
-        raise Halt(
+        raise SetupError(
             f"max_cost cannot be enforced, because file locks in {witness.parents[1]} do not reach {host}. "
-            "Use a file system with working flock, such as NFS 4, or run on one machine.",
-            BAD_INPUT,
+            "Use a file system with working flock, such as NFS 4, or run on one machine."
         )

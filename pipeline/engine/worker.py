@@ -1,11 +1,11 @@
-"""Taking one instance from problem to journal row."""
+"""Taking one instance from problem to result."""
 
 import itertools
 import math
 import time
 import traceback
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError
@@ -18,16 +18,17 @@ from thinkrun.modules.programs.audit import quality
 from thinkrun.modules.stage import TOO_LONG
 from thinkrun.modules.steps import Step, recording
 
-from ..errors import Halt, ProviderError
+from ..errors import Halt, NotCached, ProviderError
 from ..grading import Grader
 from ..grading.grade import graded
-from ..models.client import Client
-from ..store.journal import Row
-from ..tasks import Instance
+from ..models.meter import Meter
+from ..records import Instance, Result, Usage
 from .metering import grading, metered
 from .parts import asks_for_code
 from .settings import Settings
-from .usage import stage_usage, total
+from .usage import stage_usage
+
+Fields = dict[str, Any]  # of a Result
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class Worker:
     strategy: dspy.Module
     grader: Grader
     settings: Settings
-    client: Client
+    meter: Meter
 
-    def __call__(self, position: int, instance: Instance) -> Row | None:
-        """None if the run stopped before this instance was finished."""
-        if self.client.halt:
+    def __call__(self, position: int, instance: Instance) -> Result | None:
+        """None if the run stopped before this instance was finished, or is offline and lacks a reply."""
+        if self.meter.halt:
             return None
         steps: list[Step] = []
         started = time.time()
@@ -47,41 +48,42 @@ class Worker:
             # Outside the recording: the tag is paid for, but is no part of what the strategy costs.
             instance = self._tagged(instance)
             with recording(steps.append):
-                solution, provisional = attempt(self.strategy, instance.problem, self.client, self.settings.seed)
-            with grading(self.client):
+                solution, provisional = attempt(self.strategy, instance.problem, self.meter, self.settings.seed)
+            with grading(self.meter):
                 outcome = self._scored(solution, instance) | {"provisional": provisional}
         except Halt as halt:
-            self.client.stop(halt)
+            self.meter.stop(halt)
+            return None
+        except NotCached:
             return None
         except Exception as error:
             outcome = not_measured(error)
-        return self._row(position, instance, outcome, sorted(steps, key=lambda step: step.started), started)
+        return self._result(position, instance, outcome, sorted(steps, key=lambda step: step.started), started)
 
-    def row_for(self, position: int, instance: Instance, solution: Solution) -> Row:
+    def result_for(self, position: int, instance: Instance, solution: Solution) -> Result:
         """For a solution that was made along with many others."""
         try:
             outcome = self._scored(solution, instance)
         except Exception as error:
             outcome = not_measured(error)
-        return self._row(position, instance, outcome, solution.steps, time.time())
+        return self._result(position, instance, outcome, solution.steps, time.time())
 
     def _tagged(self, instance: Instance) -> Instance:
         if not self.settings.dataset.get("tag_algorithmic"):
             return instance
         try:
-            with metered(self.client, 0):
+            with metered(self.meter, 0):
                 verdict = is_algorithmic(instance.problem)
         except ContextWindowExceededError:
             verdict = "unknown"
         return replace(instance, tags={**instance.tags, "algorithmic": verdict})
 
-    def _scored(self, solution: Solution, instance: Instance) -> Row:
+    def _scored(self, solution: Solution, instance: Instance) -> Fields:
         answer, program = solution.answer, solution.program
         grade = graded(self.grader, answer, instance)
         if not math.isfinite(grade.score):
             raise ValueError(f"The grader gave the score {grade.score}.")
         return {
-            "status": "ok",
             "answer": answer,
             "score": float(grade.score),
             "failure": grade.failure if answer else solution.failure or "no_answer",
@@ -104,28 +106,28 @@ class Worker:
             gains[kind] = gains.get(kind, 0.0) + scores[after] - scores[before]
         return gains
 
-    def _row(self, position: int, instance: Instance, outcome: Row, steps: list[Step], started: float) -> Row:
+    def _result(self, position: int, instance: Instance, outcome: Fields, steps: list[Step], started: float) -> Result:
         stages = stage_usage(steps)
-        used, problem = total(stages.values()), instance.problem
-        return {
-            "id": instance.id,
-            "position": position,
+        used, problem = Usage.total(stages.values()), instance.problem
+        return Result(
+            id=instance.id,
+            position=position,
             **outcome,
-            "gold": instance.gold,
-            "alternatives": list(instance.alternatives),
-            "is_plan": problem.find_plan is not None,
-            "tags": dict(instance.tags),
-            "group": instance.group,
-            "question_key": problem.key,
-            **{name: used[name] for name in ("calls", "input_tokens", "output_tokens")},
-            "cost": self.settings.model.price.of(used["input_tokens"], used["output_tokens"]),
-            "started": started,
-            "seconds": time.time() - started,
-            "stages": stages,
+            gold=instance.gold,
+            alternatives=list(instance.alternatives),
+            is_plan=problem.find_plan is not None,
+            tags=dict(instance.tags),
+            group=instance.group,
+            question_key=problem.key,
+            **used.model_dump(include={"calls", "input_tokens", "output_tokens"}),
+            cost=used.dollars(self.settings.model.price),
+            started=started,
+            seconds=time.time() - started,
+            stages=stages,
             # A world's rules would be most of the journal of a policy, which is never shown them.
-            "question": problem.prompt if stages or not problem.world else "",
-            "steps": [vars(step) for step in steps],
-        }
+            question=problem.prompt if stages or not problem.world else "",
+            steps=[vars(step) for step in steps],
+        )
 
 
 class Attempt(NamedTuple):
@@ -135,9 +137,9 @@ class Attempt(NamedTuple):
     provisional: bool
 
 
-def attempt(strategy: dspy.Module, problem: Problem, client: Client, seed: int) -> Attempt:
+def attempt(strategy: dspy.Module, problem: Problem, meter: Meter, seed: int) -> Attempt:
     """The method's own failures become a Solution. An outage is raised."""
-    with metered(client, seed) as lm:
+    with metered(meter, seed) as lm:
         try:
             solution = as_solution(strategy(problem=problem))
         except ContextWindowExceededError:
@@ -147,7 +149,7 @@ def attempt(strategy: dspy.Module, problem: Problem, client: Client, seed: int) 
     return Attempt(solution, lm.window_was_full.is_set())
 
 
-def not_measured(error: Exception) -> Row:
+def not_measured(error: Exception) -> Fields:
     """Whatever went wrong, it was not the model's doing, so it must not count as a wrong answer."""
     return {"status": "error", "answer": None, "score": None, "failure": "error", "error": describe(error)}
 

@@ -2,16 +2,15 @@
 
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 import pydantic
 
 from thinkrun.modules.answers.thinking import split_thinking
 
-from ..storage import locked
 from .completion import BLOCKED, WINDOW_FULL, Completion
 
 _ENTRY = pydantic.TypeAdapter(Completion)
@@ -21,26 +20,22 @@ _STATED = re.compile(r"answer(?: is|:)", re.IGNORECASE)
 _LAST_WORDS = 2_000
 
 
-def cached(
-    folder: Path, key: str, fetch: Callable[[], Completion], is_sound: Callable[[Completion], bool]
-) -> tuple[Completion, bool]:
-    """The stored reply, else a fetched one; and whether it was stored.
+def entry_path(output_dir: Path, key: str) -> Path:
+    return output_dir / "cache" / key[:2] / f"{key}.json"
 
-    The entry stays locked while it is fetched, so that jobs which send one request together pay for it once. An entry
-    left empty or torn by a failure reads as absent.
-    """
-    with locked(folder / key[:2] / f"{key}.json") as file:
-        file.seek(0)
-        with suppress(ValueError):
-            stored = _ENTRY.validate_python(json.load(file))
-            if is_sound(stored):
-                return stored, True
-        completion = fetch()
-        # These two depend on how the server is set up, which the key does not show.
-        if completion.ending not in (WINDOW_FULL, BLOCKED):
-            file.truncate(0)
-            file.write(json.dumps(asdict(completion)).encode())
-        return completion, False
+
+def read_entry(content: bytes) -> Completion | None:
+    """An entry left empty or torn by a failure reads as absent."""
+    with suppress(ValueError):
+        return _ENTRY.validate_python(json.loads(content))
+    return None
+
+
+def write_entry(file: IO[bytes], completion: Completion) -> None:
+    # These two depend on how the server is set up, which the key does not show.
+    if completion.ending not in (WINDOW_FULL, BLOCKED):
+        file.truncate(0)
+        file.write(json.dumps(asdict(completion)).encode())
 
 
 def was_broken_off(entry: Completion, max_tokens: int) -> bool:

@@ -1,7 +1,7 @@
 """What an engine is asked, and what it answers."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from dspy.utils.exceptions import ContextWindowExceededError
 
@@ -58,15 +58,21 @@ class Failure:
 
 
 class TransientError(ProviderError):
-    """Worth another attempt, or up to `most_retries` if each is likely to be billed and to end alike."""
+    """Worth another attempt, or up to `most_retries` if each is likely to be billed and to end alike.
 
-    def __init__(self, message: str, *, retry_after: float = 0.0, most_retries: int | None = None) -> None:
+    `cause` is set where the server's words, or the lack of a connection, show that any request would have failed.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        cause: Literal["limit", "down", "unreachable"] | None = None,
+        *,
+        retry_after: float = 0.0,
+        most_retries: int | None = None,
+    ) -> None:
         super().__init__(message)
-        self.retry_after, self.most_retries = retry_after, most_retries
-
-
-class UnreachableError(TransientError):
-    """No connection could be made."""
+        self.cause, self.retry_after, self.most_retries = cause, retry_after, most_retries
 
 
 class WindowError(ContextWindowExceededError):

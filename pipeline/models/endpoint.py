@@ -11,7 +11,7 @@ import time
 
 import httpx
 
-from .completion import Body, Completion, Failure, TransientError, UnreachableError
+from .completion import Body, Completion, Failure, TransientError
 from .responses import Response, quoted
 from .settings import ModelSettings
 
@@ -33,7 +33,8 @@ class Endpoint:
         try:
             response, content = self._post(json.dumps(payload).encode())
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            return Failure(UnreachableError(f"Cannot reach {settings.base_url} ({quoted(str(error), self._key)})."))
+            cause = quoted(str(error), self._key)
+            return Failure(TransientError(f"Cannot reach {settings.base_url} ({cause}).", "unreachable"))
         except httpx.TimeoutException:
             return Failure(TransientError(f"No reply within model.timeout={settings.timeout:g}."), None)
         except httpx.HTTPError as error:

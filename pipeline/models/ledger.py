@@ -8,35 +8,19 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from ..cli.console import dollars
 from ..errors import CapReached, InputError
+from ..records import Price, Usage
 from ..storage import RecordReader, append_record, is_held, locked, presence
-from .settings import ModelSettings, Price
+from ..text import dollars
+from .completion import Tokens
+from .settings import ModelSettings
 
 SPEND_FILE = "spend.jsonl"
 _POLL_SECONDS = 0.02
-
-
-@dataclass(frozen=True)
-class Cap:
-    """`max_cost` over a set of runs, given as each run's folder and its model's price."""
-
-    dollars: float
-    runs: Mapping[Path, Price]
-
-    @classmethod
-    def over(cls, dollars: float, models: Mapping[Path, ModelSettings]) -> "Cap":
-        for model in models.values():
-            if model.price.of(1, 1) is None:
-                raise InputError(
-                    f"max_cost cannot be kept, because {model.name} has no price. "
-                    "Set model.price.input and model.price.output, in dollars per million tokens."
-                )
-        return cls(dollars, {folder: model.price for folder, model in models.items()})
 
 
 class Account:
@@ -52,7 +36,7 @@ class Account:
         for entry in self._reader:
             amount = entry["dollars"]
             if amount is None:
-                amount = self._price.of(entry["input_tokens"], entry["output_tokens"])
+                amount = Usage.model_validate(entry).dollars(self._price)
                 self.priced &= amount is not None
             self.open.pop(entry["call"], None)
             if entry["state"] == "reserved":
@@ -68,48 +52,87 @@ class Account:
         return self.assumed + sum(amount for _, amount in self.open.values())
 
     @property
+    def committed(self) -> float:
+        return self.confirmed + self.unconfirmed
+
+    @property
     def paid(self) -> float | None:
-        return self.confirmed + self.unconfirmed if self.priced else None
+        return self.committed if self.priced else None
+
+
+class Cap:
+    """`max_cost` over a set of runs, given as each run's folder and its model. Once reached, it stays reached."""
+
+    def __init__(self, limit: float, models: Mapping[Path, ModelSettings]) -> None:
+        for model in models.values():
+            if None in (model.price.input, model.price.output):
+                raise InputError(
+                    f"max_cost cannot be kept, because {model.name} has no price. "
+                    "Set model.price.input and model.price.output, in dollars per million tokens."
+                )
+        self.limit, self._models = limit, models
+        self._accounts = {folder: Account(folder, model.price) for folder, model in models.items()}
+        self.name, self.turn = uuid.uuid4().bytes, threading.Lock()
+        self.changed: set[Path] = set()
+        self.committed, self._reached = 0.0, ""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cap, (self.limit, self._models)
+
+    def has_room(self, worst: float, locks: Path, last_to_reserve: bytes) -> bool:
+        """False while calls in flight may yet leave room. Raises CapReached if they cannot."""
+        if self._reached:
+            raise CapReached(self._reached)
+        # Unless another process has reserved since, only our own files are read, whatever the size of the sweep.
+        while last_to_reserve == self.name and self.changed:
+            if account := self._accounts.get(self.changed.pop()):
+                self.committed += -account.committed + account.refresh().committed
+        if last_to_reserve != self.name or self.committed + worst > self.limit:
+            self.committed = sum(account.refresh().committed for account in self._accounts.values())
+        if self.committed + worst <= self.limit:
+            return True
+        reservations = [reservation for account in self._accounts.values() for reservation in account.open.values()]
+        alive = {process for process in {process for process, _ in reservations} if is_held(locks / process)}
+        spent = self.committed - sum(amount for process, amount in reservations if process in alive)
+        if spent + worst > self.limit:
+            self._reached = (
+                f"Reached max_cost={self.limit:g}: {dollars(spent)} is spent, and the next call could cost "
+                f"{dollars(worst)}. Run the same command with a higher max_cost to go on."
+            )
+            raise CapReached(self._reached)
+        return False
 
 
 class Ledger:
     def __init__(self, folder: Path, price: Price, locks: Path, cap: Cap | None) -> None:
-        self._file, self._price, self._locks, self._cap = folder / SPEND_FILE, price, locks, cap
-        self._accounts = [Account(*run) for run in cap.runs.items()] if cap else []
-        self._queue = threading.Lock()
+        self._folder, self._price, self._locks, self._cap = folder, price, locks, cap
 
-    def reserve(self, input_tokens: int, output_tokens: int, check_running: Callable[[], None]) -> str:
-        """Set aside a call's worst case, waiting while calls in flight may yet leave room. Raises Halt at the cap."""
-        call, worst = uuid.uuid4().hex[:16], self._price.of(input_tokens, output_tokens)
-        with self._queue:
+    def reserve(self, worst: Tokens, check_running: Callable[[], None]) -> str:
+        """Set aside a call's worst case, waiting while calls in flight may yet leave room."""
+        call, amount = uuid.uuid4().hex[:16], self._dollars(worst)
+        cap = self._cap if amount else None
+        with cap.turn if cap else nullcontext():
             while True:
                 check_running()
-                with locked(self._locks / "spend"):
-                    if not worst or self._has_room(worst):
-                        self._write(call, "reserved", input_tokens, output_tokens, process=presence(self._locks).name)
+                with locked(self._locks / "spend") as last_to_reserve:
+                    last_to_reserve.seek(0)
+                    if not (cap and amount) or cap.has_room(amount, self._locks, last_to_reserve.read()):
+                        if amount != 0:
+                            last_to_reserve.truncate(0)
+                            last_to_reserve.write(cap.name if cap else b"")
+                        self._write(call, "reserved", worst, process=presence(self._locks).name)
                         return call
                 time.sleep(_POLL_SECONDS)
 
-    def settle(self, call: str, input_tokens: int, output_tokens: int, *, assumed: bool = False) -> None:
-        """`assumed` marks a worst case that stands because the provider gave no count."""
-        self._write(call, "assumed" if assumed else "settled", input_tokens, output_tokens)
+    def settle(self, call: str, key: str, tokens: Tokens, *, assumed: bool) -> None:
+        """`assumed` marks a worst case that stands because the provider gave no count. `key` is the cache's."""
+        self._write(call, "assumed" if assumed else "settled", tokens, key=key)
 
-    def _write(self, call: str, state: str, input_tokens: int, output_tokens: int, **more: Any) -> None:
-        tokens = {"input_tokens": input_tokens, "output_tokens": output_tokens}
-        append_record(self._file, {"call": call, "state": state, **tokens, "dollars": self._price.of(**tokens), **more})
+    def _write(self, call: str, state: str, tokens: Tokens, **more: str) -> None:
+        amounts = {"input_tokens": tokens[0], "output_tokens": tokens[1], "dollars": self._dollars(tokens)}
+        append_record(self._folder / SPEND_FILE, {"call": call, "state": state, **amounts, **more})
+        if self._cap:
+            self._cap.changed.add(self._folder)
 
-    def _has_room(self, worst: float) -> bool:
-        if self._cap is None:
-            return True
-        committed = sum(account.refresh().confirmed + account.unconfirmed for account in self._accounts)
-        if committed + worst <= self._cap.dollars:
-            return True
-        reservations = [reservation for account in self._accounts for reservation in account.open.values()]
-        alive = {process for process in {process for process, _ in reservations} if is_held(self._locks / process)}
-        spent = committed - sum(amount for process, amount in reservations if process in alive)
-        if spent + worst > self._cap.dollars:
-            raise CapReached(
-                f"Reached max_cost={self._cap.dollars:g}: {dollars(spent)} is spent, and the next call could cost "
-                f"{dollars(worst)}. Run the same command with a higher max_cost to go on."
-            )
-        return False
+    def _dollars(self, tokens: Tokens) -> float | None:
+        return Usage(input_tokens=tokens[0], output_tokens=tokens[1]).dollars(self._price)

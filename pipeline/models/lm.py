@@ -13,10 +13,11 @@ from dspy.utils.exceptions import ContextWindowExceededError
 
 from thinkrun.modules.messages import chat_messages, reply_and_thinking
 
-from ..errors import BAD_INPUT, Halt, ProviderError
+from ..errors import BadSetting, Halt, ProviderError
 from ..storage import digest
-from .client import Client, most_input_tokens
 from .completion import WINDOW_FULL, Body, Completion, WindowError
+from .meter import Meter
+from .model import most_input_tokens
 
 _STAGE_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "stop", "frequency_penalty", "presence_penalty")
 
@@ -29,13 +30,19 @@ class MeteredLM(dspy.BaseLM):
         window_was_full: Set once a prompt did not fit the model's context, or a reply ran into its end.
     """
 
-    def __init__(self, client: Client, seed: int) -> None:
-        super().__init__(client.settings.name, engine=self, cache=False, num_retries=0)
-        self._client, self._seed = client, seed
+    def __init__(self, meter: Meter, seed: int) -> None:
+        super().__init__(meter.settings.name, engine=self, cache=False, num_retries=0)
+        self._meter, self._seed = meter, seed
+        self.instructions_in = meter.settings.instructions
         self._sent: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._has_replied, self.window_was_full = threading.Event(), threading.Event()
         self.outages: list[Exception] = []
+
+    @property
+    def paid(self) -> float | None:
+        """Dollars spent so far, over all restarts. None if the model has no price."""
+        return self._meter.account().paid
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return self.copy()
@@ -56,7 +63,7 @@ class MeteredLM(dspy.BaseLM):
             repeat = self._sent[request := digest([body, sample])]
             self._sent[request] += 1
         try:
-            completion, was_cached = self._client.complete(body, [self._seed, sample, repeat])
+            completion, was_cached = self._meter.complete(body, [self._seed, sample, repeat])
         except (Halt, ProviderError, OSError) as outage:
             self.outages.append(outage)
             raise
@@ -77,14 +84,13 @@ class MeteredLM(dspy.BaseLM):
         prompt = overflow.prompt or (most_input_tokens(body) if is_first else None)
         if not (overflow.window and prompt and prompt < overflow.window and (is_first or prompt < body["max_tokens"])):
             return None
-        return Halt(
+        return BadSetting(
             f"The prompt fits the context of {overflow.window:,} tokens, but not with model.max_tokens="
-            f"{body['max_tokens']} on top. Lower that, or give the server a longer context. {overflow}",
-            BAD_INPUT,
+            f"{body['max_tokens']} on top. Lower that, or give the server a longer context. {overflow}"
         )
 
     def _body(self, request: Request) -> Body:
-        settings, config = self._client.settings, request.config
+        settings, config = self._meter.settings, request.config
         if request.tools or config.response_format or config.reasoning:
             raise ValueError("Replies are plain text: a stage cannot set tools, response_format or reasoning.")
         chosen = {name: value for name in _STAGE_SETTINGS if (value := getattr(config, name)) not in (None, ())}

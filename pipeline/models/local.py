@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from dspy.utils.exceptions import ContextWindowExceededError
 
-from ..errors import BAD_INPUT, Halt
+from ..errors import BadSetting, Halt, SetupError
 from .completion import Body, Completion
 from .generation import Generator, Prompt, PromptTooLongError
 from .settings import ModelSettings
@@ -30,7 +30,7 @@ class LocalModel:
         except (OSError, ValueError, RuntimeError, AssertionError) as error:
             cause = str(error).strip().partition("\n")[0]
             remedy = "model.name takes the Hugging Face id or the folder of a chat model"
-            raise Halt(f"Cannot load {settings.name}; {remedy}. {cause}", BAD_INPUT) from error
+            raise SetupError(f"Cannot load {settings.name}; {remedy}. {cause}") from error
         self._batch_size = settings.batch_size
         self._waiting: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
         self._turn = threading.Lock()
@@ -66,7 +66,7 @@ class LocalModel:
             except PromptTooLongError as error:
                 request.reply.set_exception(ContextWindowExceededError(message=str(error)))
             except Exception as error:
-                request.reply.set_exception(Halt(f"The model's chat template refused the prompt: {error}", BAD_INPUT))
+                request.reply.set_exception(BadSetting(f"The model's chat template refused the prompt: {error}"))
         for group in groups.values():
             try:
                 for (request, _), reply in zip(group, self._generator.generate([p for _, p in group]), strict=True):

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..errors import BAD_INPUT, Halt, ProviderError
+from ..errors import BadSetting, Halt, ProviderError, SetupError
 from .completion import BLOCKED, FREE, WINDOW_FULL, Completion, Failure, Tokens, TransientError, WindowError
 from .settings import ModelSettings
 
@@ -17,6 +17,7 @@ _OUTAGES = ("error", "abort", "aborted", "insufficient_system_resource")
 _FILTERED = re.compile(r"content_filter|refusal|safety|recitation|prohibited_content|blocklist|sensitive")
 # A gateway gave up on a server that may have gone on to finish, and to bill.
 _MAYBE_BILLED = (408, 502, 504, 520, 524)
+_DOWN = (502, 503, 521, 522, 523, 529)
 
 _REFUSED = re.compile(r"content_(policy|filter)|invalid_prompt|flagged|moderation", re.I)
 _BUSY = re.compile(r"rate_limit_exceeded|in_flight_budget", re.I)
@@ -111,18 +112,22 @@ class Response:
         if busy or status in (408, 409, 425, 429) or status >= 500:
             remedy = " Lower model.max_tokens or workers, or raise the account's limit." * (status == 413)
             delay = _RETRY_DELAY.search(content)
-            return TransientError(said + remedy, retry_after=float(delay[1]) if delay else self.retry_after)
+            wait = float(delay[1]) if delay else self.retry_after
+            # A 413 is for one request that is larger than the whole allowance, so waiting is no use.
+            if status == 429 or (busy and status != 413):
+                return TransientError(said, "limit", retry_after=wait)
+            return TransientError(said + remedy, "down" if status in _DOWN else None, retry_after=wait)
         if _TOO_LONG.search(content):
             return WindowError(said, *_window_and_prompt(message, self.max_tokens))
         if status == 413:
             return ProviderError(f"{said} Raise the limit on a request's size, in the server or its proxy.")
         if status in (401, 403) or _BAD_KEY.search(content):
             remedy = f"check {self.settings.api_key_env}" if self.key else "name its variable in model.api_key_env"
-            return Halt(f"The API key was refused; {remedy}. {said}", BAD_INPUT)
+            return SetupError(f"The API key was refused; {remedy}. {said}")
         if status in (404, 405) or status < 400:
-            return Halt(f"Check model.name and model.base_url, which usually ends in /v1. {said}", BAD_INPUT)
+            return SetupError(f"Check model.name and model.base_url, which usually ends in /v1. {said}")
         if _BAD_SETTING.search(content):
-            return Halt(f"The server refused a setting; change it under model. {said}", BAD_INPUT)
+            return BadSetting(f"The server refused a setting; change it under model. {said}")
         return ProviderError(said)
 
     def _quote(self, words: str) -> str:

@@ -6,33 +6,15 @@ from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from ..errors import InputError
+from ..records import Checked, Price
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
 _LOCAL_OPTIONS = {"top_k", "min_p", "repetition_penalty", "chat_template_kwargs"}
 # Each would change what a call costs or returns without the meter knowing.
 _RESERVED_OPTIONS = {*SAMPLING, "model", "messages", "n", "best_of", "stream", "max_completion_tokens"}
-
-
-class Checked(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-
-class Price(Checked):
-    """Dollars per million tokens."""
-
-    input: NonNegativeFloat | None = None
-    output: NonNegativeFloat | None = None
-
-    def of(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
-        """The cost in dollars; None if a price or a count that matters is unknown."""
-        if self.input == self.output == 0 or input_tokens == output_tokens == 0:
-            return 0.0
-        if self.input is None or self.output is None or input_tokens is None or output_tokens is None:
-            return None
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
 
 
 class ModelSettings(Checked):
@@ -52,7 +34,7 @@ class ModelSettings(Checked):
     base_url: str | None
     api_key_env: str | None
     timeout: PositiveFloat
-    retries: int = Field(ge=0)
+    retries: NonNegativeInt | None
     rpm: PositiveFloat | None
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"]
     unsupported: tuple[str, ...]
@@ -63,6 +45,7 @@ class ModelSettings(Checked):
     # The configuration that an earlier release stored lacks these.
     instructions: Literal["system", "user"] = "system"
     endings: tuple[str | None, ...] = ()
+    patience: PositiveFloat = 300
 
     @model_validator(mode="after")
     def _reaches_the_model(self) -> Self:
@@ -109,14 +92,15 @@ class ModelSettings(Checked):
     def url(self) -> str:
         return (self.base_url or "").rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
 
+    def check_key_name(self) -> None:
+        name = self.api_key_env
+        if name and not (name.replace("_", "").isalnum() and (name.isupper() or name in os.environ)):
+            # It may be the key itself, so it is not repeated.
+            raise InputError("model.api_key_env takes the name of a variable that is set, such as MY_KEY, never a key.")
+
     def api_key(self) -> str | None:
         if not self.api_key_env:
             return None
-        if not self.api_key_env.replace("_", "").isalnum() or (
-            not self.api_key_env.isupper() and self.api_key_env not in os.environ
-        ):
-            # It may be the key itself, so it is not repeated.
-            raise InputError("model.api_key_env takes the name of a variable that is set, such as MY_KEY, never a key.")
         key = os.environ.get(self.api_key_env, "").strip()
         if not (key and key.isascii() and key.isprintable()):
             raise InputError(f"{self.name} needs an API key. Set it with: export {self.api_key_env}=...")

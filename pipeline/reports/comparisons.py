@@ -95,7 +95,7 @@ def _pair(panel: Panel, name: str, base: str) -> Comparison | None:
 
 
 def _mean(series: Series, key: Key) -> float:
-    return statistics.fmean(row["score"] for _, row in series.by_instance[key])
+    return statistics.fmean(row.points for _, row in series.by_instance[key])
 
 
 def comparison_table(comparisons: Sequence[Comparison]) -> Table:

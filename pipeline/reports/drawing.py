@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from ..cli.console import printable
+from ..text import printable
 from .pooling import Series
 
 _MARKERS = "osD^vP"

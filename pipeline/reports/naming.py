@@ -64,10 +64,17 @@ def _tell_apart_what_settings_do_not(names: dict[StoredRun, Names], axes: Sequen
                     names[run][dimension] += f" {trait}={value(run)}"
 
     def short(trait: str) -> Callable[[StoredRun], str]:
-        return lambda run: str(run.about["digests"].get(trait))[:6]
+        return lambda run: str(run.about.digests.get(trait))[:6]
 
     mark("model", "weights", short("weights"), lambda run: None)
-    mark("dataset", "data", short("data"), lambda run: "dataset.seeded" in run.params and run.params["data_seed"])
+
+    def data(run: StoredRun) -> str:
+        age = " (latest)" if latest[names_before[run]] == run.about.digests["data"] else " (earlier)"
+        return short("data")(run) + age * ("dataset.seeded" not in run.params)
+
+    names_before = {run: names[run]["dataset"] for run in names}
+    latest = {names_before[run]: run.about.digests["data"] for run in sorted(names, key=lambda run: run.updated)}
+    mark("dataset", "data", data, lambda run: "dataset.seeded" in run.params and run.params["data_seed"])
     mark("dataset", "grader", short("grader"), lambda run: None)
     for run in names:
         names[run]["dataset"] += " (calibration split)" * (run.params["split"] == "calibration" and "split" not in axes)
@@ -77,4 +84,4 @@ def _tell_apart_what_settings_do_not(names: dict[StoredRun, Names], axes: Sequen
     for group in grouped(names, lambda run: (*names[run].values(), *map(run.params.get, axes))).values():
         if len({tuple(map(run.params.get, _SEEDS)) for run in group}) < len(group):
             for run in group:
-                names[run]["strategy"] += f" run={run.about['fingerprint'][:6]}"
+                names[run]["strategy"] += f" run={run.about.fingerprint[:6]}"

@@ -23,12 +23,12 @@ def task_records(panels: Sequence[Panel]) -> list[Record]:
                     parts.setdefault(name, {})[f"{panel.dataset}/{task}"] = part
         scores = {name: {task: part.score for task, part in by_task.items()} for name, by_task in parts.items()}
         runs = [run for panel in own for series in panel.shared.values() for run in series.runs]
-        with_bbeh = any(is_bbeh(run.about["choices"], run.params.get("dataset.grader")) for run in runs)
+        with_bbeh = any(is_bbeh(run.about) for run in runs)
         tasks = {task for by_task in scores.values() for task in by_task}
         whole = {name: by_task for name, by_task in scores.items() if by_task.keys() == tasks and len(tasks) > 1}
         normalized = normalized_scores(whole)
         for name, by_task in whole.items():
-            accuracies = all(0 <= row["score"] <= 1 for panel in own if panel.shared for row in panel.shared[name].rows)
+            accuracies = all(0 <= row.points <= 1 for panel in own if panel.shared for row in panel.shared[name].rows)
             harmonic = harmonic_mean(by_task.values(), with_bbeh=with_bbeh) if accuracies else None
             records.append(
                 {
@@ -65,11 +65,9 @@ def rank_records(by_task: Sequence[Record]) -> list[Record]:
 def amortised_records(panels: Sequence[Panel]) -> list[Record]:
     records = []
     for panel in panels:
-        each = {
-            name: series.use("dollars") for name, series in panel.shared.items() if not series.runs[0].about.get("fit")
-        }
+        each = {name: series.use("dollars") for name, series in panel.shared.items() if not series.runs[0].about.fit}
         for name, series in panel.shared.items():
-            costs = [run.cost_of(run.about["fit"]) for run in series.runs if run.about.get("fit")]
+            costs = [run.about.fit.dollars(run.about.price) for run in series.runs if run.about.fit]
             if not costs or None in costs:
                 continue
             cost = statistics.fmean(cost or 0 for cost in costs)
@@ -82,7 +80,7 @@ def amortised_records(panels: Sequence[Panel]) -> list[Record]:
                 "N": n,
             }
             # Only a policy costs nothing more for each instance.
-            rivals = {} if any(row["calls"] for row in series.rows) else each
+            rivals = {} if any(row.calls for row in series.rows) else each
             even = {f"break-even against {rival}": cost / dollars for rival, dollars in rivals.items() if dollars}
             records.append(record | {"amortised_dollars": cost / n} | even)
     return records

@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from ..cli.console import printable
 from ..store.stored import StoredRun
+from ..text import printable
 from .comparisons import Comparison
 from .formats import Table
 
@@ -52,12 +52,12 @@ def _disagreements(comparisons: Sequence[Comparison]) -> list[dict[str, Any]]:
             ):
                 # Of several seeds, show those that make the gap.
                 attempts = comparison.panel.whole[name].by_instance[key]
-                run, row = (max if ahead else min)(attempts, key=lambda attempt: attempt[1]["score"])
-                sides.append((name, wanted.setdefault(run, {}).setdefault(row["id"], {})))
+                run, row = (max if ahead else min)(attempts, key=lambda attempt: attempt[1].points)
+                sides.append((name, wanted.setdefault(run, {}).setdefault(row.id, {})))
             cases.append(sides)
         if cases:
             pairs.append({"comparison": comparison, "total": len(differing), "cases": cases})
     for run, rows in wanted.items():
-        for row in run.whole_rows():
-            rows.get(row["id"], {}).update(row)
+        for whole in run.whole():
+            rows.get(whole.id, {}).update(whole)
     return pairs

@@ -100,7 +100,7 @@ def _score(series: Series) -> float:
 
 
 def _code_use(series: Series) -> float:
-    return statistics.fmean(row["metrics"].get("used_code", row["program_quality"] is not None) for row in series.rows)
+    return statistics.fmean(row.metrics.get("used_code", row.program_quality is not None) for row in series.rows)
 
 
 def _by_tag(tag: str, measure: Callable[[Series], float], panel: Panel) -> dict[str, Line]:

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
-from ..engine.cell import NO_MODEL
-from ..store.journal import Row
-from ..store.stored import StoredRun, natural
+from ..records import NO_MODEL, Result, Usage
+from ..store.stored import StoredRun
+from ..text import natural
 from .naming import Names, grouped, name_runs
 
 _KINDS_SHOWN = 2
@@ -18,31 +18,31 @@ _KINDS_SHOWN = 2
 Key = tuple[str, str]  # the data's digest, and an id in it
 
 
-def key_of(run: StoredRun, row: Row) -> Key:
-    return run.about["digests"]["data"], row["id"]
+def key_of(run: StoredRun, row: Result) -> Key:
+    return run.about.digests["data"], row.id
 
 
-def question_of(run: StoredRun, row: Row) -> Hashable:
+def question_of(run: StoredRun, row: Result) -> Hashable:
     """The same wherever a question occurs. A row that has only its id to go by may be of data that a seed drew."""
-    by_id = row["question_key"] == f"id {row['id']}"
-    return key_of(run, row) if by_id and row["group"] else row["question_key"]
+    by_id = row.question_key == f"id {row.id}"
+    return key_of(run, row) if by_id and row.group else row.question_key
 
 
-def clusters_of(results: Iterable[tuple[StoredRun, Row]]) -> list[Hashable]:
+def clusters_of(results: Iterable[tuple[StoredRun, Result]]) -> list[Hashable]:
     """A group's name holds within its own data only."""
     return clusters(
-        (question_of(run, row), row["group"] and (run.about["digests"]["data"], row["group"])) for run, row in results
+        (question_of(run, row), row.group and (run.about.digests["data"], row.group)) for run, row in results
     )
 
 
-def failures_in(rows: Iterable[Row]) -> Counter[str]:
-    return Counter(row["failure"] for row in rows if row["failure"])
+def failures_in(rows: Iterable[Result]) -> Counter[str]:
+    return Counter(row.failure for row in rows if row.failure)
 
 
 @dataclass(frozen=True)
 class Series:
     runs: Sequence[StoredRun]
-    results: Sequence[tuple[StoredRun, Row]]
+    results: Sequence[tuple[StoredRun, Result]]
 
     @classmethod
     def of(cls, runs: Sequence[StoredRun]) -> "Series":
@@ -50,24 +50,24 @@ class Series:
         results = []
         for replicates in grouped((run for run in runs if run.rows), lambda run: run.params["data_seed"]).values():
             common = set.intersection(*(set(run.rows) for run in replicates))
-            results += [(run, row) for run in replicates for row in run.rows.values() if row["id"] in common]
+            results += [(run, row) for run in replicates for row in run.rows.values() if row.id in common]
         return cls(runs, results)
 
-    def where(self, keep: Callable[[StoredRun, Row], bool]) -> "Series":
+    def where(self, keep: Callable[[StoredRun, Result], bool]) -> "Series":
         return replace(self, results=[result for result in self.results if keep(*result)])
 
     def tagged(self, tag: str) -> dict[str, "Series"]:
         parts = grouped(
-            (result for result in self.results if tag in result[1]["tags"]), lambda result: result[1]["tags"][tag]
+            (result for result in self.results if tag in result[1].tags), lambda result: result[1].tags[tag]
         )
         return {value: replace(self, results=parts[value]) for value in sorted(parts, key=natural)}
 
     @cached_property
-    def by_instance(self) -> dict[Key, list[tuple[StoredRun, Row]]]:
+    def by_instance(self) -> dict[Key, list[tuple[StoredRun, Result]]]:
         return grouped(self.results, lambda result: key_of(*result))
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[Result]:
         return [row for _, row in self.results]
 
     @cached_property
@@ -93,35 +93,32 @@ class Series:
 
     @cached_property
     def score(self) -> float:
-        return statistics.fmean(row["score"] for row in self.rows)
+        return statistics.fmean(row.points for row in self.rows)
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return mean_interval([row["score"] for row in self.rows], clusters_of(self.results))
+        return mean_interval([row.points for row in self.rows], clusters_of(self.results))
 
     @property
     def spread(self) -> float | None:
         """The standard deviation of the seeds' scores."""
         by_run = grouped(self.results, lambda result: result[0]).values()
-        means = [statistics.fmean(row["score"] for _, row in results) for results in by_run]
+        means = [statistics.fmean(row.points for _, row in results) for results in by_run]
         return statistics.stdev(means) if len(means) > 1 else None
 
     def use(self, unit: str) -> float | None:
         """Dollars, tokens or calls for one instance, with its share of any learning. None if any part is unknown."""
         amounts = []
         for run, results in grouped(self.results, lambda result: result[0]).items():
-            amounts += [_amount(run, row, unit) for _, row in results]
-            if (fit := run.about.get("fit")) is not None:
+            amounts += [_amount(run, row.usage, unit) for _, row in results]
+            if (fit := run.about.fit) is not None:
                 learning = _amount(run, fit, unit)
                 amounts.append(None if learning is None else learning * len(results) / run.expected)
         return None if None in amounts else sum(amount or 0 for amount in amounts) / len(self.results)
 
 
-def _amount(run: StoredRun, used: Row, unit: str) -> float | None:
-    if unit == "tokens":
-        counts = used["input_tokens"], used["output_tokens"]
-        return None if None in counts else sum(counts)
-    return run.cost_of(used) if unit == "dollars" else used["calls"]
+def _amount(run: StoredRun, used: Usage, unit: str) -> float | None:
+    return used.dollars(run.about.price) if unit == "dollars" else used.tokens if unit == "tokens" else used.calls
 
 
 def on_shared(rivals: Sequence[Series]) -> list[Series]:

@@ -18,19 +18,8 @@ from .plots import draw_plots
 from .pooling import Panel, panels_of
 from .scores import score_cells, score_tables
 
-_INSTANCE_COLUMNS = (
-    "id",
-    "group",
-    "score",
-    "answer",
-    "gold",
-    "failure",
-    "program_quality",
-    "calls",
-    "input_tokens",
-    "output_tokens",
-)
-_TRACE_KEYS = ("id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps")
+_INSTANCE_COLUMNS = "id group score answer gold failure program_quality calls input_tokens output_tokens".split()
+_TRACE_KEYS = {"id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps"}
 _OVER_TASKS = "Only strategies that have every task. The normalized score is the mean percentage of each task's best."
 _OVER_MODELS = "By normalized score. In the average rank, a strategy that a model did not run comes last."
 _OUTDATED = (
@@ -40,6 +29,8 @@ _OUTDATED = (
 _AMORTISED = (
     "The cost of learning, spread over N instances, and the number of instances at which prompting costs as much."
 )
+
+Records = dict[str, list[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -51,8 +42,8 @@ class Options:
     traces: bool
 
 
-def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> tuple[list[Table], list[str]]:
-    """Returns the tables, and the warnings that go with them."""
+def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> tuple[list[Table], list[str], Records]:
+    """Returns the tables, the warnings that go with them, and the records of each CSV file."""
     cells, panels = score_cells(runs, options.rows, options.columns), panels_of(runs)
     comparisons, refusals = compare_all(panels, options.baseline)
     if outdated := sum(run.is_outdated for run in runs):
@@ -83,7 +74,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> t
             run.folder.name: {
                 "scored": len(run.rows),
                 "expected": run.expected,
-                **{k: run.about[k] for k in ("params", "digests", "price")},
+                **run.about.model_dump(include={"params", "digests", "price"}),
             }
             for run in runs
         },
@@ -100,7 +91,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> t
         write_whole(folder / name, text)
     if options.traces:
         _write_traces(runs, folder / "traces.jsonl")
-    return tables, refusals
+    return tables, refusals, records
 
 
 def _best_unit(panels: Sequence[Panel]) -> str:
@@ -119,10 +110,10 @@ def _instance_records(runs: Sequence[StoredRun]) -> list[dict[str, Any]]:
     return [
         {
             **_about(run, names),
-            **{column: row[column] for column in _INSTANCE_COLUMNS},
-            "cost": run.cost_of(row),
-            "seconds": round(row["seconds"], 3),
-            **{f"tag.{tag}": value for tag, value in row["tags"].items()},
+            **{column: getattr(row, column) for column in _INSTANCE_COLUMNS},
+            "cost": row.usage.dollars(run.about.price),
+            "seconds": round(row.seconds, 3),
+            **{f"tag.{tag}": value for tag, value in row.tags.items()},
         }
         for run, names in name_runs(runs).items()
         for row in run.rows.values()
@@ -132,6 +123,6 @@ def _instance_records(runs: Sequence[StoredRun]) -> list[dict[str, Any]]:
 def _write_traces(runs: Sequence[StoredRun], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         for run, names in name_runs(runs).items():
-            for row in run.whole_rows():
-                if row["steps"]:
-                    print(json.dumps(_about(run, names) | {key: row[key] for key in _TRACE_KEYS}), file=file)
+            for row in run.whole():
+                if row.steps:
+                    print(json.dumps(_about(run, names) | row.model_dump(include=_TRACE_KEYS)), file=file)

@@ -6,7 +6,8 @@ from typing import Any
 
 from ..analysis.intervals import in_brackets
 from ..errors import InputError
-from ..store.stored import StoredRun, natural
+from ..store.stored import StoredRun
+from ..text import natural
 from .formats import Table
 from .naming import DIMENSIONS, Names, grouped
 from .pooling import Series, on_shared, placed
@@ -81,7 +82,7 @@ def score_cells(runs: Sequence[StoredRun], rows: str, columns: str) -> list[Scor
 
 def _is_tag(axis: str, runs: Sequence[StoredRun]) -> bool:
     keys = {key for run in runs for key in run.params}
-    tags = {tag for run in runs for row in run.rows.values() for tag in row["tags"]}
+    tags = {tag for run in runs for row in run.rows.values() for tag in row.tags}
     if axis not in keys | tags:
         raise InputError(f"These runs have no key or tag {axis}. They have: {', '.join(sorted(tags) + sorted(keys))}.")
     return axis not in keys
@@ -91,7 +92,7 @@ def _by_tags(place: Names, series: Series, tags: Sequence[str]) -> Iterator[tupl
     if not tags:
         yield place, series
         return
-    untagged = series.where(lambda _, row: tags[0] not in row["tags"])
+    untagged = series.where(lambda _, row: tags[0] not in row.tags)
     parts = series.tagged(tags[0]) | ({_NOT_SET: untagged} if untagged.results or not series.results else {})
     for value, part in parts.items():
         yield from _by_tags(place | {tags[0]: value}, part, tags[1:])

@@ -1,50 +1,63 @@
-"""results.jsonl: one row for each finished instance, appended at once. The last row of an id counts."""
+"""results.jsonl: one line for each finished instance, appended at once. The last line of an id counts."""
 
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
 
+from ..records import Result
 from ..storage import RecordReader, append_record, digest
 from .layout import RESULTS_FILE
 
-Row = dict[str, Any]  # docs/formats.md lists the keys
+_BULK: dict[str, object] = {"steps": [], "question": "", "program": None}
 
 
-def _question_key(row: Row) -> str:
-    """For a row of release 0.1, which has none. It kept no image, and a world's text only if a model saw it."""
-    with_image = any("[image]" in message["content"] for step in row["steps"] for message in step.get("messages", ()))
-    return digest(row["question"])[:16] if row["question"] and not with_image else f"id {row['id']}"
+def whole_results(folder: Path) -> Iterator[Result]:
+    """Every line, replaced ones too."""
+    return map(Result.model_validate, RecordReader(folder / RESULTS_FILE))
+
+
+def _question_key(result: Result) -> str:
+    """For a line of release 0.1, which has none. It kept no image, and a world's text only if a model saw it."""
+    with_image = any("[image]" in message["content"] for step in result.steps for message in step.get("messages", ()))
+    return digest(result.question)[:16] if result.question and not with_image else f"id {result.id}"
 
 
 class Journal:
-    """Keeps the rows in memory without their steps, which are most of their size."""
+    """Keeps the results in memory without their texts, which are most of their size."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / RESULTS_FILE
-        self.rows: dict[str, Row] = {}
-        for row in RecordReader(self.path):
-            self._keep(row)
+        self._path = folder / RESULTS_FILE
+        self.results: dict[str, Result] = {}
+        for result in whole_results(folder):
+            self._keep(result)
 
     def is_scored(self, instance_id: str) -> bool:
-        return instance_id in self.rows and self.rows[instance_id]["status"] == "ok"
+        return instance_id in self.results and self.results[instance_id].status == "ok"
 
     def is_settled(self, instance_id: str, since: float) -> bool:
         """A provisional score is tried again once by each command, since the server may have been put right."""
-        row = self.rows.get(instance_id, {})
-        return self.is_scored(instance_id) and not (row.get("provisional") and row["started"] < since)
+        result = self.results.get(instance_id)
+        return bool(result and result.status == "ok" and not (result.provisional and result.started < since))
 
     @property
     def extent(self) -> int:
-        """The `limit` that would cover every scored row."""
-        return max((row["position"] + 1 for row in self.rows.values() if row["status"] == "ok"), default=0)
+        """The `limit` that covers every score, but for those that `ids` picked from further on."""
+        chosen = {result.position: result.chosen for result in self.results.values() if result.status == "ok"}
+        extent = max((position + 1 for position in chosen if not chosen[position]), default=0)
+        while extent in chosen:
+            extent += 1
+        return extent
 
-    def first(self, count: int) -> list[Row]:
-        """The rows of the first `count` instances, in order."""
-        return sorted((row for row in self.rows.values() if row["position"] < count), key=lambda row: row["position"])
+    def covering(self, count: int, ids: Collection[str] | None) -> list[Result]:
+        """The results of `ids`, or with None of the first `count` instances, in order."""
+        wanted = set(ids or ())
+        found = (one for one in self.results.values() if (one.id in wanted if wanted else one.position < count))
+        return sorted(found, key=lambda result: result.position)
 
-    def append(self, row: Row) -> None:
-        append_record(self.path, row)
-        self._keep(row)
+    def append(self, result: Result) -> None:
+        unset = {name for name in ("error", "judgement", "chosen") if not getattr(result, name)}
+        append_record(self._path, result.model_dump(exclude=unset))
+        self._keep(result)
 
-    def _keep(self, row: Row) -> None:
-        kept = {key: value for key, value in row.items() if key not in ("steps", "question", "program")}
-        self.rows[row["id"]] = kept | {"question_key": row.get("question_key") or _question_key(row)}
+    def _keep(self, result: Result) -> None:
+        key = result.question_key or _question_key(result)
+        self.results[result.id] = result.model_copy(update=_BULK | {"question_key": key})

@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 
 from thinkrun.modules import Problem
 
-from ..cli.console import note
 from ..errors import InputError
+from ..notices import note
 from ..records import Instance
 from .downloads import Source, listed_paths
 from .tables import read_rows

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from ..cli.console import note
 from ..errors import InputError
+from ..notices import note
 
 _GITHUB = "https://raw.githubusercontent.com"
 

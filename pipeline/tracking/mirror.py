@@ -1,215 +1,220 @@
-"""The helper process that copies runs into MLflow: one update a line in, null or an error out.
+"""Copying runs into MLflow, in the helper process.
 
 Every update can be applied again, so a run that is killed at any point ends as one MLflow run with each trace once.
 """
 
 import itertools
 import json
-import sys
+import shutil
+import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from mlflow.entities import Dataset, DatasetInput
+from mlflow.entities import Dataset, DatasetInput, Run
 
-from ..models.settings import Price
+from ..errors import InputError
+from ..records import PricedUsage, Result, Summary
 from ..storage import RecordReader, locked
-from ..store.layout import CONFIG_FILE, FIT_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER
+from ..store.layout import CONFIG_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER, read_fit
+from ..store.stored import StoredRun
+from ..text import one_line
 from .store import Store
 from .traces import spans_of, trace_id
-from .views import Figures, RunView, SweepView, Update
+from .views import Figures, RunView, View
 
 _TRACES_A_BATCH = 50
-_TABLE_COLUMNS = (
-    "id",
-    "status",
-    "score",
-    "answer",
-    "gold",
-    "failure",
-    "calls",
-    "input_tokens",
-    "output_tokens",
-    "seconds",
-)
-_TOTALS = ("calls", "input_tokens", "output_tokens", "reasoning_tokens", "truncated", "seconds", "cost")
+_TABLE_COLUMNS = "id status score answer gold failure calls input_tokens output_tokens seconds error".split()
+
+_running: dict[str, Store] = {}
+_applying = threading.Lock()
 
 
 class MirroredRun:
-    def __init__(self, store: Store, view: RunView) -> None:
+    def __init__(self, store: Store, view: RunView, parent: str | None) -> None:
+        run, is_new = store.open_run(view)
         self._store, self._view = store, view
-        self._price = Price(input=view.price[0], output=view.price[1])
-        self._experiment_id, self._run_id = store.open_run(view)
+        self._experiment_id, self._run_id = run.info.experiment_id, run.info.run_id
         self._journal = RecordReader(view.folder / RESULTS_FILE)
-        self._traced = set(self._stored_traces())
-        self._provisional: dict[str, dict[str, Any]] = {}
+        self._traced = set() if is_new else set(_stored_traces(store, run))
+        self._earlier_metrics = list(run.data.metrics)
+        self._provisional: dict[str, Result] = {}
         self._replaced: set[str] = set()
-        tags = {**view.tags, "folder": str(view.folder)}
-        logged = store.client.get_run(self._run_id).data
         # A run has one parent, so it stays under the first sweep that used it, with the name that it has there.
-        joins_sweep = view.sweep and "mlflow.parentRunId" not in logged.tags
-        if view.sweep and joins_sweep:
-            parent = view.sweep.model_copy(update={"experiment": view.experiment})
-            _, tags["mlflow.parentRunId"] = store.open_run(parent)
-        store.log(self._run_id, params={} if logged.params else view.params, tags=tags)
-        store.client.update_run(self._run_id, "RUNNING", view.name if joins_sweep else None)
+        joins = {"mlflow.parentRunId": parent} if parent and "mlflow.parentRunId" not in run.data.tags else {}
+        params = {} if run.data.params else view.summary.params
+        store.log(self._run_id, params=params, tags={**view.tags, "folder": str(view.folder), **joins})
+        _running[self._run_id] = store
+        if not is_new:
+            store.client.update_run(self._run_id, "RUNNING", view.name if joins else None)
         source = json.dumps({"uri": view.tags.get("dataset.path")})
-        store.client.log_inputs(
-            self._run_id, [DatasetInput(Dataset(view.params["dataset"], view.data_digest, "local", source))]
-        )
+        dataset = Dataset(view.summary.params["dataset"], view.summary.digests["data"], "local", source)
+        store.client.log_inputs(self._run_id, [DatasetInput(dataset)])
 
     def send_traces(self) -> None:
         """An instance that had an error gets its trace once it is scored. One that made no call gets none."""
-        self._send(self._final_rows())
+        self._send(self._final_results())
 
-    def _final_rows(self) -> Iterator[dict[str, Any]]:
-        """Provisional rows are held back until the run ends, since a later row may take their place."""
-        for row in self._journal:
-            if replaced := self._provisional.pop(row["id"], None):
-                self._replaced.add(trace_id(self._run_id, replaced))
-            if row["status"] == "ok" and row["calls"]:
-                if row.get("provisional"):
-                    self._provisional[row["id"]] = row
-                else:
-                    yield row
-
-    def _send(self, rows: Iterable[dict[str, Any]]) -> None:
-        new = (row for row in rows if trace_id(self._run_id, row) not in self._traced)
-        while batch := list(itertools.islice(new, _TRACES_A_BATCH)):
-            spans = [
-                span for row in batch for span in spans_of(row, self._run_id, self._view.params["model"], self._price)
-            ]
-            self._store.tracing.log_spans(self._experiment_id, spans)
-            self._store.client.link_traces_to_run([trace_id(self._run_id, row) for row in batch], self._run_id)
-
-    def finish(self, summary: dict[str, Any]) -> None:
-        client, metrics = self._store.client, _metrics(summary)
-        self._send(self._provisional.values())
-        if stale := sorted(self._replaced & self._traced):
-            client.delete_traces(self._experiment_id, trace_ids=stale)
-        earlier = client.get_run(self._run_id).data.metrics
+    def finish(self, view: RunView) -> None:
+        """The figures go first, so that a store which refuses traces still has the score."""
+        client, summary = self._store.client, view.summary
         # A metric cannot be removed, so the count of a failure that is gone is set back.
-        cleared = {name: 0.0 for name in earlier if name.startswith("failures/")}
-        self._store.log(self._run_id, metrics=cleared | metrics, tags={"complete": str(summary["complete"]).lower()})
-        self._store.log_tables(self._run_id, {"results.json": self._table(summary["expected"])})
-        client.log_text(self._run_id, json.dumps(summary, indent=2), SUMMARY_FILE)
-        client.log_artifact(self._run_id, str(self._view.folder / CONFIG_FILE))
-        self._log_what_was_learned(summary)
-        client.set_terminated(self._run_id, "FINISHED" if summary["complete"] else "FAILED")
-
-    def _log_what_was_learned(self, summary: dict[str, Any]) -> None:
-        client, folder = self._store.client, self._view.folder
-        if (path := folder / FIT_FILE).exists():
-            fit = json.loads(path.read_bytes())
-            learned = {"answer": fit["learned"], "gold": None, "score": None, "failure": None}
-            self._send(
-                [{**fit, **learned, "id": "(learning)", "question": f"{len(fit['instances'])} calibration instances"}]
-            )
-        for step, version in enumerate(summary["versions"]):
-            self._store.log(
-                self._run_id,
-                metrics={f"version/{name}": version[name] for name in ("train_score", "test_score")},
-                step=step,
-            )
-        for path in (folder / POLICY_FILE, folder / VERSIONS_FOLDER):
-            if path.exists():
+        cleared = {name: 0.0 for name in self._earlier_metrics if name.startswith("failures/")}
+        tags = view.tags | {"complete": str(summary.complete).lower()}
+        self._store.log(self._run_id, metrics=cleared | _metrics(summary), tags=tags)
+        for step, version in enumerate(summary.versions):
+            scores = {"version/train_score": version.train_score, "version/test_score": version.test_score}
+            self._store.log(self._run_id, metrics=scores, step=step)
+        try:
+            self._store.log_tables(self._run_id, {"results.json": _table(view)})
+            client.log_text(self._run_id, json.dumps(summary.model_dump(), indent=2), SUMMARY_FILE)
+            for path in filter(Path.exists, map(view.folder.joinpath, (CONFIG_FILE, POLICY_FILE, VERSIONS_FOLDER))):
                 client.log_artifact(self._run_id, str(path))
+            self.send_traces()
+            self._send([*self._provisional.values(), *_learning(view.folder)])
+            if stale := sorted(self._replaced & self._traced):
+                client.delete_traces(self._experiment_id, trace_ids=stale)
+        finally:
+            client.set_terminated(self._run_id, "FINISHED" if summary.complete else "FAILED")
+            _running.pop(self._run_id, None)
 
-    def _table(self, expected: int) -> list[dict[str, Any]]:
-        rows = {}
-        for row in RecordReader(self._view.folder / RESULTS_FILE):
-            if row["position"] < expected:
-                rows[row["position"]] = {
-                    **{name: row[name] for name in _TABLE_COLUMNS},
-                    "cost": self._price.of(row["input_tokens"], row["output_tokens"]),
-                    "error": row.get("error"),
-                    "question": row["question"][:500],
-                    **{f"tag.{name}": value[:200] for name, value in row["tags"].items()},
-                }
-        return [rows[position] for position in sorted(rows)]
+    def _final_results(self) -> Iterator[Result]:
+        """Provisional ones are held back until the run ends, since a later one may take their place."""
+        for result in map(Result.model_validate, self._journal):
+            if replaced := self._provisional.pop(result.id, None):
+                self._replaced.add(trace_id(self._run_id, replaced))
+            if result.status == "ok" and result.calls:
+                if result.provisional:
+                    self._provisional[result.id] = result
+                else:
+                    yield result
 
-    def _stored_traces(self) -> Iterator[str]:
-        token = None
-        while True:
-            page = self._store.client.search_traces(
-                locations=[self._experiment_id],
-                run_id=self._run_id,
-                include_spans=False,
-                max_results=500,
-                page_token=token,
-            )
-            yield from (trace.info.trace_id for trace in page)
-            if not (token := page.token):
-                return
+    def _send(self, results: Iterable[Result]) -> None:
+        new, about = (one for one in results if trace_id(self._run_id, one) not in self._traced), self._view.summary
+        while batch := list(itertools.islice(new, _TRACES_A_BATCH)):
+            spans = [span for one in batch for span in spans_of(one, self._run_id, about.params["model"], about.price)]
+            self._store.tracing.log_spans(self._experiment_id, spans)
+            self._store.client.link_traces_to_run([trace_id(self._run_id, one) for one in batch], self._run_id)
 
 
-def _metrics(summary: dict[str, Any]) -> dict[str, float | None]:
-    low, high = summary["interval"] or (None, None)
+def _learning(folder: Path) -> Iterator[Result]:
+    if fit := read_fit(folder):
+        question = f"{len(fit.instances)} calibration instances"
+        shown = {"id": "(learning)", "question": question, "answer": fit.learned, "gold": None}
+        yield Result.model_construct(**dict(fit) | shown)
+
+
+def _table(view: RunView) -> list[dict[str, Any]]:
+    rows = {
+        result.position: {
+            **{name: getattr(result, name) for name in _TABLE_COLUMNS},
+            "cost": result.usage.dollars(view.summary.price),
+            "question": result.question[:500],
+            **{f"tag.{name}": value[:200] for name, value in result.tags.items()},
+        }
+        for result in StoredRun(view.folder, view.summary, as_asked=True).whole(errors=True)
+    }
+    return [rows[position] for position in sorted(rows)]
+
+
+def _stored_traces(store: Store, run: Run) -> Iterator[str]:
+    token, where = None, {"locations": [run.info.experiment_id], "run_id": run.info.run_id}
+    while True:
+        page = store.client.search_traces(**where, include_spans=False, max_results=500, page_token=token)
+        yield from (trace.info.trace_id for trace in page)
+        if not (token := page.token):
+            return
+
+
+def _metrics(summary: Summary) -> dict[str, float | None]:
+    figures, (low, high) = summary.model_dump(), summary.interval or (None, None)
+    parts = {name: figures[name] or {} for name in ("programs", "routes", "gains", "fit", "failures")}
+    parts |= {"mean": summary.metrics} | {f"stage/{stage}": usage for stage, usage in figures["by_stage"].items()}
+    for tag, values in summary.by_tag.items():
+        parts[f"score_by/{tag}"] = {value: scored.score for value, scored in values.items()}
     return {
-        **{name: summary[name] for name in ("score", "n", "errors", "paid", "harmonic_mean", *_TOTALS)},
         **{
-            f"{part}/{name}": value
-            for part in ("programs", "routes", "gains", "fit", "break_even")
-            for name, value in (summary[part] or {}).items()
+            name: figures[name] for name in ("score", "n", "errors", "paid", "harmonic_mean", *PricedUsage.model_fields)
         },
+        **{f"{part}/{name}": value for part, named in parts.items() for name, value in named.items()},
         "score_low": low,
         "score_high": high,
-        "cost_per_instance": summary["cost"] / summary["n"] if summary["cost"] is not None and summary["n"] else None,
-        **{f"failures/{kind}": count for kind, count in summary["failures"].items()},
-        **{f"mean/{name}": value for name, value in summary["metrics"].items()},
-        **{f"stage/{stage}/{name}": usage[name] for stage, usage in summary["by_stage"].items() for name in _TOTALS},
-        **{
-            f"score_by/{tag}/{value}": figures["score"]
-            for tag, values in summary["by_tag"].items()
-            for value, figures in values.items()
-        },
+        "cost_per_instance": summary.cost / summary.n if summary.cost is not None and summary.n else None,
     }
 
 
-def _log_figures(store: Store, view: SweepView, figures: Figures) -> None:
-    run_id = store.open_run(view)[1]
-    logged = store.client.get_run(run_id).data.params
-    store.log(run_id, params={} if logged else figures.params, metrics=figures.metrics, tags=view.tags)
-    store.log_tables(run_id, figures.tables)
-    for path in figures.files:
-        store.client.log_artifact(run_id, str(path))
-    store.client.set_terminated(run_id, "FINISHED" if figures.complete else "FAILED")
+class _Mirror:
+    """What is kept for the length of one command."""
+
+    def __init__(self, uri: str, output_dir: Path) -> None:
+        self._store, self._output_dir = Store(uri, output_dir), output_dir
+        self._following: dict[tuple[str, str], MirroredRun] = {}
+        self._parents: dict[tuple[str, str], str] = {}
+
+    def show_run(self, view: RunView) -> None:
+        with locked(view.folder / ".tracking"):
+            # Taken out first, so that after a failure the next update looks again at what the store holds.
+            run = self._following.pop(key := (view.experiment, view.key), None)
+            run = run or MirroredRun(self._store, view, self._parent(view))
+            if view.has_ended:
+                run.finish(view)
+            else:
+                run.send_traces()
+                self._following[key] = run
+
+    def show_figures(self, figures: Figures) -> None:
+        store, run = self._store, self._store.open_run(figures)[0]
+        run_id, params = run.info.run_id, {} if run.data.params else figures.params
+        store.log(run_id, params=params, metrics=figures.metrics, tags=figures.tags)
+        store.log_tables(run_id, figures.tables)
+        for path in figures.files:
+            store.client.log_artifact(run_id, str(path))
+        # A sweep over tracking.experiment has a parent in each.
+        for parent in {run_id, *(parent for (_, key), parent in self._parents.items() if key == figures.key)}:
+            store.client.set_terminated(parent, "FINISHED" if figures.complete else "FAILED")
+            _running.pop(parent, None)
+
+    def forget(self, view: View) -> None:
+        if run := self._store.find_run(view):
+            traces = _stored_traces(self._store, run)
+            for batch in list(iter(lambda: list(itertools.islice(traces, 100)), [])):
+                self._store.client.delete_traces(run.info.experiment_id, trace_ids=batch)
+            self._store.client.delete_run(run.info.run_id)
+            shutil.rmtree(self._output_dir / "artifacts" / run.info.run_id, ignore_errors=True)
+
+    def _parent(self, view: RunView) -> str | None:
+        if view.sweep and (key := (view.experiment, view.sweep.key)) not in self._parents:
+            self._parents[key] = self._store.open_run(replace(view.sweep, experiment=view.experiment))[0].info.run_id
+            _running[self._parents[key]] = self._store
+        return self._parents[view.experiment, view.sweep.key] if view.sweep else None
 
 
-@lru_cache(maxsize=1)
-def _store(uri: str, output_dir: Path) -> Store:
-    return Store(uri, output_dir)
+@lru_cache(maxsize=4)
+def _mirror(uri: str, output_dir: Path, command: str) -> _Mirror:
+    return _Mirror(uri, output_dir)
 
 
-def _apply(update: Update, following: dict[str, MirroredRun]) -> None:
-    store, view = _store(update.uri, update.output_dir), update.view
-    if not isinstance(view, RunView):
-        _log_figures(store, view, update.figures or Figures())
-        return
-    with locked(view.folder / ".tracking"):
-        # Taken out first, so that after a failure the next update looks again at what the store holds.
-        key = update.uri + view.model_dump_json()
-        run = following.pop(key, None) or MirroredRun(store, view)
-        run.send_traces()
-        if update.summary is None:
-            following[key] = run
-        else:
-            run.finish(update.summary)
+def apply(uri: str, output_dir: Path, command: str, view: View) -> str | None:
+    try:
+        with _applying:
+            mirror = _mirror(uri, output_dir, command)
+            if isinstance(view, RunView):
+                mirror.show_run(view)
+            elif isinstance(view, Figures):
+                mirror.show_figures(view)
+            else:
+                mirror.forget(view)
+    except Exception as failure:
+        # Stores fail in many ways, and none of them may cost the run anything.
+        return one_line(failure.__cause__ if isinstance(failure, InputError) else failure, 300)
+    return None
 
 
-def main() -> None:
-    replies, sys.stdout = sys.stdout, sys.stderr
-    following: dict[str, MirroredRun] = {}
-    for line in sys.stdin:
-        try:
-            _apply(Update.model_validate_json(line), following)
-            error = None
-        except Exception as failure:
-            # Stores fail in many ways, and none of them may cost the run anything.
-            error = " ".join(str(failure).split())[:300] or type(failure).__name__
-        print(json.dumps(error), file=replies, flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def mark_killed() -> None:
+    """The command died without a word."""
+    with _applying:
+        for run_id, store in _running.items():
+            if store.client.get_run(run_id).info.status == "RUNNING":
+                store.client.set_terminated(run_id, "KILLED")

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.tracing.client import TracingClient
 
 from ..storage import locked
-from .views import SweepView, local_uri
+from .database import DATABASE_FILE, KEY_TAG, artifacts_uri, has_database, local_uri, settle_in
+from .views import View
 
-_KEY_TAG = "thinkrun.fingerprint"
 _MAX_VALUE_CHARACTERS = 5_000
 
 
@@ -27,21 +27,27 @@ class Store:
         self._output_dir, self._is_local = output_dir, uri == local_uri(output_dir)
         self._lock = output_dir / "locks" / "mlflow"
         with locked(self._lock):
-            if self._is_local and not (output_dir / "mlflow.db").exists():
-                _create_database(output_dir / "mlflow.db")
+            if self._is_local and has_database(output_dir):
+                settle_in(output_dir)
+            elif self._is_local:
+                _create_database(output_dir / DATABASE_FILE)
             self.client, self.tracing = MlflowClient(uri), TracingClient(uri)
+        self._experiments: dict[str, str] = {}
 
-    def open_run(self, view: SweepView) -> tuple[str, str]:
-        """The ids of the view's experiment and run, made if need be."""
+    def find_run(self, view: View) -> Run | None:
+        if view.experiment not in self._experiments:
+            self._experiments[view.experiment] = self._experiment_id(view.experiment)
+        wanted = f"tags.`{KEY_TAG}` = '{view.key}'"
+        return next(iter(self.client.search_runs([self._experiments[view.experiment]], wanted, max_results=1)), None)
+
+    def open_run(self, view: View) -> tuple[Run, bool]:
+        """The view's run, and whether it had to be made."""
         with locked(self._lock):
-            experiment_id = self._experiment_id(view.experiment)
-            found = self.client.search_runs([experiment_id], f"tags.`{_KEY_TAG}` = '{view.key}'", max_results=1)
-            run = (
-                found[0]
-                if found
-                else self.client.create_run(experiment_id, tags={_KEY_TAG: view.key}, run_name=view.name)
-            )
-        return experiment_id, run.info.run_id
+            if run := self.find_run(view):
+                return run, False
+            return self.client.create_run(
+                self._experiments[view.experiment], None, {KEY_TAG: view.key}, view.name
+            ), True
 
     def log(
         self,
@@ -77,7 +83,7 @@ class Store:
     def _experiment_id(self, name: str) -> str:
         if (experiment := self.client.get_experiment_by_name(name)) is None:
             is_server = self.client.tracking_uri.startswith(("http", "databricks"))
-            artifacts = None if is_server else (self._output_dir / "artifacts").as_uri()
+            artifacts = None if is_server else artifacts_uri(self._output_dir)
             return self.client.create_experiment(name, artifacts, {"mlflow.experimentKind": "custom_model_development"})
         if experiment.lifecycle_stage != "active":
             raise ValueError(f"the experiment {name} was deleted; restore it, or set tracking.experiment")
@@ -90,7 +96,7 @@ def _create_database(path: Path) -> None:
         MlflowClient(local_uri(Path(folder))).search_experiments()
         draft = path.with_suffix(".draft")
         draft.unlink(missing_ok=True)
-        with closing(sqlite3.connect(Path(folder, "mlflow.db"))) as source, closing(sqlite3.connect(draft)) as copy:
+        with closing(sqlite3.connect(Path(folder, DATABASE_FILE))) as source, closing(sqlite3.connect(draft)) as copy:
             source.backup(copy)
         draft.replace(path)
 

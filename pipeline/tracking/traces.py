@@ -1,36 +1,36 @@
-"""A journal row as an MLflow trace: a root span, and one span for each call and program."""
+"""A result as an MLflow trace: a root span, and one span for each call and program."""
 
 import json
 from typing import Any
 
 from mlflow.entities import Span
 
-from ..models.settings import Price
+from ..records import Price, Result, Usage
 from ..storage import digest
 
 
-def trace_id(run_id: str, row: dict[str, Any]) -> str:
+def trace_id(run_id: str, row: Result) -> str:
     """The same on every attempt, so that sending a trace twice stores it once. A provisional row has its own."""
-    attempt = [row["started"]] if row.get("provisional") else []
-    return f"tr-{digest([run_id, row['id'], *attempt])[:32]}"
+    attempt = [row.started] if row.provisional else []
+    return f"tr-{digest([run_id, row.id, *attempt])[:32]}"
 
 
-def spans_of(row: dict[str, Any], run_id: str, model: str, price: Price) -> list[Span]:
+def spans_of(row: Result, run_id: str, model: str, price: Price) -> list[Span]:
     trace = trace_id(run_id, row)
     tags = {
-        "mlflow.traceName": row["id"][:200],
-        "id": row["id"],
-        "score": None if row["score"] is None else f"{row['score']:g}",
-        "failure": row["failure"],
+        "mlflow.traceName": row.id[:200],
+        "id": row.id,
+        "score": None if row.score is None else f"{row.score:g}",
+        "failure": row.failure,
     }
     attributes = {
         "mlflow.spanType": "CHAIN",
-        "mlflow.spanInputs": {"question": row["question"]},
-        "mlflow.spanOutputs": {name: row[name] for name in ("answer", "gold", "score", "failure")},
+        "mlflow.spanInputs": {"question": row.question},
+        "mlflow.spanOutputs": {name: getattr(row, name) for name in ("answer", "gold", "score", "failure")},
         **{f"mlflow.traceTag.{name}": value for name, value in tags.items() if value},
     }
-    spans = [_span(trace, 0, row["id"][:200], row["started"], row["seconds"], attributes)]
-    for number, step in enumerate(row["steps"], start=1):
+    spans = [_span(trace, 0, row.id[:200], row.started, row.seconds, attributes)]
+    for number, step in enumerate(row.steps, start=1):
         if step["kind"] == "call":
             seconds = 0 if step["cached"] else step["seconds"]
             spans.append(_span(trace, number, step["stage"], step["started"], seconds, _call(step, model, price)))
@@ -61,10 +61,10 @@ def _call(step: dict[str, Any], model: str, price: Price) -> dict[str, Any]:
             "output_tokens": written,
             "total_tokens": read + written,
         }
-    if (cost := price.of(read, written)) is not None:
+    if (cost := Usage(input_tokens=read, output_tokens=written).dollars(price)) is not None:
         attributes["mlflow.llm.cost"] = {
-            "input_cost": price.of(read, 0),
-            "output_cost": price.of(0, written),
+            "input_cost": Usage(input_tokens=read).dollars(price),
+            "output_cost": Usage(output_tokens=written).dollars(price),
             "total_cost": cost,
         }
     return attributes

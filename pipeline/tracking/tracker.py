@@ -1,105 +1,117 @@
-"""Keeping MLflow up to date without slowing a run, or failing it.
+"""Keeping MLflow up to date without slowing a run, or failing it."""
 
-The work is done by a helper process (mirror.py): MLflow takes seconds to load, and a trace costs more processor time
-than the call that it shows.
-"""
-
-import json
 import os
 import re
-import subprocess
-import sys
 import threading
-import time
-from concurrent.futures import Future, ThreadPoolExecutor
+import uuid
 from pathlib import Path
-from typing import Any
 
-from .views import QUIET_ENVIRONMENT, Figures, RunView, SweepView, Update, tracking_uri
+from ..engine.events import Observer
+from ..engine.run import Run
+from ..notices import note
+from ..records import Result
+from ..text import flatten
+from . import helper
+from .database import damage_advice, is_damage, local_uri
+from .views import RunView, View, tracking_uri
 
-_FOLLOW_SECONDS = 1.0
-
-
-class _Mirror:
-    """One helper serves the whole process."""
-
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[str] | None = None
-        self._turn = threading.Lock()
-
-    def apply(self, update: Update) -> str | None:
-        """What went wrong, if anything."""
-        with self._turn:
-            if self._process is None or self._process.poll() is not None:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", f"{__package__}.mirror"],
-                    env={**QUIET_ENVIRONMENT, **os.environ},
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    text=True,
-                    start_new_session=True,
-                )
-            assert self._process.stdin is not None
-            assert self._process.stdout is not None
-            try:
-                print(json.dumps(update.model_dump(mode="json")), file=self._process.stdin, flush=True)
-                error: str | None = json.loads(self._process.stdout.readline())
-            except (OSError, ValueError):
-                self._process.kill()
-                self._process.wait()
-                return "its helper process ended"
-            return error
-
-    def kill(self) -> None:
-        if self._process:
-            self._process.kill()
+_FOLLOW_SECONDS, _WORTH_A_NOTE_SECONDS = 1.0, 5
 
 
-_mirror = _Mirror()
+class Tracker(Observer):
+    """A later update of a run takes the place of one that is still waiting. `close` waits for them all."""
 
-
-class Tracker:
-    """Updates are queued and applied in order. `close` waits for them."""
-
-    def __init__(self, output_dir: Path) -> None:
-        self._output_dir, self._uri = output_dir, tracking_uri(output_dir)
-        self._queue = ThreadPoolExecutor(1)
-        self._latest: Future[None] | None = None
-        self._followed_at = -_FOLLOW_SECONDS
-        self._following = True
+    def __init__(self, output_dir: Path, sweep: View | None = None) -> None:
+        self._output_dir, self._uri, self._sweep = output_dir, tracking_uri(output_dir), sweep
+        self._is_on = os.environ.get("THINKRUN_TRACKING", "").lower() not in ("off", "0", "false")
+        self._due: dict[tuple[str, str], View] = {}
+        self._changed, self._hurry = threading.Lock(), threading.Event()
+        self._is_closing, self._is_following = False, True
         self._error: str | None = None
+        self._sender = threading.Thread(target=self._send, args=(uuid.uuid4().hex,), daemon=True)
+        self._sender.start()
 
-    def follow(self, view: RunView) -> None:
-        """Show the traces so far, unless the last update is recent or still under way."""
-        idle = self._latest is None or self._latest.done()
-        if self._following and idle and time.monotonic() >= self._followed_at + _FOLLOW_SECONDS:
-            self._followed_at = time.monotonic()
-            self._latest = self._queue.submit(self._apply, view)
+    def started(self, run: Run) -> None:
+        if run.pending():
+            self._show(run, has_ended=False)
+            self._hurry.set()
 
-    def finish(self, view: RunView, summary: dict[str, Any]) -> None:
-        self._latest = self._queue.submit(self._apply, view, summary=summary)
+    def result(self, run: Run, result: Result) -> None:
+        if (run.cell.settings.tracking.experiment, run.cell.id.fingerprint) not in self._due:
+            self._show(run, has_ended=False)
 
-    def log(self, view: SweepView, figures: Figures) -> None:
-        self._latest = self._queue.submit(self._apply, view, figures=figures)
+    def finished(self, run: Run) -> None:
+        self._show(run, has_ended=True)
+        self._hurry.set()
 
-    def close(self) -> str | None:
+    def log(self, view: View) -> None:
+        with self._changed:
+            self._due |= {(view.experiment, view.key): view} if self._is_on else {}
+
+    def close(self) -> list[str]:
         """What to tell the user, if MLflow is not up to date."""
+        self._is_closing = True
+        self._hurry.set()
         try:
-            self._queue.shutdown()
+            self._sender.join(_WORTH_A_NOTE_SECONDS)
+            if self._sender.is_alive():
+                note("The results are saved. Waiting for MLflow to take them in.")
+            self._sender.join()
         except KeyboardInterrupt:
-            self._queue.shutdown(wait=False, cancel_futures=True)
-            _mirror.kill()
+            self._is_on = False
+            helper.kill()
             raise
         if self._error is None:
-            return None
-        message = f"MLflow at {self._uri} is not up to date: {self._error}"
-        without_login = re.sub(r"(?<=://)[^/@\s]+@", "", message)
-        return f"{without_login}\nThe results are saved. The same command logs them, and pays for nothing again."
+            return []
+        if is_damage(self._error) and self._uri == local_uri(self._output_dir):
+            return [f"The results are saved, but {damage_advice(self._output_dir)}"]
+        message = re.sub(r"(?<=://)[^/@\s]+@", "", f"MLflow at {self._uri} is not up to date: {self._error}")
+        return [f"{message}\nThe results are saved. The same command logs them, and pays for nothing again."]
 
-    def _apply(self, view: SweepView, **content: Any) -> None:
-        error = _mirror.apply(Update(uri=self._uri, output_dir=self._output_dir, view=view, **content))
-        # The last update of a run sends whatever the earlier ones missed.
-        self._following = error is None
-        if content and error:
-            self._error = error
+    def _show(self, run: Run, *, has_ended: bool) -> None:
+        if not (summary := run.stored):
+            return
+        for settings in (cell.settings for cell in (*run.cell.twins, run.cell)):
+            changeable = {
+                "limit": settings.limit if summary.expected == run.summary.expected else summary.expected,
+                "workers": settings.workers,
+                "max_cost": settings.max_cost,
+                "model.price": summary.price.model_dump(),
+                "dataset.path": settings.dataset.get("path"),
+                "containment": summary.containment,
+                "thinkrun.version": summary.thinkrun_version,
+            }
+            view = RunView(
+                experiment=settings.tracking.experiment,
+                name=run.cell.title,
+                key=summary.fingerprint,
+                tags=flatten(changeable) | {name: str(value) for name, value in settings.tracking.tags.items()},
+                folder=run.cell.folder,
+                summary=summary,
+                sweep=self._sweep,
+                has_ended=has_ended,
+            )
+            self.log(view)
+
+    def _send(self, command: str) -> None:
+        while self._is_on and not (self._is_closing and not self._due):
+            self._hurry.wait(0 if self._is_closing else _FOLLOW_SECONDS)
+            self._hurry.clear()
+            for key in list(self._due):
+                with self._changed:
+                    view = self._due.pop(key)
+                is_last = not isinstance(view, RunView) or view.has_ended
+                # The last update of a run sends whatever the earlier ones missed.
+                if self._is_on and (is_last or self._is_following):
+                    error = helper.apply(self._uri, self._output_dir, command, view)
+                    self._is_following = error is None
+                    self._error = error if error and is_last else self._error
+                    # Each of a sweep's runs would wait in vain for a server that is down.
+                    self._is_on &= not (is_last and self._is_closing and "Max retries" in (error or ""))
+
+
+def log_now(output_dir: Path, *views: View) -> list[str]:
+    tracker = Tracker(output_dir)
+    for view in views:
+        tracker.log(view)
+    return tracker.close()

@@ -1,10 +1,12 @@
 """What MLflow is told about a run, besides what its folder holds."""
 
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from ..records import Summary
+from .database import local_uri
 
 QUIET_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -19,46 +21,39 @@ QUIET_ENVIRONMENT = {
 }
 
 
-def local_uri(output_dir: Path) -> str:
-    return f"sqlite:///{output_dir.absolute() / 'mlflow.db'}"
-
-
 def tracking_uri(output_dir: Path) -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or local_uri(output_dir)
 
 
-class SweepView(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class View:
     """An MLflow run. Its `key` finds it again, so that a restart adds no second one."""
 
     experiment: str
     name: str
     key: str
-    tags: dict[str, str] = {}
+    tags: dict[str, str] = field(default_factory=dict)
 
 
-class RunView(SweepView):
+@dataclass(frozen=True, kw_only=True)
+class RunView(View):
     folder: Path
-    params: dict[str, str]
-    data_digest: str
-    price: tuple[float | None, float | None]
-    sweep: SweepView | None
+    summary: Summary
+    sweep: View | None
+    has_ended: bool
 
 
-class Figures(BaseModel):
-    """The content of a run that has no journal, such as a sweep's parent."""
+@dataclass(frozen=True, kw_only=True)
+class Figures(View):
+    """A run that has no journal, such as a sweep's parent."""
 
     complete: bool = True
-    params: dict[str, str] = {}
-    metrics: dict[str, float | None] = {}
-    tables: dict[str, list[dict[str, Any]]] = {}
-    files: list[Path] = []
+    params: dict[str, str] = field(default_factory=dict)
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
 
 
-class Update(BaseModel):
-    """One request to the mirror. A run without a summary is still going."""
-
-    uri: str
-    output_dir: Path
-    view: RunView | SweepView
-    summary: dict[str, Any] | None = None
-    figures: Figures | None = None
+@dataclass(frozen=True, kw_only=True)
+class Forgotten(View):
+    """A run to be removed."""

@@ -1,8 +1,8 @@
 """Running each cell as a job of a Hydra launcher, such as joblib's or Slurm's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
@@ -11,57 +11,76 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from ..config.build import Builder
+from ..config.build import Builder, with_settings
 from ..config.compose import CellConfig, Composer
-from ..engine.cell import Cell
-from ..engine.run import Outcome, run_cell
+from ..engine.cell import Cell, merged
+from ..engine.events import Observer, watchers, watching
 from ..engine.shared_folder import check_shared
-from ..engine.summary import summarize
-from ..engine.sweep import Sweep
-from ..errors import BAD_INPUT, INCOMPLETE, Halt, InputError
+from ..errors import Halt, InputError, SetupError
+from ..models.ledger import Cap
+from ..notices import warn
+from ..reports.results import Results, summary_of
 from ..storage import presence
-from ..store.journal import Journal
-from ..tracking import Tracker
+from ..store.stored import StoredRun
+from ..text import one_line
+from ..tracking.views import View
+from .launch import Runner, outcome_of, results_of, run_here
+
+_SUBMITITS_MINUTES = 60
 
 
-def run_as_jobs(
-    composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell], sweep: Sweep
-) -> list[Outcome]:
-    if cells[0].settings.round_size:
-        raise InputError("round_size needs the cells to take turns, and a launcher runs them apart. Use only one.")
-    witness = presence(cells[0].settings.output_dir / "locks")
-    try:
-        launcher = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(composer.loader, Callbacks(composer.master)),
-            task_function=partial(_job, configs, [cell.fingerprint for cell in cells], sweep, witness),
-            config=composer.master,
-        )
-        return [
-            job.return_value for job in launcher.launch([config.overrides for config in configs], initial_job_idx=0)
-        ]
-    except Exception as error:
-        # One lost job makes a launcher drop the results of all, but the journals have them.
-        problem = f"A job failed: {' '.join(str(error).split())[:200]}"
-        summaries = [summarize(cell, Journal(cell.folder), problem) for cell in cells]
-        return [
-            Outcome(summary) if summary["complete"] else Outcome(summary, problem, INCOMPLETE) for summary in summaries
-        ]
+def runner_for(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell]) -> Runner | None:
+    """None unless a launcher was chosen."""
+    launcher = composer.master.hydra.launcher
+    if launcher._target_.endswith(".BasicLauncher"):
+        return None
+    if launcher.get("timeout_min") == _SUBMITITS_MINUTES:
+        warn(f"Each job is killed after {_SUBMITITS_MINUTES} minutes. For longer, set hydra.launcher.timeout_min.")
+    by_run: dict[Path, list[CellConfig]] = {}
+    for config, cell in zip(configs, cells, strict=True):
+        by_run.setdefault(cell.folder, []).append(with_settings(config, split=cell.settings.split))
+
+    def run_as_jobs(runs: Sequence[Cell], cap: Cap | None, view: View | None) -> Results:
+        output_dir = runs[0].settings.output_dir
+        job = _Job(by_run, cap, view, presence(output_dir / "locks"), watchers.get())
+        try:
+            context = HydraContext(composer.files.loader, Callbacks(composer.master))
+            jobs = Plugins.instance().instantiate_launcher(context, job, composer.master)
+            ended = [one.return_value for one in jobs.launch([twins[0].overrides for twins in by_run.values()], 0)]
+        except Exception as error:
+            # One lost job makes a launcher drop the results of all, but the journals have them.
+            ended = [Halt(f"A job failed: {one_line(error)}")] * len(runs)
+        parts = [_as_stored(*pair) if isinstance(pair[1], Halt) else pair[1] for pair in zip(runs, ended, strict=True)]
+        untracked = list(dict.fromkeys(problem for part in parts for problem in part.untracked))
+        return replace(results_of([part.outcomes[0] for part in parts], output_dir), untracked=untracked)
+
+    return run_as_jobs
 
 
-def _job(configs: Sequence[CellConfig], fingerprints: list[str], sweep: Sweep, witness: Path, _: DictConfig) -> Outcome:
-    number = HydraConfig.get().job.num
-    try:
-        check_shared(witness, sweep.cap is not None)
-        cell = Builder().cell(configs[number])
-        # Another folder would be outside the cap.
-        if cell.fingerprint != fingerprints[number]:
-            raise InputError("The data or code changed after the launch, or differs on that machine. Launch again.")
-    except Halt as halt:
-        return Outcome(None, halt.reason, halt.exit_status)
-    except InputError as error:
-        return Outcome(None, str(error), BAD_INPUT)
-    tracker = Tracker(cell.settings.output_dir)
-    outcome = run_cell(cell, sweep.cap, tracker, sweep.view)
-    if (problem := tracker.close()) and not outcome.problem:
-        return replace(outcome, problem=problem, exit_status=INCOMPLETE)
-    return outcome
+def _as_stored(cell: Cell, halt: Halt) -> Results:
+    summary = summary_of(StoredRun(cell.folder, cell.about(), as_asked=True))
+    return results_of([outcome_of(cell, summary, None if summary.complete else halt)], cell.settings.output_dir)
+
+
+@dataclass(frozen=True)
+class _Job:
+    by_run: dict[Path, list[CellConfig]]
+    cap: Cap | None
+    view: View | None
+    witness: Path
+    observers: Sequence[Observer]
+
+    def __call__(self, _: DictConfig) -> Results | Halt:
+        folder, configs = list(self.by_run.items())[HydraConfig.get().job.num]
+        try:
+            check_shared(self.witness, self.cap is not None)
+            cells = merged(Builder().cells(configs))
+            # Another folder would be outside the cap.
+            if [cell.folder for cell in cells] != [folder]:
+                raise InputError("The data or code changed after the launch, or differs on that machine. Launch again.")
+        except InputError as error:
+            return SetupError(str(error))
+        with ExitStack() as stack:
+            for observer in self.observers:
+                stack.enter_context(watching(observer))
+            return run_here(cells, self.cap, self.view)

@@ -1,112 +1,120 @@
-"""Running the cells of a command: here, one after another, or as jobs of a Hydra launcher."""
+"""Running the cells of a command under one cap, with its observers."""
 
-import importlib.util
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from thinkrun.modules import MACM, SelfConsistency
-from thinkrun.modules.pips.fitted import FittedSwitch
-
-from ..cli.closing import comparison, print_closing
-from ..cli.console import complain, note, warn
-from ..config.compose import CellConfig, Composer
-from ..engine.cell import Cell, widest_by_run
-from ..engine.parts import part_of, uses_model
-from ..engine.run import Outcome
-from ..engine.summary import describe_run
-from ..engine.sweep import Sweep
-from ..errors import INCOMPLETE, InputError
+from ..engine.advice import advice
+from ..engine.cell import Cell, merged
+from ..engine.cluster import Clusters
+from ..engine.events import Observer, watchers
+from ..engine.parts import uses_model
+from ..engine.run import Run
+from ..engine.scheduler import Scheduler, within_open_files
+from ..engine.worker import describe
+from ..errors import Halt
+from ..models.ledger import Cap
+from ..models.meter import Models, model_key
 from ..models.settings import ModelSettings
-from ..storage import presence
-from ..store.stored import remember_sweep
-from ..tracking import Tracker
-from ..tracking.views import Figures
-from .jobs import run_as_jobs
+from ..notices import warn
+from ..records import Summary
+from ..reports.closing import comparison
+from ..reports.results import Outcome, Results
+from ..storage import digest
+from ..store.layout import VERSION_SCORES_FILE
+from ..store.selection import outdated_runs, remember_sweep
+from ..store.stored import StoredRun, lineage
+from ..tracking.tracker import Tracker, log_now
+from ..tracking.views import Figures, View
+from .readiness import check_ready
 
-_WEAK_CONTAINMENT = {
-    "seccomp": "This kernel has no Landlock, so programs can open no file and import only the common libraries.",
-    "none": "Programs run unconfined: they can read your files and use the network.",
-}
-
-
-def check_ready(cells: Sequence[Cell]) -> None:
-    """Refuse what could not run at all, and say what the user should know first."""
-    if any(cell.settings.runner.backend == "dask" for cell in cells) and not importlib.util.find_spec("distributed"):
-        raise InputError('runner=dask needs an extra. Run pip install ".[dask]" in the thinkrun folder.')
-    try:
-        presence(cells[0].settings.output_dir / "locks")
-    except OSError as error:
-        raise InputError(f"Cannot write {error.filename}: {error.strerror}. Change output_dir.") from error
-    models = [cell.called_model for cell in cells if uses_model(cell.strategy)]
-    for model in {model.name + str(model.api_key_env): model for model in models}.values():
-        check_model(model)
-    for level in {cell.containment for cell in cells}:
-        warn_of_containment(level)
-    for doubt in dict.fromkeys(filter(None, map(_sampling_doubt, cells))):
-        warn(doubt)
-    for fitted_on, model_name in dict.fromkeys(
-        (fitted.model, cell.settings.model.name) for cell in cells if (fitted := part_of(cell.strategy, FittedSwitch))
-    ):
-        if fitted_on != model_name:
-            warn(f"The switch was fitted on {fitted_on}, not {model_name}, so it may route badly. Calibrate again.")
+Runner = Callable[[Sequence[Cell], Cap | None, View | None], Results]
 
 
-def _sampling_doubt(cell: Cell) -> str | None:
-    strategy, model = cell.settings.strategy, cell.settings.model
-    if not isinstance(cell.strategy, SelfConsistency | MACM):
-        return None
-    if (own := strategy.get("temperature")) is None:
-        alike = model.temperature == 0 and strategy.get("samples", 1) > 1
-        return "At model.temperature=0, the samples of a vote will hardly differ. Leave it out." if alike else None
-    if "temperature" in model.unsupported:
-        return f"{model.label} takes no temperature, so strategy.temperature={own} is not sent."
-    overruled = model.temperature not in (0, own)
-    return f"strategy.temperature={own} is sent in place of model.temperature." if overruled else None
-
-
-def check_model(model: ModelSettings) -> None:
-    model.check_ready()
-    if model.notice:
-        note(model.notice)
-
-
-def warn_of_containment(level: str | None) -> None:
-    if level and level in _WEAK_CONTAINMENT:
-        warn(_WEAK_CONTAINMENT[level])
-
-
-def launch(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell]) -> int:
-    """Run every cell, print the table, and return the exit status."""
-    sweep = Sweep.of(cells)
+def launch(
+    cells: Sequence[Cell],
+    runner: Runner | None = None,
+    *,
+    view: View | None = None,
+    as_latest: bool = False,
+    also_paying: Mapping[Path, ModelSettings] | None = None,
+) -> Results:
+    """`view` is the parent run in MLflow, in place of a sweep's own."""
+    runs, output_dir = merged(cells), cells[0].settings.output_dir
+    cap, view = cap_over(runs, also_paying), view or (sweep_view(cells) if runs[1:] else None)
     check_ready(cells)
-    remember(cells)
-    tracker = Tracker(cells[0].settings.output_dir)
-    return conclude(cells, run_all(composer, configs, cells, sweep, tracker), sweep, tracker)
+    if as_latest:
+        remember_sweep(output_dir, [StoredRun(cell.folder, cell.about(), swept=cell.swept) for cell in runs])
+    results = (runner or run_here)(runs, cap, view)
+    if view and not results.untracked:
+        complete = not any(outcome.problem for outcome in results.outcomes)
+        figures = Figures(**vars(view), complete=complete, tables={"comparison.json": comparison(results.outcomes)})
+        results.untracked.extend(log_now(output_dir, figures))
+    return results
 
 
-def remember(cells: Sequence[Cell]) -> None:
-    """As the latest sweep, which `report` reads."""
-    widest = widest_by_run(cells)
-    remember_sweep(cells[0].settings.output_dir, {cell.folder: describe_run(widest[cell.folder]) for cell in cells})
+def cap_over(cells: Sequence[Cell], more: Mapping[Path, ModelSettings] | None = None) -> Cap | None:
+    """An upgrade gives a command new folders, and must not renew its cap, so the earlier ones count too."""
+    if (settings := cells[0].settings).max_cost is None:
+        return None
+    earlier = outdated_runs(settings.output_dir)
+    paying = {
+        folder: cell.called_model
+        for cell in cells
+        if uses_model(cell.strategy)
+        for folder in (cell.folder, *earlier.get(lineage(cell.about()), ()))
+    }
+    return Cap(settings.max_cost, {**paying, **(more or {})})
 
 
-def conclude(cells: Sequence[Cell], outcomes: Sequence[Outcome], sweep: Sweep, tracker: Tracker) -> int:
-    print_closing(cells, outcomes)
-    status = max(outcome.exit_status for outcome in outcomes)
-    if sweep.view:
-        tracker.log(sweep.view, Figures(complete=not status, tables={"comparison.json": comparison(cells, outcomes)}))
-    return close(tracker, status)
+def sweep_view(cells: Sequence[Cell]) -> View:
+    tracking = cells[0].settings.tracking
+    return View(
+        experiment=tracking.experiment,
+        name="sweep " + " ".join(cells[0].swept),
+        key=digest(sorted({cell.id.fingerprint for cell in cells}))[:12],
+        tags={name: str(value) for name, value in tracking.tags.items()},
+    )
 
 
-def run_all(
-    composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell], sweep: Sweep, tracker: Tracker
-) -> list[Outcome]:
-    if composer.master.hydra.launcher._target_.endswith(".BasicLauncher"):
-        return sweep.run_here(cells, tracker)
-    return run_as_jobs(composer, configs, cells, sweep)
+def run_here(cells: Sequence[Cell], cap: Cap | None, view: View | None, pilot: int | None = None) -> Results:
+    """MLflow is not told of a pilot."""
+    settings, different = cells[0].settings, {model_key(cell.called_model) for cell in cells}
+    workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), len(different), len(cells))
+    models, tracker = Models(settings.output_dir, workers, cap, settings.offline), Tracker(settings.output_dir, view)
+    runs = [Run(cell, models.meter(cell.called_model, cell.folder), pilot) for cell in cells]
+    observers = [*watchers.get(), _PolicyPictures(), *[tracker] * (pilot is None)]
+    try:
+        with Clusters(models) as clusters:
+            interrupted = Scheduler(runs, workers, most_open, cap, observers, clusters.work_of).run()
+    finally:
+        untracked = tracker.close()
+    outcomes = [outcome_of(run.cell, run.summary, run.problem) for run in runs]
+    return replace(results_of(outcomes, settings.output_dir), interrupted=interrupted, untracked=untracked)
 
 
-def close(tracker: Tracker, status: int) -> int:
-    if problem := tracker.close():
-        complain(problem)
-        return status or INCOMPLETE
-    return status
+def outcome_of(cell: Cell, summary: Summary, problem: Halt | None) -> Outcome:
+    run = StoredRun(cell.folder, summary, True, cell.swept)
+    return Outcome(cell.title, cell.swept or cell.id.labels, run, problem, list(advice(cell, summary)))
+
+
+def results_of(outcomes: Sequence[Outcome], output_dir: Path) -> Results:
+    return Results([outcome.run for outcome in outcomes], output_dir, outcomes)
+
+
+class _PolicyPictures(Observer):
+    _drawing = threading.Lock()
+
+    def finished(self, run: Run) -> None:
+        scores = run.cell.folder / VERSION_SCORES_FILE
+        curve = scores.with_name("learning_curve.png")
+        if run.stored and scores.exists() and not (curve.exists() and curve.stat().st_mtime >= scores.stat().st_mtime):
+            from ..reports.policy_pictures import draw_versions
+
+            try:
+                with self._drawing:
+                    draw_versions(run.cell)
+            except Exception as error:
+                # The run's scores are safe, so a fault in a world's drawing must not end the sweep.
+                warn(f"The policy's plans were not drawn, and the same command tries again: {describe(error)}")

@@ -43,6 +43,7 @@ def test_a_planted_signal_is_recovered_and_noise_shows_no_gain(signal):
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_calibrate_then_run_with_the_switch(project):
     planned = cases(120)
     dataset = [*planned_dataset(project, planned), "model.id=one"]

@@ -11,11 +11,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import PIL.Image
 import pytest
 
+from tests.support import cells
 from tests.support.project import DATA, needs_data
 from thinkrun.modules import Problem
 from thinkrun.modules.answers import find_answer
-from thinkrun.pipeline.config.build import Builder
-from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.errors import InputError
 from thinkrun.pipeline.grading.named import grader_named
 from thinkrun.pipeline.tasks import Instance, benchmarks
@@ -161,9 +160,7 @@ def test_a_wrong_or_failed_download_says_what_to_get(tmp_path, monkeypatch):
     ids=lambda value: str(value)[:30],
 )
 def test_further_benchmarks_load_and_their_gold_is_right(overrides, size):
-    [cell] = Builder().cells(
-        Composer([item.format(DATA / "benchmarks") for item in overrides] + ["model=ollama"], False, None).cells()
-    )
+    cell = cells.cell(*(item.format(DATA / "benchmarks") for item in overrides))
     assert len(cell.instances) == size
     assert all(cell.grader.grade(instance.gold, instance).score for instance in cell.instances)
 

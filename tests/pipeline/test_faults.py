@@ -43,6 +43,7 @@ def assert_each_trace_once(project, count):
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_a_failing_endpoint_and_kills_change_no_result(project):
     size, kills = 500, 5
     command = ["strategy=pot", f"dataset.size={size}", "model.timeout=1", "model.retries=12"]
@@ -79,6 +80,7 @@ def test_a_failing_endpoint_and_kills_change_no_result(project):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.tracked
 def test_an_interruption_loses_nothing_that_was_paid_for(project, number):
     project.endpoint.reply = lambda request: time.sleep(0.3) or "1"
     process = project.start("limit=30", "workers=2")
@@ -120,6 +122,7 @@ def test_a_killed_sandbox_server_is_replaced(project):
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_an_unreachable_tracking_server_loses_nothing(project, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("MLFLOW_TRACKING_URI", f"http://me:sesame@127.0.0.1:{free_port()}")
@@ -131,6 +134,7 @@ def test_an_unreachable_tracking_server_loses_nothing(project, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_processes_that_start_one_run_together_share_it(project):
     shutil.rmtree(project.folder / "outputs")
     project.endpoint.reply = lambda request: time.sleep(0.2) or "1"

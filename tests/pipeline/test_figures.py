@@ -18,6 +18,7 @@ def scores(project, *arguments):
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_a_later_command_neither_narrows_nor_relabels_a_run(project):
     data = [*project.questions([*ROWS, ("More?", "1")]), "limit=24"]
     project.run("-m", *data, "strategy=cot,direct", "tracking.experiment=paper")

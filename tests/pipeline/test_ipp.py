@@ -2,11 +2,10 @@ import json
 
 import pytest
 
+from tests.support.cells import cell
 from tests.support.project import PRICED, python
 from tests.support.stages import Script
 from thinkrun.modules import IPP, TwoStepCoT
-from thinkrun.pipeline.config.build import Builder
-from thinkrun.pipeline.config.compose import Composer
 
 GRASP = ["dataset=grasp_generated", "dataset.grids=20"]
 MINIGRID = ["dataset=minigrid_unlock", "dataset.size=60", "dataset.training=20"]
@@ -25,7 +24,7 @@ IDLE = "def policy(*state):\n    return ['LEFT']"
 
 
 def instances(*overrides):
-    return Builder().cell(Composer(["model=ollama", "strategy=direct", *overrides], False, None).cells()[0]).instances
+    return cell("strategy=direct", *overrides).instances
 
 
 @pytest.mark.slow
@@ -34,6 +33,7 @@ def instances(*overrides):
     [(GRASP, NEIGHBOUR), (MINIGRID, FLAILING)],
     ids=["grasp", "minigrid"],
 )
+@pytest.mark.tracked
 def test_faulty_then_better_then_worse(project, dataset, better):
     script = Script(IPP(), policy=python(FAULTY), refine=[python(better), python(IDLE), python(better)])
     project.endpoint.reply = script
@@ -106,13 +106,12 @@ def test_a_policy_that_works_beats_one_that_crashes_even_below_zero(lm, order):
 
 
 @pytest.mark.slow
-def test_the_other_starts_and_the_break_even(project):
+def test_the_other_starts(project):
     def reply(request):
         return python(NEIGHBOUR) if "def " in request.text or "function" in request.text else "[UP]"
 
     project.endpoint.reply = reply
     project.run("-m", *GRASP, "strategy=ipp,direct", "budget.refinements=0", "limit=4", *PRICED)
-    assert project.summary("ipp")["break_even"] == {"direct": pytest.approx(1)}
     assert project.rows("ipp").keys() == project.rows("direct").keys()
     project.endpoint.requests.clear()
     project.run("-m", *GRASP, "strategy=ipp", "strategy.start=pseudocode,curriculum", "budget.refinements=0", "limit=4")

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from thinkrun.pipeline.config.compose import Composer
+from tests.support.cells import configs
 
 pytest.importorskip("transformers", reason="needs the extra `local`")
 pytestmark = pytest.mark.xdist_group("local model")
@@ -21,7 +21,7 @@ def test_the_default_model_needs_no_key_and_says_what_it_is_for(project):
 def test_a_reply_does_not_depend_on_its_batch():
     from thinkrun.pipeline.models.local import LocalModel
 
-    model = LocalModel(Composer([], False, None).cells()[0].settings.model)
+    model = LocalModel(configs()[0].settings.model)
     questions = ["Tell a story.", "Tell a story.", "Write a long poem about the sea, the sky and the wind."]
     bodies = [
         {"messages": [{"role": "user", "content": text}], "max_tokens": 8, "temperature": 1.5} for text in questions

@@ -114,6 +114,7 @@ def test_a_prompt_that_fits_but_for_max_tokens_stops_the_run(project, message):
     assert ("Lower that" in complaints, project.summary()["n"], len(project.endpoint.requests)) == (True, 0, 1)
 
 
+@pytest.mark.tracked
 def test_a_context_that_was_too_short_is_tried_again_by_the_next_command(project):
     replies = {str(number): error(400, message) for number, message in enumerate(TOO_LONG)}
     replies |= {"mistral": completion("So far 7", "model_length"), "llama": completion("So 7", "length", (398, 114))}

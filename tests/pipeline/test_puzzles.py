@@ -6,10 +6,9 @@ from functools import cache
 
 import pytest
 
+from tests.support import cells
 from tests.support.project import DATA, needs_data, python
 from thinkrun.modules import AllCode, CoT
-from thinkrun.pipeline.config.build import Builder
-from thinkrun.pipeline.config.compose import Composer
 
 PLANS = ["game24", "letters", "path_plan", "boxlift", "boxnet", "blocksworld"]
 
@@ -17,7 +16,7 @@ PLANS = ["game24", "letters", "path_plan", "boxlift", "boxnet", "blocksworld"]
 @cache
 def cell(name, *overrides):
     size = [] if name == "game24" else ["dataset.size=60"]
-    return Builder().cell(Composer(["model=ollama", f"dataset={name}", *size, *overrides], False, None).cells()[0])
+    return cells.cell(f"dataset={name}", *size, *overrides)
 
 
 def by_id(name, identifier):

@@ -38,6 +38,7 @@ def swept(project):
     return project
 
 
+@pytest.mark.tracked
 def test_a_report_of_the_latest_sweep(swept):
     asked = len(swept.endpoint.requests)
     result, folder = reported(swept, "--traces", "--columns", "subject")

@@ -30,6 +30,7 @@ def test_gold_never_reaches_the_model(project):
     assert not any(secret in json.dumps(project.endpoint.requests) for secret in ("987654", "hint"))
 
 
+@pytest.mark.tracked
 def test_a_higher_limit_extends_a_run_and_a_lower_one_takes_nothing_away(project):
     data = project.questions(ROWS)
     for limit, requests in ((4, 4), (8, 8), (2, 8)):
@@ -40,6 +41,7 @@ def test_a_higher_limit_extends_a_run_and_a_lower_one_takes_nothing_away(project
     assert (run.data.metrics["n"], run.data.tags["limit"], len(project.traces(run))) == (8, "8", 8)
 
 
+@pytest.mark.tracked
 def test_an_unknown_price_is_null_until_one_is_given(project):
     data = project.questions(ROWS)
     project.run(*data)
@@ -73,6 +75,7 @@ def test_budgets_that_a_strategy_does_not_use_make_no_new_run(project):
     assert (len(project.runs("cot")), len(project.runs("iipc")), len(project.endpoint.requests)) == (1, 2, 6)
 
 
+@pytest.mark.tracked
 def test_an_outage_is_not_scored_and_is_retried_by_the_next_run(project):
     project.endpoint.reply = lambda request: error(503, "down") if "3 + 0" in request.text else "\\boxed{3}"
     data = [*project.questions(ROWS), "model.retries=0"]
@@ -87,6 +90,7 @@ def test_an_outage_is_not_scored_and_is_retried_by_the_next_run(project):
     assert (run.info.status, len(project.traces(run))) == ("FINISHED", 10)
 
 
+@pytest.mark.tracked
 def test_a_method_that_fails_scores_zero_with_its_reason(project):
     replies = {"0 +": python("1 / 0"), "1 +": python("while True: pass"), "2 +": completion("```python\nx", "length")}
     project.endpoint.reply = lambda request: next(reply for key, reply in replies.items() if key in request.text)
@@ -104,6 +108,7 @@ def test_instances_run_in_parallel(project):
     assert not together.broken
 
 
+@pytest.mark.tracked
 def test_a_sweep_is_one_parent_with_full_runs_and_traces(project):
     project.endpoint.reply = completion(BOTH, reasoning_content="pondering")
     command = ["-m", *project.questions(ROWS), *PRICED, "strategy=cot,iipc", "tracking.tags.team=a"]
@@ -138,6 +143,7 @@ def test_a_sweep_is_one_parent_with_full_runs_and_traces(project):
     assert (spans["run program"].inputs, spans["run program"].outputs) == ({"code": "answer = 3"}, {"value": "3"})
 
 
+@pytest.mark.tracked
 def test_any_text_survives_tracking(project):
     question = "${oc.env:HOME} [red]<b>\x1b[2J \\frac{1}{2} é \u2028"
     project.endpoint.reply = "half a character \ud83d \x00 \\boxed{1}"

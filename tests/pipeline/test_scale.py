@@ -21,6 +21,7 @@ DOLLAR = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_parallel_jobs_from_an_empty_folder_keep_one_cap(project):
     shutil.rmtree(project.folder / "outputs")
     project.endpoint.reply = lambda request: time.sleep(0.1) or "1"
@@ -33,6 +34,7 @@ def test_parallel_jobs_from_an_empty_folder_keep_one_cap(project):
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_a_sweep_runs_under_submitit(project):
     status, complaints = finished(
         project.start("-m", "strategy=cot,pot", "limit=3", "max_cost=9", *DOLLAR, "hydra/launcher=submitit_local")
@@ -82,6 +84,7 @@ def test_a_cap_is_refused_where_the_folder_or_its_locks_are_not_shared(tmp_path)
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_a_sweep_logs_to_an_mlflow_server(project, monkeypatch):
     uri = f"http://127.0.0.1:{(port := free_port())}"
     server = [sys.executable, "-m", "mlflow", "server", "--port", port, "--workers", 1]

@@ -23,7 +23,7 @@ def test_the_cap_holds_over_cells_and_restarts_and_a_higher_one_continues(projec
     for _ in range(2):
         result = project.run(*command, "max_cost=16", status=1)
         assert len(project.endpoint.requests) == paid(project) == 15
-    assert "Incomplete (pot): Reached max_cost=16" in result.err
+    assert "Incomplete: Reached max_cost=16" in result.err
     project.run(*command, "max_cost=25")
     assert len(project.endpoint.requests) == paid(project) == 24
 
@@ -39,17 +39,6 @@ def test_a_call_that_timed_out_counts_at_its_worst_case(project):
 
 
 @pytest.mark.slow
-def test_rounds_leave_a_smaller_complete_table(project):
-    project.endpoint.reply = BOTH
-    result = project.run("-m", "strategy=cot,pot,direct", "limit=20", "round_size=4", "max_cost=30", *DOLLAR, status=1)
-    assert [len(project.rows(name)) for name in ("cot", "pot", "direct")] == [12, 9, 8]
-    assert project.rows("direct").keys() <= project.rows("pot").keys() <= project.rows("cot").keys()
-    assert "On the first 8 instances" in result.out
-    project.run("-m", "strategy=cot,pot,direct", "limit=20", "round_size=12", *DOLLAR)
-    assert len(project.endpoint.requests) == 60
-
-
-@pytest.mark.slow
 def test_a_quote_prices_the_rest_and_its_pilot_is_kept(project):
     project.endpoint.reply = BOTH
     command = ["strategy=cot,pot", "budget.k=1,2", "limit=25", *DOLLAR]
@@ -61,6 +50,7 @@ def test_a_quote_prices_the_rest_and_its_pilot_is_kept(project):
     assert len(project.endpoint.requests) == 50
 
 
+@pytest.mark.tracked
 def test_regrading_keeps_the_original_and_calls_no_strategy(project):
     project.endpoint.reply = lambda request: "" if "Third" in request.text else "\\boxed{0.5}"
     project.run(*project.questions([("Half?", "1/2"), ("Two?", "2"), ("Third?", "3")]), "dataset.grader=text", *PRICED)

@@ -18,12 +18,13 @@ WORLD = [*MODEL, "dataset=grasp_generated", "dataset.grids=20", "limit=2", "fit.
 def stored(project):
     shutil.copytree(ROOT / "tests/fixtures/format_1", project.folder, dirs_exist_ok=True)
     # The MLflow store is kept as its dump, because it names the folder that it is in.
-    (project.folder / "outputs/mlflow.db").unlink()
+    (project.folder / "outputs/mlflow.db").unlink(missing_ok=True)
     with closing(sqlite3.connect(project.folder / "outputs/mlflow.db")) as store:
         store.executescript((project.folder / "mlflow.sql").read_text().replace("{FOLDER}", str(project.folder)))
     return project
 
 
+@pytest.mark.tracked
 def test_its_mlflow_store_opens_whole(stored):
     runs = {run.info.run_name: run for run in stored.tracked()}
     assert (len(runs), runs["pot"].data.metrics["score"], len(stored.traces(runs["pot"]))) == (4, 1, 2)

@@ -1,13 +1,16 @@
 """Every strategy in conf/strategy, through the command."""
 
 import itertools
+import random
 import re
 
 import pytest
+from omegaconf import OmegaConf
 
 from tests.support.endpoint import completion
 from tests.support.project import DATA, PRICED, ROOT, needs_data, python, read_jsonl
 from thinkrun.pipeline.config.compose import Composer
+from thinkrun.pipeline.config.keys import Keys
 
 NAMES = sorted(path.stem for path in (ROOT / "conf/strategy").glob("*.yaml"))
 BUDGETS = {"validations": 1, "corrections": 1, "k": 2, "turns": 2, "refinements": 1, "samples": 2}
@@ -59,17 +62,22 @@ def test_the_manual_has_a_row_for_every_strategy():
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
 @pytest.mark.slow
-def test_every_experiment_composes_to_a_sweep(name):
-    composer = Composer([f"experiment={name}", *["dataset=multiply"] * (name in ("steering", "ipp_cost"))], False, None)
-    assert len(composer.cells()) > 2
+def test_every_experiment_composes_to_the_sweep_that_hydra_itself_would(name):
+    composer = Composer(Keys([f"experiment={name}"], multirun=False))
+    cells = composer.cells()
+    assert len(cells) > 2
+    for cell in random.Random(0).sample(cells, 3):
+        theirs = composer.files.loader.load_sweep_config(composer.master, cell.overrides)
+        expected = {key: value for key, value in OmegaConf.to_container(theirs).items() if key != "hydra"}
+        assert composer.files.compose(cell.overrides, resolve=False)[0] == expected
 
 
 def test_votes_are_distinct_samples_that_a_larger_vote_reuses(project):
     replies = itertools.cycle([python("answer = 1 / 2"), python("answer = 7"), python("answer = '1/2'")])
     project.endpoint.reply = lambda request: next(replies)
-    project.run(
-        "-m", "strategy=self_consistency", "voter=pot", "budget.samples=3,6", *project.questions([("Half?", "0.5")])
-    )
+    command = ["-m", "strategy=self_consistency", "voter=pot", *project.questions([("Half?", "0.5")])]
+    for samples in ("3", "3,6"):
+        project.run(*command, f"budget.samples={samples}")
     assert [
         (row["score"], row["metrics"]["vote_share"])
         for run in project.runs()

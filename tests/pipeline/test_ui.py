@@ -9,6 +9,7 @@ from tests.support.project import COMMAND
 
 
 @pytest.mark.slow
+@pytest.mark.tracked
 def test_the_ui_answers_the_overlapping_requests_of_its_page(project):
     project.endpoint.reply = "\\boxed{4}"
     project.run(*project.questions([("2 + 2?", "4")]), "strategy=cot")
@@ -28,6 +29,7 @@ def test_the_ui_answers_the_overlapping_requests_of_its_page(project):
     wait_until(lambda: not listens(port))
 
 
+@pytest.mark.tracked
 def test_the_ui_needs_runs_and_a_free_port(project):
     result = project.command("ui", "output_dir=elsewhere")
     assert (result.status, "no runs in" in result.err) == (2, True)

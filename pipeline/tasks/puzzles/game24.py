@@ -15,9 +15,9 @@ from pydantic import Field, validate_call
 from thinkrun.modules import Problem
 from thinkrun.modules.programs.syntax import parse
 
-from ...cli.console import note
 from ...errors import InputError
 from ...grading.grade import Grade
+from ...notices import note
 from ...records import Instance
 from ..tables import read_rows
 from .checker import Checker

@@ -8,8 +8,8 @@ from typing import Any
 
 from thinkrun.modules.world import State
 
-from ...cli.console import note
 from ...errors import InputError
+from ...notices import note
 from ..downloads import Source, listed_paths
 from ..tables import Row, read_rows
 from . import grasp_planners

@@ -1,0 +1,54 @@
+"""List the stored runs, the latest last. Select them as `report` does, or by tracking.experiment and tracking.tags."""
+
+import argparse
+import time
+
+from ..errors import InputError
+from ..store.selection import Selection
+from ..store.stored import StoredRun
+from ..text import dollars
+from .console import COMPLETE, print_table, warn
+from .options import add_selection
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_selection(parser, "all")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    selection, runs = Selection.of(arguments.selection), []
+    for folder in selection.run_folders():
+        try:
+            runs.append(StoredRun.read(folder))
+        except InputError as error:
+            warn(str(error))
+    runs = sorted(selection.matching(runs), key=lambda run: run.updated)
+    alike: dict[str, list[StoredRun]] = {}
+    for run in runs:
+        alike.setdefault(run.folder.name.rpartition("-")[0], []).append(run)
+    settings = {run: text for group in alike.values() for run, text in zip(group, _differences(group), strict=True)}
+    print_table([_line(run, settings[run]) for run in runs])
+    return COMPLETE
+
+
+def _differences(runs: list[StoredRun]) -> list[str]:
+    """What tells apart runs whose names differ only in their fingerprints."""
+    traits = [run.params | {"data": run.about.digests["data"][:6]} for run in runs]
+    keys = [key for key in {key: None for own in traits for key in own} if len({own.get(key) for own in traits}) > 1]
+    return [" ".join(f"{key}={own[key]}" for key in keys if key in own) for own in traits]
+
+
+def _line(run: StoredRun, settings: str) -> dict[str, str]:
+    about = run.about
+    return {
+        "run": run.folder.name,
+        "settings": settings,
+        "n": str(about.n) if about.complete else f"{about.n} of {about.expected}",
+        "score": "" if about.score is None else f"{about.score:.3f}",
+        "cost": dollars(about.cost),
+        "paid": dollars(about.paid),
+        "experiments": " ".join(run.experiments),
+        "tags": " ".join(f"{key.removeprefix('tracking.tags.')}={','.join(own)}" for key, own in run.marks.items()),
+        "updated": time.strftime("%Y-%m-%d %H:%M", time.localtime(run.updated)),
+        "version": about.thinkrun_version,
+    }

@@ -1,0 +1,94 @@
+"""Whose turn it is: models share the workers equally, and the runs of a model advance together."""
+
+import heapq
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ..models.ledger import Cap
+from ..models.model import Model
+from ..records import Result
+from .run import Run
+
+
+@dataclass
+class Job:
+    """`work` gives the jobs that follow from it. One that `takes_all_cores` runs beside no other of its kind."""
+
+    run: Run
+    position: int
+    work: Callable[[], Iterable["Job"]]
+    takes_all_cores: bool = False
+
+
+@dataclass
+class _Line:
+    """The jobs of one model."""
+
+    runs: list[Run] = field(default_factory=list)
+    jobs: list[tuple[int, int, int, Job]] = field(default_factory=list)
+    busy: int = 0
+    unfinished: int = 0
+    dollars: float = 0.0
+    results: int = 0
+
+    @property
+    def position(self) -> int:
+        return self.jobs[0][0]
+
+
+class Turns:
+    """Not safe for threads: the scheduler's lock guards it."""
+
+    def __init__(self, runs: Sequence[Run], workers: int, cap: Cap | None) -> None:
+        self._workers, self._cap, self._count = workers, cap, itertools.count()
+        self._order = {run: number for number, run in enumerate(runs)}
+        self._lines: dict[Model | None, _Line] = {None: _Line()}
+        for run in runs:
+            line = self._lines.setdefault(run.meter.model, _Line())
+            line.runs.append(run)
+            line.unfinished += 1
+
+    def add(self, job: Job) -> None:
+        heapq.heappush(self._line(job).jobs, (job.position, self._order[job.run], next(self._count), job))
+
+    def take(self) -> Job | None:
+        """An instance that only waits for a reply which another has asked for does not count as a worker."""
+        if sum(line.busy - len(model.sharing if model else ()) for model, line in self._lines.items()) >= self._workers:
+            return None
+        # Only one local model fits in memory, so each finishes before the next is loaded.
+        local = [m for m, line in self._lines.items() if m and m.settings.engine == "local" and line.unfinished]
+        ready = [
+            line
+            for model, line in self._lines.items()
+            if line.jobs and model not in local[1:] and (model or not line.busy)
+        ]
+        for line in sorted(ready, key=lambda line: (line.busy, line.position)):
+            if self._may_lead(line, ready):
+                line.busy += 1
+                return heapq.heappop(line.jobs)[-1]
+        return None
+
+    def done(self, job: Job) -> None:
+        self._line(job).busy -= 1
+
+    def saw(self, run: Run, result: Result) -> None:
+        line = self._lines[run.meter.model]
+        line.dollars, line.results = line.dollars + (result.cost or 0), line.results + 1
+
+    def finished(self, run: Run) -> None:
+        self._lines[run.meter.model].unfinished -= 1
+
+    def _line(self, job: Job) -> _Line:
+        return self._lines[None if job.takes_all_cores else job.run.meter.model]
+
+    def _may_lead(self, line: _Line, ready: list[_Line]) -> bool:
+        """A quick model goes ahead only while the cap leaves enough for the others to draw level."""
+        if not (self._cap and line.dollars) or line.jobs[0][-1].run.meter.halt:
+            return True
+        owed = 0.0
+        for other in ready:
+            # Until a model has a result, its instances are taken to cost what the leader's do.
+            each = other.dollars / other.results if other.results else line.dollars / line.results
+            owed += max(0, line.position - other.position) * other.unfinished * each
+        return not owed or self._cap.committed + owed <= self._cap.limit

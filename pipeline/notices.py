@@ -1,0 +1,22 @@
+"""What the user should hear while work goes on. Whoever watches the work shows it; with nobody, it is logged."""
+
+import logging
+from collections.abc import Callable
+from contextvars import ContextVar
+
+Listener = Callable[[str, bool], None]  # takes the text, and whether it is a warning
+
+
+def _log(text: str, is_warning: bool) -> None:
+    logging.getLogger("thinkrun").log(logging.WARNING if is_warning else logging.INFO, text)
+
+
+listener: ContextVar[Listener] = ContextVar("listener", default=_log)
+
+
+def note(text: str) -> None:
+    listener.get()(text, False)
+
+
+def warn(text: str) -> None:
+    listener.get()(text, True)

@@ -1,0 +1,71 @@
+"""The table, and the account of what is missing, with which a sweep ends."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ..records import Summary
+from ..text import dollars
+from .results import Outcome, summary_of
+
+_NAMED = 4
+
+Line = dict[str, str]
+
+
+def comparison(outcomes: Sequence[Outcome]) -> list[Line]:
+    """One line of text for each run."""
+    return [outcome.labels | _figures(outcome.run.about) for outcome in outcomes]
+
+
+def even_part(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
+    """After a stop: how many instances every run has, and the table for those. It is empty if it would add nothing."""
+    runs = [outcome.run for outcome in outcomes]
+    if len(runs) < 2 or any(run.about.ids for run in runs) or not any(outcome.problem for outcome in outcomes):
+        return 0, []
+    scored = [({row.position for row in run.rows.values()}, run.expected) for run in runs]
+    reached = min((min(set(range(count)) - done) for done, count in scored if len(done) < count), default=0)
+    if not reached or all(len(done) <= reached for done, _ in scored):
+        return 0, []
+    even = [replace(run, about=run.about.model_copy(update={"expected": min(reached, run.expected)})) for run in runs]
+    lines = [outcome.labels | _figures(summary_of(run)) for outcome, run in zip(outcomes, even, strict=True)]
+    return reached, [{name: text for name, text in line.items() if name != "paid"} for line in lines]
+
+
+def problems(outcomes: Sequence[Outcome]) -> list[str]:
+    found = _by_text((str(outcome.problem), outcome.title) for outcome in outcomes if outcome.problem)
+    return [f"Incomplete: {text}" + f" ({titles})" * (len(outcomes) > 1) for text, titles in found.items()]
+
+
+def advice(outcomes: Sequence[Outcome]) -> list[str]:
+    found = _by_text((line, outcome.title) for outcome in outcomes for line in outcome.advice)
+    return [f"{titles}: " * (len(outcomes) > 1) + text for text, titles in found.items()]
+
+
+def _by_text(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    titles: dict[str, list[str]] = {}
+    for text, title in pairs:
+        titles.setdefault(text, []).append(title)
+    return {
+        text: "; ".join(own[:_NAMED]) + f"; and {len(own) - _NAMED} more" * (len(own) > _NAMED)
+        for text, own in titles.items()
+    }
+
+
+def _figures(summary: Summary) -> Line:
+    n = str(summary.n) if summary.complete else f"{summary.n} of {summary.expected}"
+    if not summary.n:
+        return {"n": n, "paid": dollars(summary.paid)}
+    was = summary.metrics.get("original_score")
+    return {
+        "n": n,
+        "score": f"{summary.score:.3f}",
+        "95% interval": "{:.3f} to {:.3f}".format(*summary.interval) if summary.interval else "",
+        **({} if summary.harmonic_mean is None else {"harmonic mean": f"{summary.harmonic_mean:.3f}"}),
+        **({} if was is None else {"was": f"{was:.3f}"}),
+        "failed": str(sum(summary.failures.values())),
+        "calls": f"{summary.calls:,}",
+        "tokens": "unknown" if summary.tokens is None else f"{summary.tokens:,}",
+        "cost": dollars(summary.cost),
+        **({"cost to learn": dollars(summary.fit.cost)} if summary.fit else {}),
+        "paid": dollars(summary.paid),
+    }

@@ -1,0 +1,112 @@
+"""Runs as pandas frames: what `sweep` and `load` return."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..engine.summary import summarize
+from ..errors import Halt
+from ..models.ledger import Account
+from ..records import Price, Summary
+from ..store.stored import StoredRun
+from .naming import DIMENSIONS
+
+if TYPE_CHECKING:
+    import pandas
+
+_OF_A_RUN = "errors calls input_tokens output_tokens cost paid complete expected".split()
+_OF_AN_INSTANCE = "id question gold answer score failure error tags program calls input_tokens output_tokens".split()
+_FIGURES = ("score", "low", "high", "cost", "paid")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a run stood when its command ended. `problem` says what is missing, and why."""
+
+    title: str
+    labels: dict[str, str]
+    run: StoredRun
+    problem: Halt | None
+    advice: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """Some runs and their instances. An unknown figure is NaN, never 0."""
+
+    stored: Sequence[StoredRun]
+    output_dir: Path
+    outcomes: Sequence[Outcome] = ()
+    interrupted: bool = False
+    untracked: list[str] = field(default_factory=list)
+
+    @cached_property
+    def runs(self) -> "pandas.DataFrame":
+        """A row for each run: its labels, each key that differs among the runs, and its figures."""
+        records = []
+        for run, labels in self._labels.items():
+            summary = summary_of(run)
+            low, high = summary.interval or (None, None)
+            figures = {"n": summary.n, "score": summary.score, "low": low, "high": high}
+            figures |= {"failed": sum(summary.failures.values()), **{key: getattr(summary, key) for key in _OF_A_RUN}}
+            records.append(labels | figures | {"run": run.folder.name})
+        return _frame(records, [])
+
+    @cached_property
+    def instances(self) -> "pandas.DataFrame":
+        """A row for each run and instance. One that could not be measured has an `error`, and no score."""
+        records = []
+        for run, labels in self._labels.items():
+            own = {
+                result.position: labels
+                | {name: getattr(result, name) for name in _OF_AN_INSTANCE}
+                | {"cost": result.usage.dollars(run.about.price), "seconds": result.seconds, "run": run.folder.name}
+                | {f"tag.{name}": value for name, value in result.tags.items()}
+                for result in run.whole(errors=True)
+            }
+            records += [own[position] for position in sorted(own)]
+        return _frame(records, [*next(iter(self._labels.values()), ()), *_OF_AN_INSTANCE, "cost", "seconds", "run"])
+
+    @cached_property
+    def _labels(self) -> dict[StoredRun, dict[str, Any]]:
+        settings = {run: run.swept | run.params for run in self.stored}
+        values: dict[str, set[str]] = {}
+        for run, own in settings.items():
+            for key, value in own.items():
+                values.setdefault(key, set()).update([value, *["swept"] * (key in run.swept)])
+        keys = [key for key in values if len(values[key]) > 1 and key not in DIMENSIONS]
+        return {
+            run: {key: own[key] for key in DIMENSIONS} | {key: _typed(own.get(key)) for key in keys}
+            for run, own in settings.items()
+        }
+
+    def __repr__(self) -> str:
+        return repr(self.runs)
+
+    def _repr_html_(self) -> str:
+        return str(self.runs.to_html(max_rows=60))
+
+
+def summary_of(run: StoredRun) -> Summary:
+    """From the journal, since a process that was killed left its summary behind."""
+    # What a regraded run paid went to its judge, whose price it does not keep.
+    account = Account(run.folder, Price() if "regraded" in run.params else run.about.price).refresh()
+    return summarize(run.about.model_copy(update={"expected": run.expected}), run.attempts, run.folder, account)
+
+
+def _typed(text: str | None) -> Any:
+    with suppress(ValueError, TypeError):
+        if not isinstance(value := json.loads(text or ""), str | list | dict):
+            return value
+    return text
+
+
+def _frame(records: list[dict[str, Any]], columns_if_empty: list[str]) -> "pandas.DataFrame":
+    import pandas
+
+    frame = pandas.DataFrame(records, columns=None if records else columns_if_empty)
+    return frame.astype({name: float for name in _FIGURES if name in frame})

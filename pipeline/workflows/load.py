@@ -1,0 +1,37 @@
+"""Reading stored runs."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..reports.results import Results
+from ..store.selection import Selection
+from ..text import flatten
+
+Choice = str | Path | Results | Mapping[str, Any] | Iterable[str | Path]
+
+
+def load(*selection: Choice, **filters: Any) -> Results:
+    """The runs in some folders, or those that match some keys; with neither, those of the latest sweep.
+
+    As in `load("outputs")`, `load("tracking.experiment=paper")` or `load(strategy=["cot", "pot"], seed=0)`.
+    """
+    match selection:
+        case [Results() as results] if not filters:
+            return results
+    chosen = Selection.of(as_items([*selection, filters]))
+    return Results(chosen.runs(), chosen.output_dir)
+
+
+def as_items(selection: Iterable[Choice]) -> Iterator[str | Path]:
+    for choice in selection:
+        if isinstance(choice, Results):
+            yield f"output_dir={choice.output_dir}"
+            yield from (run.folder for run in choice.stored)
+        elif isinstance(choice, Mapping):
+            for key, value in choice.items():
+                values = value if isinstance(value, list | tuple | range) else [value]
+                spelled = [flatten({key: one}) for one in values]
+                yield from (f"{name}={','.join(one[name] for one in spelled)}" for name in next(iter(spelled), ()))
+        else:
+            yield from [choice] if isinstance(choice, str | Path) else choice

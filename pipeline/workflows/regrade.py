@@ -1,0 +1,144 @@
+"""Scoring stored answers again: with corrected gold, another grader, or a model as judge."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from thinkrun.modules import Problem, Strategy
+
+from ..config.build import NOT_FOR_LOADERS, Builder, build_grader, with_settings
+from ..config.compose import CellConfig, Composer
+from ..config.identity import define
+from ..config.keys import Keys
+from ..engine.regrading import Regrading
+from ..engine.run_id import RunId
+from ..errors import InputError
+from ..grading.answers import IS_A_PLAN
+from ..grading.judge import Judge
+from ..models.settings import ModelSettings
+from ..notices import note, warn
+from ..records import Instance, Result
+from ..reports.results import Results
+from ..storage import digest
+from ..store.stored import StoredRun
+from .launch import launch, sweep_view
+from .load import Choice, as_items, load
+
+_SETTING = re.compile(r"\+*(?:judge|dataset\.(?:grader|tolerance|path)|max_cost|workers|offline|tracking)(?:[.=]|$)")
+
+
+class _NoCalls(Strategy):
+    uses_model = False
+
+
+def regrade(*selection: Choice, config_dir: str | Path | None = None, **keys: Any) -> Results:
+    """Score the answers of some `Results`, or of the runs that `load` would give, as new runs. No strategy is called.
+
+    Gold answers are read afresh from each run's dataset, or from `dataset.path`, or from a list of `Instance` given as
+    `dataset`. The keys `dataset.grader`, `dataset.tolerance` and `judge` change how they are compared.
+    """
+    for mapping in selection:
+        keys |= mapping if isinstance(mapping, Mapping) else {}
+    corrected = keys.pop("dataset") if _is_data(keys.get("dataset")) else None
+    own = {key: keys.pop(key) for key in list(keys) if _SETTING.match(key)}
+    whole = [choice for choice in selection if isinstance(choice, Results)]
+    items = list(as_items(choice for choice in selection if not isinstance(choice, Mapping | Results)))
+    settings = [str(item) for item in items if _SETTING.match(str(item)) and "=" in str(item)]
+    stored = load(*whole, *(item for item in items if item not in settings), **keys)
+    asked = Keys.of(list(map(_as_model, settings)), {_as_model(key): value for key, value in own.items()}, config_dir)
+    given = dict(override.lstrip("+").partition("=")[::2] for override in asked.overrides)
+    if "model" in given and "dataset.grader" in given:
+        raise InputError("Give either dataset.grader=NAME or judge=MODEL, not both.")
+    base = ["dataset=file", "dataset.path=null"]
+    [config] = Composer(replace(asked, overrides=base + asked.overrides, multirun=False)).cells()
+    config = replace(with_settings(config, output_dir=stored.output_dir), live=config.live | {"dataset": corrected})
+    runs, builder = [run for run in stored.stored if "regraded" not in run.params], Builder()
+    for run in runs:
+        if not run.complete:
+            warn(f"{run.folder.name} is incomplete, and is left out. Finish it, or run it again with a lower limit.")
+    if not (cells := [_regrading(run, config, set(given), builder) for run in runs if run.complete]):
+        raise InputError("There is no complete, original run among those chosen, so there is nothing to regrade.")
+    return launch(cells, view=replace(sweep_view(cells), name="regrade") if cells[1:] else None)
+
+
+def _is_data(value: Any) -> bool:
+    return isinstance(value, list | tuple) and any(isinstance(item, Instance) for item in value)
+
+
+def _as_model(key: str) -> str:
+    return re.sub(r"^(\+*)judge", r"\1model", key)
+
+
+def _regrading(run: StoredRun, config: CellConfig, given: set[str], builder: Builder) -> Regrading:
+    """`config` holds the new grader's settings, and as its model the judge."""
+    asked, stored, judged = config.settings, run.config, "model" in given
+    changed = {key: asked.dataset[key] for key in ("grader", "tolerance", "path") if f"dataset.{key}" in given}
+    dataset, originals = stored["dataset"] | changed, {result.id: result for result in run.whole()}
+    grading = {key: (asked.dataset if judged else dataset)[key] for key in ("grader", "tolerance")}
+    if isinstance(grading["grader"], dict) and "_target_" not in grading["grader"] and not changed.get("grader"):
+        raise InputError(f"{run.folder.name} was graded by an object. Give it again, as dataset.grader.")
+    grader, strategy = config.live.get("dataset.grader") or build_grader(grading), Judge() if judged else _NoCalls()
+    instances, data = _instances(run, originals, with_settings(config, dataset=dataset), builder, "path" in changed)
+    for instance in instances.values():
+        if objection := IS_A_PLAN if originals[instance.id].is_plan else grader.objection(instance):
+            raise InputError(
+                f"Cannot regrade instance {instance.id} of {run.folder.name}: {objection}. Leave that run out."
+            )
+    if not (judged or changed.keys() - {"path"} or data != run.about.digests["data"]):
+        note(f"No gold answer of {run.folder.name} has changed. For another grader, add dataset.grader or judge.")
+    how = define(asked.model_copy(update={"strategy": {}, "dataset": grading}), strategy, grader, "", None)
+    name = f"judge:{asked.model.label}" if judged else type(grader).__name__.removesuffix("Grader").lower()
+    params = {key: value for key, value in run.params.items() if not re.match(r"dataset\.(grader|tolerance)", key)}
+    params |= {"dataset.grader": name, "regraded": "true"}
+    params |= {"dataset.tolerance": str(grading["tolerance"])} if grading["tolerance"] else {}
+    digests = run.about.digests | {"data": data, "grader": digest(how)[:16]}
+    kept = {key: stored.get(key) for key in ("strategy", "limit")} | {"ids": run.about.ids}
+    return Regrading(
+        RunId(
+            {key: params[key] for key in ("model", "dataset", "strategy")} | {"grader": name},
+            {"regraded": run.about.fingerprint, "digests": digests},
+            params,
+        ),
+        asked.model_copy(update=kept | {"model": ModelSettings(**stored["model"]), "dataset": dataset | grading}),
+        strategy,
+        grader,
+        instances,
+        {},
+        run.about.containment,
+        choices=run.about.choices,
+        edition=run.about.edition,
+        judge=asked.model if judged else None,
+        originals=originals,
+    )
+
+
+def _instances(
+    run: StoredRun, originals: dict[str, Result], config: CellConfig, builder: Builder, must_load: bool
+) -> tuple[dict[int, Instance], str]:
+    """With today's gold wherever the question is still the same; and a digest that tells them from the stored ones."""
+    current, before, now = dict[str, Instance](), run.about.digests["data"], run.about.digests["data"]
+    try:
+        if config.live["dataset"] or config.settings.dataset.keys() - {*NOT_FOR_LOADERS}:
+            loaded, now = builder.dataset(config)
+            current = {instance.id: instance for instance in loaded}
+    except InputError as error:
+        if must_load or config.live["dataset"]:
+            raise
+        warn(f"{run.folder.name} keeps its stored gold answers, since its dataset cannot be read now. {error}")
+    instances, corrected, unmatched = {}, 0, 0
+    for row in run.rows.values():
+        old = originals[row.id]
+        instance = Instance(old.id, Problem(old.question), old.gold, old.tags, tuple(old.alternatives), old.group)
+        if (new := current.get(old.id)) and old.question in ("", new.problem.prompt):
+            corrected += (new.gold, tuple(new.alternatives)) != (instance.gold, instance.alternatives)
+            instance = replace(instance, gold=new.gold, alternatives=tuple(new.alternatives))
+        else:
+            unmatched += bool(current)
+        instances[old.position] = instance
+    if corrected:
+        note(f"{run.folder.name}: {corrected} of its gold answers have been corrected.")
+    if unmatched:
+        warn(f"{run.folder.name}: {unmatched} questions have changed or gone, and keep their stored gold answers.")
+    return instances, before if now == before else digest([before, now])[:16]

@@ -1,0 +1,25 @@
+"""Running a sweep."""
+
+from pathlib import Path
+from typing import Any
+
+from ..config.build import Builder
+from ..config.compose import Composer
+from ..config.keys import Config, Keys
+from ..reports.results import Results
+from .jobs import runner_for
+from .launch import launch
+
+
+def sweep(config: Config = (), /, *, config_dir: str | Path | None = None, **keys: Any) -> Results:
+    """Run every combination of the keys, as `thinkrun run -m` does. The same call resumes, and pays for nothing twice.
+
+    Args:
+        config: Overrides as on the command line; or a mapping, in which a list is an axis and a tuple is one value.
+        config_dir: A folder of your own choices and code.
+        keys: More of the mapping. Here and there, `strategy` may be a `dspy.Module` and `dataset` a list of
+            `Instance`, or several of either in a list or under names in a dict.
+    """
+    composer = Composer(Keys.of(config, keys, config_dir))
+    cells = Builder().cells(configs := composer.cells())
+    return launch(cells, runner_for(composer, configs, cells), as_latest=True)
