@@ -171,10 +171,8 @@ class _Mirror:
         store.log_tables(run_id, figures.tables)
         for path in figures.files:
             store.client.log_artifact(run_id, str(path))
-        # A sweep over tracking.experiment has a parent in each.
-        for parent in {run_id, *(parent for (_, key), parent in self._parents.items() if key == figures.key)}:
-            store.client.set_terminated(parent, "FINISHED" if figures.complete else "FAILED")
-            _running.pop(parent, None)
+        store.client.set_terminated(run_id, "FINISHED" if figures.complete else "FAILED")
+        _running.pop(run_id, None)
 
     def forget(self, view: View) -> None:
         if run := self._store.find_run(view):
@@ -191,7 +189,7 @@ class _Mirror:
         return self._parents[view.experiment, view.sweep.key] if view.sweep else None
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1)
 def _mirror(uri: str, output_dir: Path, command: str) -> _Mirror:
     return _Mirror(uri, output_dir)
 

@@ -14,6 +14,7 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.tracing.client import TracingClient
+from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 
 from ..storage import locked
 from .database import DATABASE_FILE, KEY_TAG, artifacts_uri, has_database, local_uri, settle_in
@@ -26,6 +27,8 @@ class Store:
     def __init__(self, uri: str, output_dir: Path) -> None:
         self._output_dir, self._is_local = output_dir, uri == local_uri(output_dir)
         self._lock = output_dir / "locks" / "mlflow"
+        # MLflow remembers a run's folder by its id, which a copy of the store shares.
+        _artifact_repos_cache.clear()
         with locked(self._lock):
             if self._is_local and has_database(output_dir):
                 settle_in(output_dir)

@@ -50,7 +50,8 @@ def launch(
     if view and not results.untracked:
         complete = not any(outcome.problem for outcome in results.outcomes)
         figures = Figures(**vars(view), complete=complete, tables={"comparison.json": comparison(results.outcomes)})
-        results.untracked.extend(log_now(output_dir, figures))
+        experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in cells)
+        results.untracked.extend(log_now(output_dir, *(replace(figures, experiment=name) for name in experiments)))
     return results
 
 
