@@ -2,10 +2,11 @@
 
 import sys
 
-from .harnesses import calls, recorded_programs, scaling
+from .commands import calls, first_request, recorded_programs, scaling, sweep
 from .parts import local_batching, one_program, policies
 
-BENCHMARKS = {job.__name__: job for job in (calls, recorded_programs, one_program, scaling, policies, local_batching)}
+_ALL = (sweep, calls, first_request, recorded_programs, one_program, scaling, policies, local_batching)
+BENCHMARKS = {job.__name__: job for job in _ALL}
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"There is no benchmark {min(unknown)}. They are: {', '.join(BENCHMARKS)}.")

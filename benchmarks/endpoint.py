@@ -1,9 +1,11 @@
-"""A chat-completions server with a fixed latency, light enough not to compete with what it measures.
+"""A chat-completions server, light enough not to compete with what it measures.
 
-It answers the question that holds "(item N)" with the Nth reply of a JSON list.
+It answers the question that holds "(item N)" with the Nth reply. Latencies go by the order of arrival, so that every
+client meets the same ones, whichever question it asks first.
 """
 
 import asyncio
+import itertools
 import json
 import re
 import subprocess
@@ -12,12 +14,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+ASKED = "asked"
+
 
 @contextmanager
-def serving(replies: list[str], latency: float, folder: Path) -> Iterator[str]:
-    """The address of a server in a process of its own."""
-    (path := folder / "replies.json").write_text(json.dumps(replies))
-    with subprocess.Popen([sys.executable, __file__, path, str(latency)], stdout=subprocess.PIPE, text=True) as server:
+def serving(replies: list[str], latencies: list[float], folder: Path) -> Iterator[str]:
+    """The address of a server in a process of its own. It makes the file ASKED when its first request comes."""
+    (path := folder / "replies.json").write_text(json.dumps([replies, latencies]))
+    with subprocess.Popen([sys.executable, __file__, path], stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout is not None
         try:
             yield f"http://127.0.0.1:{server.stdout.readline().strip()}/v1"
@@ -25,13 +29,17 @@ def serving(replies: list[str], latency: float, folder: Path) -> Iterator[str]:
             server.kill()
 
 
-async def _serve(replies: list[str], latency: float) -> None:
+async def _serve(path: Path) -> None:
+    (replies, latencies), arrivals = json.loads(path.read_text()), itertools.count()
+
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(asyncio.IncompleteReadError, ConnectionError):
             while True:
                 length = re.findall(rb"(?i)content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))[0]
-                item = int(re.findall(rb"\(item (\d+)\)", await reader.readexactly(int(length)))[0])
-                await asyncio.sleep(latency)
+                item = int([*re.findall(rb"\(item (\d+)\)", await reader.readexactly(int(length))), 0][0])
+                if not (arrival := next(arrivals)):
+                    path.with_name(ASKED).touch()
+                await asyncio.sleep(latencies[arrival % len(latencies)])
                 choice = {
                     "index": 0,
                     "finish_reason": "stop",
@@ -57,4 +65,4 @@ async def _serve(replies: list[str], latency: float) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(_serve(json.loads(Path(sys.argv[1]).read_text()), float(sys.argv[2])))
+    asyncio.run(_serve(Path(sys.argv[1])))

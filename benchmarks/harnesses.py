@@ -1,5 +1,7 @@
 """Whole processes against one loopback endpoint, from an empty output folder, with all tracking on."""
 
+import heapq
+import itertools
 import json
 import os
 import sqlite3
@@ -14,14 +16,11 @@ from pathlib import Path
 
 import psutil
 
-from thinkrun.modules.programs.extraction import fenced, fenced_blocks
-
 from .endpoint import serving
 
 ROOT = Path(__file__).parents[1]
 _INSPECT = ROOT / ".venv-inspect/bin/inspect"
-_PROGRAMS = ROOT.parent / "shared/data/recorded/cumulative_reasoning/math500_pal_gpt-4-1106.jsonl"
-_LATENCY, _IN_FLIGHT = 1.0, 64
+_IN_FLIGHT = 64
 
 Item = tuple[str, str, str]  # question, gold, reply
 
@@ -48,7 +47,7 @@ def measure(command: Sequence[object], folder: Path, **environment: str) -> Meas
 
 def _wait(process: psutil.Popen) -> int | None:
     try:
-        return int(process.wait(0.5))
+        return int(process.wait(0.25))
     except psutil.TimeoutExpired:
         return None
 
@@ -60,83 +59,63 @@ def _resident(process: psutil.Process) -> int:
         return 0
 
 
-@contextmanager
-def _job(items: Sequence[Item]) -> Iterator[tuple[Path, str]]:
-    with tempfile.TemporaryDirectory() as name:
-        rows = ({"question": f"{question} (item {n})", "answer": gold} for n, (question, gold, _) in enumerate(items))
-        (Path(name) / "data.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        with serving([reply for *_, reply in items], _LATENCY, Path(name)) as url:
-            yield Path(name), url
+@dataclass(frozen=True)
+class Job:
+    """The items are dealt into one file for each cell."""
+
+    items: Sequence[Item]
+    strategy: str = "cot"
+    cells: int = 1
+    latencies: Sequence[float] = (1.0,)
+
+    @contextmanager
+    def served(self) -> Iterator[tuple[Path, str]]:
+        rows = [{"question": f"{item[0]} (item {n})", "answer": item[1]} for n, item in enumerate(self.items)]
+        with tempfile.TemporaryDirectory() as name:
+            for cell, file in enumerate(self.files):
+                Path(name, file).write_text("".join(json.dumps(row) + "\n" for row in rows[cell :: self.cells]))
+            with serving([reply for *_, reply in self.items], list(self.latencies), Path(name)) as url:
+                yield Path(name), url
+
+    @property
+    def files(self) -> list[str]:
+        return [f"data{cell}.jsonl" for cell in range(self.cells)]
+
+    @property
+    def ideal_seconds(self) -> float:
+        """For a pool that starts at once, and sends the next request the moment that a reply comes."""
+        free_at = [0.0] * _IN_FLIGHT
+        for latency in itertools.islice(itertools.cycle(self.latencies), len(self.items)):
+            heapq.heapreplace(free_at, free_at[0] + latency)
+        return max(free_at)
 
 
-def _thinkrun(items: Sequence[Item], strategy: str) -> Measured:
-    with _job(items) as (folder, url):
-        model = [
-            "model=endpoint",
-            "model.name=mock",
-            f"model.base_url={url}",
-            "model.price.input=1",
-            "model.price.output=1",
-        ]
-        job = [
-            f"strategy={strategy}",
-            "dataset=file",
-            "dataset.path=data.jsonl",
-            f"workers={_IN_FLIGHT}",
-            "sandbox.timeout=10",
-        ]
-        measured = measure([Path(sys.executable).with_name("thinkrun"), "run", *model, *job], folder)
+def thinkrun_at(url: str) -> list[object]:
+    model = ["model=endpoint", "model.name=mock", f"model.base_url={url}", "model.price={input:1,output:1}"]
+    return [Path(sys.executable).with_name("thinkrun"), "run", "-m", *model, f"workers={_IN_FLIGHT}"]
+
+
+def by_thinkrun(job: Job) -> Measured:
+    with job.served() as (folder, url):
+        keys = [f"strategy={job.strategy}", "dataset=file", f"dataset.path={','.join(job.files)}", "sandbox.timeout=10"]
+        measured = measure([*thinkrun_at(url), *keys], folder)
         with closing(sqlite3.connect(folder / "outputs/mlflow.db")) as store:
             [[traces]] = store.execute("select count(*) from trace_info")
-    if traces != len(items):
-        sys.exit(f"Only {traces} of {len(items)} traces arrived.")
+    if traces != len(job.items):
+        sys.exit(f"Only {traces} of {len(job.items)} traces arrived.")
     return measured
 
 
-def _inspect(items: Sequence[Item], strategy: str) -> Measured:
-    with _job(items) as (folder, url):
-        (folder / "tasks.py").write_text(Path(__file__).with_name("inspect_tasks.py").read_text())
-        command = [_INSPECT, "eval", f"tasks.py@{strategy}", "-T", f"path={folder}/data.jsonl", "--display", "none"]
-        command += ["--model", "openai-api/mock/mock", "--max-connections", _IN_FLIGHT]
+def by_inspect(job: Job) -> Measured:
+    with job.served() as (folder, url):
+        tasks = ["from inspect_ai import task"]
+        tasks += [f"@task\ndef {file[:-6]}():\n    return {job.strategy}('{folder / file}')\n" for file in job.files]
+        (folder / "tasks.py").write_text("\n".join([Path(__file__).with_name("inspect_tasks.py").read_text(), *tasks]))
+        command = [_INSPECT, "eval", "tasks.py", "--display", "none", "--model", "openai-api/mock/mock"]
+        command += ["--max-tasks", job.cells, "--max-connections", _IN_FLIGHT]
         measured = measure(command, folder, MOCK_BASE_URL=url, MOCK_API_KEY="none")
-        header = subprocess.check_output([_INSPECT, "log", "dump", "--header-only", *folder.glob("logs/*")])
-    if json.loads(header)["results"]["completed_samples"] != len(items):
+        logs = folder.glob("logs/*")
+        headers = [json.loads(subprocess.check_output([_INSPECT, "log", "dump", "--header-only", one])) for one in logs]
+    if sum(header["results"]["completed_samples"] for header in headers) != len(job.items):
         sys.exit("Inspect did not finish every sample.")
     return measured
-
-
-def _sums(count: int) -> list[Item]:
-    working = "Adding a number to itself doubles it. " * 20
-    return [(f"What is {n} + {n}?", str(2 * n), f"{working}The answer is {2 * n}") for n in range(count)]
-
-
-def _versus(items: Sequence[Item], strategy: str) -> str:
-    ours, theirs = _thinkrun(items, strategy), _inspect(items, strategy)
-    ratio = theirs.seconds / ours.seconds
-    return f"thinkrun {ours.seconds:.1f} s, Inspect {theirs.seconds:.1f} s: {ratio:.2f} times as fast"
-
-
-def calls() -> Iterator[str]:
-    yield f"1,024 one-call instances: {_versus(_sums(1024), 'cot')}"
-
-
-def recorded_programs() -> Iterator[str]:
-    if not _PROGRAMS.exists():
-        yield f"Skipped the recorded programs: there is no {_PROGRAMS}"
-        return
-    records = [json.loads(line) for line in _PROGRAMS.read_text().splitlines()]
-    programs = [next((block.text for block in fenced_blocks(record["code"][0])), "") for record in records]
-    items = [
-        (r["question"], r["gt"] or "none", fenced(f"{code}\nanswer = solution()"))
-        for r, code in zip(records, programs, strict=True)
-    ]
-    yield f"{len(items)} GPT-4 programs: {_versus(items, 'pot')}"
-
-
-def scaling() -> Iterator[str]:
-    small, large = _thinkrun(_sums(1024), "cot"), _thinkrun(_sums(10_240), "cot")
-    yield (
-        f"10,240 instances against 1,024: {large.seconds:.0f} s against {small.seconds:.1f} s "
-        f"({large.seconds / small.seconds:.1f} times), {large.megabytes:.0f} MB against {small.megabytes:.0f} MB "
-        f"({large.megabytes / small.megabytes:.2f} times)"
-    )

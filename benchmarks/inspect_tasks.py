@@ -1,9 +1,9 @@
-"""The same two jobs for Inspect, which runs this file in an environment of its own."""
+"""The same two jobs for Inspect, which runs this file in an environment of its own, with a task added for each cell."""
 
 import re
 import sys
 
-from inspect_ai import Task, task
+from inspect_ai import Task
 from inspect_ai.dataset import FieldSpec, json_dataset
 from inspect_ai.scorer import match
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
@@ -28,11 +28,9 @@ def run_program() -> Solver:
     return solve
 
 
-@task
 def cot(path: str) -> Task:
     return Task(json_dataset(path, _FIELDS), solver=generate(), scorer=match(numeric=True))
 
 
-@task
 def pot(path: str) -> Task:
     return Task(json_dataset(path, _FIELDS), solver=[generate(), run_program()], scorer=match(), sandbox="local")

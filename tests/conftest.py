@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 
 import pytest
@@ -10,6 +11,9 @@ from thinkrun.pipeline.tracking.views import QUIET_ENVIRONMENT
 
 os.environ.update(QUIET_ENVIRONMENT, LITELLM_LOCAL_MODEL_COST_MAP="True")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# In a background job these are ignored, and the commands that tests start would inherit that.
+for number in (signal.SIGINT, signal.SIGHUP):
+    signal.signal(number, signal.default_int_handler)
 
 
 @pytest.fixture

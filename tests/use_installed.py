@@ -8,6 +8,8 @@ from pathlib import Path
 
 from support.endpoint import Endpoint
 
+from thinkrun.pipeline import sweep
+
 CODE = "```python\ndef solve(symbols):\n    return symbols['n'] % 2\nanswer = 1\n```"
 
 
@@ -34,6 +36,7 @@ with Endpoint(reply) as endpoint:
     assert "report.html" in thinkrun("report")
     assert re.search(r"fitted +1.000", thinkrun("calibrate", *model, *data))
     assert json.loads(thinkrun("solve", "Number 3", "--json", *model, "strategy=pips"))["answer"] == "1"
+    assert list(sweep([*model, *data], strategy=["cot", "pot"]).runs.n) == [10, 10]
     assert '".[local]"' in thinkrun("run", status=2)
     assert '".[minigrid]"' in thinkrun("run", *model, "dataset=minigrid_unlock", status=2)
     assert '".[dask]"' in thinkrun("run", *model, "runner=dask", "runner.address=tcp://127.0.0.1:1", status=2)

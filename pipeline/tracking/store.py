@@ -35,6 +35,9 @@ class Store:
             elif self._is_local:
                 _create_database(output_dir / DATABASE_FILE)
             self.client, self.tracing = MlflowClient(uri), TracingClient(uri)
+        if self._is_local:
+            # An earlier command's connections may lead to a file that has since been deleted.
+            self.tracing.store.engine.dispose()
         self._experiments: dict[str, str] = {}
 
     def find_run(self, view: View) -> Run | None:

@@ -35,3 +35,16 @@ def test_the_own_world(project):
     project.run("--config-dir", "mine", "dataset=counter", "strategy=ipp")
     assert all(row["score"] == 1 / (int(target) - 1) for target, row in project.rows().items())
     assert "does not define" in project.run("--config-dir", "mine", "dataset=counter", "strategy=optimal", status=2).err
+
+
+@pytest.mark.slow
+def test_the_notebook_runs_and_shows_its_progress(tmp_path):
+    pytest.importorskip("transformers", reason="needs the extra `local`")
+    import nbclient
+    import nbformat
+
+    notebook = nbclient.execute(nbformat.read(ROOT / "docs/example.ipynb", 4), cwd=tmp_path)
+    [swept] = [cell for cell in notebook.cells if "sweep(grid)" in cell.source]
+    shown = "\n".join(output.get("data", {}).get("text/plain", "") for output in swept.outputs)
+    assert re.search(r"3 runs +━{20} 24/24", shown), shown
+    assert len(list(tmp_path.glob("outputs/reports/*/report.html"))) == 1

@@ -134,12 +134,9 @@ def test_an_interrupt_loses_nothing_and_the_next_call_goes_on(project, model):
             time.sleep(0.2)
         return BOTH
 
-    project.endpoint.reply, handler = reply, signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            sweep(model, seed=[0, 1], limit=5, workers=1)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    project.endpoint.reply = reply
+    with pytest.raises(KeyboardInterrupt):
+        sweep(model, seed=[0, 1], limit=5, workers=1)
     assert load().runs.n.sum() == 3
     assert (sweep(model, seed=[0, 1], limit=5).runs.n.sum(), len(project.endpoint.requests)) == (10, 10)
 

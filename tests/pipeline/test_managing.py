@@ -138,7 +138,7 @@ def test_a_report_says_which_data_is_current(project):
     project.command("report", "dataset=mine")
     [scores] = project.folder.glob("outputs/reports/*/scores.csv")
     rows = csv.DictReader(scores.read_text(encoding="utf-8-sig").splitlines())
-    assert {row["dataset"].split()[-1]: float(row["score"]) for row in rows} == {"(latest)": 1, "(earlier)": 0}
+    assert {row["column"].split()[-1]: float(row["score"]) for row in rows} == {"(latest)": 1, "(earlier)": 0}
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"runs": {"a": 1}}'])

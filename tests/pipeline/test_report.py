@@ -135,6 +135,8 @@ def test_other_data_or_another_grader_is_never_paired(swept):
 def test_partial_and_missing_cells_are_marked(project):
     project.endpoint.reply = reply
     dollar = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=10"]
+    project.run(*project.questions(ROWS), "strategy=cot", *dollar)
+    project.run(*project.questions(ROWS), "strategy=pot", "limit=6", *dollar)
     project.run("-m", *project.questions(ROWS), "strategy=cot,pot,direct", "max_cost=30", *dollar, status=1)
     printed = reported(project)[0].out
     assert re.search(r"cot .* n=6 *\n *pot .* n=6 partial *\n *direct +missing", printed), printed
