@@ -3,6 +3,7 @@
 import atexit
 import fcntl
 import hashlib
+import io
 import json
 import os
 import uuid
@@ -30,8 +31,13 @@ def write_whole(path: Path, text: str) -> None:
 @contextmanager
 def locked(path: Path, waiting: Callable[[], AbstractContextManager[object]] = nullcontext) -> Iterator[IO[bytes]]:
     """Open a file for reading and appending, alone. The kernel lifts the lock if its holder dies."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a+b") as file:
+    try:
+        file = path.open("a+b", io.DEFAULT_BUFFER_SIZE)
+    except FileNotFoundError:
+        # Not beforehand: each call to the system costs a thread its turn, often while others wait for it.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("a+b")
+    with file:
         if not try_lock(file):
             with waiting():
                 fcntl.flock(file, fcntl.LOCK_EX)

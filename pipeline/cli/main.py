@@ -1,6 +1,8 @@
 """The `thinkrun` command. Each subcommand is imported only when it is chosen, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import signal
@@ -39,6 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="see `thinkrun COMMAND --help`")
     parser.add_argument("--version", action="version", version=f"thinkrun {version()}")
     name = parser.parse_args(arguments[:1] or ["--help"]).command
+    # Collecting garbage takes a tenth of the start, and half a second at the end.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     command = importlib.import_module(f"{__package__}.{name}")
     options = argparse.ArgumentParser(prog=f"thinkrun {name}", description=command.__doc__)
     command.add_arguments(options)

@@ -28,7 +28,7 @@ from .versions import record_versions
 from .worker import Worker, describe
 
 GRACE_SECONDS = 10
-_POLL_SECONDS, _LOCK_POLL_SECONDS = 0.02, 0.2
+_POLL_SECONDS, _LOCK_POLL_SECONDS, _STAGGER_SECONDS = 0.02, 0.2, 0.004
 _MAX_SPARE_THREADS = 256
 _OTHER_FILES, _SANDBOX_FILES = 64, 4
 
@@ -66,7 +66,7 @@ class Scheduler:
         self._threads = min(workers + spare, sum(len(run.wanted) for run in runs))
         self._turns, self._room = Turns(runs, workers, cap), threading.Semaphore(most_open)
         self._changed, self._asking, self._ended = threading.Condition(), threading.Lock(), threading.Event()
-        self._jobs_left = dict.fromkeys(runs, 1)
+        self._starting, self._jobs_left = threading.Lock(), dict.fromkeys(runs, 1)
         self._opened: set[Run] = set()
         self._closing = {run: threading.Lock() for run in runs}
         self._later: collections.deque[tuple[float, Job]] = collections.deque()
@@ -106,6 +106,9 @@ class Scheduler:
 
     def _serve(self) -> None:
         notices.listener.set(self._listener)
+        with self._starting:
+            # Threads that start together share the interpreter, and none sends its request until all can.
+            time.sleep(_STAGGER_SECONDS * bool(self._jobs_left))
         # Nested in a thread, joblib would keep a planner to one core.
         with joblib.parallel_config("loky", nesting_level=0):
             while job := self._take():

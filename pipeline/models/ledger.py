@@ -4,11 +4,13 @@ Each run has a `spend.jsonl`. An attempt at a call first writes its worst case t
 last line of a call counts. So a process that dies mid-call leaves the worst case standing.
 """
 
+import os
 import threading
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -110,17 +112,25 @@ class Ledger:
     def reserve(self, worst: Tokens, check_running: Callable[[], None]) -> str:
         """Set aside a call's worst case, waiting while calls in flight may yet leave room."""
         call, amount = uuid.uuid4().hex[:16], self._dollars(worst)
-        cap = self._cap if amount else None
-        with cap.turn if cap else nullcontext():
+        write = partial(self._write, call, "reserved", worst, process=presence(self._locks).name)
+        if not (amount and (cap := self._cap)):
+            check_running()
+            write()
+            if amount != 0:
+                # Another command's cap may cover this run, and must read its files again.
+                with suppress(FileNotFoundError):
+                    os.truncate(self._locks / "spend", 0)
+            return call
+        with cap.turn:
             while True:
                 check_running()
                 with locked(self._locks / "spend") as last_to_reserve:
                     last_to_reserve.seek(0)
-                    if not (cap and amount) or cap.has_room(amount, self._locks, last_to_reserve.read()):
-                        if amount != 0:
+                    if cap.has_room(amount, self._locks, last := last_to_reserve.read()):
+                        if last != cap.name:
                             last_to_reserve.truncate(0)
-                            last_to_reserve.write(cap.name if cap else b"")
-                        self._write(call, "reserved", worst, process=presence(self._locks).name)
+                            last_to_reserve.write(cap.name)
+                        write()
                         return call
                 time.sleep(_POLL_SECONDS)
 

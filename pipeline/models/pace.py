@@ -18,6 +18,8 @@ _LONGEST_WINDOW_SECONDS = 60
 _RECENT = 10
 _FORGOTTEN_AT_GROWTH = 32
 _POLL_SECONDS = 0.05
+# Replies that come in one burst queue for the interpreter, and then leave in another. So the first are spread out.
+_RAMP_SECONDS = 0.008
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Pace:
         self._next = self._held_at = self._cut_at = self._resumed_at = self._cycle_start = -math.inf
         self._at_once: int | None = None
         self._by_rate = False
-        self.in_flight = 0
+        self.in_flight = self._widest = 0
 
     def wait_turn(self, check_running: Callable[[], None]) -> Ticket:
         """Requests go in the order that they came."""
@@ -63,7 +65,8 @@ class Pace:
         self.in_flight += 1
         # A slow reply must not be waited for to learn that the hold is over, so it also halves with each request.
         self._hold = self._hold / 2 if self._hold >= _FIRST_HOLD_SECONDS else 0.0
-        self._next = now + max(self._hold, self._interval / growth * self._by_rate)
+        ramp, self._widest = _RAMP_SECONDS * (self.in_flight > self._widest), max(self._widest, self.in_flight)
+        self._next = now + max(ramp, self._hold, self._interval / growth * self._by_rate)
         return self._tickets[-1]
 
     def done(self, ticket: Ticket, *, answered: bool) -> None:

@@ -1,5 +1,7 @@
 """The process that talks to MLflow, which takes seconds to load and more processor time for a trace than its call."""
 
+import atexit
+import gc
 import os
 import sys
 import threading
@@ -43,7 +45,11 @@ def _apply(uri: str, output_dir: Path, command: str, view: View) -> str | None:
 
 def _detach(parent: int) -> None:
     """From the terminal, whose Ctrl-C is for the command to handle; but not from the command's life."""
-    os.setsid()
+    os.setpgid(0, 0)
+    os.nice(10)
+    # Unloading MLflow would keep the command waiting for a second.
+    atexit.register(os._exit, 0)
+    gc.set_threshold(50_000)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

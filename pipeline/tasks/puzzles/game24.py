@@ -118,15 +118,24 @@ def _partitions(numbers: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], tup
 
 
 @cache
+def _wanted(numbers: tuple[int, ...]) -> dict[Fraction, str]:
+    """Each value that makes 24 with these numbers, and the expression with a gap for it."""
+    ways: dict[Fraction, str] = {}
+    for a, first in _reachable(numbers).items():
+        wanted = [(24 - a, f"{first} + _"), (a - 24, f"{first} - _"), (a + 24, f"_ - {first}")]
+        wanted += [(24 / a, f"{first} * _"), (a / 24, f"{first} / _"), (a * 24, f"_ / {first}")] if a else []
+        for b, form in wanted:
+            ways.setdefault(b, form)
+    return ways
+
+
 def solution(numbers: tuple[int, ...]) -> str | None:
     """Works back from 24 through the smaller side, which is far quicker than listing all that four numbers make."""
     for left, right in _partitions(numbers):
-        for a, first in _reachable(left).items() if len(left) <= 2 else ():
-            wanted = {"{} + {}": 24 - a, "{} - {}": a - 24, "{1} - {0}": a + 24}
-            wanted |= {"{} * {}": 24 / a, "{} / {}": a / 24, "{1} / {0}": a * 24} if a else {}
-            for form, b in wanted.items():
-                if second := _reachable(right).get(b):
-                    return form.format(first, second)
+        # Sets of the keys reuse their hashes, which for fractions are most of the work.
+        if len(left) <= 2 and (both := set(_wanted(left)) & set(_reachable(right))):
+            b = next(b for b in _wanted(left) if b in both)
+            return _wanted(left)[b].replace("_", _reachable(right)[b])
     return None
 
 

@@ -83,16 +83,19 @@ def _route(start: Cell, goals: list[set[Cell]], free: set[Cell]) -> list[Cell] |
     """Along the lines of the grid of tenths, to each goal in turn. Only the corners are kept."""
     path = [start]
     for goal in goals:
-        routes, seen = deque([path]), {path[-1]}
-        while routes and routes[0][-1] not in goal:
-            x, y = (route := routes.popleft())[-1]
+        edge, before = deque(path[-1:]), {path[-1]: path[-1]}
+        while edge and edge[0] not in goal:
+            x, y = last = edge.popleft()
             for cell in ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)):
-                if cell in free and cell not in seen:
-                    seen.add(cell)
-                    routes.append([*route, cell])
-        if not routes:
+                if cell not in before and cell in free:
+                    before[cell] = last
+                    edge.append(cell)
+        if not edge:
             return None
-        path = routes[0]
+        back = [edge[0]]
+        while back[-1] != path[-1]:
+            back.append(before[back[-1]])
+        path += back[-2::-1]
     turns = [
         b
         for a, b, c in zip(path, path[1:], path[2:], strict=False)
