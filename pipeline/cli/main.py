@@ -44,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Collecting garbage takes a tenth of the start, and half a second at the end.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # After each call to the system, a thread waits this long for one that is computing.
+    sys.setswitchinterval(0.001)
     command = importlib.import_module(f"{__package__}.{name}")
     options = argparse.ArgumentParser(prog=f"thinkrun {name}", description=command.__doc__)
     command.add_arguments(options)

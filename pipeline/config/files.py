@@ -3,7 +3,11 @@
 Hydra's own call reads every file again and builds its own large configuration each time, which takes 0.1 s.
 """
 
+import itertools
+import operator
+import pickle
 import sys
+from collections import ChainMap
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -14,13 +18,15 @@ from hydra._internal.config_repository import CachingConfigRepository
 from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.default_element import ResultDefault
+from hydra.core.default_element import GroupDefault, ResultDefault
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.utils import setup_globals
 from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 _GIVEN = "_given_"  # the keys that the command sets, for resolvers to read
+
+Chosen = tuple[list[bytes], dict[str, Any]]  # the files to merge, and the choice of each group
 
 
 class ConfigFiles:
@@ -35,7 +41,8 @@ class ConfigFiles:
         self._repository: Any = CachingConfigRepository(self.loader.repository)
         for question in ("config_exists", "group_exists"):
             setattr(self._repository, question, cache(getattr(self._repository, question)))
-        self._parts: dict[tuple[str | None, str | None], DictConfig] = {}
+        self._parts: dict[tuple[str | None, str | None], bytes] = {}
+        self._first: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._chosen = cache(self._choose)
 
     def also_search(self, hydra_overrides: Sequence[str]) -> None:
@@ -48,7 +55,7 @@ class ConfigFiles:
     def compose(self, overrides: Sequence[str], *, resolve: bool = True) -> tuple[dict[str, Any], dict[str, Any]]:
         """The configuration without Hydra's part, and the choice of each group."""
         parts, choices = self._chosen(tuple(filter(self._is_choice, overrides)))
-        config: Any = OmegaConf.merge(*parts)
+        config: Any = OmegaConf.unsafe_merge(*map(pickle.loads, parts))
         OmegaConf.set_struct(config, True)
         values = [self.parse(override) for override in overrides if not self._is_choice(override)]
         self.loader._apply_overrides_to_config(values, config)
@@ -58,24 +65,55 @@ class ConfigFiles:
         del plain[_GIVEN]
         return plain, choices
 
-    def _choose(self, choices: tuple[str, ...]) -> tuple[list[DictConfig], dict[str, Any]]:
+    def _choose(self, choices: tuple[str, ...]) -> Chosen:
+        """Where each choice only swaps its own files, as most do, Hydra need not list every combination of them."""
+        first = self._first.setdefault(tuple(choice.partition("=")[0] for choice in choices), choices)
+        alone = [(*first[:n], choice, *first[n + 1 :]) for n, choice in enumerate(choices) if choice != first[n]]
+        if len(alone) < 2:
+            return self._list(choices)
+        (base, known), others = self._chosen(first), list(map(self._chosen, alone))
+        changes = [dict(named.items() - known.items()) for _, named in others]
+        swaps = sorted(_swap(base, parts) for parts, _ in others)
+        if any(len(change) != 1 for change in changes) or any(
+            start == later or end > later for (start, end, _), (later, *_) in itertools.pairwise(swaps)
+        ):
+            return self._list(choices)
+        parts = list(base)
+        for start, end, new in reversed(swaps):
+            parts[start:end] = new
+        return parts, dict(ChainMap(*changes, known))
+
+    def _list(self, choices: tuple[str, ...]) -> Chosen:
         listing = partial(create_defaults_list, self._repository, "config", skip_missing=False)
         try:
             listed = listing(list(map(self.parse, choices)), prepend_hydra=False)
         except ConfigCompositionException:
             # A file may choose among Hydra's own groups, as an experiment that names its launcher does.
             listed = listing(list(map(self.parse, choices)), prepend_hydra=True)
-        return list(filter(None, map(self._part, listed.defaults))), listed.overrides.known_choices
+        lists = {
+            one.config_path: self._repository.load_config(one.config_path).defaults_list for one in listed.defaults
+        }
+        # A file that makes choices of its own may reach beyond its group, so swapping one counts as a second change.
+        choosers = tuple(path for path in lists if any(isinstance(one, GroupDefault) for one in lists[path] or ()))
+        return list(filter(None, map(self._part, listed.defaults))), listed.overrides.known_choices | {"": choosers}
 
-    def _part(self, default: ResultDefault) -> DictConfig:
+    def _part(self, default: ResultDefault) -> bytes:
+        """Pickled, since that is the quickest way to copy it. An empty one is no bytes."""
         if (key := (default.config_path, default.package)) not in self._parts:
             is_hydras = str(default.package).partition(".")[0] == "hydra" or default.config_path == "hydra/config"
             # Composing takes nodes from the files that it is given, so each part gets its own copy.
             fresh = CachingConfigRepository(self._repository.delegate)
             part = self.loader._compose_config_from_defaults_list([] if is_hydras else [default], fresh)
             part.pop("hydra", None)
-            self._parts[key] = part
+            self._parts[key] = pickle.dumps(part) if part else b""
         return self._parts[key]
+
+
+def _swap(old: list[bytes], new: list[bytes]) -> tuple[int, int, list[bytes]]:
+    """The slice of `old` that differs, and what takes its place."""
+    head = sum(itertools.takewhile(bool, map(operator.eq, old, new)))
+    tail = sum(itertools.takewhile(bool, map(operator.eq, old[head:][::-1], new[head:][::-1])))
+    return head, len(old) - tail, new[head : len(new) - tail]
 
 
 def prepare_process(config_dir: Path | None) -> None:

@@ -15,6 +15,9 @@ from ..errors import Halt, SetupError
 from ..models.lm import MeteredLM
 from ..models.meter import Meter
 
+# DSPy's callbacks would load these in the first call, which among busy threads takes many times as long.
+_LOADED = dspy.Evaluate, dspy.Tool, dspy.Embedder, dspy.CodeInterpreter, dspy.BootstrapFewShot, dspy.Image
+
 
 def own_lm_refusal(lm: dspy.BaseLM) -> str:
     return (

@@ -67,7 +67,7 @@ class Scheduler:
         self._turns, self._room = Turns(runs, workers, cap), threading.Semaphore(most_open)
         self._changed, self._asking, self._ended = threading.Condition(), threading.Lock(), threading.Event()
         self._starting, self._jobs_left = threading.Lock(), dict.fromkeys(runs, 1)
-        self._opened: set[Run] = set()
+        self._opening, self._opened = threading.Lock(), set[Run]()
         self._closing = {run: threading.Lock() for run in runs}
         self._later: collections.deque[tuple[float, Job]] = collections.deque()
         self._listener, self._has_waited = notices.listener.get(), False
@@ -147,8 +147,10 @@ class Scheduler:
             self._finish(run)
 
     def _begin(self, run: Run) -> Iterable[Job]:
-        if not self._open(run):
-            return []
+        # One at a time, which is no slower, and lets the first runs send their requests meanwhile.
+        with self._opening:
+            if not self._open(run):
+                return []
         for observer in self._observers:
             observer.started(run)
         fit(run.cell, run.meter)

@@ -72,18 +72,19 @@ def math(
     path: str | None = None, sample: int | None = None, data_seed: int = 0, subject: str | None = None
 ) -> list[Instance]:
     """The MATH test set, or a `sample` of it balanced over subject and level."""
-    instances = []
-    for index, row in enumerate(read_rows(MATH.locate(path), ["problem", "solution"])):
+    instances, rows = [], read_rows(MATH.locate(path), ["problem", "solution"])
+    subjects = [_math_tags(row).get("subject", "") for row in rows]
+    if subject not in (None, *subjects):
+        raise InputError(f"dataset.subject takes one of: {', '.join(sorted(set(subjects)))}.")
+    for index, row in enumerate(rows):
+        if subject not in (None, subjects[index]):
+            continue
         gold = last_box(row.need("solution"))[0]
         if gold is None:
             raise InputError(f"{row.place} has no \\boxed{{}} answer in its solution. Add one, or remove the row.")
         instances.append(
             Instance(row.cells.get("idx") or str(index), Problem(row.need("problem")), gold, _math_tags(row))
         )
-    subjects = sorted({instance.tags.get("subject", "") for instance in instances})
-    if subject not in (None, *subjects):
-        raise InputError(f"dataset.subject takes one of: {', '.join(subjects)}.")
-    instances = [instance for instance in instances if subject in (None, instance.tags.get("subject"))]
     if sample is not None and (type(sample) is not int or sample < 1):
         raise InputError("dataset.sample takes a number of problems, or null for all.")
     return instances if sample is None else balanced_sample(instances, sample, data_seed)

@@ -66,7 +66,7 @@ def test_every_experiment_composes_to_the_sweep_that_hydra_itself_would(name):
     composer = Composer(Keys([f"experiment={name}"], multirun=False))
     cells = composer.cells()
     assert len(cells) > 2
-    for cell in random.Random(0).sample(cells, 3):
+    for cell in random.Random(0).sample(cells, min(len(cells), 8)):
         theirs = composer.files.loader.load_sweep_config(composer.master, cell.overrides)
         expected = {key: value for key, value in OmegaConf.to_container(theirs).items() if key != "hydra"}
         assert composer.files.compose(cell.overrides, resolve=False)[0] == expected
@@ -106,3 +106,14 @@ def test_the_steering_grid_runs(project):
     project.endpoint.reply = python("print(24)") + "\\boxed{24}"
     project.run("experiment=steering", "limit=2", f"data_dir={DATA}/benchmarks")
     assert [len(read_jsonl(run / "results.jsonl")) for run in project.runs()] == [2] * 140
+
+
+def test_a_file_for_one_combination_of_choices_reaches_only_that_cell(tmp_path):
+    for name, text in {
+        "model/own.yaml": "defaults:\n  - optional /special: ${dataset}_${strategy}\nmodel: {name: x, engine: local}",
+        "special/letters_pot.yaml": "seed: 7",
+    }.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(f"# @package _global_\n{text}")
+    keys = Keys(["model=own", "dataset=multiply,letters", "strategy=cot,pot"], config_dir=tmp_path)
+    assert [cell.settings.seed for cell in Composer(keys).cells()] == [0, 0, 0, 7]

@@ -77,6 +77,7 @@ def _cells(box: Box) -> set[Cell]:
 
 
 _FLOOR = _cells((1 - _WALL, _WALL - 1, 1 - _WALL, _WALL - 1))
+_NEIGHBOURS = {(x, y): ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)) for x, y in _FLOOR}
 
 
 def _route(start: Cell, goals: list[set[Cell]], free: set[Cell]) -> list[Cell] | None:
@@ -85,8 +86,7 @@ def _route(start: Cell, goals: list[set[Cell]], free: set[Cell]) -> list[Cell] |
     for goal in goals:
         edge, before = deque(path[-1:]), {path[-1]: path[-1]}
         while edge and edge[0] not in goal:
-            x, y = last = edge.popleft()
-            for cell in ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)):
+            for cell in _NEIGHBOURS[last := edge.popleft()]:
                 if cell not in before and cell in free:
                     before[cell] = last
                     edge.append(cell)
