@@ -37,7 +37,7 @@ class Pace:
         self._most, self._longest_hold, self._clock = most, longest_hold, clock
         self._changed, self._line = threading.Condition(), threading.Lock()
         self._tickets: deque[Ticket] = deque(maxlen=5000)
-        self._tolerance = 2
+        self._tolerance = 2.0
         self._hold = self._interval = 0.0
         self._next = self._held_at = self._cut_at = self._resumed_at = self._cycle_start = -math.inf
         self._at_once: int | None = None
@@ -95,7 +95,7 @@ class Pace:
         if cycle := [sent for sent in accepted if sent > self._cut_at]:
             # Refusals below the last limit may be random, and cutting for each would end at a standstill.
             early = self._by_rate and len(cycle) > 1 and self._growth(ticket.sent) < 1.05
-            self._tolerance = min(self._tolerance + 2, _RECENT - 3) if early else max(2, self._tolerance - 1)
+            self._tolerance = min(self._tolerance + 2, _RECENT - 3) if early else max(2, self._tolerance - 0.5)
             self._cycle_start = cycle[0]
         fitted_before = self._at_once and ticket.sent > self._cut_at and ticket.others < self._at_once
         self._by_rate = bool(accepted and (self._by_rate or fitted_before or not self.in_flight))

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from ..records import Result
 from ..storage import RecordReader, append_record, digest
 from .layout import RESULTS_FILE
 
-_BULK: dict[str, object] = {"steps": [], "question": "", "program": None}
+_BULK: dict[str, Any] = {"steps": [], "question": "", "program": None}
+_FIELDS = set(Result.model_fields)  # one for all results, since a set of its own would double the size of each
 
 
 def whole_results(folder: Path) -> Iterator[Result]:
@@ -60,4 +62,4 @@ class Journal:
 
     def _keep(self, result: Result) -> None:
         key = result.question_key or _question_key(result)
-        self.results[result.id] = result.model_copy(update=_BULK | {"question_key": key})
+        self.results[result.id] = Result.model_construct(_FIELDS, **vars(result) | _BULK | {"question_key": key})

@@ -39,7 +39,7 @@ def test_a_sweep_runs_under_submitit(project):
     status, complaints = finished(
         project.start("-m", "strategy=cot,pot", "limit=3", "max_cost=9", *DOLLAR, "hydra/launcher=submitit_local")
     )
-    assert status == 0, complaints
+    assert (status, "Each job is killed after 60 minutes" in complaints) == (0, True), complaints
     assert (project.summary("cot")["n"], project.summary("pot")["n"], len(project.tracked())) == (3, 3, 3)
 
 
