@@ -6,6 +6,7 @@ from typing import Any
 
 import dspy
 
+from thinkrun.modules import Problem
 from thinkrun.modules import world as simulation
 from thinkrun.modules.answers import equivalent
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
@@ -23,10 +24,13 @@ def checked_instances(loaded: Any) -> list[Instance]:
     loaded = instances_of(loaded) if isinstance(loaded, World) else loaded
     instances = list(loaded) if hasattr(loaded, "__iter__") else [loaded]
     for instance in instances:
-        if not isinstance(instance, Instance) or not all(
+        if not (isinstance(instance, Instance) and isinstance(instance.problem, Problem)) or not all(
             isinstance(text, str) for text in (instance.id, instance.gold, *instance.tags.values())
         ):
-            raise InputError("A dataset's _target_ must return Instance objects whose id, gold and tags are text.")
+            raise InputError(
+                "A dataset must give Instance objects whose id, gold and tags are text, as in "
+                'Instance("q1", Problem("What is 2 + 2?"), "4").'
+            )
     if repeated := [name for name, count in Counter(instance.id for instance in instances).items() if count > 1]:
         raise InputError(f'The dataset has the id "{repeated[0]}" more than once. Ids must be unique.')
     return instances

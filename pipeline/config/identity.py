@@ -45,7 +45,7 @@ def define(
             "digests": {
                 "data": data_digest,
                 "grader": digest([type(grader).__name__, grader.version, dataset.get("tolerance")])[:16],
-                "prompts": prompts_digest(strategy, tagging),
+                "prompts": prompts_digest(strategy, tagging, is_live="_target_" not in settings.strategy),
                 "files": dict(file_digests(loading)),
                 "weights": digest(weights) if weights and uses_model(strategy) else None,
             },

@@ -1,5 +1,6 @@
 """The fingerprint of an object that has no config file, and perhaps no source file: its state and its code."""
 
+import dis
 import functools
 import re
 import sys
@@ -11,6 +12,7 @@ from typing import Any
 import dspy
 import joblib
 
+from ..engine.settings import Budget
 from ..storage import digest
 
 # DSPy's bookkeeping, which changes with each call, and the prompts, which have a digest of their own.
@@ -19,8 +21,10 @@ _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib",
 
 
 def as_settings(thing: object) -> dict[str, Any]:
-    """Its class and its plain attributes, to be shown as params, and a digest of all the rest."""
-    plain = {name: value for name, value in _attributes(thing).items() if isinstance(value, bool | int | float)}
+    """Its class, its plain attributes and the budgets of its parts, to be shown as params; and a digest of all."""
+    parts = thing.named_sub_modules() if isinstance(thing, dspy.Module) else ()
+    budgets = {name: vars(part)[name] for _, part in parts for name in Budget.model_fields if name in vars(part)}
+    plain = {name: value for name, value in (budgets | _attributes(thing)).items() if isinstance(value, int | float)}
     return {"class": type(thing).__qualname__, **plain, "digest": digest(list(_traits(thing, {})))[:16]}
 
 
@@ -83,7 +87,7 @@ def _is_part(name: str, value: object) -> bool:
 
 
 def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _names(constant)

@@ -47,4 +47,4 @@ def test_the_notebook_runs_and_shows_its_progress(tmp_path):
     [swept] = [cell for cell in notebook.cells if "sweep(grid)" in cell.source]
     shown = "\n".join(output.get("data", {}).get("text/plain", "") for output in swept.outputs)
     assert re.search(r"3 runs +━{20} 24/24", shown), shown
-    assert len(list(tmp_path.glob("outputs/reports/*/report.html"))) == 1
+    assert [len(list(tmp_path.glob(f"outputs/{made}"))) for made in ("runs/*", "reports/*/report.html")] == [3, 1]

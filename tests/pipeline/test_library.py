@@ -5,14 +5,16 @@ import math
 import os
 import shutil
 import signal
+import sys
 import time
+import types
 
 import dspy
 import pytest
 
 from tests.pipeline.test_spending import BOTH
 from tests.support.endpoint import error
-from thinkrun.modules import CoT, PoT, Problem, Solution, Strategy
+from thinkrun.modules import PIPS, CoT, PoT, Problem, Solution, Strategy
 from thinkrun.pipeline import Halt, InputError, calibrate, connect, load, quote, regrade, report, sweep
 from thinkrun.pipeline.grading import Grade, Grader
 from thinkrun.pipeline.tasks import Instance
@@ -98,6 +100,7 @@ def test_an_edited_object_starts_a_new_run_and_a_used_one_does_not(model):
         ({"seed": []}, "empty list"),
         ({"limt": 3}, "Did you mean limit"),
         ({"dataset": [NUMBERS[0], NUMBERS[0]]}, "q0"),
+        ({"dataset": [Instance("q1", "1?", "1")]}, "Problem"),
         ({"dataset": [{"question": "1?", "answer": "1"}]}, "a list of Instance"),
     ],
 )
@@ -176,3 +179,19 @@ def test_a_strategy_is_awaited_on_the_model_that_runs_use(project, model):
     assert (len(project.endpoint.requests), lm.paid) == (8, 4)
     with dspy.context(lm=connect(model, max_cost=5)), pytest.raises(Halt, match="max_cost=5"):
         CoT()("Another question?")
+
+
+def test_only_the_variables_that_a_notebooks_class_reads_start_a_new_run(model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "notebook", notebook := types.ModuleType("notebook"))
+    source = "class Hinted(CoT):\n def forward(self, problem):\n  return super().forward(Problem(problem.text + HINT))"
+    vars(notebook).update(CoT=CoT, Problem=Problem, HINT=" Be brief.")
+    exec(source, vars(notebook))
+    runs = []
+    for variables in ({}, {"text": "an unrelated note"}, {"HINT": " Take your time."}):
+        vars(notebook).update(variables)
+        runs.append(sweep(model, strategy=notebook.Hinted(), limit=1).runs.run[0])
+    assert runs[0] == runs[1] != runs[2]
+
+
+def test_the_budgets_of_objects_become_columns(model):
+    assert list(sweep(model, strategy=[PIPS(k=1), PIPS(k=2)], limit=1).runs["budget.k"]) == [1, 2]
