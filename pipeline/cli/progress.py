@@ -91,11 +91,10 @@ class Progress(Observer):
 
     def _lines(self) -> list[str]:
         named = [(printable(run.cell.title), tally) for run, tally in self._tallies.items()]
-        named = (
-            named
-            if len(named) == 1
-            else [*named * (len(named) <= _MOST_RUNS_SHOWN), (f"{len(named)} runs", self._total)]
-        )
+        if (count := len(named)) > _MOST_RUNS_SHOWN:
+            named.clear()
+        if count > 1:
+            named.append((f"{count} runs", self._total))
         width, lines = max(len(name) for name, _ in named), []
         for name, tally in named:
             bar = "━" * (_BAR * tally.scored // tally.expected)

@@ -4,6 +4,7 @@ import argparse
 import time
 
 from ..errors import InputError
+from ..grouping import grouped
 from ..store.selection import Selection
 from ..store.stored import StoredRun
 from ..text import dollars
@@ -23,9 +24,7 @@ def execute(arguments: argparse.Namespace) -> int:
         except InputError as error:
             warn(str(error))
     runs = sorted(selection.matching(runs), key=lambda run: run.updated)
-    alike: dict[str, list[StoredRun]] = {}
-    for run in runs:
-        alike.setdefault(run.folder.name.rpartition("-")[0], []).append(run)
+    alike = grouped(runs, lambda run: run.folder.name.rpartition("-")[0])
     settings = {run: text for group in alike.values() for run, text in zip(group, _differences(group), strict=True)}
     print_table([_line(run, settings[run]) for run in runs])
     return COMPLETE

@@ -18,7 +18,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
     folder, result, ids = find_run(output_dir_from(arguments.overrides), arguments.run), None, dict[str, None]()
     for line in whole_results(folder):
-        result, ids[line.id] = line if line.id == arguments.id else result, None
+        ids[line.id] = None
+        if line.id == arguments.id:
+            result = line
     if result is None:
         some = f" Some that it has: {', '.join(list(ids)[:10])}." if ids else ""
         raise InputError(f'{folder.name} has no instance "{arguments.id}".{some}')

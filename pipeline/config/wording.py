@@ -28,8 +28,8 @@ def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_live: bool)
     ]
     versions = [module.version for _, module in strategy.named_sub_modules() if hasattr(module, "version")]
     # What reads no reply keeps the adapter's first version.
-    words = sorted(set(_prose(_outside_signatures(strategy, is_live))))
-    reading = [adapter.VERSION, words] if uses_model(strategy) else [1]
+    words = _prose(_outside_signatures(strategy, is_live))
+    reading = [adapter.VERSION, sorted(set(words))] if uses_model(strategy) else [1]
     return digest([sorted(map(digest, stages)), versions, *reading, *more])[:16]
 
 

@@ -10,6 +10,7 @@ from typing import get_args
 import dspy
 
 from ..grading import Grader
+from ..grouping import grouped
 from ..models.meter import Meter
 from ..models.settings import ModelSettings
 from ..records import EDITION, Instance, Result, Summary
@@ -92,9 +93,7 @@ class Cell:
 
 def merged(cells: Sequence[Cell]) -> list[Cell]:
     """Cells that differ only in `limit`, or in a setting that they do not use, are one run with all their instances."""
-    by_run: dict[Path, list[Cell]] = {}
-    for cell in cells:
-        by_run.setdefault(cell.folder, []).append(cell)
+    by_run = grouped(cells, lambda cell: cell.folder)
     return [_as_one(twins) if twins[1:] else twins[0] for twins in by_run.values()]
 
 

@@ -25,7 +25,6 @@ class Job:
 class _Line:
     """The jobs of one model."""
 
-    runs: list[Run] = field(default_factory=list)
     jobs: list[tuple[int, int, int, Job]] = field(default_factory=list)
     busy: int = 0
     unfinished: int = 0
@@ -45,9 +44,7 @@ class Turns:
         self._order = {run: number for number, run in enumerate(runs)}
         self._lines: dict[Model | None, _Line] = {None: _Line()}
         for run in runs:
-            line = self._lines.setdefault(run.meter.model, _Line())
-            line.runs.append(run)
-            line.unfinished += 1
+            self._lines.setdefault(run.meter.model, _Line()).unfinished += 1
 
     def add(self, job: Job) -> None:
         heapq.heappush(self._line(job).jobs, (job.position, self._order[job.run], next(self._count), job))

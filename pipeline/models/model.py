@@ -18,14 +18,14 @@ from ..storage import digest, locked
 from .cache import entry_path, read_entry, was_broken_off, write_entry
 from .completion import Body, Completion, Engine, Failure, TransientError
 from .endpoint import Endpoint
-from .pace import Pace, Ticket
+from .pace import MAX_RETRY_AFTER_SECONDS, Pace, Ticket
 from .settings import ModelSettings
 
 if TYPE_CHECKING:
     from .meter import Meter
 
 _RETRIES, _CONNECTION_RETRIES_AT_START = 6, 2
-_FIRST_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS, _MAX_RETRY_AFTER_SECONDS = 0.5, 30.0, 120.0
+_FIRST_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS = 0.5, 30.0
 _LONGEST_HOLD_SECONDS, _NOTE_EVERY_SECONDS = 10.0, 30
 _FAILING_IN_AN_OUTAGE = 4
 _TOKENS_AROUND_MESSAGES = 100
@@ -138,7 +138,7 @@ class Model:
         elif tries.counted > min(self._retries, error.most_retries or self._retries):
             raise ProviderError(f"{error} (tried {tries.counted} times)") from error
         ceiling = min(_MAX_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 2 ** min(tries.counted - 1, 10))
-        return is_own * (min(_MAX_RETRY_AFTER_SECONDS, max(0.0, error.retry_after)) + random.uniform(0, ceiling))
+        return is_own * (min(MAX_RETRY_AFTER_SECONDS, max(0.0, error.retry_after)) + random.uniform(0, ceiling))
 
     def _keep_waiting(self, error: TransientError, now: float) -> None:
         label, patience = self.settings.label, self.settings.patience

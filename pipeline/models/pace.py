@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-_FIRST_HOLD_SECONDS, _MAX_RETRY_AFTER_SECONDS = 0.2, 120.0
+_FIRST_HOLD_SECONDS, MAX_RETRY_AFTER_SECONDS = 0.2, 120.0
 _LONGEST_WINDOW_SECONDS = 60
 _RECENT = 10
 _FORGOTTEN_AT_GROWTH = 32
@@ -84,7 +84,7 @@ class Pace:
             ticket.failed, self._held_at = True, self._clock()
             hold = max(_FIRST_HOLD_SECONDS, 2 * ticket.hold, self._hold)
             self._hold = min(self._longest_hold, hold)
-            self._next = max(self._next, self._held_at + max(self._hold, min(retry_after, _MAX_RETRY_AFTER_SECONDS)))
+            self._next = max(self._next, self._held_at + max(self._hold, min(retry_after, MAX_RETRY_AFTER_SECONDS)))
             recent = itertools.islice(reversed(self._tickets), _RECENT)
             self._changed.notify()
             if by_limit and sum(other.failed for other in recent) >= self._tolerance:

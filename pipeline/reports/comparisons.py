@@ -8,8 +8,8 @@ from typing import Any
 from ..analysis.intervals import in_brackets
 from ..analysis.paired import LEVEL, Paired, compare, holm
 from ..errors import InputError
+from ..grouping import grouped
 from .formats import Table
-from .naming import grouped
 from .pooling import Key, Panel, Series, clusters_of, on_shared, question_of
 
 

@@ -1,26 +1,16 @@
 """Names for the model, the dataset and the strategy of each run. Runs share all three only if they differ in seeds."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
-from typing import TypeVar
 
+from ..grouping import grouped
 from ..store.stored import StoredRun
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 Names = dict[str, str]
 
 DIMENSIONS = ("model", "dataset", "strategy")
 _SEEDS = ("seed", "data_seed", "strategy.seed")
 _NOT_SHOWN = {*DIMENSIONS, *_SEEDS, "split", "regraded", "dataset.seeded"}
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def name_runs(runs: Sequence[StoredRun], axes: Collection[str] = ()) -> dict[StoredRun, Names]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..analysis.aggregates import average_ranks, harmonic_mean, is_bbeh, normalized_scores
+from ..grouping import grouped
 from .formats import Table
-from .naming import grouped
 from .pooling import Panel, Series
 
 Record = dict[str, Any]

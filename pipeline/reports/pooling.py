@@ -8,10 +8,11 @@ from functools import cached_property
 
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
+from ..grouping import grouped
 from ..records import NO_MODEL, Result, Usage
 from ..store.stored import StoredRun
 from ..text import natural
-from .naming import Names, grouped, name_runs
+from .naming import Names, name_runs
 
 _KINDS_SHOWN = 2
 

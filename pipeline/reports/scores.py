@@ -6,10 +6,11 @@ from typing import Any
 
 from ..analysis.intervals import in_brackets
 from ..errors import InputError
+from ..grouping import grouped
 from ..store.stored import StoredRun
 from ..text import natural
 from .formats import Table
-from .naming import DIMENSIONS, Names, grouped
+from .naming import DIMENSIONS, Names
 from .pooling import Series, on_shared, placed
 
 _NOT_SET = "-"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
+from ..grouping import grouped
 from ..records import FORMAT, Summary
 from ..storage import write_whole
 from ..text import natural
@@ -72,11 +73,8 @@ def find_run(output_dir: Path, name: str) -> Path:
 
 def outdated_runs(output_dir: Path) -> dict[str, list[Path]]:
     """By lineage: the folders that a command wrote to, before a release changed how it is scored."""
-    found: dict[str, list[Path]] = {}
-    for run in map(StoredRun.if_any, output_dir.glob("runs/*")):
-        if run and run.is_outdated:
-            found.setdefault(lineage(run.about), []).append(run.folder)
-    return found
+    outdated = [run for run in map(StoredRun.if_any, output_dir.glob("runs/*")) if run and run.is_outdated]
+    return {key: [run.folder for run in own] for key, own in grouped(outdated, lambda run: lineage(run.about)).items()}
 
 
 def remember_sweep(output_dir: Path, runs: Sequence[StoredRun]) -> None:

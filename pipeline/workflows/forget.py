@@ -1,5 +1,6 @@
 """Removing a run, and on request the cached replies that only it has used."""
 
+import itertools
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ def cached_replies(folder: Path) -> Replies:
 
 
 def _marks(folder: Path) -> Iterator[Mark]:
-    for record in filter(None, [read_fit(folder), *whole_results(folder)]):
+    for record in filter(None, itertools.chain([read_fit(folder)], whole_results(folder))):
         calls = (step for step in record.steps if step["kind"] == "call")
         yield from ((call["seconds"], call["input_tokens"], call["output_tokens"]) for call in calls)
 
@@ -62,6 +63,6 @@ def forget(folder: Path, replies: list[Path]) -> list[str]:
             path.unlink(missing_ok=True)
         drop_from_latest(folder)
         shutil.rmtree(folder)
-    return ["MLflow could not be reached, and still shows the run. Delete it there."] * bool(
-        log_now(output_dir, *views)
-    )
+    if log_now(output_dir, *views):
+        return ["MLflow could not be reached, and still shows the run. Delete it there."]
+    return []
