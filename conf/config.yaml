@@ -33,24 +33,38 @@ model:
   price: # dollars per million tokens; null is unknown
     input: null
     output: null
+    cached_input: null # input that the provider reads from its prompt cache. null is the price of input
+    cache_write: null # and input that it writes there
+  long_prompt: null # such as {above: 100000, input: 5, output: 5}: past so many tokens, a call is so many times dearer
+  dates: # a run warns near them
+    priced: null
+    price_changes: null
+    retires: null
+  successor: null
   examples: false # whether strategies show worked examples
   instructions: system # or user, for a model that ignores or refuses a system message
   notice: null # printed at the start of a run
   # For an endpoint:
+  api: chat # or responses, anthropic or ollama
   base_url: null
   api_key_env: null # the name of the variable that holds the key
-  timeout: 600 # seconds for one attempt
+  headers: {} # such as {api-key: '${oc.env:MY_KEY}'}
+  stream: false
+  timeout: 600 # seconds for one attempt, or in a stream for the next word from the server
   retries: null # further tries for a call. null is 6, and as many more as a rate limit or an outage takes
   patience: 300 # seconds to wait for a provider that answers nothing
   rpm: null # requests a minute, over all jobs that share output_dir
   max_tokens_field: max_tokens
   unsupported: [] # settings that the provider would ignore or reject, and that are therefore refused
   endings: [] # further values of finish_reason with which this server ends a whole reply
+  context: null # tokens that Ollama is asked to hold. null is the server's own setting
   # For a local model:
   revision: null
   device: null # null is a GPU where there is one
   dtype: null # null is the checkpoint's own on a GPU, and float32 on a CPU
   batch_size: 16
+
+stages: {} # stages.STAGE=PRESET gives a stage its own model, and stages.STAGE.KEY=VALUE changes that or a copy of model
 
 dataset:
   name: null # in tables; null is the choice, or the file's name
@@ -63,6 +77,7 @@ sandbox:
   timeout: 25 # seconds that one program may compute or sleep
   memory_mb: 2048
   allow_unconfined: false
+  packages: [] # further installed libraries that programs may import, such as [networkx,pandas]
 
 switch: # of pips
   _target_: thinkrun.modules.Switch

@@ -21,7 +21,7 @@ from .problem import Problem, Program, Solution
 from .sandbox import Execution, Sandbox, SandboxError
 from .stage import Reply, Stage
 from .steering.combined import CodeTextSum, SelfEstimate
-from .steering.interpreter import CodeInterpreter, CodeInterpreterPlus
+from .steering.interpreter import CodeInterpreter, CodeInterpreterPlus, PythonTool
 from .steering.prompted import AllCode, AllCodeCoT, AllText, AutoGenConcat, AutoGenSystem, OnlyQuestion
 from .strategy import Learner, Strategy
 
@@ -55,6 +55,7 @@ __all__ = [
     "Policy",
     "Problem",
     "Program",
+    "PythonTool",
     "RandomPlanner",
     "Reply",
     "Sandbox",

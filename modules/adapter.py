@@ -14,7 +14,7 @@ from dspy.utils.exceptions import AdapterParseError
 from .messages import reply_and_thinking
 
 Placement = Literal["system", "user", "nowhere"]
-Turn = tuple[str, str]  # an earlier reply, and what was said back
+Turn = tuple[str | Message, str | Message]  # an earlier reply, and what was said back
 
 VERSION = 2  # Part of a run's fingerprint: raise it when prompts are laid out or replies read differently.
 
@@ -56,7 +56,8 @@ class PlainAdapter(dspy.Adapter):
         messages.append(Message.user([opening, *(part for image in images for part in image.format())]))
         for reply, response in self.turns:
             # Providers refuse an empty message.
-            messages += [Message.assistant(reply or "(no reply)"), Message.user(response)]
+            messages.append(reply if isinstance(reply, Message) else Message.assistant(reply or "(no reply)"))
+            messages.append(response if isinstance(response, Message) else Message.user(response))
         return Prompt(tuple(messages), system=instructions if placement == "system" else None)
 
     def wording(self) -> tuple[object, ...]:

@@ -36,4 +36,5 @@ class Cascade(Strategy):
         if agreed and not audit(program, problem):
             return replace(stated, program=program).with_metrics({"agreed": True, "escalated": False})
         draft = self.refinement(problem=problem, propositions="", program=program)
-        return conclude(self.merge, problem, "", draft, written).with_metrics({"agreed": agreed, "escalated": True})
+        merged = conclude(self.merge, self.by_code.sandbox, problem, "", draft, written)
+        return merged.with_metrics({"agreed": agreed, "escalated": True})

@@ -1,10 +1,11 @@
 """One prompt of a strategy, and its reply."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import dspy
+from dspy.lm15 import Message
 from dspy.utils.exceptions import ContextWindowExceededError
 
 from .adapter import Placement, PlainAdapter, Turn
@@ -17,6 +18,8 @@ from .verdicts import read_verdict
 
 TOO_LONG = "prompt_too_long"
 
+Options = Mapping[str, Any] | None
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -26,6 +29,7 @@ class Reply:
     text: str
     fields: Mapping[str, Any]
     finish_reason: str
+    message: Message | None = field(default=None, repr=False)
 
     def __getitem__(self, name: str) -> Any:
         return self.fields[name]
@@ -105,17 +109,24 @@ class Stage(dspy.Predict):
         self.name, self.placement = name, placement
         self.demos = [dspy.Example(**example) for example in examples]
 
-    def ask(self, problem: Problem, turns: Sequence[Turn] = (), /, **inputs: str) -> Reply:
-        """Make one call, showing the problem's images. `turns` continue the conversation that the inputs open."""
+    def ask(self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str) -> Reply:
+        """Make one call, showing the problem's images.
+
+        `turns` continue the conversation that the inputs open. `options` are DSPy's for the call, such as `tools`.
+        """
         adapter = PlainAdapter(self.placement, problem.images, turns)
         with dspy.context(adapter=adapter):
-            prediction = self(problem=problem.prompt, **inputs)
-        assert adapter.response is not None
-        return Reply(problem, reply_and_thinking(adapter.response)[0], dict(prediction), adapter.response.finish_reason)
+            prediction = self(problem=problem.prompt, **inputs, **({"config": options} if options else {}))
+        response = adapter.response
+        assert response is not None
+        text = reply_and_thinking(response)[0]
+        return Reply(problem, text, dict(prediction), response.finish_reason, response.message)
 
-    def ask_if_it_fits(self, problem: Problem, turns: Sequence[Turn] = (), /, **inputs: str) -> Reply:
+    def ask_if_it_fits(
+        self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str
+    ) -> Reply:
         """For a strategy that may have an answer already: a prompt that is too long gives an empty reply."""
         try:
-            return self.ask(problem, turns, **inputs)
+            return self.ask(problem, turns, options, **inputs)
         except ContextWindowExceededError:
             return Reply(problem, "", dict.fromkeys(self.signature.output_fields, ""), TOO_LONG)

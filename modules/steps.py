@@ -10,7 +10,7 @@ import dspy
 from dspy.lm15 import Request, Response
 from dspy.utils.callback import BaseCallback
 
-from .messages import chat_messages, reply_and_thinking
+from .messages import chat_calls, chat_messages, reply_and_thinking
 
 if TYPE_CHECKING:
     from .sandbox import Execution
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """One model call. For a cached reply, tokens and seconds are those of the original call; None is unknown."""
+    """One model call. For a cached reply, tokens and seconds are those of the original call; None is unknown.
+
+    `cached` is of our cache, and `cached_tokens` of the provider's. `charge` is set if the tokens do not tell the bill.
+    """
 
     kind: Literal["call"] = "call"
     stage: str
@@ -32,6 +35,11 @@ class Call:
     reasoning_tokens: int | None
     truncated: bool
     cached: bool
+    model: str | None = None
+    tool_calls: list[dict[str, Any]] = field(default_factory=list)
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    charge: dict[str, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +79,7 @@ class _Recorder(BaseCallback):
     pending: dict[str, tuple[str, Any, float]] = field(default_factory=dict)
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
-        self.pending[call_id] = (_current_stage(), inputs["prompt"], time.time())
+        self.pending[call_id] = (current_stage(), inputs["prompt"], time.time())
 
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
         stage, request, started = self.pending.pop(call_id)
@@ -92,11 +100,13 @@ def record(step: Step) -> None:
             callback.listener(step)
 
 
-def _current_stage() -> str:
+def current_stage() -> str:
     caller = (dspy.settings.caller_modules or [None])[-1]
-    if isinstance(caller, dspy.Predict):
-        return str(getattr(caller, "name", None) or "_".join(caller.signature.output_fields))
-    return "model"
+    return stage_name(caller) if isinstance(caller, dspy.Predict) else "model"
+
+
+def stage_name(predictor: dspy.Predict) -> str:
+    return str(getattr(predictor, "name", None) or "_".join(predictor.signature.output_fields))
 
 
 def _call(stage: str, request: Request, response: Response, started: float) -> Call:
@@ -106,7 +116,7 @@ def _call(stage: str, request: Request, response: Response, started: float) -> C
         stage=stage,
         started=started,
         seconds=meter.get("seconds", time.time() - started),
-        messages=chat_messages(request, with_images=False),
+        messages=chat_messages(request, whole=False),
         reply=reply,
         thinking=thinking,
         input_tokens=response.usage.input_tokens,
@@ -114,4 +124,9 @@ def _call(stage: str, request: Request, response: Response, started: float) -> C
         reasoning_tokens=response.usage.reasoning_tokens,
         truncated=response.finish_reason == "length",
         cached=meter.get("cached", False),
+        model=response.model,
+        tool_calls=chat_calls(response.message),
+        cached_tokens=response.usage.cache_read_tokens or 0,
+        cache_write_tokens=response.usage.cache_write_tokens or 0,
+        charge=meter.get("charge"),
     )

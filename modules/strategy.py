@@ -8,7 +8,9 @@ from concurrent.futures import Future
 from typing import Any, ClassVar, TypeVar
 
 import dspy
+from dspy.primitives.module import ProgramMeta
 
+from .packages import name_packages
 from .problem import Problem, Solution
 from .steps import Step, recording
 
@@ -17,7 +19,14 @@ QUESTIONS, WORLDS = "questions", "worlds"
 Score = Callable[[Problem, str | None], float]  # of an answer, or of none, to one of the problems being learned from
 
 
-class Strategy(dspy.Module):
+class _NamingPackages(ProgramMeta):
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        """Only when a strategy is built are its sandbox and all its stages there."""
+        name_packages(strategy := super().__call__(*arguments, **keywords))
+        return strategy
+
+
+class Strategy(dspy.Module, metaclass=_NamingPackages):
     """A way to answer a problem. Subclasses declare their stages and write `forward`.
 
     One object serves many threads, so `forward` must not change it.

@@ -1,6 +1,6 @@
 """What is scored, and what is stored of it. docs/formats.md explains the stored keys."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -58,47 +58,101 @@ class Record(BaseModel):
 
 
 class Price(Checked):
-    """Dollars per million tokens."""
+    """Dollars per million tokens. Input that a provider reads from its prompt cache, or writes there, may differ."""
 
     input: NonNegativeFloat | None = None
     output: NonNegativeFloat | None = None
+    cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+
+
+class Charge(Record):
+    """What is billed: tokens at each price, and dollars that a provider named. At half price, half the tokens count."""
+
+    input: float = 0
+    cached_input: float = 0
+    cache_write: float = 0
+    output: float = 0
+    dollars: float = 0
+
+    def at(self, price: Price) -> float | None:
+        if not (self.input or self.cached_input or self.cache_write or self.output):
+            return self.dollars
+        if price.input is None or price.output is None:
+            return None
+        amounts = (getattr(self, kind) * (price.input if rate is None else rate) for kind, rate in vars(price).items())
+        return self.dollars + float(sum(amounts)) / 1e6
 
 
 class Usage(Record):
-    """Of some model calls. A count is None if a server did not give it, and so is any sum with that count."""
+    """Of some model calls. A count is None if a server did not give it, and so is any sum with that count.
+
+    The input includes what was cached and written to the cache. `charge` is set where the counts do not tell the bill.
+    """
 
     calls: int = 0
     input_tokens: int | None = 0
     output_tokens: int | None = 0
     reasoning_tokens: int | None = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
     truncated: int = 0
     seconds: float = 0
+    charge: Charge | None = None
 
     @classmethod
     def total(cls, parts: Iterable["Usage"]) -> "Usage":
         listed = list(parts)
-        counts = {name: [getattr(part, name) for part in listed] for name in Usage.model_fields}
-        return Usage.model_validate({name: None if None in terms else sum(terms) for name, terms in counts.items()})
+        total = _sums(listed, Usage.model_fields.keys() - {"charge"})
+        if any(part.charge for part in listed) and all(charges := [part.charged for part in listed]):
+            total["charge"] = _sums(charges, Charge.model_fields)
+        return Usage.model_validate(total)
 
     @property
     def tokens(self) -> int | None:
         read, written = self.input_tokens, self.output_tokens
         return None if read is None or written is None else read + written
 
+    @property
+    def charged(self) -> Charge | None:
+        if self.charge or self.input_tokens is None or self.output_tokens is None:
+            return self.charge
+        cached, written = self.cached_tokens, self.cache_write_tokens
+        fresh = self.input_tokens - cached - written
+        return Charge(input=fresh, cached_input=cached, cache_write=written, output=self.output_tokens)
+
     def dollars(self, price: Price) -> float | None:
         """None if a price or a count that matters is unknown."""
-        if price.input == price.output == 0 or self.tokens == 0:
-            return 0.0
-        if price.input is None or price.output is None or self.input_tokens is None or self.output_tokens is None:
-            return None
-        return (self.input_tokens * price.input + self.output_tokens * price.output) / 1e6
+        if charge := self.charged:
+            return charge.at(price)
+        return 0.0 if price.input == price.output == 0 else None
 
-    def priced(self, price: Price) -> "PricedUsage":
-        return PricedUsage(**dict(self), cost=self.dollars(price))
+
+def _sums(records: Sequence[Any], names: Iterable[str]) -> dict[str, Any]:
+    terms = {name: [getattr(record, name) for record in records] for name in names}
+    return {name: None if None in own else sum(own) for name, own in terms.items()}
 
 
 class PricedUsage(Usage):
     cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Of a run's model, and of the stages that have their own."""
+
+    model: Price
+    stages: Mapping[str, Price] = field(default_factory=dict)
+
+    def of(self, stage: str | None) -> Price:
+        return self.stages.get(stage or "", self.model)
+
+    def cost(self, by_stage: Mapping[str, Usage]) -> float | None:
+        amounts = [used.dollars(self.of(stage)) for stage, used in by_stage.items()]
+        return None if None in amounts else sum(filter(None, amounts), 0.0)
+
+    def total(self, by_stage: Mapping[str, Usage]) -> PricedUsage:
+        return PricedUsage(**dict(Usage.total(by_stage.values())), cost=self.cost(by_stage))
 
 
 class Result(Record):
@@ -140,10 +194,6 @@ class Result(Record):
         """The score of a result that has one."""
         assert self.score is not None
         return self.score
-
-    @property
-    def usage(self) -> Usage:
-        return Usage(calls=self.calls, input_tokens=self.input_tokens, output_tokens=self.output_tokens)
 
 
 class Fit(Record):
@@ -215,5 +265,10 @@ class Summary(PricedUsage, Scored):
     marks: dict[str, list[str]] | None = None
     digests: dict[str, Any]
     price: Price
+    stage_prices: dict[str, Price] = {}
     thinkrun_version: str = "0.1.0"
     updated: float | None = None
+
+    @property
+    def prices(self) -> Prices:
+        return Prices(self.price, self.stage_prices)

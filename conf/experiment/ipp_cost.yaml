@@ -1,7 +1,7 @@
 # @package _global_
 # One policy against prompting for each of 100 instances, over three splits
 defaults:
-  - override /model: o3-mini
+  - override /model: gpt-6.1-terra
 
 limit: 100
 

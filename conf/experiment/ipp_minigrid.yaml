@@ -1,7 +1,7 @@
 # @package _global_
 # IPP and the model-free baselines on three MiniGrid tasks, over three splits
 defaults:
-  - override /model: o3-mini
+  - override /model: gpt-6.1-terra
 
 hydra:
   mode: MULTIRUN

@@ -1,3 +1,3 @@
-# Any chat-completions server; set model.name and model.base_url
+# Any server; set model.name and model.base_url, and model.api if it is not chat completions
 name: ???
 base_url: ???

@@ -2,7 +2,12 @@
 name: gemini-3.8-flash
 base_url: https://generativelanguage.googleapis.com/v1beta/openai
 api_key_env: GEMINI_API_KEY
-price: {input: 0.75, output: 3.75}
+stream: true
+price:
+  input: ${until:2027-01-01,0.75,1.50}
+  output: ${until:2027-01-01,3.75,7.50}
+  cached_input: ${until:2027-01-01,0.075,0.15}
+dates: {priced: 2026-12-26, price_changes: 2027-01-01}
 max_tokens: 32000
 temperature: null
 unsupported: [temperature, top_p, top_k]

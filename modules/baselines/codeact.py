@@ -11,9 +11,15 @@ class Act(Bare):
     and sympy, and no network. Once the output has shown you the answer, reply with no code and put it in \boxed{}."""
 
 
+class ActWithTool(Bare):
+    r"""Solve the problem in steps. In each, think briefly and then act by calling the python tool. It has the standard
+    library, numpy, scipy and sympy, and no network. Once its output has shown you the answer, put that in \boxed{}."""
+
+
 class CodeAct(CodeInterpreter):
     prompt, asks_for_code = Act, True
     reminder = "Act with one ```python block, or give the final answer in \\boxed{}."
+    with_tool = (ActWithTool, "", "Call the python tool, or give the final answer in \\boxed{}.")
 
-    def __init__(self, sandbox: Sandbox | None = None, turns: int = 20) -> None:
-        super().__init__(sandbox, turns)
+    def __init__(self, sandbox: Sandbox | None = None, turns: int = 20, native: bool = False) -> None:
+        super().__init__(sandbox, turns, native)

@@ -45,10 +45,12 @@ class IIPC(Strategy):
     def forward(self, problem: Problem) -> Solution:
         propositions = self.list_propositions.ask(problem).text
         if (solve_in_text := self.solve_in_text) is None:
-            return conclude(self.merge, problem, propositions, self._program_branch(problem, propositions))
+            return conclude(
+                self.merge, self.sandbox, problem, propositions, self._program_branch(problem, propositions)
+            )
         with Background(lambda: solve_in_text.ask_if_it_fits(problem, propositions=propositions)) as text_branch:
             draft = self._program_branch(problem, propositions)
-        return conclude(self.merge, problem, propositions, draft, text_branch.result())
+        return conclude(self.merge, self.sandbox, problem, propositions, draft, text_branch.result())
 
     def _program_branch(self, problem: Problem, propositions: str) -> Draft:
         program = self.write_program.ask_if_it_fits(problem, propositions=propositions).run(self.sandbox)
@@ -56,7 +58,9 @@ class IIPC(Strategy):
         return draft
 
 
-def conclude(merge: Stage, problem: Problem, propositions: str, draft: Draft, written: Reply | None = None) -> Solution:
+def conclude(
+    merge: Stage, sandbox: Sandbox, problem: Problem, propositions: str, draft: Draft, written: Reply | None = None
+) -> Solution:
     """The merge's answer. Should it state none, the program's result stands, and then the written solution's."""
     program, outcome = draft.final()
     shown = {"written_solution": written.text} if written else {}
@@ -64,5 +68,6 @@ def conclude(merge: Stage, problem: Problem, propositions: str, draft: Draft, wr
         problem, propositions=propositions, program=fenced(program.code), outcome=outcome, **shown
     ).solution()
     answer = merged.answer or program.execution.value or (written.solution().answer if written else None)
-    metrics = {**draft.metrics(), **style_breaches(program.code), "merge_unreadable": float(merged.answer is None)}
+    style = style_breaches(program.code, sandbox.packages)
+    metrics = {**draft.metrics(), **style, "merge_unreadable": float(merged.answer is None)}
     return Solution(answer, None if answer else merged.failure, program, metrics).after(draft.results, "merge")

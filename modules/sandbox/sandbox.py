@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import ConfigDict, PositiveFloat, PositiveInt
+from pydantic import ConfigDict, PositiveFloat, PositiveInt, field_validator
 from pydantic.dataclasses import dataclass
 
 from ..steps import ProgramRun, record
 from .child import fresh_child
 from .execution import Execution, SandboxError
 from .guest.confinement import UNCONFINED
-from .servers import server_for
+from .servers import location, server_for
 from .slots import slot
 
 _ATTEMPTS = 3
@@ -25,15 +25,29 @@ class Sandbox:
         timeout: Seconds that a program may compute or sleep. Waiting for a core does not count.
         memory_mb: Memory that a program may take, beyond the libraries loaded for it.
         allow_unconfined: Run programs even where the kernel cannot confine them.
+        packages: Further installed libraries that programs may import, by the names that import them.
     """
 
     timeout: PositiveFloat = 25.0
     memory_mb: PositiveInt = 2048
     allow_unconfined: bool = False
+    packages: tuple[str, ...] = ()
+
+    @field_validator("packages", mode="before")
+    @classmethod
+    def _installed(cls, packages: Any) -> Any:
+        names = [packages] if isinstance(packages, str) else packages or ()
+        for name in names if isinstance(names, list | tuple) else ():
+            if not (isinstance(name, str) and name.isidentifier() and location(name)):
+                raise ValueError(
+                    f"{name} cannot be imported. Install it beside thinkrun, and give the name that imports it, "
+                    "such as sklearn for scikit-learn"
+                )
+        return names
 
     def containment(self) -> str:
         """`landlock+seccomp`, `seccomp` or `none`. Raises SandboxError for `none`, unless that was allowed."""
-        level = server_for("").containment
+        level = server_for("", self.packages).containment
         if level == UNCONFINED and not self.allow_unconfined:
             raise SandboxError(
                 "This system has no seccomp, so generated programs could read your files and use the network. "
@@ -55,7 +69,7 @@ class Sandbox:
         return self._run_once(request)
 
     def _run_once(self, request: dict[str, Any]) -> Execution:
-        server = server_for(request["code"])
+        server = server_for(request["code"], self.packages)
         with slot(), fresh_child(server, self.memory_mb) as child:
             started = time.time()
             execution = child.run(request, self.timeout)

@@ -1,6 +1,7 @@
 """Starting the fork servers, each when it is first needed."""
 
 import importlib.util
+import json
 import os
 import re
 import socket
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,7 +38,7 @@ _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 class Server:
     """A warm interpreter started by exec, never by forking the process that holds the user's keys."""
 
-    def __init__(self, flavour: str) -> None:
+    def __init__(self, flavour: str, packages: Sequence[str]) -> None:
         self._control, theirs = socket.socketpair()
         self._sending, self.restocking = threading.Lock(), threading.Lock()
         self.spares: dict[int, Child] = {}  # by memory limit
@@ -45,7 +47,7 @@ class Server:
             # -S keeps .pth files, and with them the roots of editable projects, off the readable path.
             command = [sys.executable, "-S", "-B", "-m", "guest.server", str(theirs.fileno()), flavour]
             self.process = subprocess.Popen(
-                [*command, *_library_folders()],
+                [*command, json.dumps({name: str(location(name)) for name in packages}), *_library_folders(packages)],
                 cwd=Path(__file__).parent,
                 env={**_ENVIRONMENT, **inherited, "TMPDIR": tempfile.gettempdir()},
                 stdin=subprocess.DEVNULL,
@@ -67,19 +69,28 @@ class Server:
             socket.send_fds(self._control, [memory_mb.to_bytes(8)], descriptors)
 
 
-_servers: dict[str, Server] = {}
+_servers: dict[tuple[str, ...], Server] = {}
 _starting = {flavour: threading.Lock() for flavour in FLAVOURS}
 
 
-def server_for(code: str) -> Server:
+def server_for(code: str, packages: Sequence[str] = ()) -> Server:
     """The smallest live server that has the program's libraries loaded."""
     flavour = next((name for name in reversed(FLAVOURS) if re.search(rf"\b{name}\b", code)), FLAVOURS[0])
     with _starting[flavour]:
-        if flavour not in _servers or _servers[flavour].process.poll() is not None:
-            _servers[flavour] = Server(flavour)
-        return _servers[flavour]
+        if (key := (flavour, *packages)) not in _servers or _servers[key].process.poll() is not None:
+            _servers[key] = Server(flavour, packages)
+        return _servers[key]
 
 
-def _library_folders() -> list[str]:
-    origins = [Path(spec.origin) for name in _LIBRARIES if (spec := importlib.util.find_spec(name)) and spec.origin]
-    return list(dict.fromkeys(str(path.parents[1 if path.name == "__init__.py" else 0]) for path in origins))
+def location(name: str) -> Path | None:
+    """The folder or the file of an installed library."""
+    if not (spec := importlib.util.find_spec(name)):
+        return None
+    return Path(next(iter(spec.submodule_search_locations or ()), spec.origin or "")).absolute()
+
+
+def _library_folders(packages: Sequence[str]) -> list[str]:
+    """A package that lies among the user's own files must not make those readable, so its folder is left out."""
+    usual = [path.parent for path in map(location, _LIBRARIES) if path]
+    further = [path.parent for path in map(location, packages) if path and path.parent.name.endswith("-packages")]
+    return list(map(str, dict.fromkeys([*usual, *further])))

@@ -47,7 +47,7 @@ class Session:
 
     def _start(self, code: str) -> Child:
         # With no files to read, a later turn can import only what is loaded already.
-        server = server_for("scipy" if self._sandbox.containment() == SECCOMP_ONLY else code)
+        server = server_for("scipy" if self._sandbox.containment() == SECCOMP_ONLY else code, self._sandbox.packages)
         self._child = self._cleanup.enter_context(fresh_child(server, self._sandbox.memory_mb))
         return self._child
 

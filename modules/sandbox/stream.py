@@ -59,7 +59,7 @@ class Stream:
         return outcomes + [untried] * (len(calls) - len(outcomes))
 
     def _until_killed(self, calls: Sequence[Sequence[Any]], outcomes: list[Execution]) -> None:
-        server = server_for(self._code)
+        server = server_for(self._code, self._sandbox.packages)
         with slot(), fresh_child(server, self._sandbox.memory_mb) as child:
             child.send({**self._request, "calls": calls[len(outcomes) :]})
             while len(outcomes) < len(calls) and child.alive and self._may_go_on:

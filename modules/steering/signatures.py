@@ -70,3 +70,8 @@ class Interpreter(Bare):
     r"""You have a Python interpreter, which you may use or not. To use it, end your reply with one ```python block;
     the next message gives its output. Variables persist between runs. It has the standard library, numpy, scipy and
     sympy, and no network. To finish, reply with no code and put the final answer in \boxed{}."""
+
+
+class WithTool(Bare):
+    r"""Solve the problem, reasoning step by step. Call the python tool whenever it helps to compute, search or check.
+    It has the standard library, numpy, scipy and sympy, and no network. End with the final answer in \boxed{}."""

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..records import Instance, Price, Result
+from ..records import Instance, Prices, Result
 from .intervals import student_interval
 
 _Z_SUM = statistics.NormalDist().inv_cdf(0.975) + statistics.NormalDist().inv_cdf(0.8)
@@ -27,9 +27,9 @@ class Forecast:
 
 
 def forecast(
-    instances: Sequence[Instance], pilot: Sequence[Result], price: Price, workers: int, rpm: float | None
+    instances: Sequence[Instance], pilot: Sequence[Result], prices: Prices, workers: int, rpm: float | None
 ) -> Forecast:
-    remaining, costs = len(instances) - len(pilot), [row.usage.dollars(price) for row in pilot]
+    remaining, costs = len(instances) - len(pilot), [prices.cost(row.stages) for row in pilot]
     known = [cost for cost in costs if cost is not None]
     # A cached reply takes no time now, but remembers how long it took.
     seconds = statistics.fmean(max(row.seconds, sum(use.seconds for use in row.stages.values())) for row in pilot)

@@ -13,7 +13,7 @@ from thinkrun.modules import Learner, Sandbox, SandboxError
 
 from ..engine.cell import Cell
 from ..engine.metering import own_lm_refusal
-from ..engine.parts import learned_keys, part_of, uses_model
+from ..engine.parts import learned_keys, part_of, stages_of, uses_model
 from ..engine.run_id import RunId
 from ..engine.settings import Settings
 from ..errors import InputError
@@ -97,15 +97,17 @@ class Builder:
             PlanGrader() if world and settings.dataset["grader"] == "auto" else build_grader(settings.dataset)
         )
         data_digest = self.dataset(config)[1]
+        roster = settings.roster(stages_of(strategy, settings.dataset))
+        reads_images = all(model.engine != "local" for model in roster.by_key.values())
         asked = [
             data_digest,
             settings.dataset,
-            settings.model.engine,
+            reads_images,
             [one.id for one in instances.values()],
             fit_limit,
         ]
         if (checked := digest([*asked, len(fit_instances)])) not in self._gradable:
-            check_gradable(settings, labels["dataset"], [*instances.values(), *fit_instances], grader)
+            check_gradable(labels["dataset"], [*instances.values(), *fit_instances], grader, reads_images)
             self._gradable.add(checked)
         return Cell(
             RunId(labels, define(settings, strategy, grader, data_digest, fit_limit)),

@@ -12,7 +12,6 @@ from thinkrun.modules.answers import equivalent
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
 from ..engine.parts import takes
-from ..engine.settings import Settings
 from ..errors import InputError
 from ..grading import Grader
 from ..notices import warn
@@ -70,13 +69,13 @@ def check_suits(strategy: dspy.Module, labels: dict[str, str], world: simulation
         raise InputError(f"{name} needs the world's `{needs}`, which {dataset} does not define. Choose another.")
 
 
-def check_gradable(settings: Settings, dataset: str, instances: Sequence[Instance], grader: Grader) -> None:
+def check_gradable(dataset: str, instances: Sequence[Instance], grader: Grader, reads_images: bool) -> None:
     for instance in instances:
         if objection := grader.objection(instance):
             raise InputError(
                 f"Cannot grade instance {instance.id} of {dataset}: {objection}. Change it, or dataset.grader."
             )
-        if instance.problem.images and settings.model.engine == "local":
+        if instance.problem.images and not reads_images:
             raise InputError(
                 f"{dataset} has images, and a local model reads only text. Serve it, and use model=endpoint."
             )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,17 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from ..engine.settings import Settings
 from ..errors import InputError
 from ..text import flatten, one_line
-from .files import ConfigFiles
+from .files import PRESET, ConfigFiles
 from .groups import GROUPS, choices
 from .keys import Keys, Live
 from .live import as_settings
+from .stages import stage_models
 
 MAX_CELLS = 10_000
 _VOTER = "strategy@voter"
 # Their keys are the user's to invent, so they need no leading plus.
-_OPEN_MAPPINGS = re.compile(r"^\+*(?=(?:model\.extra_body|tracking\.tags)[.=])")
+_OPEN_MAPPINGS = re.compile(r"^\+*(?=(?:model\.(?:extra_body|headers)|stages|tracking\.tags)[.=])")
+_STAGES_PRESET = re.compile(r"^(\+*stages\.[^.=]+)=(?!\{)")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class CellConfig:
 class Composer:
     def __init__(self, keys: Keys) -> None:
         self._keys, self.files = keys, ConfigFiles(keys.config_dir)
+        self._preset = cache(self._model_of_preset)
         given = [_as_hydra_wants(override) for override in keys.overrides]
         with self._explained():
             own = [override for override in given if self.files.parse(override).is_hydra_override()]
@@ -53,24 +57,27 @@ class Composer:
             self.master = self.files.loader.load_configuration("config", own + self._overrides(first), RunMode.MULTIRUN)
             self.files.also_search(own)
 
-    def cells(self) -> list[CellConfig]:
-        """The command line replaces an experiment's axis of the same name."""
+    def cells(self, model: dict[str, Any] | None = None) -> list[CellConfig]:
+        """The command line replaces an experiment's axis of the same name. `model` is a stored one, used as it is."""
         hydra = self.master.hydra
         if not hydra.sweeper._target_.endswith(".BasicSweeper"):
             raise InputError("thinkrun checks every cell before it spends, so it takes only Hydra's basic sweeper.")
         multirun = self._keys.multirun or hydra.mode == RunMode.MULTIRUN
         with self._explained():
-            declared = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items() if multirun]
+            declared = [
+                _as_hydra_wants(f"{key}={value}") for key, value in (hydra.sweeper.params or {}).items() if multirun
+            ]
             axes = self._axes(declared) | self._given
             if not multirun and (key := next((key for key in axes if axes[key][1:]), None)):
                 raise InputError(
-                    f"{key} has several values. Add -m to sweep over them, or quote one value: \"{key}='a,b'\"."
+                    f"{(key := _as_typed(key))} has several values. "
+                    f"Add -m to sweep over them, or quote one value: \"{key}='a,b'\"."
                 )
             grid = list(itertools.islice(itertools.product(*axes.values()), MAX_CELLS + 1))
             if len(grid) > MAX_CELLS:
                 raise InputError(f"This sweep has more than {MAX_CELLS:,} cells. Split it into several commands.")
             swept = [key for key in axes if axes[key][1:]]
-            return [self.cell(dict(zip(axes, point, strict=True)), swept) for point in grid]
+            return [self.cell(dict(zip(axes, point, strict=True)), swept, model) for point in grid]
 
     def _axes(self, overrides: Sequence[str]) -> dict[str, list[str]]:
         return {
@@ -86,18 +93,23 @@ class Composer:
         spelled = [f"{key}={value}" for key, value in point.items() if key not in objects]
         return [f"~{key}" for key in objects if key in GROUPS] + spelled
 
-    def cell(self, point: dict[str, str], swept: Sequence[str] = ()) -> CellConfig:
+    def cell(self, point: dict[str, str], swept: Sequence[str] = (), model: dict[str, Any] | None = None) -> CellConfig:
         if point.get(_VOTER) == "self_consistency":
             raise InputError("voter is the strategy that self_consistency samples. Choose another, such as voter=pot.")
         live = {key: self._keys.live[value] for key, value in point.items() if value in self._keys.live}
         with self._explained():
             plain, known = self.files.compose(overrides := self._overrides(point))
+            plain["model"] = model or plain["model"]
+            plain["stages"] = stage_models(plain["stages"], plain["model"], self._preset)
             settings = _settings(plain, live)
         chosen = {group: known.get(group) for group in ("model", "dataset", "strategy", "experiment")}
         chosen |= {"voter": known.get(_VOTER)} | {key: live[key].name for key in live if key in GROUPS}
-        shown = {key.lstrip("+").replace(_VOTER, "voter"): self._shown(key, point[key]) for key in swept}
+        shown = {_as_typed(key): self._shown(key, point[key]) for key in swept}
         objects = {key: given.value for key, given in live.items()}
         return CellConfig(settings, chosen, shown, point, overrides, self._keys.config_dir, objects)
+
+    def _model_of_preset(self, name: str) -> dict[str, Any]:
+        return dict(self.files.compose([f"model={name}"], whole=False)[0]["model"])
 
     def _shown(self, key: str, spelled: str) -> str:
         """Without Hydra's quotes and escapes."""
@@ -132,7 +144,7 @@ class Composer:
                 return f"There is no {group} {name}.{hint} See `thinkrun list {group}`."
         if unknown := re.match(r"Could not override '([^']+)'", str(error)):
             # Only the key is repeated: the value might be a secret.
-            keys = flatten(self.files.compose([], resolve=False)[0])
+            keys = flatten(self.files.compose([], whole=False)[0])
             hint = _suggest(unknown[1], [*keys, *GROUPS])
             return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
         cause = str(error).partition("full_key:")[0].rpartition("while resolving interpolation: ")[2]
@@ -141,7 +153,12 @@ class Composer:
 
 def _as_hydra_wants(override: str) -> str:
     override = re.sub(r"^voter(?==)", _VOTER, re.sub(r"^\+(?=experiment=)", "", override))
-    return _OPEN_MAPPINGS.sub("++", override)
+    return _OPEN_MAPPINGS.sub("++", _STAGES_PRESET.sub(rf"\1.{PRESET}=", override))
+
+
+def _as_typed(key: str) -> str:
+    key = key.lstrip("+").replace(_VOTER, "voter")
+    return key.removesuffix(f".{PRESET}") if key.startswith("stages.") else key
 
 
 def _settings(plain: dict[str, Any], live: dict[str, Live]) -> Settings:

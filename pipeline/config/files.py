@@ -3,9 +3,11 @@
 Hydra's own call reads every file again and builds its own large configuration each time, which takes 0.1 s.
 """
 
+import datetime
 import itertools
 import operator
 import pickle
+import re
 import sys
 from collections import ChainMap
 from collections.abc import Sequence
@@ -24,6 +26,7 @@ from hydra.core.utils import setup_globals
 from hydra.errors import ConfigCompositionException
 from omegaconf import DictConfig, OmegaConf, open_dict
 
+PRESET = "preset"  # the key of a stage under which `stages.STAGE=PRESET` stands
 _GIVEN = "_given_"  # the keys that the command sets, for resolvers to read
 
 Chosen = tuple[list[bytes], dict[str, Any]]  # the files to merge, and the choice of each group
@@ -52,16 +55,21 @@ class ConfigFiles:
         parsed = self.parse(override)
         return self._repository.group_exists(parsed.key_or_group) and not isinstance(parsed.value(), dict)
 
-    def compose(self, overrides: Sequence[str], *, resolve: bool = True) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The configuration without Hydra's part, and the choice of each group."""
+    def compose(self, overrides: Sequence[str], *, whole: bool = True) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The configuration without Hydra's part, and the choice of each group. Unless `whole`, it may hold `???`."""
         parts, choices = self._chosen(tuple(filter(self._is_choice, overrides)))
         config: Any = OmegaConf.unsafe_merge(*map(pickle.loads, parts))
         OmegaConf.set_struct(config, True)
         values = [self.parse(override) for override in overrides if not self._is_choice(override)]
+        for stage, own in list(config.stages.items_ex(resolve=False)):
+            # A file may name a stage's preset, and the command add keys to it.
+            config.stages[stage] = {PRESET: own} if isinstance(own, str) else own
         self.loader._apply_overrides_to_config(values, config)
         with open_dict(config):
             config[_GIVEN] = " ".join(override.key_or_group for override in values)
-        plain: Any = OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve)
+            for model in (config.get("model"), *config.stages.values()):
+                _keep_headers_as_written(model)
+        plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=whole)
         del plain[_GIVEN]
         return plain, choices
 
@@ -109,6 +117,13 @@ class ConfigFiles:
         return self._parts[key]
 
 
+def _keep_headers_as_written(model: object) -> None:
+    """Their variables are read when a call is made, so that no configuration holds a secret."""
+    if isinstance(model, DictConfig) and isinstance(headers := model.get("headers"), DictConfig):
+        for name, value in list(headers.items_ex(resolve=False)):
+            headers[name] = re.sub(r"\\*\$\{", r"\\${", value) if isinstance(value, str) else value
+
+
 def _swap(old: list[bytes], new: list[bytes]) -> tuple[int, int, list[bytes]]:
     """The slice of `old` that differs, and what takes its place."""
     head = sum(itertools.takewhile(bool, map(operator.eq, old, new)))
@@ -121,6 +136,7 @@ def prepare_process(config_dir: Path | None) -> None:
     setup_globals()
     OmegaConf.register_new_resolver("budget", _budget, replace=True)
     OmegaConf.register_new_resolver("unless_model_temperature", _unless_model_temperature, replace=True)
+    OmegaConf.register_new_resolver("until", _until, replace=True)
     OmegaConf.register_new_resolver("in_data_dir", _in_data_dir, replace=True)
     sys.path.extend(str(folder) for folder in (config_dir, Path.cwd()) if folder and str(folder) not in sys.path)
 
@@ -132,6 +148,10 @@ def _budget(name: str, default: int, *, _root_: DictConfig) -> Any:
 def _unless_model_temperature(default: float, *, _root_: DictConfig) -> float | None:
     """A strategy that samples has a temperature of its own only because the model's default is 0."""
     return None if "model.temperature" in _root_[_GIVEN].split() or _root_.model.temperature != 0 else default
+
+
+def _until(date: str, before: Any, after: Any) -> Any:
+    return before if datetime.date.today() < datetime.date.fromisoformat(date) else after
 
 
 def _in_data_dir(name: str, *, _root_: DictConfig) -> str | None:

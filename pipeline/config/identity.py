@@ -10,9 +10,10 @@ import dspy
 from thinkrun.modules.pips.tagging import AskIfAlgorithmic
 from thinkrun.modules.world import World
 
-from ..engine.parts import uses_model
+from ..engine.parts import stages_of, uses_model
 from ..engine.settings import Settings
 from ..grading import Grader
+from ..models.settings import ModelSettings
 from ..records import Instance
 from ..storage import digest
 from .own_files import file_digests, is_file
@@ -20,22 +21,23 @@ from .wording import prompts_digest
 
 # These decide whether an instance is scored, but not how.
 _NO_BEARING = ("allow_unconfined", "total_timeout")
+_ADDED_DEFAULTS: list[tuple[str, object]] = [("packages", []), ("native", False)]
 
 
 def define(
     settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_limit: int | None
 ) -> dict[str, Any]:
-    model = settings.model
+    roster = settings.roster(stages_of(strategy, settings.dataset))
     dataset = {key: value for key, value in settings.dataset.items() if key not in ("path", "name", "data_seed")}
     loading = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
-    identity = model.identity()
-    weights = identity.pop("files", None)
-    sent = {**model.sampling(), "extra_body": model.extra_body}
-    sent["instructions"] = None if model.instructions == "system" else model.instructions
+    model = model_definition(roster.model)
+    stages = {stage: _changes(model, model_definition(own)) for stage, own in roster.stages.items()}
+    weights = model.pop("files", None)
     tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
     return _essential(
         {
-            "model": identity | sent if uses_model(strategy) else None,
+            "model": model if uses_model(strategy) else None,
+            "stages": stages,
             "dataset": {**dataset, "seeded": "data_seed" in settings.dataset or None},
             "strategy": settings.strategy,
             "fit": {"limit": fit_limit},
@@ -51,6 +53,18 @@ def define(
             },
         }
     )
+
+
+def model_definition(model: ModelSettings) -> dict[str, Any]:
+    instructions = None if model.instructions == "system" else model.instructions
+    return model.identity() | model.sampling() | {"extra_body": model.extra_body, "instructions": instructions}
+
+
+def _changes(model: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A stage that has the run's own model changes nothing, so it is the same run."""
+    changed = {key: own.get(key) for key in model | own if own.get(key) != model.get(key)}
+    changed |= {"files": digest(changed["files"])[:16]} if changed.get("files") else {}
+    return {key: "null" if value in (None, {}) else value for key, value in changed.items()}
 
 
 def instances_digest(instances: Sequence[Instance]) -> str:
@@ -70,11 +84,13 @@ def _world_digest(world: World | None) -> str | None:
 
 def _essential(tree: dict[str, Any]) -> dict[str, Any]:
     """Without unset keys and module paths, so that a new option or a moved file of ours orphans no run."""
-    kept = {}
+    kept, is_ours = {}, str(tree.get("_target_")).startswith("thinkrun.")
     for key, value in tree.items():
         value = _essential(value) if isinstance(value, dict) else value
-        if isinstance(value, str) and key == "_target_" and value.startswith("thinkrun."):
-            value = f"thinkrun.{value.rpartition('.')[2]}"
+        if is_ours and (key, value) in _ADDED_DEFAULTS:
+            continue
+        if is_ours and key == "_target_":
+            value = f"thinkrun.{str(value).rpartition('.')[2]}"
         # A file counts by its content, so that it can be moved.
         if value is not None and value != {} and key not in _NO_BEARING and not (key == "path" and is_file(value)):
             kept[key] = value

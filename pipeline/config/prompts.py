@@ -5,6 +5,7 @@ from typing import Literal
 import dspy
 import pydantic
 
+from thinkrun.modules.packages import name_packages
 from thinkrun.modules.user_files import read_saved
 
 from ..errors import InputError
@@ -60,4 +61,5 @@ def load_prompts(strategy: dspy.Module, name: str, path: str) -> None:
             raise InputError(f"In {path}, each example of {stage_name} needs {fields[0]}, and takes only {fields}.")
         stage.signature = stage.signature.with_instructions(prompt.instructions)
         stage.demos = [dspy.Example(**example) for example in prompt.examples]
+    name_packages(strategy)
     strategy.learned_from = frozenset(saved.learned_from.values())

@@ -9,15 +9,18 @@ from .cell import Cell
 
 _TRUNCATED_SHARE = 0.05
 _LARGE_SHARE = 0.2
+_ENOUGH_TO_TELL = 3
 _NO_ANSWER = ("no_answer", "wrong_form")
 
 
 def advice(cell: Cell, summary: Summary) -> Iterator[str]:
     n, failures = summary.n, summary.failures
     if summary.truncated > _TRUNCATED_SHARE * summary.calls:
+        cut = [stage for stage, used in summary.by_stage.items() if used.truncated]
+        limits = {f"{cell.roster.key_of(stage)}.max_tokens={cell.roster.of(stage).max_tokens}" for stage in cut}
         yield (
             f"{summary.truncated} of {summary.calls} replies were truncated at "
-            f"model.max_tokens={cell.settings.model.max_tokens}, which can lower the score. Raise it"
+            f"{' or '.join(sorted(limits))}, which can lower the score. Raise it"
             + (", unless the model's context is what cut them." if summary.provisional else ".")
         )
     unusable = {"held no code": summary.without_code, "held no answer": sum(failures.get(k, 0) for k in _NO_ANSWER)}
@@ -32,12 +35,19 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
             f"On {cut_short} of {n} instances the model's context was too short: {failures.get(TOO_LONG, 0)} score 0 "
             f"as {TOO_LONG}, and the others keep what they had. With a longer context, the same command tries them "
             "again; a lower model.max_tokens also leaves more room."
+            + " Ollama's is set with model.context."
+            * (cell.settings.model.api == "ollama")
+        )
+    if n >= _ENOUGH_TO_TELL and summary.metrics.get("tool_calls") == 0:
+        yield (
+            f"The tool was called on none of {n} instances. If that is unlike this model, its server may be dropping "
+            "tools or their calls: check its chat template and its tool parser."
         )
     if summary.fit and summary.fit.cut_short:
         yield "Learning was cut short by the model's context. With a longer one, another seed learns afresh."
     if share := summary.metrics.get("judge_unreadable"):
         yield f"The judge gave no readable verdict on {share:.0%} of the answers, which keep their original score."
-    if summary.tokens is None:
+    if summary.tokens is None and not summary.charge:
         yield "The server did not count tokens, so the cost is unknown and `paid` is a worst case."
 
 

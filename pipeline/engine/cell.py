@@ -12,8 +12,9 @@ import dspy
 from ..grading import Grader
 from ..grouping import grouped
 from ..models.meter import Meter
-from ..models.settings import ModelSettings
-from ..records import EDITION, Instance, Result, Summary
+from ..models.settings import Roster
+from ..records import EDITION, Instance, Prices, Result, Summary
+from .parts import stages_of
 from .run_id import RunId
 from .settings import Settings, Split
 from .worker import Worker
@@ -52,9 +53,15 @@ class Cell:
     def worker(self, meter: Meter) -> Work:
         return Worker(self.strategy, self.grader, self.settings, meter)
 
+    @cached_property
+    def roster(self) -> Roster:
+        """The models that it calls."""
+        return self.settings.roster(stages_of(self.strategy, self.settings.dataset))
+
     @property
-    def called_model(self) -> ModelSettings:
-        return self.settings.model
+    def prices(self) -> Prices:
+        """Those of its `cost`."""
+        return self.roster.prices
 
     @property
     def instances(self) -> list[Instance]:
@@ -86,7 +93,8 @@ class Cell:
             choices={group: choice for group, choice in self.choices.items() if group != "experiment"},
             experiment=self.settings.tracking.experiment,
             digests=self.id.definition["digests"],
-            price=self.settings.model.price,
+            price=self.prices.model,
+            stage_prices=dict(self.prices.stages),
             containment=self.containment,
         )
 

@@ -68,7 +68,7 @@ class _Job:
             cell = pickle.loads(self.cell)
             check_shared(self.command.witness, models.cap is not None)
             level = sandbox.containment() if (sandbox := part_of(cell.strategy, Sandbox)) else None
-            meter = models.meter(cell.called_model, self.folder)
+            meter = models.meter(cell.roster, self.folder)
             runs[self.folder] = cell.worker(meter), meter, level
         return runs[self.folder]
 

@@ -20,6 +20,7 @@ from .metering import grading, metered
 from .worker import attempt, describe
 
 Trial = Callable[[dspy.Module, int], dspy.Prediction]
+REFLECTION = "reflection"  # the stage in which GEPA rewrites a prompt
 
 
 class _Stopped(BaseException):
@@ -90,10 +91,11 @@ def _bootstrap(student: _Graded, examples: list[dspy.Example], most_examples: in
 
 
 def _gepa(student: _Graded, examples: list[dspy.Example], passes: int, workers: int) -> Any:
+    reflecting = dspy.settings.lm.copy(stage=REFLECTION)
     optimizer = dspy.GEPA(
         _metric,
         max_full_evals=passes,
-        reflection_lm=dspy.settings.lm,
+        reflection_lm=reflecting,
         instruction_proposer=InstructionProposer(adapter=PlainAdapter()),
         num_threads=workers,
     )

@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 import dspy
 
+from thinkrun.modules.steps import stage_name
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
 T = TypeVar("T")
@@ -13,6 +14,11 @@ def part_of(strategy: dspy.Module, kind: type[T]) -> T | None:
     """The first module, or attribute of a module, of this kind."""
     held = (value for _, module in strategy.named_sub_modules() for value in (module, *vars(module).values()))
     return next((value for value in held if isinstance(value, kind)), None)
+
+
+def stages_of(strategy: dspy.Module, dataset: dict[str, Any] | None = None) -> set[str]:
+    """Those that can be given a model."""
+    return {*map(stage_name, strategy.predictors()), *["tag"] * bool((dataset or {}).get("tag_algorithmic"))}
 
 
 def learned_keys(strategy: dspy.Module) -> frozenset[str]:

@@ -1,14 +1,14 @@
 """A stored run's answers, scored again as a run of their own. The original is only read."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from ..errors import Halt, NotCached
 from ..grading import Grade
 from ..models.meter import Meter
-from ..models.settings import ModelSettings
-from ..records import Instance, Price, Result
+from ..models.settings import Roster
+from ..records import Instance, Price, Prices, Result
 from .cell import Cell, Work
 from .metering import grading, metered
 from .worker import not_measured
@@ -18,12 +18,19 @@ from .worker import not_measured
 class Regrading(Cell):
     """Its `cost` stays the strategy's, and its `paid` is the judge's."""
 
-    judge: ModelSettings | None = None
+    judged: bool = False
+    original_prices: Prices = field(default_factory=lambda: Prices(Price()))
     originals: dict[str, Result] = field(default_factory=dict)
 
+    @cached_property
+    def roster(self) -> Roster:
+        if self.judged:
+            return Roster(self.settings.stages["judge"], {"judge": self.settings.stages["judge"]})
+        return Roster(self.settings.model.model_copy(update={"price": Price(input=0, output=0)}))
+
     @property
-    def called_model(self) -> ModelSettings:
-        return self.judge or self.settings.model.model_copy(update={"price": Price(input=0, output=0)})
+    def prices(self) -> Prices:
+        return self.original_prices
 
     def folders_of_other_splits(self) -> list[Path]:
         return []
@@ -37,9 +44,9 @@ class Regrading(Cell):
         judgement = None
         try:
             if old.answer is None:
-                unanswered = Grade(old.points) if self.judge else self.grader.unanswered(instance)
+                unanswered = Grade(old.points) if self.judged else self.grader.unanswered(instance)
                 grade = replace(unanswered, failure=old.failure)
-            elif self.judge:
+            elif self.judged:
                 with metered(meter, 0):
                     verdict, judgement = self.strategy(
                         question=old.question, golds=[old.gold, *old.alternatives], answer=old.answer

@@ -54,6 +54,7 @@ class Run:
             self._adopt_results_of_other_splits()
         self.stored = stored = self._widened(earlier)
         config = self.cell.settings.model_dump(mode="json")
+        config["stages"] = {stage: own for stage, own in config["stages"].items() if stage in self.cell.roster.stages}
         config["model"]["price"] = stored.price.model_dump()
         if (stored.expected, stored.ids) != (self.summary.expected, self.summary.ids):
             config |= {"limit": stored.expected, "ids": stored.ids}
@@ -139,7 +140,8 @@ class Run:
             # Picked instances would bias the score of a run that also has the first so many.
             "expected": len(ids) if ids else max((before if asked.ids else asked).expected, self.journal.extent),
             "ids": ids,
-            "price": before.price if asked.price == Price() else asked.price,
+            "price": _known(asked.price, before.price),
+            "stage_prices": {stage: _known(own, before.prices.of(stage)) for stage, own in asked.stage_prices.items()},
             "experiment": next(iter(experiments), asked.experiment),
             "experiments": experiments,
             "marks": marks,
@@ -150,6 +152,11 @@ class Run:
     def _write_summary(self, about: Summary) -> None:
         about = about.model_copy(update={"updated": time.time()})
         attempts = self.journal.covering(about.expected, about.ids)
-        priced = None if self.cell.called_model.price != Price() else about.price
-        self.stored = summarize(about, attempts, self.cell.folder, self.meter.account(priced))
+        # What a regraded run pays goes to its judge, and has nothing to do with its cost.
+        paid_at = about.prices if self.cell.prices == self.meter.roster.prices else None
+        self.stored = summarize(about, attempts, self.cell.folder, self.meter.account(paid_at))
         write_whole(self.cell.folder / SUMMARY_FILE, json.dumps(self.stored.model_dump(), indent=2) + "\n")
+
+
+def _known(asked: Price, before: Price) -> Price:
+    return before if asked == Price() else asked

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..models.settings import label_of
 from ..storage import digest
 from ..text import flatten
 from .settings import Budget
+
+_STAGES_MODEL = re.compile(r"stages\.[^.]+\.name")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ class RunId:
         for key in sorted(flat, key=lambda key: key.count(".")):
             short = _short_name(key)
             names[key] = re.sub(r"^strategy\.(?=voter\.)", "", key) if short in names.values() else short
-        params = self.labels | {names[key]: value for key, value in flat.items()}
+        stages = {key.removesuffix(".name"): label_of(flat[key]) for key in flat if _STAGES_MODEL.fullmatch(key)}
+        params = self.labels | stages | {names[key]: value for key, value in flat.items()}
         return {key: value for key, value in params.items() if not value.startswith("thinkrun.")}
 
 

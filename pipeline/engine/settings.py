@@ -1,11 +1,12 @@
 """A resolved configuration, checked. conf/config.yaml says what each key means."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from ..models.settings import ModelSettings
+from ..models.settings import ModelSettings, Roster
 from ..records import Checked
 
 Split = Literal["all", "calibration", "test"]
@@ -40,6 +41,7 @@ class Budget(Checked):
 
 class Settings(Checked):
     model: ModelSettings
+    stages: dict[str, ModelSettings]
     dataset: dict[str, Any]
     strategy: dict[str, Any]
     voter: dict[str, Any]
@@ -61,3 +63,7 @@ class Settings(Checked):
     round_size: PositiveInt | None
     output_dir: Path
     data_dir: str | None
+
+    def roster(self, stages: Collection[str]) -> Roster:
+        """For work that has these stages. The others in a sweep belong to other cells."""
+        return Roster(self.model, {stage: own for stage, own in self.stages.items() if stage in stages})

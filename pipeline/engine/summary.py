@@ -11,7 +11,7 @@ from ..analysis.aggregates import harmonic_mean, is_bbeh
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
 from ..models.ledger import Account
-from ..records import FitFigures, Price, Result, Scored, Summary, Usage
+from ..records import FitFigures, Prices, Result, Scored, Summary
 from ..store.layout import read_fit, read_versions
 from .usage import by_stage
 
@@ -27,7 +27,7 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
         "stopped": None if complete else about.stopped,
         "errors": len(attempts) - len(rows),
         **dict(scored(rows)),
-        **dict(Usage.total(stages.values()).priced(about.price)),
+        **dict(about.prices.total(stages)),
         "paid": account.paid,
         "paid_unconfirmed": account.unconfirmed,
         "failures": dict(Counter(row.failure for row in rows if row.failure).most_common()),
@@ -38,9 +38,9 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
         "gains": mean_gains(rows),
         "routes": _routes(rows),
         "harmonic_mean": _harmonic_mean(about, by_tag.get("task", {})),
-        "fit": _fit_figures(folder, about.price, len(rows)),
+        "fit": _fit_figures(folder, about.prices, len(rows)),
         "versions": read_versions(folder),
-        "by_stage": {stage: usage.priced(about.price) for stage, usage in stages.items()},
+        "by_stage": {stage: about.prices.total({stage: usage}) for stage, usage in stages.items()},
         "by_tag": by_tag,
     }
     return about.model_copy(update=figures)
@@ -82,10 +82,10 @@ def _harmonic_mean(about: Summary, tasks: dict[str, Scored]) -> float | None:
     return harmonic_mean(scores, with_bbeh=is_bbeh(about))
 
 
-def _fit_figures(folder: Path, price: Price, n: int) -> FitFigures | None:
+def _fit_figures(folder: Path, prices: Prices, n: int) -> FitFigures | None:
     if (fit := read_fit(folder)) is None:
         return None
-    used = Usage.total(fit.stages.values()).priced(price)
+    used = prices.total(fit.stages)
     amortised = used.cost / n if n and used.cost is not None else None
     return FitFigures(
         n=len(fit.instances), **dict(used), amortised_cost=amortised, amortised_over=n, cut_short=fit.cut_short

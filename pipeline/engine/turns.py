@@ -10,6 +10,8 @@ from ..models.model import Model
 from ..records import Result
 from .run import Run
 
+_NONE = frozenset[Model]()
+
 
 @dataclass
 class Job:
@@ -23,7 +25,7 @@ class Job:
 
 @dataclass
 class _Line:
-    """The jobs of one model."""
+    """The jobs of the runs that have the same models."""
 
     jobs: list[tuple[int, int, int, Job]] = field(default_factory=list)
     busy: int = 0
@@ -42,23 +44,25 @@ class Turns:
     def __init__(self, runs: Sequence[Run], workers: int, cap: Cap | None) -> None:
         self._workers, self._cap, self._count = workers, cap, itertools.count()
         self._order = {run: number for number, run in enumerate(runs)}
-        self._lines: dict[Model | None, _Line] = {None: _Line()}
+        self._lines: dict[frozenset[Model], _Line] = {_NONE: _Line()}
         for run in runs:
-            self._lines.setdefault(run.meter.model, _Line()).unfinished += 1
+            self._lines.setdefault(run.meter.models, _Line()).unfinished += 1
+        self._models = _NONE.union(*self._lines)
+        self._local = [models for models in self._lines if any(one.settings.engine == "local" for one in models)]
 
     def add(self, job: Job) -> None:
         heapq.heappush(self._line(job).jobs, (job.position, self._order[job.run], next(self._count), job))
 
     def take(self) -> Job | None:
         """An instance that only waits for a reply which another has asked for does not count as a worker."""
-        if sum(line.busy - len(model.sharing if model else ()) for model, line in self._lines.items()) >= self._workers:
+        if sum(line.busy for line in self._lines.values()) - sum(len(m.sharing) for m in self._models) >= self._workers:
             return None
-        # Only one local model fits in memory, so each finishes before the next is loaded.
-        local = [m for m, line in self._lines.items() if m and m.settings.engine == "local" and line.unfinished]
+        # Only the local models of one run are kept in memory, so they finish before the next are loaded.
+        local = [models for models in self._local if self._lines[models].unfinished]
         ready = [
             line
-            for model, line in self._lines.items()
-            if line.jobs and model not in local[1:] and (model or not line.busy)
+            for models, line in self._lines.items()
+            if line.jobs and models not in local[1:] and (models or not line.busy)
         ]
         for line in sorted(ready, key=lambda line: (line.busy, line.position)):
             if self._may_lead(line, ready):
@@ -70,14 +74,14 @@ class Turns:
         self._line(job).busy -= 1
 
     def saw(self, run: Run, result: Result) -> None:
-        line = self._lines[run.meter.model]
+        line = self._lines[run.meter.models]
         line.dollars, line.results = line.dollars + (result.cost or 0), line.results + 1
 
     def finished(self, run: Run) -> None:
-        self._lines[run.meter.model].unfinished -= 1
+        self._lines[run.meter.models].unfinished -= 1
 
     def _line(self, job: Job) -> _Line:
-        return self._lines[None if job.takes_all_cores else job.run.meter.model]
+        return self._lines[_NONE if job.takes_all_cores else job.run.meter.models]
 
     def _may_lead(self, line: _Line, ready: list[_Line]) -> bool:
         """A quick model goes ahead only while the cap leaves enough for the others to draw level."""

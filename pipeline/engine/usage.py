@@ -23,4 +23,4 @@ def _usage(call: Call) -> Usage:
     reasoning = call.reasoning_tokens or 0
     if call.thinking and not reasoning:
         reasoning = round((call.output_tokens or 0) * len(call.thinking) / (len(call.thinking) + len(call.reply)))
-    return Usage(**vars(call) | {"calls": 1, "reasoning_tokens": reasoning})
+    return Usage.model_validate(vars(call) | {"calls": 1, "reasoning_tokens": reasoning})

@@ -120,7 +120,7 @@ class Worker:
             group=instance.group,
             question_key=problem.key,
             **used.model_dump(include={"calls", "input_tokens", "output_tokens"}),
-            cost=used.dollars(self.settings.model.price),
+            cost=self.meter.roster.prices.cost(stages),
             started=started,
             seconds=time.time() - started,
             stages=stages,

@@ -6,38 +6,38 @@ from typing import Any, Literal, Protocol
 from dspy.utils.exceptions import ContextWindowExceededError
 
 from ..errors import ProviderError
+from .bills import FREE, Bill
 
-Body = dict[str, Any]  # messages, sampling settings and extra options, in chat-completions form
-Tokens = tuple[int, int]  # read and written
+Body = dict[str, Any]  # messages, tools, sampling settings and extra options, in chat-completions form
 
-FREE: Tokens = (0, 0)
 WINDOW_FULL, BLOCKED = "model_length", "blocked"
 _ROUND_SIZE = 128
 
 
 @dataclass(frozen=True)
-class Completion:
-    """A model's reply, as the cache stores it. Output tokens include reasoning tokens; None is unknown.
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Completion(Bill):
+    """A model's reply, as the cache stores it.
 
     Attributes:
-        finish_reason: `stop`, `length` or `content_filter`.
+        finish_reason: `stop`, `length`, `content_filter`, or `tool_call`, which has no call if none could be read.
         ending: The server's own word for that. Release 0.1 did not keep it.
+        state: Where tools were offered, the reply in its protocol's form, which goes back with its signed reasoning.
     """
 
     text: str
     thinking: str = ""
     finish_reason: str = "stop"
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    reasoning_tokens: int | None = None
     seconds: float = 0.0
     ending: str | None = None
-
-    @property
-    def tokens(self) -> Tokens | None:
-        if self.input_tokens is None or self.output_tokens is None:
-            return None
-        return self.input_tokens, self.output_tokens
+    tool_calls: tuple[ToolCall, ...] = ()
+    state: Any = None
 
     def hit_server_limit(self, max_tokens: int) -> bool:
         """Whether it was cut by the server's context or cap, which llama.cpp reports as it does our own limit.
@@ -51,10 +51,10 @@ class Completion:
 
 @dataclass(frozen=True)
 class Failure:
-    """An attempt that gave no reply. `tokens` is None if the provider may have done the work and did not say."""
+    """An attempt that gave no reply. Its bill is UNKNOWN if the provider may have done the work and did not say."""
 
     error: Exception
-    tokens: Tokens | None = FREE
+    bill: Bill = FREE
 
 
 class TransientError(ProviderError):

@@ -6,8 +6,18 @@ from typing import Any
 import torch
 import transformers
 
+from .protocols.forms import arguments_of, tool_call
+from .written_calls import split_calls
+
+_NOT_FOR_SAMPLING = ("messages", "chat_template_kwargs", "tools", "tool_choice")
+_SAMPLE_ARGUMENTS = {"code": 'sample = "one"\nprint(sample)'}
+
 
 class PromptTooLongError(Exception):
+    pass
+
+
+class NoToolsError(Exception):
     pass
 
 
@@ -36,15 +46,30 @@ class Generator:
         self._ends = sorted({*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None})
 
     def prepare(self, body: dict[str, Any], seed: int) -> Prompt:
-        options = {name: value for name, value in body.items() if name not in ("messages", "chat_template_kwargs")}
-        text = self._tokenizer.apply_chat_template(
-            body["messages"], add_generation_prompt=True, tokenize=False, **body.get("chat_template_kwargs", {})
-        )
+        options = {name: value for name, value in body.items() if name not in _NOT_FOR_SAMPLING}
+        text = self._laid_out(body)
+        if "tools" in body:
+            self._check_tools(body, text)
         tokens = self._tokenizer.encode(text, add_special_tokens=False)
         if len(tokens) >= self._context:
             raise PromptTooLongError(f"The prompt has {len(tokens)} tokens, and the model holds {self._context}.")
         options["max_tokens"] = min(options["max_tokens"], self._context - len(tokens))
         return Prompt(tokens, options, seed, text.rstrip().endswith("<think>"))
+
+    def _laid_out(self, body: dict[str, Any], *, is_prompt: bool = True) -> str:
+        options = body.get("chat_template_kwargs", {}) | {"add_generation_prompt": is_prompt, "tokenize": False}
+        messages = list(map(_for_template, body["messages"]))
+        return str(self._tokenizer.apply_chat_template(messages, tools=body.get("tools"), **options))
+
+    def _check_tools(self, body: dict[str, Any], prompt: str) -> None:
+        """A call in a form that cannot be read would pass for an answer, so one is laid out and read back."""
+        if prompt == self._laid_out(body | {"tools": None}):
+            raise NoToolsError("Its chat template ignores them.")
+        name, asked = body["tools"][0]["function"]["name"], [{"role": "user", "content": "(asked)"}]
+        call = {"role": "assistant", "content": "", "tool_calls": [tool_call("123456789", name, _SAMPLE_ARGUMENTS)]}
+        written = self._laid_out(body | {"messages": [*asked, call]}, is_prompt=False).rpartition("(asked)")[2]
+        if "print(sample)" in written and split_calls(written, [name])[1] != [(name, _SAMPLE_ARGUMENTS)]:
+            raise NoToolsError("It writes its calls in a form that only a server such as vLLM can read.")
 
     def generate(self, prompts: list[Prompt]) -> list[dict[str, Any]]:
         """One reply for each of these prompts, which share their options."""
@@ -83,6 +108,15 @@ class Generator:
             "input_tokens": len(prompt.tokens),
             "output_tokens": len(tokens) if end is None else end + 1,
         }
+
+
+def _for_template(message: dict[str, Any]) -> dict[str, Any]:
+    """Templates take a call's arguments as an object."""
+    calls = [
+        call | {"function": call["function"] | {"arguments": arguments_of(call["function"]["arguments"])}}
+        for call in message.get("tool_calls", ())
+    ]
+    return message | message.get("state", {}) | ({"tool_calls": calls} if calls else {})
 
 
 class _SeededSampler(transformers.LogitsProcessor):

@@ -10,26 +10,31 @@ import time
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import CapReached, InputError
-from ..records import Price, Usage
+from ..records import Prices, Usage
 from ..storage import RecordReader, append_record, is_held, locked, presence
 from ..text import dollars
-from .completion import Tokens
-from .settings import ModelSettings
+from .bills import Bill, worst_bill
+from .completion import Body
+from .settings import Roster
 
 SPEND_FILE = "spend.jsonl"
 _POLL_SECONDS = 0.02
+_BILLED = {"input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "charge"}
+
+Line = dict[str, Any]  # of the spend file
 
 
 class Account:
     """The running total of one run's spend file."""
 
-    def __init__(self, folder: Path, price: Price) -> None:
-        self._reader, self._price = RecordReader(folder / SPEND_FILE), price
+    def __init__(self, folder: Path, prices: Prices) -> None:
+        self._reader, self._prices = RecordReader(folder / SPEND_FILE), prices
         self.open: dict[str, tuple[str, float]] = {}  # call -> its process, its worst case
         self.confirmed = self.assumed = 0.0
         self.priced = True
@@ -38,7 +43,7 @@ class Account:
         for entry in self._reader:
             amount = entry["dollars"]
             if amount is None:
-                amount = Usage.model_validate(entry).dollars(self._price)
+                amount = Usage.model_validate(entry).dollars(self._prices.of(entry.get("stage")))
                 self.priced &= amount is not None
             self.open.pop(entry["call"], None)
             if entry["state"] == "reserved":
@@ -63,23 +68,24 @@ class Account:
 
 
 class Cap:
-    """`max_cost` over a set of runs, given as each run's folder and its model. Once reached, it stays reached."""
+    """`max_cost` over a set of runs, given as each run's folder and its models. Once reached, it stays reached."""
 
-    def __init__(self, limit: float, models: Mapping[Path, ModelSettings]) -> None:
-        for model in models.values():
-            if None in (model.price.input, model.price.output):
-                raise InputError(
-                    f"max_cost cannot be kept, because {model.name} has no price. "
-                    "Set model.price.input and model.price.output, in dollars per million tokens."
-                )
-        self.limit, self._models = limit, models
-        self._accounts = {folder: Account(folder, model.price) for folder, model in models.items()}
+    def __init__(self, limit: float, rosters: Mapping[Path, Roster]) -> None:
+        for roster in rosters.values():
+            for key, model in roster.by_key.items():
+                if None in (model.price.input, model.price.output):
+                    raise InputError(
+                        f"max_cost cannot be kept, because {model.name} has no price. "
+                        f"Set {key}.price.input and {key}.price.output, in dollars per million tokens."
+                    )
+        self.limit, self._rosters = limit, rosters
+        self._accounts = {folder: Account(folder, roster.prices) for folder, roster in rosters.items()}
         self.name, self.turn = uuid.uuid4().bytes, threading.Lock()
         self.changed: set[Path] = set()
         self.committed, self._reached = 0.0, ""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Cap, (self.limit, self._models)
+        return Cap, (self.limit, self._rosters)
 
     def has_room(self, worst: float, locks: Path, last_to_reserve: bytes) -> bool:
         """False while calls in flight may yet leave room. Raises CapReached if they cannot."""
@@ -106,13 +112,18 @@ class Cap:
 
 
 class Ledger:
-    def __init__(self, folder: Path, price: Price, locks: Path, cap: Cap | None) -> None:
-        self._folder, self._price, self._locks, self._cap = folder, price, locks, cap
+    """Of the calls to one model of a run: the model of `stage`, or with None the run's own."""
 
-    def reserve(self, worst: Tokens, check_running: Callable[[], None]) -> str:
+    def __init__(self, folder: Path, roster: Roster, stage: str | None, locks: Path, cap: Cap | None) -> None:
+        self._folder, self._settings, self._locks, self._cap = folder, roster.of(stage), locks, cap
+        self._stage = {"stage": stage} if stage else {}
+        self._markup = 1.0  # the most that the provider has asked, as a multiple of the price
+
+    def reserve(self, body: Body, check_running: Callable[[], None]) -> Line:
         """Set aside a call's worst case, waiting while calls in flight may yet leave room."""
-        call, amount = uuid.uuid4().hex[:16], self._dollars(worst)
-        write = partial(self._write, call, "reserved", worst, process=presence(self._locks).name)
+        call: Line = {"call": uuid.uuid4().hex[:16]} | self._amounts(worst_bill(body, self._settings))
+        amount = call["dollars"] = call["dollars"] and call["dollars"] * self._markup
+        write = partial(self._write, call, "reserved", process=presence(self._locks).name)
         if not (amount and (cap := self._cap)):
             check_running()
             write()
@@ -134,15 +145,21 @@ class Ledger:
                         return call
                 time.sleep(_POLL_SECONDS)
 
-    def settle(self, call: str, key: str, tokens: Tokens, *, assumed: bool) -> None:
-        """`assumed` marks a worst case that stands because the provider gave no count. `key` is the cache's."""
-        self._write(call, "assumed" if assumed else "settled", tokens, key=key)
+    def settle(self, reserved: Line, key: str, bill: Bill) -> None:
+        """The worst case stands if the provider gave no count. `key` is the cache's."""
+        if bill.reported_cost and (listed := self._amounts(replace(bill, reported_cost=None))["dollars"]):
+            self._markup = max(self._markup, bill.reported_cost / listed)
+        if bill.is_known:
+            self._write({"call": reserved["call"]} | self._amounts(bill), "settled", key=key)
+        else:
+            self._write(reserved, "assumed", key=key)
 
-    def _write(self, call: str, state: str, tokens: Tokens, **more: str) -> None:
-        amounts = {"input_tokens": tokens[0], "output_tokens": tokens[1], "dollars": self._dollars(tokens)}
-        append_record(self._folder / SPEND_FILE, {"call": call, "state": state, **amounts, **more})
+    def _write(self, call: Line, state: str, **more: str) -> None:
+        append_record(self._folder / SPEND_FILE, {**call, "state": state, **self._stage, **more})
         if self._cap:
             self._cap.changed.add(self._folder)
 
-    def _dollars(self, tokens: Tokens) -> float | None:
-        return Usage(input_tokens=tokens[0], output_tokens=tokens[1]).dollars(self._price)
+    def _amounts(self, bill: Bill) -> Line:
+        used = bill.usage(self._settings)
+        counts = {"input_tokens": 0, "output_tokens": 0} | used.model_dump(include=_BILLED, exclude_defaults=True)
+        return counts | {"dollars": used.dollars(self._settings.price)}

@@ -7,17 +7,19 @@ from typing import Any
 
 import dspy
 from dspy.clients.requests import build_request
-from dspy.lm15 import Message, Request, Response, TextPart, ThinkingPart, Usage
+from dspy.lm15 import Message, Request, Response, TextPart, ThinkingPart, ToolCallPart, Usage
 from dspy.utils.callback import with_callbacks
 from dspy.utils.exceptions import ContextWindowExceededError
 
-from thinkrun.modules.messages import chat_messages, reply_and_thinking
+from thinkrun.modules.messages import carrying, chat_messages, reply_and_thinking
+from thinkrun.modules.steps import current_stage
 
 from ..errors import BadSetting, Halt, ProviderError
 from ..storage import digest
+from .bills import most_input_tokens
 from .completion import WINDOW_FULL, Body, Completion, WindowError
 from .meter import Meter
-from .model import most_input_tokens
+from .settings import ModelSettings
 
 _STAGE_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "stop", "frequency_penalty", "presence_penalty")
 
@@ -26,18 +28,23 @@ class MeteredLM(dspy.BaseLM):
     """Copies, such as those that voting makes, share the count of requests and all that is noted of them.
 
     Attributes:
+        stage: Set on a copy whose calls all count as that stage's.
         outages: Failures that were not the method's. They are kept even if the strategy swallows the exception.
         window_was_full: Set once a prompt did not fit the model's context, or a reply ran into its end.
     """
 
     def __init__(self, meter: Meter, seed: int) -> None:
-        super().__init__(meter.settings.name, engine=self, cache=False, num_retries=0)
+        super().__init__(meter.roster.model.name, engine=self, cache=False, num_retries=0)
         self._meter, self._seed = meter, seed
-        self.instructions_in = meter.settings.instructions
+        self.stage: str | None = None
         self._sent: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._has_replied, self.window_was_full = threading.Event(), threading.Event()
         self.outages: list[Exception] = []
+
+    @property
+    def instructions_in(self) -> str:
+        return self._meter.roster.of(self.stage or current_stage()).instructions
 
     @property
     def paid(self) -> float | None:
@@ -58,12 +65,13 @@ class MeteredLM(dspy.BaseLM):
 
     @with_callbacks  # type: ignore[untyped-decorator]
     def complete(self, prompt: Request, sample: Any = None) -> Response:
-        body = self._body(prompt)
+        settings = self._meter.roster.of(stage := self.stage or current_stage())
+        body = _body(prompt, settings)
         with self._counting:
-            repeat = self._sent[request := digest([body, sample])]
+            repeat = self._sent[request := digest([body, sample, settings.name])]
             self._sent[request] += 1
         try:
-            completion, was_cached = self._meter.complete(body, [self._seed, sample, repeat])
+            completion, was_cached = self._meter.complete(stage, body, [self._seed, sample, repeat])
         except (Halt, ProviderError, OSError) as outage:
             self.outages.append(outage)
             raise
@@ -76,7 +84,7 @@ class MeteredLM(dspy.BaseLM):
         self._has_replied.set()
         if completion.ending == WINDOW_FULL:
             self.window_was_full.set()
-        return _response(self.model, completion, was_cached)
+        return _response(settings, completion, was_cached)
 
     def _lack_of_room(self, overflow: WindowError, body: Body) -> Halt | None:
         """If `max_tokens` is what does not fit. A loop whose prompts have outgrown it would fill any window."""
@@ -89,28 +97,46 @@ class MeteredLM(dspy.BaseLM):
             f"{body['max_tokens']} on top. Lower that, or give the server a longer context. {overflow}"
         )
 
-    def _body(self, request: Request) -> Body:
-        settings, config = self._meter.settings, request.config
-        if request.tools or config.response_format or config.reasoning:
-            raise ValueError("Replies are plain text: a stage cannot set tools, response_format or reasoning.")
-        chosen = {name: value for name in _STAGE_SETTINGS if (value := getattr(config, name)) not in (None, ())}
-        # A model with fixed sampling, such as o4-mini, already samples.
-        if "temperature" in settings.unsupported:
-            chosen.pop("temperature", None)
-        extra = {**settings.extra_body, **(config.extensions or {})}
-        return {**settings.sampling(), **extra, **chosen, "messages": chat_messages(request)}
+
+def _body(request: Request, settings: ModelSettings) -> Body:
+    config = request.config
+    if config.response_format or config.reasoning:
+        raise ValueError("Replies are plain text or tool calls: a stage cannot set response_format or reasoning.")
+    chosen = {name: value for name in _STAGE_SETTINGS if (value := getattr(config, name)) not in (None, ())}
+    # A model with fixed sampling already samples.
+    if "temperature" in settings.unsupported:
+        chosen.pop("temperature", None)
+    if request.tools:
+        declared = [
+            {name: getattr(tool, name) for name in ("name", "description", "parameters")} for tool in request.tools
+        ]
+        chosen["tools"] = [{"type": "function", "function": function} for function in declared]
+    if config.tool_choice:
+        chosen["tool_choice"] = config.tool_choice.mode
+    extra = {**settings.extra_body, **(config.extensions or {})}
+    return {**settings.sampling(), **extra, **chosen, "messages": chat_messages(request)}
 
 
-def _response(model: str, completion: Completion, was_cached: bool) -> Response:
+def _response(settings: ModelSettings, completion: Completion, was_cached: bool) -> Response:
     thinking = [ThinkingPart(completion.thinking)] if completion.thinking else []
+    calls = [ToolCallPart(call.id, call.name, call.arguments) for call in completion.tool_calls]
     read, written = completion.tokens or (None, None)
     # Some routers count reasoning with another tokenizer than the output that holds it.
     reasoning = completion.reasoning_tokens and written and min(completion.reasoning_tokens, written)
+    charge = completion.usage(settings).charge
     return Response(
         id=None,
-        model=model,
-        message=Message.assistant([*thinking, TextPart(completion.text)]),
+        model=settings.name,
+        message=carrying(Message.assistant([*thinking, TextPart(completion.text), *calls]), completion.state),
         finish_reason=completion.finish_reason,
-        usage=Usage(input_tokens=read, output_tokens=written, reasoning_tokens=reasoning),
-        provider_data={"thinkrun": {"cached": was_cached, "seconds": completion.seconds}},
+        usage=Usage(
+            input_tokens=read,
+            output_tokens=written,
+            reasoning_tokens=reasoning,
+            cache_read_tokens=completion.cached_tokens or None,
+            cache_write_tokens=completion.cache_write_tokens or None,
+        ),
+        provider_data={
+            "thinkrun": {"cached": was_cached, "seconds": completion.seconds, "charge": charge and dict(charge)}
+        },
     )

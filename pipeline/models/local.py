@@ -4,14 +4,18 @@ import json
 import queue
 import threading
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dspy.utils.exceptions import ContextWindowExceededError
 
+from thinkrun.modules.answers.thinking import split_thinking
+
 from ..errors import BadSetting, Halt, SetupError
-from .completion import Body, Completion
-from .generation import Generator, Prompt, PromptTooLongError
+from .completion import Body, Completion, ToolCall
+from .faults import no_tools
+from .generation import Generator, NoToolsError, Prompt, PromptTooLongError
 from .settings import ModelSettings
+from .written_calls import split_calls
 
 _GATHER_SECONDS = 0.05
 
@@ -31,7 +35,7 @@ class LocalModel:
             cause = str(error).strip().partition("\n")[0]
             remedy = "model.name takes the Hugging Face id or the folder of a chat model"
             raise SetupError(f"Cannot load {settings.name}; {remedy}. {cause}") from error
-        self._batch_size = settings.batch_size
+        self._settings = settings
         self._waiting: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
         self._turn = threading.Lock()
 
@@ -46,11 +50,11 @@ class LocalModel:
                         self._answer(self._gather())
                 finally:
                     self._turn.release()
-        return request.reply.result()
+        return _with_calls(request.reply.result(), body)
 
     def _gather(self) -> list[_Waiting]:
         batch: list[_Waiting] = []
-        while len(batch) < self._batch_size:
+        while len(batch) < self._settings.batch_size:
             try:
                 batch.append(self._waiting.get(timeout=_GATHER_SECONDS))
             except queue.Empty:
@@ -65,6 +69,8 @@ class LocalModel:
                 groups.setdefault(json.dumps(prompt.options, sort_keys=True), []).append((request, prompt))
             except PromptTooLongError as error:
                 request.reply.set_exception(ContextWindowExceededError(message=str(error)))
+            except NoToolsError as error:
+                request.reply.set_exception(BadSetting(no_tools(self._settings, str(error))))
             except Exception as error:
                 request.reply.set_exception(BadSetting(f"The model's chat template refused the prompt: {error}"))
         for group in groups.values():
@@ -74,3 +80,15 @@ class LocalModel:
             except Exception as error:
                 for request, _ in group:
                     request.reply.set_exception(Halt(f"The local model failed: {error}"))
+
+
+def _with_calls(reply: Completion, body: Body) -> Completion:
+    if "tools" not in body or reply.finish_reason != "stop":
+        return reply
+    text, found = split_calls(reply.text, [tool["function"]["name"] for tool in body["tools"]])
+    if not found:
+        return reply
+    # Mistral's template insists on ids of nine characters.
+    calls = tuple(ToolCall(f"{len(body['messages']):05}{n:04}", *call) for n, call in enumerate(found))
+    state = {"reasoning_content": thinking} if (thinking := split_thinking(text)[1]) else None
+    return replace(reply, text=text, finish_reason="tool_call", tool_calls=calls, state=state)

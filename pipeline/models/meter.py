@@ -1,19 +1,29 @@
-"""One run's access to its model: what it spends, and whether it may go on."""
+"""One run's access to its models: what it spends, and whether it may go on."""
 
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import Halt
-from ..records import Price
+from ..errors import Halt, SetupError
+from ..records import Prices
 from ..storage import digest
 from .completion import Body, Completion
 from .ledger import Account, Cap, Ledger
 from .model import Model
-from .settings import SAMPLING, ModelSettings
+from .settings import SAMPLING, ModelSettings, Roster
 
-_OF_A_RUN = {*SAMPLING, "extra_body", "price", "examples", "instructions", "notice", "unsupported"}
+_OF_A_RUN = {
+    *SAMPLING,
+    "extra_body",
+    "price",
+    "long_prompt",
+    "examples",
+    "instructions",
+    "notice",
+    "unsupported",
+    "dates",
+}
 
 
 @dataclass
@@ -26,10 +36,13 @@ class Models:
     offline: bool
     _made: dict[str, Model] = field(default_factory=dict)
 
-    def meter(self, settings: ModelSettings, folder: Path) -> "Meter":
+    def meter(self, roster: Roster, folder: Path) -> "Meter":
+        return Meter(self, roster, folder)
+
+    def model(self, settings: ModelSettings) -> Model:
         if (key := model_key(settings)) not in self._made:
             self._made[key] = Model(settings, self.output_dir, self.workers, self.offline)
-        return Meter(self._made[key], settings, folder, self.output_dir / "locks", self.cap)
+        return self._made[key]
 
 
 def model_key(settings: ModelSettings) -> str:
@@ -37,18 +50,28 @@ def model_key(settings: ModelSettings) -> str:
 
 
 class Meter:
-    def __init__(self, model: Model, settings: ModelSettings, folder: Path, locks: Path, cap: Cap | None) -> None:
-        self.model, self.settings, self.cap, self._folder = model, settings, cap, folder
-        self.ledger = Ledger(folder, settings.price, locks, cap)
+    def __init__(self, shared: Models, roster: Roster, folder: Path) -> None:
+        self.roster, self.cap, self._folder = roster, shared.cap, folder
+        self._routes = {
+            stage: (
+                shared.model(roster.of(stage)),
+                Ledger(folder, roster, stage, shared.output_dir / "locks", self.cap),
+            )
+            for stage in (None, *roster.stages)
+        }
+        self.models = frozenset(model for model, _ in self._routes.values())
         self.halt: Halt | None = None
         self._halted = threading.Event()
 
-    def complete(self, body: Body, draw: Any) -> tuple[Completion, bool]:
+    def complete(self, stage: str, body: Body, draw: Any) -> tuple[Completion, bool]:
+        model, ledger = self._routes.get(stage) or self._routes[None]
         try:
-            return self.model.complete(body, draw, self)
+            return model.complete(body, draw, self, ledger)
         except Halt as halt:
+            if stage in self.roster.stages and isinstance(halt, SetupError) and not self.halt:
+                halt = type(halt)(f"{halt} (This is the model of a stage, whose keys begin with stages.{stage}.)")
             self.stop(halt)
-            raise
+            raise halt from None
 
     def stop(self, halt: Halt) -> None:
         """Make no further attempts. Calls in flight finish, and are cached. The first reason given stands."""
@@ -59,5 +82,5 @@ class Meter:
         """A stop ends it early."""
         self._halted.wait(seconds)
 
-    def account(self, price: Price | None = None) -> Account:
-        return Account(self._folder, price or self.settings.price).refresh()
+    def account(self, prices: Prices | None = None) -> Account:
+        return Account(self._folder, prices or self.roster.prices).refresh()

@@ -1,7 +1,6 @@
 """One model, as all the runs of a command share it: the cache first, then paced, reserved and retried attempts."""
 
 import copy
-import json
 import math
 import random
 import threading
@@ -18,7 +17,9 @@ from ..storage import digest, locked
 from .cache import entry_path, read_entry, was_broken_off, write_entry
 from .completion import Body, Completion, Engine, Failure, TransientError
 from .endpoint import Endpoint
+from .ledger import Ledger
 from .pace import MAX_RETRY_AFTER_SECONDS, Pace, Ticket
+from .protocols.ollama import was_cut
 from .settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -28,8 +29,6 @@ _RETRIES, _CONNECTION_RETRIES_AT_START = 6, 2
 _FIRST_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS = 0.5, 30.0
 _LONGEST_HOLD_SECONDS, _NOTE_EVERY_SECONDS = 10.0, 30
 _FAILING_IN_AN_OUTAGE = 4
-_TOKENS_AROUND_MESSAGES = 100
-_MAX_IMAGE_TOKENS = 50_000  # gpt-4o-mini, the dearest, counts up to 48,169
 ENTRIES_A_WORKER = 3  # cache files that may be open for each request in flight
 
 _loading = threading.Lock()
@@ -50,6 +49,7 @@ class Model:
     def __init__(self, settings: ModelSettings, output_dir: Path, workers: int, offline: bool) -> None:
         self.settings, self._output_dir, self._offline = settings, output_dir, offline
         self._identity = settings.identity()
+        self._weights = digest([self._identity, settings.device, settings.batch_size])
         self._retries = _RETRIES if settings.retries is None else settings.retries
         self._pace = Pace(workers, min(_LONGEST_HOLD_SECONDS, 0.25 * 2 ** min(self._retries, 10)))
         self._open_entries = threading.Semaphore(ENTRIES_A_WORKER * workers)
@@ -61,7 +61,7 @@ class Model:
         self._waiting_since = math.inf
         self.sharing: list[None] = []
 
-    def complete(self, body: Body, draw: Any, meter: "Meter") -> tuple[Completion, bool]:
+    def complete(self, body: Body, draw: Any, meter: "Meter", ledger: Ledger) -> tuple[Completion, bool]:
         """The reply, and whether the cache gave it. `draw` tells apart samples of one request."""
         path = entry_path(self._output_dir, key := digest([self._identity, body, draw]))
         if self._offline and not path.exists():
@@ -70,12 +70,18 @@ class Model:
         with self._open_entries, locked(path, self._shared) as file:
             file.seek(0)
             stored = read_entry(file.read())
-            if stored and (self.settings.engine == "local" or not was_broken_off(stored, body["max_tokens"])):
+            if stored and self._can_stand(stored, body):
                 return stored, True
             if self._offline:
                 raise NotCached
-            write_entry(file, completion := self._fetch(body, key, meter))
+            write_entry(file, completion := self._fetch(body, key, meter, ledger))
             return completion, False
+
+    def _can_stand(self, stored: Completion, body: Body) -> bool:
+        """Release 0.1 cached some replies that it should not have."""
+        if self.settings.api == "ollama" and was_cut(body, stored):
+            return False
+        return self.settings.engine == "local" or not was_broken_off(stored, body["max_tokens"])
 
     @contextmanager
     def _shared(self) -> Iterator[None]:
@@ -86,7 +92,7 @@ class Model:
         finally:
             self.sharing.pop()
 
-    def _fetch(self, body: Body, key: str, meter: "Meter") -> Completion:
+    def _fetch(self, body: Body, key: str, meter: "Meter", ledger: Ledger) -> Completion:
         def check_running() -> None:
             if halt := meter.halt or self._halt:
                 raise copy.copy(halt)
@@ -95,10 +101,10 @@ class Model:
         try:
             while True:
                 check_running()
-                engine, ticket = self._load_engine(), self._pace.wait_turn(check_running)
+                engine, ticket = self._load_engine(meter), self._pace.wait_turn(check_running)
                 try:
                     self._keep_rpm(meter)
-                    completion = _attempt(engine, body, key, meter, check_running)
+                    completion = _attempt(engine, body, key, meter, ledger, check_running)
                 except TransientError as error:
                     meter.sleep(self._after_failure(error, ticket, key, tries))
                 except BaseException:
@@ -150,7 +156,7 @@ class Model:
             wait = "its rate limit, and slowing down" if error.cause == "limit" else "it to come back"
             note(f"{label}: waiting for {wait}. {error}")
 
-    def _load_engine(self) -> Engine:
+    def _load_engine(self, meter: "Meter") -> Engine:
         """On the first call that the cache cannot answer, so that a rerun needs no key and loads no weights."""
         if self._engine:
             return self._engine
@@ -164,14 +170,15 @@ class Model:
                 return self._engine
         from .local import LocalModel
 
-        # Only one set of weights is kept, and a later command finds it loaded.
+        # Only the weights of one run are kept, and a later command finds them loaded.
         with _loading:
             if self._halt:
                 raise copy.copy(self._halt)
-            if (key := digest([self._identity, self.settings.device, self.settings.batch_size])) not in _local_models:
-                _local_models.clear()
-                _local_models[key] = LocalModel(self.settings)
-            return _local_models[key]
+            if self._weights not in _local_models:
+                for other in _local_models.keys() - {model._weights for model in meter.models}:
+                    del _local_models[other]
+                _local_models[self._weights] = LocalModel(self.settings)
+            return _local_models[self._weights]
 
     def _keep_rpm(self, meter: "Meter") -> None:
         """Space out requests to `model.rpm`, across all jobs that share the output folder."""
@@ -184,16 +191,17 @@ class Model:
                 file.write(repr(time.time()).encode())
 
 
-def _attempt(engine: Engine, body: Body, key: str, meter: "Meter", check_running: Callable[[], None]) -> Completion:
-    worst = (most_input_tokens(body), body["max_tokens"])
-    call, started = meter.ledger.reserve(worst, check_running), time.monotonic()
+def _attempt(
+    engine: Engine, body: Body, key: str, meter: "Meter", ledger: Ledger, check_running: Callable[[], None]
+) -> Completion:
+    reserved, started = ledger.reserve(body, check_running), time.monotonic()
     try:
         outcome = engine.complete(body, int(key[:15], 16))
     except Exception as error:
         outcome = Failure(error)
     seconds = time.monotonic() - started
     try:
-        meter.ledger.settle(call, key, outcome.tokens or worst, assumed=outcome.tokens is None)
+        ledger.settle(reserved, key, outcome.bill if isinstance(outcome, Failure) else outcome)
     except OSError as error:
         # The reply is paid for, and may yet be cached. Its worst case stands in the ledger.
         meter.stop(cannot_write(error))
@@ -203,12 +211,3 @@ def _attempt(engine: Engine, body: Body, key: str, meter: "Meter", check_running
         # One blocked prompt must not make the cost of a whole run unknown.
         outcome = replace(outcome, input_tokens=0, output_tokens=0)
     return replace(outcome, seconds=seconds)
-
-
-def most_input_tokens(body: Body) -> int:
-    """No tokenizer makes more than one token of a byte."""
-    total = _TOKENS_AROUND_MESSAGES + len(json.dumps({**body, "messages": None}))
-    for message in body["messages"]:
-        parts = [{"text": message["content"]}] if isinstance(message["content"], str) else message["content"]
-        total += 8 + sum(len(part["text"].encode()) if "text" in part else _MAX_IMAGE_TOKENS for part in parts)
-    return total

@@ -1,6 +1,6 @@
 """Names for the model, the dataset and the strategy of each run. Runs share all three only if they differ in seeds."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from functools import partial
 
 from ..grouping import grouped
@@ -22,9 +22,9 @@ def name_runs(runs: Sequence[StoredRun], axes: Collection[str] = ()) -> dict[Sto
             parts = grouped(group, partial(_label, "model")).values() if dimension == "strategy" else [group]
             keys = sorted({key for part in parts for key in _differing(part) if _dimension(key) == dimension} - {*axes})
             for run in group:
-                settings = [
-                    f"{key.removeprefix(f'{dimension}.')}={run.params[key]}" for key in keys if key in run.params
-                ]
+                shown = [key for key in keys if key in run.params and not key.startswith("stages.")]
+                shown += [key for key in _stage_keys(run, group) if key not in axes and dimension == "strategy"]
+                settings = [f"{key.removeprefix(f'{dimension}.')}={run.params[key]}" for key in shown]
                 names[run][dimension] = " ".join([names[run][dimension], *settings])
     _tell_apart_what_settings_do_not(names, [axis for axis in axes if axis not in DIMENSIONS])
     return names
@@ -37,6 +37,15 @@ def _label(dimension: str, run: StoredRun) -> str:
 def _differing(runs: Sequence[StoredRun]) -> set[str]:
     keys = {key for run in runs for key in run.params} - _NOT_SHOWN
     return {key for key in keys if len({run.params.get(key) for run in runs}) > 1}
+
+
+def _stage_keys(run: StoredRun, rivals: Sequence[StoredRun]) -> Iterator[str]:
+    """A stage's model is always named. Its settings are, where they set it apart from others of that name."""
+    for key in sorted(key for key in run.params if key.startswith("stages.")):
+        stage = ".".join(key.split(".")[:2])
+        namesakes = (rival for rival in rivals if rival.params.get(stage) == run.params.get(stage))
+        if key == stage or stage not in run.params or any(one.params.get(key) != run.params[key] for one in namesakes):
+            yield key
 
 
 def _dimension(key: str) -> str:

@@ -67,7 +67,7 @@ def amortised_records(panels: Sequence[Panel]) -> list[Record]:
     for panel in panels:
         each = {name: series.use("dollars") for name, series in panel.shared.items() if not series.runs[0].about.fit}
         for name, series in panel.shared.items():
-            costs = [run.about.fit.dollars(run.about.price) for run in series.runs if run.about.fit]
+            costs = [run.about.fit.cost for run in series.runs if run.about.fit]
             if not costs or None in costs:
                 continue
             cost = statistics.fmean(cost or 0 for cost in costs)

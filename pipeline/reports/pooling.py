@@ -9,7 +9,7 @@ from functools import cached_property
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
 from ..grouping import grouped
-from ..records import NO_MODEL, Result, Usage
+from ..records import NO_MODEL, PricedUsage, Result
 from ..store.stored import StoredRun
 from ..text import natural
 from .naming import Names, name_runs
@@ -111,15 +111,15 @@ class Series:
         """Dollars, tokens or calls for one instance, with its share of any learning. None if any part is unknown."""
         amounts = []
         for run, results in grouped(self.results, lambda result: result[0]).items():
-            amounts += [_amount(run, row.usage, unit) for _, row in results]
+            amounts += [_amount(run.about.prices.total(row.stages), unit) for _, row in results]
             if (fit := run.about.fit) is not None:
-                learning = _amount(run, fit, unit)
+                learning = _amount(fit, unit)
                 amounts.append(None if learning is None else learning * len(results) / run.expected)
         return None if None in amounts else sum(amount or 0 for amount in amounts) / len(self.results)
 
 
-def _amount(run: StoredRun, used: Usage, unit: str) -> float | None:
-    return used.dollars(run.about.price) if unit == "dollars" else used.tokens if unit == "tokens" else used.calls
+def _amount(used: PricedUsage, unit: str) -> float | None:
+    return used.cost if unit == "dollars" else used.tokens if unit == "tokens" else used.calls
 
 
 def on_shared(rivals: Sequence[Series]) -> list[Series]:

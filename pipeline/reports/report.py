@@ -74,7 +74,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> t
             run.folder.name: {
                 "scored": len(run.rows),
                 "expected": run.expected,
-                **run.about.model_dump(include={"params", "digests", "price"}),
+                **run.about.model_dump(include={"params", "digests", "price", "stage_prices"}),
             }
             for run in runs
         },
@@ -111,7 +111,7 @@ def _instance_records(runs: Sequence[StoredRun]) -> list[dict[str, Any]]:
         {
             **_about(run, names),
             **{column: getattr(row, column) for column in _INSTANCE_COLUMNS},
-            "cost": row.usage.dollars(run.about.price),
+            "cost": run.about.prices.cost(row.stages),
             "seconds": round(row.seconds, 3),
             **{f"tag.{tag}": value for tag, value in row.tags.items()},
         }

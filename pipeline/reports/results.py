@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine.summary import summarize
 from ..errors import Halt
 from ..models.ledger import Account
-from ..records import Price, Summary
+from ..records import Price, Prices, Summary
 from ..store.stored import StoredRun
 from .naming import DIMENSIONS
 
@@ -64,7 +64,7 @@ class Results:
             own = {
                 result.position: labels
                 | {name: getattr(result, name) for name in _OF_AN_INSTANCE}
-                | {"cost": result.usage.dollars(run.about.price), "seconds": result.seconds, "run": run.folder.name}
+                | {"cost": run.about.prices.cost(result.stages), "seconds": result.seconds, "run": run.folder.name}
                 | {f"tag.{name}": value for name, value in result.tags.items()}
                 for result in run.whole(errors=True)
             }
@@ -94,7 +94,7 @@ class Results:
 def summary_of(run: StoredRun) -> Summary:
     """From the journal, since a process that was killed left its summary behind."""
     # What a regraded run paid went to its judge, whose price it does not keep.
-    account = Account(run.folder, Price() if "regraded" in run.params else run.about.price).refresh()
+    account = Account(run.folder, Prices(Price()) if "regraded" in run.params else run.about.prices).refresh()
     return summarize(run.about.model_copy(update={"expected": run.expected}), run.attempts, run.folder, account)
 
 

@@ -14,7 +14,8 @@ from .layout import SUMMARY_FILE
 from .stored import StoredRun, lineage
 
 _LATEST_FILE = "latest_sweep.json"
-_ASKED = {"expected", "ids", "fingerprint", "edition", "params", "choices", "experiment", "digests", "price"}
+_ASKED = {"expected", "ids", "fingerprint", "edition", "params", "choices", "experiment", "digests"}
+_ASKED |= {"price", "stage_prices"}
 
 
 @dataclass

@@ -94,7 +94,7 @@ class MirroredRun:
     def _send(self, results: Iterable[Result]) -> None:
         new, about = (one for one in results if trace_id(self._run_id, one) not in self._traced), self._view.summary
         while batch := list(itertools.islice(new, _TRACES_A_BATCH)):
-            spans = [span for one in batch for span in spans_of(one, self._run_id, about.params["model"], about.price)]
+            spans = [span for one in batch for span in spans_of(one, self._run_id, about)]
             self._store.tracing.log_spans(self._experiment_id, spans)
             self._store.client.link_traces_to_run([trace_id(self._run_id, one) for one in batch], self._run_id)
 
@@ -110,7 +110,7 @@ def _table(view: RunView) -> list[dict[str, Any]]:
     rows = {
         result.position: {
             **{name: getattr(result, name) for name in _TABLE_COLUMNS},
-            "cost": result.usage.dollars(view.summary.price),
+            "cost": view.summary.prices.cost(result.stages),
             "question": result.question[:500],
             **{f"tag.{name}": value[:200] for name, value in result.tags.items()},
         }
@@ -134,15 +134,16 @@ def _metrics(summary: Summary) -> dict[str, float | None]:
     parts |= {"mean": summary.metrics} | {f"stage/{stage}": usage for stage, usage in figures["by_stage"].items()}
     for tag, values in summary.by_tag.items():
         parts[f"score_by/{tag}"] = {value: scored.score for value, scored in values.items()}
-    return {
+    named = {
         **{
             name: figures[name] for name in ("score", "n", "errors", "paid", "harmonic_mean", *PricedUsage.model_fields)
         },
-        **{f"{part}/{name}": value for part, named in parts.items() for name, value in named.items()},
+        **{f"{part}/{name}": value for part, own in parts.items() for name, value in own.items()},
         "score_low": low,
         "score_high": high,
         "cost_per_instance": summary.cost / summary.n if summary.cost is not None and summary.n else None,
     }
+    return {name: value for name, value in named.items() if not isinstance(value, dict)}
 
 
 class _Mirror:

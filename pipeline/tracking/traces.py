@@ -5,8 +5,10 @@ from typing import Any
 
 from mlflow.entities import Span
 
-from ..records import Price, Result, Usage
+from ..records import Charge, Result, Summary, Usage
 from ..storage import digest
+
+_CACHE_COUNTS = {"cache_read_input_tokens": "cached_tokens", "cache_creation_input_tokens": "cache_write_tokens"}
 
 
 def trace_id(run_id: str, row: Result) -> str:
@@ -15,7 +17,7 @@ def trace_id(run_id: str, row: Result) -> str:
     return f"tr-{digest([run_id, row.id, *attempt])[:32]}"
 
 
-def spans_of(row: Result, run_id: str, model: str, price: Price) -> list[Span]:
+def spans_of(row: Result, run_id: str, about: Summary) -> list[Span]:
     trace = trace_id(run_id, row)
     tags = {
         "mlflow.traceName": row.id[:200],
@@ -33,7 +35,7 @@ def spans_of(row: Result, run_id: str, model: str, price: Price) -> list[Span]:
     for number, step in enumerate(row.steps, start=1):
         if step["kind"] == "call":
             seconds = 0 if step["cached"] else step["seconds"]
-            spans.append(_span(trace, number, step["stage"], step["started"], seconds, _call(step, model, price)))
+            spans.append(_span(trace, number, step["stage"], step["started"], seconds, _call(step, about)))
         else:
             spans.append(
                 _span(trace, number, "run program", step["started"], step["seconds"], _program(step), step["failure"])
@@ -41,17 +43,19 @@ def spans_of(row: Result, run_id: str, model: str, price: Price) -> list[Span]:
     return spans
 
 
-def _call(step: dict[str, Any], model: str, price: Price) -> dict[str, Any]:
+def _call(step: dict[str, Any], about: Summary) -> dict[str, Any]:
     message = {"role": "assistant", "content": step["reply"]} | (
         {"reasoning": step["thinking"]} if step["thinking"] else {}
     )
-    choice = {"index": 0, "message": message, "finish_reason": "length" if step["truncated"] else "stop"}
+    message |= {"tool_calls": step["tool_calls"]} if step.get("tool_calls") else {}
+    ending = "length" if step["truncated"] else "tool_calls" if "tool_calls" in message else "stop"
+    choice = {"index": 0, "message": message, "finish_reason": ending}
     attributes = {
         "mlflow.spanType": "CHAT_MODEL",
         "mlflow.message.format": "openai",
         "mlflow.spanInputs": {"messages": step["messages"]},
         "mlflow.spanOutputs": {"choices": [choice]},
-        "model": model,
+        "model": about.params.get(f"stages.{step['stage']}", about.params["model"]),
         "cached": step["cached"],
     }
     read, written = step["input_tokens"], step["output_tokens"]
@@ -60,13 +64,14 @@ def _call(step: dict[str, Any], model: str, price: Price) -> dict[str, Any]:
             "input_tokens": read,
             "output_tokens": written,
             "total_tokens": read + written,
+            **{name: step[own] for name, own in _CACHE_COUNTS.items() if step.get(own)},
         }
-    if (cost := Usage(input_tokens=read, output_tokens=written).dollars(price)) is not None:
-        attributes["mlflow.llm.cost"] = {
-            "input_cost": Usage(input_tokens=read).dollars(price),
-            "output_cost": Usage(output_tokens=written).dollars(price),
-            "total_cost": cost,
-        }
+    used, price = Usage.model_validate(step), about.prices.of(step["stage"])
+    if (cost := used.dollars(price)) is not None:
+        charge = used.charged or Charge()
+        output = Charge(output=charge.output).at(price) or 0.0
+        parts = {} if charge.dollars else {"input_cost": cost - output, "output_cost": output}
+        attributes["mlflow.llm.cost"] = parts | {"total_cost": cost}
     return attributes
 
 

@@ -77,6 +77,7 @@ class Tracker(Observer):
                 "workers": settings.workers,
                 "max_cost": settings.max_cost,
                 "model.price": summary.price.model_dump(),
+                "stages": {stage: {"price": price.model_dump()} for stage, price in summary.stage_prices.items()},
                 "dataset.path": settings.dataset.get("path"),
                 "containment": summary.containment,
                 "thinkrun.version": summary.thinkrun_version,

@@ -123,7 +123,7 @@ def _fitted(cells: Sequence[Cell], view: View, results: Results, leave_one_out: 
     test, criteria = [seen for seen in test if seen.key not in learned], cells[-1].strategy.switch.criteria
     switch, extra, problem = None, list[Rule](), None
     try:
-        switch = fit_switch(calibration, criteria, cells[-1].settings.model.name)
+        switch = fit_switch(calibration, criteria, cells[-1].roster.of("switch").name)
         extra = [by_the_others(calibration, test, criteria)] if leave_one_out else []
     except CannotFitError as error:
         problem = f"{'Leave-one-out was not possible' if switch else 'No switch was fitted'}. {error}"

@@ -16,7 +16,7 @@ from ..engine.worker import describe
 from ..errors import Halt
 from ..models.ledger import Cap
 from ..models.meter import Models, model_key
-from ..models.settings import ModelSettings
+from ..models.settings import Roster
 from ..notices import warn
 from ..records import Summary
 from ..reports.closing import comparison
@@ -38,12 +38,12 @@ def launch(
     *,
     view: View | None = None,
     as_latest: bool = False,
-    also_paying: Mapping[Path, ModelSettings] | None = None,
+    also_paying: Mapping[Path, Roster] | None = None,
 ) -> Results:
     """`view` is the parent run in MLflow, in place of a sweep's own."""
     runs, output_dir = merged(cells), cells[0].settings.output_dir
     cap, view = cap_over(runs, also_paying), view or (sweep_view(cells) if runs[1:] else None)
-    check_ready(cells)
+    check_ready(cells, (also_paying or {}).values())
     if as_latest:
         remember_sweep(output_dir, [StoredRun(cell.folder, cell.about(), swept=cell.swept) for cell in runs])
     results = (runner or run_here)(runs, cap, view)
@@ -55,13 +55,13 @@ def launch(
     return results
 
 
-def cap_over(cells: Sequence[Cell], more: Mapping[Path, ModelSettings] | None = None) -> Cap | None:
+def cap_over(cells: Sequence[Cell], more: Mapping[Path, Roster] | None = None) -> Cap | None:
     """An upgrade gives a command new folders, and must not renew its cap, so the earlier ones count too."""
     if (settings := cells[0].settings).max_cost is None:
         return None
     earlier = outdated_runs(settings.output_dir)
     paying = {
-        folder: cell.called_model
+        folder: cell.roster
         for cell in cells
         if uses_model(cell.strategy)
         for folder in (cell.folder, *earlier.get(lineage(cell.about()), ()))
@@ -81,10 +81,11 @@ def sweep_view(cells: Sequence[Cell]) -> View:
 
 def run_here(cells: Sequence[Cell], cap: Cap | None, view: View | None, pilot: int | None = None) -> Results:
     """MLflow is not told of a pilot."""
-    settings, different = cells[0].settings, {model_key(cell.called_model) for cell in cells}
+    settings = cells[0].settings
+    different = {model_key(model) for cell in cells for model in cell.roster.by_key.values()}
     workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), len(different), len(cells))
     models, tracker = Models(settings.output_dir, workers, cap, settings.offline), Tracker(settings.output_dir, view)
-    runs = [Run(cell, models.meter(cell.called_model, cell.folder), pilot) for cell in cells]
+    runs = [Run(cell, models.meter(cell.roster, cell.folder), pilot) for cell in cells]
     observers = [*watchers.get(), _PolicyPictures(), *[tracker] * (pilot is None)]
     try:
         with Clusters(models) as clusters:
@@ -97,7 +98,10 @@ def run_here(cells: Sequence[Cell], cap: Cap | None, view: View | None, pilot: i
 
 def outcome_of(cell: Cell, summary: Summary, problem: Halt | None) -> Outcome:
     run = StoredRun(cell.folder, summary, True, cell.swept)
-    return Outcome(cell.title, cell.swept or cell.id.labels, run, problem, list(advice(cell, summary)))
+    stages = {f"stages.{stage}": own.label for stage, own in cell.roster.stages.items()}
+    return Outcome(
+        cell.title, (cell.swept or cell.id.labels) | (stages | cell.swept), run, problem, list(advice(cell, summary))
+    )
 
 
 def results_of(outcomes: Sequence[Outcome], output_dir: Path) -> Results:

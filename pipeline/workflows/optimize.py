@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..config.build import Builder, with_settings
 from ..config.compose import Composer
+from ..config.identity import model_definition
 from ..config.keys import Keys
 from ..config.prompts import Prompts, stage_prompts
 from ..engine import optimizing
@@ -46,12 +47,14 @@ def optimize(keys: Keys, optimizer: str, effort: int) -> Optimization:
             "optimize takes a strategy that answers questions and learns nothing else, with no prompts.path."
         )
     instances = builder.to_learn_from(config, settings.fit.limit or _FIT_LIMIT)
-    key = digest([before.id.fingerprint, optimizer, effort, len(instances)])[:12]
+    roster = settings.roster([*before.roster.stages, *[optimizing.REFLECTION] * (optimizer == "gepa")])
+    reflection = [model_definition(own) for stage, own in roster.stages.items() if stage == optimizing.REFLECTION]
+    key = digest([before.id.fingerprint, optimizer, effort, len(instances), *reflection])[:12]
     path = settings.output_dir / "prompts" / f"{strategy}-{key}" / "prompts.json"
-    paying = {path.parent: settings.model}
+    paying = {path.parent: roster}
     models = Models(settings.output_dir, settings.workers, cap_over([before], paying), settings.offline)
-    meter = models.meter(settings.model, path.parent)
-    check_ready([before])
+    meter = models.meter(roster, path.parent)
+    check_ready([before], [roster])
     with locked(path.with_name(".lock")):
         if not path.exists():
             saved = Prompts(

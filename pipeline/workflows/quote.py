@@ -77,5 +77,5 @@ def _piloted(cell: Cell, pilot: int) -> Cell:
 
 
 def _forecast(cell: Cell) -> Forecast | None:
-    model, done = cell.settings.model, list(StoredRun(cell.folder, cell.about(), as_asked=True).rows.values())
-    return forecast(cell.instances, done, model.price, cell.settings.workers, model.rpm) if done else None
+    done = list(StoredRun(cell.folder, cell.about(), as_asked=True).rows.values())
+    return forecast(cell.instances, done, cell.prices, cell.settings.workers, cell.settings.model.rpm) if done else None

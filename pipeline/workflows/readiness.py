@@ -1,27 +1,32 @@
 """Refusing what could not run at all, and saying what the user should know first."""
 
+import datetime
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from thinkrun.modules import MACM, SelfConsistency
 from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..engine.cell import Cell
-from ..engine.parts import part_of, uses_model
+from ..engine.parts import part_of, stages_of, uses_model
 from ..engine.run_id import as_file_name
 from ..engine.settings import Settings
 from ..errors import InputError
-from ..models.settings import ModelSettings
+from ..models.settings import ModelSettings, Roster
 from ..notices import note, warn
 from ..storage import presence
+from ..store.stored import StoredRun
 
+_NEAR, _STALE = datetime.timedelta(days=45), datetime.timedelta(days=180)
 _WEAK_CONTAINMENT = {
     "seccomp": "This kernel has no Landlock, so programs can open no file and import only the common libraries.",
     "none": "Programs run unconfined: they can read your files and use the network.",
 }
 
 
-def check_ready(cells: Sequence[Cell]) -> None:
+def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
+    """`more` are the models of any other work that the command does."""
     first = cells[0].settings
     for key in ("max_cost", "output_dir", "offline"):
         if any(getattr(cell.settings, key) != getattr(first, key) for cell in cells):
@@ -32,11 +37,12 @@ def check_ready(cells: Sequence[Cell]) -> None:
         presence(first.output_dir / "locks")
     except OSError as error:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}. Change output_dir.") from error
+    rosters = [*(cell.roster for cell in cells), *more]
+    if unused := {stage for cell in cells for stage in cell.settings.stages} - {s for r in rosters for s in r.stages}:
+        raise no_such_stage(min(unused), {s for cell in cells for s in stages_of(cell.strategy, cell.settings.dataset)})
     for cell in cells:
-        cell.called_model.check_key_name()
-    models = [cell.called_model for cell in cells if uses_model(cell.strategy)]
-    for model in {model.name + str(model.api_key_env): model for model in models}.values():
-        check_model(model, first)
+        cell.roster.model.check_key_name()
+    check_models([*(cell.roster for cell in cells if uses_model(cell.strategy)), *more], first)
     for level in {cell.containment for cell in cells}:
         warn_of_containment(level)
     for doubt in dict.fromkeys(doubt(cell) for doubt in (_sampling_doubt, _switch_doubt) for cell in cells):
@@ -44,13 +50,46 @@ def check_ready(cells: Sequence[Cell]) -> None:
             warn(doubt)
 
 
-def check_model(model: ModelSettings, settings: Settings) -> None:
+def no_such_stage(stage: str, known: Collection[str]) -> InputError:
+    listed = f"The stages are: {', '.join(sorted(known))}." if known else "Nothing here calls a model."
+    return InputError(f"There is no stage {stage} in this command. {listed}")
+
+
+def check_models(rosters: Iterable[Roster], settings: Settings) -> None:
     """A model that has been run here before may need no key, so it is refused only when the cache lacks a reply."""
-    model.check_key_name()
-    if not settings.offline and not any(settings.output_dir.glob(f"runs/{as_file_name(model.label)}-*")):
-        model.check_ready()
-    if model.notice:
-        note(model.notice)
+    models = {(model.name, *model.variables()): model for roster in rosters for model in roster.by_key.values()}
+    for model in models.values():
+        model.check_key_name()
+        for warning in _of_its_dates(model):
+            warn(warning)
+        try:
+            model.check_ready()
+        except InputError:
+            if not (settings.offline or _has_been_run(model, settings.output_dir)):
+                raise
+        if model.notice:
+            note(model.notice)
+
+
+def _has_been_run(model: ModelSettings, output_dir: Path) -> bool:
+    runs = filter(None, map(StoredRun.if_any, output_dir.glob("runs/*")))
+    in_stages = (value for run in runs for key, value in run.params.items() if key.startswith("stages."))
+    return any(output_dir.glob(f"runs/{as_file_name(model.label)}-*")) or model.label in in_stages
+
+
+def _of_its_dates(model: ModelSettings) -> Iterator[str]:
+    today, dates = datetime.date.today(), model.dates
+    successor = f" Its successor is model={model.successor}." * bool(model.successor)
+    if dates.retires and dates.retires <= today:
+        yield f"{model.label} was shut down on {dates.retires}, so only cached replies are left.{successor}"
+        return
+    if dates.retires and dates.retires <= today + _NEAR:
+        yield f"{model.label} will be shut down on {dates.retires}.{successor}"
+    if dates.price_changes and abs(dates.price_changes - today) <= _NEAR:
+        tense = "changes" if today < dates.price_changes else "changed"
+        yield f"The price of {model.label} {tense} on {dates.price_changes}. A run's cost is at the price of the day."
+    if dates.priced and dates.priced < today - _STALE:
+        yield f"The price of {model.label} is that of {dates.priced}. Check it, and correct it with model.price."
 
 
 def warn_of_containment(level: str | None) -> None:
@@ -59,7 +98,7 @@ def warn_of_containment(level: str | None) -> None:
 
 
 def _switch_doubt(cell: Cell) -> str | None:
-    fitted, name = part_of(cell.strategy, FittedSwitch), cell.settings.model.name
+    fitted, name = part_of(cell.strategy, FittedSwitch), cell.roster.of("switch").name
     if fitted and fitted.model != name:
         return f"The switch was fitted on {fitted.model}, not {name}, so it may route badly. Calibrate again."
     return None

@@ -17,7 +17,6 @@ from ..engine.run_id import RunId
 from ..errors import InputError
 from ..grading.answers import IS_A_PLAN
 from ..grading.judge import Judge
-from ..models.settings import ModelSettings
 from ..notices import note, warn
 from ..records import Instance, Result
 from ..reports.results import Results
@@ -26,7 +25,11 @@ from ..store.stored import StoredRun
 from .launch import launch, sweep_view
 from .load import Choice, as_items, load
 
-_SETTING = re.compile(r"\+*(?:judge|dataset\.(?:grader|tolerance|path)|max_cost|workers|offline|tracking)(?:[.=]|$)")
+_SETTING = re.compile(
+    r"\+*(?:judge|stages\.judge|dataset\.(?:grader|tolerance|path)|max_cost|workers|offline|tracking)(?:[.=]|$)"
+)
+
+_JUDGE = "stages.judge"
 
 
 class _NoCalls(Strategy):
@@ -47,18 +50,22 @@ def regrade(*selection: Choice, config_dir: str | Path | None = None, **keys: An
     items = list(as_items(choice for choice in selection if not isinstance(choice, Mapping | Results)))
     settings = [str(item) for item in items if _SETTING.match(str(item)) and "=" in str(item)]
     stored = load(*whole, *(item for item in items if item not in settings), **keys)
-    asked = Keys.of(list(map(_as_model, settings)), {_as_model(key): value for key, value in own.items()}, config_dir)
+    asked = Keys.of(list(map(_as_stage, settings)), {_as_stage(key): value for key, value in own.items()}, config_dir)
     given = dict(override.lstrip("+").partition("=")[::2] for override in asked.overrides)
-    if "model" in given and "dataset.grader" in given:
+    if any(key.startswith(_JUDGE) for key in given) and "dataset.grader" in given:
         raise InputError("Give either dataset.grader=NAME or judge=MODEL, not both.")
     base = ["dataset=file", "dataset.path=null"]
-    [config] = Composer(replace(asked, overrides=base + asked.overrides, multirun=False)).cells()
-    config = replace(with_settings(config, output_dir=stored.output_dir), live=config.live | {"dataset": corrected})
+    composer = Composer(replace(asked, overrides=base + asked.overrides, multirun=False))
+
+    def config_for(run: StoredRun) -> CellConfig:
+        [config] = composer.cells(run.config["model"])
+        return replace(with_settings(config, output_dir=stored.output_dir), live=config.live | {"dataset": corrected})
+
     runs, builder = [run for run in stored.stored if "regraded" not in run.params], Builder()
     for run in runs:
         if not run.complete:
             warn(f"{run.folder.name} is incomplete, and is left out. Finish it, or run it again with a lower limit.")
-    if not (cells := [_regrading(run, config, set(given), builder) for run in runs if run.complete]):
+    if not (cells := [_regrading(run, config_for(run), set(given), builder) for run in runs if run.complete]):
         raise InputError("There is no complete, original run among those chosen, so there is nothing to regrade.")
     return launch(cells, view=replace(sweep_view(cells), name="regrade") if cells[1:] else None)
 
@@ -67,13 +74,14 @@ def _is_data(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(isinstance(item, Instance) for item in value)
 
 
-def _as_model(key: str) -> str:
-    return re.sub(r"^(\+*)judge", r"\1model", key)
+def _as_stage(key: str) -> str:
+    return re.sub(r"^\+*(?:stages\.)?judge", _JUDGE, key)
 
 
 def _regrading(run: StoredRun, config: CellConfig, given: set[str], builder: Builder) -> Regrading:
-    """`config` holds the new grader's settings, and as its model the judge."""
-    asked, stored, judged = config.settings, run.config, "model" in given
+    """`config` holds the run's model, and the settings of the new grader or the judge."""
+    asked, stored, judge = config.settings, run.config, config.settings.stages.get("judge")
+    judged = judge is not None
     changed = {key: asked.dataset[key] for key in ("grader", "tolerance", "path") if f"dataset.{key}" in given}
     dataset, originals = stored["dataset"] | changed, {result.id: result for result in run.whole()}
     grading = {key: (asked.dataset if judged else dataset)[key] for key in ("grader", "tolerance")}
@@ -88,8 +96,9 @@ def _regrading(run: StoredRun, config: CellConfig, given: set[str], builder: Bui
             )
     if not (judged or changed.keys() - {"path"} or data != run.about.digests["data"]):
         note(f"No gold answer of {run.folder.name} has changed. For another grader, add dataset.grader or judge.")
-    how = define(asked.model_copy(update={"strategy": {}, "dataset": grading}), strategy, grader, "", None)
-    name = f"judge:{asked.model.label}" if judged else type(grader).__name__.removesuffix("Grader").lower()
+    as_a_run = {"model": judge or asked.model, "stages": {}, "strategy": {}, "dataset": grading}
+    how = define(asked.model_copy(update=as_a_run), strategy, grader, "", None)
+    name = f"judge:{judge.label}" if judge else type(grader).__name__.removesuffix("Grader").lower()
     params = {key: value for key, value in run.params.items() if not re.match(r"dataset\.(grader|tolerance)", key)}
     params |= {"dataset.grader": name, "regraded": "true"}
     params |= {"dataset.tolerance": str(grading["tolerance"])} if grading["tolerance"] else {}
@@ -101,7 +110,7 @@ def _regrading(run: StoredRun, config: CellConfig, given: set[str], builder: Bui
             {"regraded": run.about.fingerprint, "digests": digests},
             params,
         ),
-        asked.model_copy(update=kept | {"model": ModelSettings(**stored["model"]), "dataset": dataset | grading}),
+        asked.model_copy(update=kept | {"dataset": dataset | grading}),
         strategy,
         grader,
         instances,
@@ -109,7 +118,8 @@ def _regrading(run: StoredRun, config: CellConfig, given: set[str], builder: Bui
         run.about.containment,
         choices=run.about.choices,
         edition=run.about.edition,
-        judge=asked.model if judged else None,
+        judged=judged,
+        original_prices=run.about.prices,
         originals=originals,
     )
 

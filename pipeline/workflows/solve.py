@@ -14,7 +14,7 @@ from thinkrun.modules.strategy import QUESTIONS
 from ..config.build import build_strategy, containment
 from ..config.compose import Composer
 from ..config.keys import Config, Keys
-from ..engine.parts import part_of, takes
+from ..engine.parts import part_of, stages_of, takes
 from ..engine.run_id import as_file_name
 from ..engine.settings import Settings
 from ..engine.usage import stage_usage
@@ -23,10 +23,11 @@ from ..errors import Halt, InputError
 from ..models.ledger import Cap
 from ..models.lm import MeteredLM
 from ..models.meter import Meter, Models
-from ..records import PricedUsage, Usage
+from ..models.settings import Roster
+from ..records import PricedUsage
 from ..storage import digest
 from ..tasks.own_file import read_image
-from .readiness import check_model, warn_of_containment
+from .readiness import check_models, no_such_stage, warn_of_containment
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,13 @@ def solve(question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[
     settings, strategy = config.settings, build_strategy(config)
     if others or QUESTIONS not in takes(strategy) or part_of(strategy, Learner):
         raise InputError("solve takes one strategy that answers questions and learns nothing first, such as iipc.")
-    if images and settings.model.engine == "local":
+    roster = settings.roster(stages := stages_of(strategy))
+    if unused := settings.stages.keys() - stages:
+        raise no_such_stage(min(unused), stages)
+    if images and any(model.engine == "local" for model in roster.by_key.values()):
         raise InputError("A local model reads only text. Choose a hosted model, or serve it and use model=endpoint.")
     problem = Problem(question, images=tuple(read_image(path, "--image") for path in images))
-    meter = _meter(settings, problem.key)
+    meter = _meter(settings, roster, problem.key)
     warn_of_containment(containment(strategy))
     paid_before, steps = meter.account().paid, list[Step]()
     try:
@@ -56,7 +60,7 @@ def solve(question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[
         raise
     except Exception as error:
         raise Halt(describe(error)) from error
-    used, paid = Usage.total(stage_usage(steps).values()).priced(settings.model.price), meter.account().paid
+    used, paid = roster.prices.total(stage_usage(steps)), meter.account().paid
     return Solved(solution, steps, used, None if paid is None or paid_before is None else paid - paid_before)
 
 
@@ -70,11 +74,11 @@ def connect(config: Config = (), /, *, config_dir: str | Path | None = None, **k
         raise InputError("connect takes one model. Give each key one value.")
     model = cell.settings.model
     name = f"{as_file_name(model.label)}-{digest(model.identity())[:12]}"
-    return MeteredLM(_meter(cell.settings, name), cell.settings.seed)
+    return MeteredLM(_meter(cell.settings, Roster(model, cell.settings.stages), name), cell.settings.seed)
 
 
-def _meter(settings: Settings, name: str) -> Meter:
+def _meter(settings: Settings, roster: Roster, name: str) -> Meter:
     folder = settings.output_dir / "solved" / name
-    check_model(settings.model, settings)
-    cap = None if settings.max_cost is None else Cap(settings.max_cost, {folder: settings.model})
-    return Models(settings.output_dir, settings.workers, cap, settings.offline).meter(settings.model, folder)
+    check_models([roster], settings)
+    cap = None if settings.max_cost is None else Cap(settings.max_cost, {folder: roster})
+    return Models(settings.output_dir, settings.workers, cap, settings.offline).meter(roster, folder)

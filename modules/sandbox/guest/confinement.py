@@ -3,6 +3,7 @@
 import os
 import resource
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import kernel, landlock, seccomp
@@ -17,7 +18,7 @@ _SYSTEM_FILES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/zoneinf
 class Confinement:
     """Worked out once in the server, so that each child only has to apply it."""
 
-    def __init__(self) -> None:
+    def __init__(self, packages: Iterable[str]) -> None:
         self._column = machine_column()
         self._filter = b""
         self.level = UNCONFINED
@@ -28,7 +29,8 @@ class Confinement:
                 self.level = FULL if has_landlock else SECCOMP_ONLY
         # A conda environment keeps the shared libraries of numpy and of the standard library beside the latter.
         shared_libraries = Path(sys.base_prefix, "lib")
-        self._readable = [path for path in (*sys.path, str(shared_libraries), *_SYSTEM_FILES) if Path(path).exists()]
+        readable = (*sys.path, *packages, str(shared_libraries), *_SYSTEM_FILES)
+        self._readable = [path for path in readable if Path(path).exists()]
 
     def apply(self, scratch: str, memory_mb: int) -> None:
         _limit(resource.RLIMIT_CORE, 0)

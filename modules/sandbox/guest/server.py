@@ -7,6 +7,7 @@ caller shuts its end, or dies, the server kills the child, clears the folder and
 
 import contextlib
 import gc
+import json
 import os
 import selectors
 import signal
@@ -21,18 +22,20 @@ from typing import NoReturn
 
 from . import interpreter
 from .confinement import FULL, UNCONFINED, Confinement
-from .warmup import warm_up
+from .warmup import load_packages, warm_up
 
 
-def main(control_descriptor: str, flavour: str, *library_folders: str) -> None:
+def main(control_descriptor: str, flavour: str, packages_json: str, *library_folders: str) -> None:
     sys.path[:] = [*sys.path[1:], *library_folders]
     sys.set_int_max_str_digits(0)
     site.setquit()
     warnings.simplefilter("ignore")
-    confinement = Confinement()
+    packages = json.loads(packages_json)
+    confinement = Confinement(packages.values())
     # Forking after numpy has loaded is unsafe on macOS, which is where there is no confinement.
     if confinement.level != UNCONFINED:
         warm_up(flavour, can_open_files=confinement.level == FULL)
+    load_packages(packages, lazily=confinement.level == UNCONFINED)
     gc.freeze()
     control = socket.socket(fileno=int(control_descriptor))
     control.sendall(confinement.level.encode())

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import pkgutil
 import sys
+from pathlib import Path
 
 _COMMON = "collections datetime decimal fractions functools heapq itertools math random re statistics string typing"
 _MODULES = {
@@ -48,6 +49,13 @@ def warm_up(flavour: str, *, can_open_files: bool) -> None:
         if not can_open_files:
             _import_all_under("sympy")
         _exercise_sympy()
+
+
+def load_packages(locations: dict[str, str], *, lazily: bool) -> None:
+    """A program may be unable to list the folder that holds one, and so to find it."""
+    sys.path.extend(str(Path(location).parent) for location in locations.values())
+    for name in () if lazily else locations:
+        importlib.import_module(name)
 
 
 def _import_all_under(package: str) -> None:
