@@ -17,8 +17,9 @@ for number in (signal.SIGINT, signal.SIGHUP):
 
 
 @pytest.fixture
-def endpoint():
-    with Endpoint() as server:
+def endpoint(request):
+    api, stream = getattr(request, "param", ("chat", False))
+    with Endpoint(api=api, stream=stream) as server:
         yield server
 
 

@@ -33,9 +33,14 @@ def answer_calls(calls: Sequence[ToolCallPart], run: Callable[[str], Execution],
     for number, call in enumerate(calls, start=1):
         if not (refusal := _TOO_MANY if number > MOST_CALLS_A_REPLY else _objection(call)):
             execution = run(call.input["code"])
-        text = (refusal or execution.report()) + closing * (number == len(calls))
+        text = (refusal or _shown(execution)) + closing * (number == len(calls))
         results.append(ToolResultPart(call.id, [TextPart(text)], is_error=bool(refusal or execution.failure)))
     return Message.tool(results)
+
+
+def _shown(execution: Execution) -> str:
+    """A report would repeat the last line printed, and every later turn pays for it again."""
+    return execution.output.rstrip() if execution.output.strip() and not execution.failure else execution.report()
 
 
 def _objection(call: ToolCallPart) -> str | None:

@@ -116,7 +116,7 @@ def _for_template(message: dict[str, Any]) -> dict[str, Any]:
         call | {"function": call["function"] | {"arguments": arguments_of(call["function"]["arguments"])}}
         for call in message.get("tool_calls", ())
     ]
-    return message | message.get("state", {}) | ({"tool_calls": calls} if calls else {})
+    return {**message, **message.get("state", {})} | ({"tool_calls": calls} if calls else {})
 
 
 class _SeededSampler(transformers.LogitsProcessor):

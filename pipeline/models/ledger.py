@@ -37,14 +37,15 @@ class Account:
         self._reader, self._prices = RecordReader(folder / SPEND_FILE), prices
         self.open: dict[str, tuple[str, float]] = {}  # call -> its process, its worst case
         self.confirmed = self.assumed = 0.0
-        self.priced = True
+        self._unpriced: set[str] = set()
 
     def refresh(self) -> "Account":
         for entry in self._reader:
             amount = entry["dollars"]
             if amount is None:
                 amount = Usage.model_validate(entry).dollars(self._prices.of(entry.get("stage")))
-                self.priced &= amount is not None
+            # A model with no price has no worst case, but its provider may then report the cost.
+            (self._unpriced.add if amount is None else self._unpriced.discard)(entry["call"])
             self.open.pop(entry["call"], None)
             if entry["state"] == "reserved":
                 self.open[entry["call"]] = (entry["process"], amount or 0.0)
@@ -64,7 +65,7 @@ class Account:
 
     @property
     def paid(self) -> float | None:
-        return self.committed if self.priced else None
+        return None if self._unpriced else self.committed
 
 
 class Cap:

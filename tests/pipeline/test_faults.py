@@ -1,5 +1,6 @@
 """Kills, torn files and full disks, with real processes."""
 
+import itertools
 import random
 import re
 import resource
@@ -8,11 +9,12 @@ import signal
 import threading
 import time
 from collections import Counter
+from dataclasses import replace
 
 import psutil
 import pytest
 
-from tests.support.endpoint import Raw, error
+from tests.support.endpoint import APIS, Raw, broken, completion, error, protocols
 from tests.support.processes import finished, free_port, wait_until
 from tests.support.project import python, read_jsonl
 
@@ -42,10 +44,10 @@ def assert_each_trace_once(project, count):
     )
 
 
-@pytest.mark.slow
+@protocols(quick=[])
 @pytest.mark.tracked
-def test_a_failing_endpoint_and_kills_change_no_result(project):
-    size, kills = 500, 5
+def test_a_failing_endpoint_and_kills_change_no_result(project, endpoint):
+    size, kills = (500, 5) if (endpoint.api, endpoint.stream) == ("chat", False) else (120, 2)
     command = ["strategy=pot", f"dataset.size={size}", "model.timeout=1", "model.retries=12"]
     project.endpoint.reply = product
     project.run(*command, "output_dir=clean")
@@ -53,7 +55,7 @@ def test_a_failing_endpoint_and_kills_change_no_result(project):
 
     draw, answered = random.Random(0), Counter()
     faults = [lambda: error(429, "busy"), lambda: error(500, "oops"), lambda: Raw(0), lambda: Raw(200, '{"choi')]
-    faults.append(lambda: time.sleep(1.5) or Raw(0))
+    faults += [lambda: time.sleep(1.5) or Raw(0), lambda: broken(python("answer = 0"), draw.uniform(0.1, 0.7))]
 
     def unreliable(request):
         if draw.random() < 0.3:
@@ -79,10 +81,18 @@ def test_a_failing_endpoint_and_kills_change_no_result(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("number", "endpoint"),
+    [
+        (signal.SIGINT, ("chat", False)),
+        *zip(itertools.cycle([signal.SIGTERM, signal.SIGINT]), [(api, True) for api in APIS], strict=False),
+    ],
+    indirect=["endpoint"],
+    ids=str,
+)
 @pytest.mark.tracked
 def test_an_interruption_loses_nothing_that_was_paid_for(project, number):
-    project.endpoint.reply = lambda request: time.sleep(0.3) or "1"
+    project.endpoint.reply = lambda request: time.sleep(0.15) or replace(completion("1"), pause=0.02)
     process = project.start("limit=30", "workers=2")
     wait_until(lambda: journal_lines(project) >= 2)
     process.send_signal(number)

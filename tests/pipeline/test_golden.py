@@ -10,6 +10,7 @@ import zlib
 
 import pytest
 
+from tests.support.endpoint import calling
 from tests.support.project import ROOT, python
 
 GOLDEN = ROOT / "tests/fixtures/golden.json"
@@ -24,6 +25,9 @@ POLICY = """def policy(grid, start, *rest):
 def never_satisfied(request):
     """Leads each loop through a crash, a repair and a rejection, so that every stage is asked."""
     number = zlib.crc32(request.text.encode()) % 1000
+    if "tools" in request:
+        programs = [f"print({number} + {len(request.results)})", "1 / 0", b"{"]
+        return calling(*programs, reasoning_content=f"Perhaps {number}.")
     mended = "ValueError" in request.text or "Mean score" in request.text
     code = f"{POLICY}    \ndef solve(symbols):\n    return {number}\nprint('Total:', {number})"
     return "\n".join(

@@ -1,6 +1,10 @@
+import datetime
+import re
+
 import pytest
 import yaml
 
+from tests.support.cells import configs
 from tests.support.endpoint import Endpoint, completion
 from tests.support.project import PRICED, ROOT
 
@@ -35,17 +39,52 @@ def test_settings_reach_the_server(project):
     "name", sorted(name for name, preset in PRESETS.items() if "price" in preset and name != "local")
 )
 def test_preset_sends_its_name_and_key_and_is_priced(project, monkeypatch, name):
-    preset = PRESETS[name]
+    preset, price = PRESETS[name], configs(f"model={name}")[0].settings.model.price
     monkeypatch.setenv(preset.get("api_key_env", "UNUSED"), "the-key")
-    assert project.command("run", f"model={name}", f"model.base_url={project.endpoint.url}", *ONE).status == 0
+    assert project.command("quote", f"model={name}", f"model.base_url={project.endpoint.url}", *ONE).status == 0
     [request] = project.endpoint.requests
-    assert request["model"] == preset["name"]
-    assert request.headers["authorization"] == ("Bearer the-key" if "api_key_env" in preset else None)
-    assert project.summary()["cost"] == pytest.approx(
-        (100 * preset["price"]["input"] + 10 * preset["price"]["output"]) / 1e6
-    )
-    if name == "o4-mini":
-        assert request.keys() == {"model", "messages", "max_completion_tokens", "reasoning_effort"}
+    assert (request["model"], request["stream"]) == (preset["name"], True)
+    keys = [request.headers["authorization"], request.headers["x-api-key"]]
+    expected = [None, "the-key"] if preset.get("api") == "anthropic" else ["Bearer the-key", None]
+    assert keys == (expected if "api_key_env" in preset else [None, None])
+    assert ("dates" in preset, request.keys() & set(preset.get("unsupported", ()))) == (name != "ollama", set())
+    assert project.summary()["cost"] == pytest.approx((100 * price.input + 10 * price.output) / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("date", "days", "warning"),
+    [
+        ("retires", 46, None),
+        ("retires", 45, "will be shut down on {day}. Its successor is model=newer"),
+        ("retires", 0, "was shut down on {day}, so only cached replies are left. Its successor is model=newer"),
+        ("price_changes", 3, "changes on {day}"),
+        ("price_changes", -3, "changed on {day}"),
+        ("priced", -181, "is that of {day}"),
+    ],
+)
+@pytest.mark.slow
+def test_a_run_warns_near_a_models_dates(project, date, days, warning):
+    day = datetime.date.today() + datetime.timedelta(days)
+    complaints = project.run(*ONE, f"model.dates.{date}={day}", "model.successor=newer").err
+    assert warning.format(day=day) in complaints if warning else str(day) not in complaints
+
+
+def test_a_price_that_changes_is_that_of_the_day(project):
+    today = datetime.date.today()
+    prices = [
+        f"model.price.{kind}='${{until:{today + datetime.timedelta(days)},1,2}}'"
+        for kind, days in (("input", 1), ("output", 0))
+    ]
+    price = configs(*prices)[0].settings.model.price
+    assert (price.input, price.output) == (1, 2)
+
+
+def test_no_experiment_or_example_chooses_a_model_that_has_a_successor():
+    old = [name for name, preset in PRESETS.items() if "successor" in preset]
+    assert {PRESETS[name]["successor"] for name in old} <= PRESETS.keys() - set(old)
+    chosen = re.compile(rf"(model|judge|stages\.\w+)[\"']?[=:] ?[\"'\[\w.,-]*({'|'.join(map(re.escape, old))})")
+    pages = ["README.md", "docs/*.md", "docs/*.ipynb", "conf/experiment/*.yaml", "pipeline/cli/*.py"]
+    assert [path.name for page in pages for path in ROOT.glob(page) if chosen.search(path.read_text())] == []
 
 
 @pytest.mark.parametrize(

@@ -6,22 +6,11 @@ import random
 import pytest
 
 from tests.support.endpoint import Raw, completion, error
-from tests.support.project import PRICED, python, read_jsonl
+from tests.support.project import DOLLAR, PRICED, python, read_jsonl
+from tests.support.replay import ask_each, cached
 
 RIGHT = "\\boxed{7}"
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10}
-# Input is free and a call's worst case is $2. With USAGE, it costs $1.
-DOLLAR = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=20"]
-
-
-def ask_each(project, replies):
-    """One question for each reply, with the reply's name as its id."""
-    project.endpoint.reply = lambda request: replies[request.texts[-1].partition(":")[0]]
-    return project.questions([{"id": name, "question": f"{name}: 3 + 4?", "answer": "7"} for name in replies])
-
-
-def cached(project):
-    return [path for path in project.folder.glob("outputs/cache/*/*") if path.stat().st_size]
 
 
 def with_usage(**usage):

@@ -5,11 +5,9 @@ import time
 
 import pytest
 
-from tests.support.endpoint import Raw, completion, error
-from tests.support.project import PRICED, python, read_jsonl
+from tests.support.endpoint import Raw, broken, completion, error, protocols
+from tests.support.project import DOLLAR, PRICED, python, read_jsonl
 
-# A call costs $1. Its worst case is $2, since input is free and the limit is twice the tokens used.
-DOLLAR = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=20"]
 BOTH = python("answer = 1") + "\\boxed{1}"
 
 
@@ -17,6 +15,7 @@ def paid(project):
     return sum(json.loads((run / "summary.json").read_text())["paid"] for run in project.runs())
 
 
+@protocols(quick=["chat"])
 def test_the_cap_holds_over_cells_and_restarts_and_a_higher_one_continues(project):
     project.endpoint.reply = lambda request: time.sleep(0.02) or BOTH
     command = ["-m", "strategy=cot,pot", "limit=12", *DOLLAR]
@@ -28,6 +27,7 @@ def test_the_cap_holds_over_cells_and_restarts_and_a_higher_one_continues(projec
     assert len(project.endpoint.requests) == paid(project) == 24
 
 
+@protocols(quick=["chat"])
 def test_a_call_that_timed_out_counts_at_its_worst_case(project):
     project.endpoint.reply = lambda request: time.sleep(0.5) or BOTH
     project.run("limit=1", "model.timeout=0.1", "max_cost=5", *DOLLAR, status=1)
@@ -36,6 +36,13 @@ def test_a_call_that_timed_out_counts_at_its_worst_case(project):
         4,
         4,
     )
+
+
+@protocols(quick=[])
+def test_replies_that_keep_breaking_off_do_not_pass_the_cap(project):
+    project.endpoint.reply = broken(BOTH)
+    result = project.run("max_cost=7", "workers=2", "model.retries=0", *DOLLAR, status=1)
+    assert ("Reached max_cost" in result.err, len(project.endpoint.requests), paid(project)) == (True, 3, 6)
 
 
 @pytest.mark.slow
@@ -80,6 +87,7 @@ def test_regrading_keeps_the_original_and_calls_no_strategy(project):
     ],
     ids=["key", "quota", "name"],
 )
+@protocols(streams=[True], quick=["chat"])
 def test_a_hopeless_fault_stops_at_once_and_shows_no_key(project, monkeypatch, reply, status, message):
     monkeypatch.setenv("TEST_KEY", "sk-canary")
     project.endpoint.reply = reply

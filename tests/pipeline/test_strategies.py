@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from omegaconf import OmegaConf
+from omegaconf import OmegaConf, open_dict
 
 from tests.support.endpoint import completion
 from tests.support.project import DATA, PRICED, ROOT, needs_data, python, read_jsonl
@@ -68,8 +68,10 @@ def test_every_experiment_composes_to_the_sweep_that_hydra_itself_would(name):
     assert len(cells) > 2
     for cell in random.Random(0).sample(cells, min(len(cells), 8)):
         theirs = composer.files.loader.load_sweep_config(composer.master, cell.overrides)
-        expected = {key: value for key, value in OmegaConf.to_container(theirs).items() if key != "hydra"}
-        assert composer.files.compose(cell.overrides, resolve=False)[0] == expected
+        with open_dict(theirs):
+            theirs.merge_with({"_given_": " ".join(override.partition("=")[0] for override in cell.overrides)})
+        expected = OmegaConf.to_container(OmegaConf.masked_copy(theirs, list(theirs.keys() - {"hydra"})), resolve=True)
+        assert composer.files.compose(cell.overrides)[0] | {"_given_": theirs._given_} == expected
 
 
 def test_votes_are_distinct_samples_that_a_larger_vote_reuses(project):

@@ -15,6 +15,8 @@ DATA = ROOT.parent / "shared" / "data"
 RECORDED = DATA / "recorded"
 COMMAND = [sys.executable, "-m", "thinkrun.pipeline.cli.main"]
 PRICED = ["model.price.input=1000", "model.price.output=10000"]  # $0.20 for a call of 100 and 10 tokens
+# Such a call costs $1. Its worst case is $2, since input is free and the limit is twice the tokens used.
+DOLLAR = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=20"]
 
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="the benchmarks and recorded outputs are not in ../shared/data"

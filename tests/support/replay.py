@@ -18,3 +18,13 @@ def replay(project, items, *overrides, reply=None):
 
 def item_number(request):
     return int(re.search(r"\(item ([\d-]+)\)", request.text)[1].replace("-", ""))
+
+
+def ask_each(project, replies):
+    """One question for each reply, with the reply's name as its id."""
+    project.endpoint.reply = lambda request: replies[request.texts[-1].partition(":")[0]]
+    return project.questions([{"id": name, "question": f"{name}: 3 + 4?", "answer": "7"} for name in replies])
+
+
+def cached(project):
+    return [path for path in project.folder.glob("outputs/cache/*/*") if path.stat().st_size]
