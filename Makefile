@@ -14,7 +14,7 @@ test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m "not slow"
 
 test-slow: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m slow
 
 # The checkers cannot follow setuptools' package-dir mapping, so they are shown the packages under their installed names.
 lint: install

@@ -1,9 +1,11 @@
 """With the real SmolLM2-135M-Instruct, which the first run downloads."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import smollm
 from tests.support.cells import configs
 
 pytest.importorskip("transformers", reason="needs the extra `local`")
@@ -38,3 +40,15 @@ def test_a_folder_that_holds_no_model_is_explained(project):
     (project.folder / "empty").mkdir()
     result = project.command("run", "model=local", "model.name=./empty", "limit=3")
     assert (result.status, "Cannot load ./empty" in result.err) == (2, True)
+
+
+@pytest.mark.slow
+def test_the_model_calls_python_if_its_template_has_tools_and_is_refused_if_not(project):
+    asked = [*project.questions([("What is 67 * 94?", "6298")]), "strategy=python_tool"]
+    result = project.command("run", *asked)
+    assert (result.status, "takes no tools" in result.err, "strategy=code_interpreter" in result.err) == (2, True, True)
+    shutil.copytree(smollm.download(), "taught")
+    shutil.copy(smollm.WITH_TOOLS, "taught/chat_template.jinja")
+    assert project.command("run", *asked, "model.name=./taught").status == 0
+    [row] = project.rows("taught").values()
+    assert (row["program"], row["score"], row["steps"][-1]["reply"]) == ("print(67 * 94)", 1, "\\boxed{6298}")
