@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="thinkrun",
         description="Think in text, run code, or both? Compare strategies on your problems, with their cost.",
         epilog="\n".join(["commands:", *(f"  {name:<10} {purpose}" for name, purpose in _COMMANDS.items())])
-        + "\n\nexample:\n  thinkrun run -m model=gpt-4.1-mini dataset=math500 strategy=cot,pot,iipc max_cost=5",
+        + "\n\nexample:\n  thinkrun run -m model=gpt-6-luna dataset=math500 strategy=cot,pot,iipc max_cost=5",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="see `thinkrun COMMAND --help`")

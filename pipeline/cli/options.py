@@ -16,7 +16,7 @@ def add_config_dir(parser: argparse.ArgumentParser) -> None:
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as model=gpt-4.1-mini or limit=100")
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as model=gpt-6-luna or limit=100")
     parser.add_argument("--multirun", "-m", action="store_true", help="sweep over comma-separated values")
     add_config_dir(parser)
 

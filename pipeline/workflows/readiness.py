@@ -19,6 +19,7 @@ from ..storage import presence
 from ..store.stored import StoredRun
 
 _NEAR, _STALE = datetime.timedelta(days=45), datetime.timedelta(days=180)
+_DEARER_TIERS = ("priority", "fast", "ultrafast")
 _WEAK_CONTAINMENT = {
     "seccomp": "This kernel has no Landlock, so programs can open no file and import only the common libraries.",
     "none": "Programs run unconfined: they can read your files and use the network.",
@@ -62,6 +63,8 @@ def check_models(rosters: Iterable[Roster], settings: Settings) -> None:
         model.check_key_name()
         for warning in _of_its_dates(model):
             warn(warning)
+        if model.extra_body.get("service_tier") in _DEARER_TIERS:
+            warn(f"This service_tier costs more than usual. Make sure that the price of {model.label} is that tier's.")
         try:
             model.check_ready()
         except InputError:

@@ -1,6 +1,7 @@
 """The manual's examples, run as they are written."""
 
 import re
+import shlex
 
 import pytest
 
@@ -48,3 +49,23 @@ def test_the_notebook_runs_and_shows_its_progress(tmp_path):
     shown = "\n".join(output.get("data", {}).get("text/plain", "") for output in swept.outputs)
     assert re.search(r"3 runs +━{20} 24/24", shown), shown
     assert [len(list(tmp_path.glob(f"outputs/{made}"))) for made in ("runs/*", "reports/*/report.html")] == [3, 1]
+
+
+@pytest.mark.slow
+def test_the_recipes_for_azure_stages_and_headers(project, monkeypatch):
+    page = (ROOT / "docs/models.md").read_text().replace("\\\n", "")
+    commands = [shlex.split(line, comments=True)[1:] for line in re.findall(r"(?m)^thinkrun run .*", page)]
+    assert [project.command(*command, "--cfg").status for command in commands] == [0] * 6
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "the-key")
+    monkeypatch.setenv("MY_KEY", "another")
+    [azure] = (" ".join(command) for command in commands if "azure" in command[-1])
+    azure = re.sub(r"https://[^/]+", project.endpoint.url.removesuffix("/v1"), azure).split()
+    more = [*re.findall(r"`'(model.headers.*?)'`", page), *re.findall(r"`(\S+summary=null)`", page)]
+    assert project.command(*azure, *more, "limit=1").status == 0
+    [sent] = project.endpoint.requests
+    assert (sent.path, sent["model"], sent["reasoning"]) == (
+        "/openai/v1/responses",
+        "MY-DEPLOYMENT",
+        {"effort": "medium"},
+    )
+    assert (sent.headers["authorization"], sent.headers["api-key"]) == ("Bearer the-key", "another")
