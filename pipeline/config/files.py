@@ -3,6 +3,7 @@
 Hydra's own call reads every file again and builds its own large configuration each time, which takes 0.1 s.
 """
 
+import copy
 import datetime
 import itertools
 import operator
@@ -110,7 +111,8 @@ class ConfigFiles:
         if (key := (default.config_path, default.package)) not in self._parts:
             is_hydras = str(default.package).partition(".")[0] == "hydra" or default.config_path == "hydra/config"
             # Composing takes nodes from the files that it is given, so each part gets its own copy.
-            fresh = CachingConfigRepository(self._repository.delegate)
+            fresh = copy.copy(self._repository)
+            fresh.cache = {}
             part = self.loader._compose_config_from_defaults_list([] if is_hydras else [default], fresh)
             part.pop("hydra", None)
             self._parts[key] = pickle.dumps(part) if part else b""

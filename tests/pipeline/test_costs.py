@@ -81,6 +81,7 @@ def test_prompt_caching_is_asked_for_where_it_must_be(project, monkeypatch, over
     assert ("cache_control" in project.endpoint.requests[0]) == asked
 
 
+@pytest.mark.slow
 def test_a_dearer_tier_is_pointed_out(project):
     tiers = [project.run("limit=1", f"model.extra_body.service_tier={tier}").err for tier in ("flex", "priority")]
     assert ["costs more than usual" in complaints for complaints in tiers] == [False, True]

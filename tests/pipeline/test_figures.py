@@ -76,6 +76,7 @@ def test_repeats_of_a_question_do_not_narrow_the_interval_and_two_golds_are_name
         (["strategy=self_consistency", "model.temperature=0.3", "strategy.temperature=0.9"], 0.9),
     ],
 )
+@pytest.mark.slow
 def test_a_strategy_that_samples_sends_the_temperature_that_was_set(project, overrides, sent):
     result = project.run(*overrides, "limit=1", "budget=none", command="quote")
     assert {request.get("temperature") for request in project.endpoint.requests} == {sent}
@@ -97,6 +98,7 @@ class Hinted(Direct):
 """
 
 
+@pytest.mark.slow
 def test_folders_and_helper_files_are_in_the_fingerprint(project, own_modules):
     files = {"hinted.py": HINTED, "a/hint.txt": "A", "b/hint.txt": "B", "helpers/words.py": "WORD = 'Go'"}
     files["helpers/wording.py"] = "from .words import WORD\ndef closing():\n    return WORD"

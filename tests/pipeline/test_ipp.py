@@ -82,6 +82,7 @@ def test_a_crash_a_hang_or_a_bad_plan_costs_that_instance_only(project):
     assert project.summary()["score"] == pytest.approx(4 * -0.3 / 16)
 
 
+@pytest.mark.slow
 def test_total_timeout_stops_a_run_and_changes_no_score(project):
     (project.folder / "slow.py").write_text("import time\ndef policy(*_):\n    return time.sleep(0.05) or ['LEFT']")
     command = ["dataset=grasp_generated", "dataset.grids=2", "strategy=policy", "strategy.path=slow.py"]
@@ -146,5 +147,6 @@ def test_two_step_shows_the_simulated_state_and_takes_the_whole_plan(lm):
     ],
     ids=lambda value: str(value)[-30:],
 )
+@pytest.mark.slow
 def test_a_mismatch_gets_a_remedy(project, overrides, remedy):
     assert remedy in project.run(*overrides, status=2).err

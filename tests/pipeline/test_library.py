@@ -58,6 +58,7 @@ def test_overrides_and_a_mapping_are_the_same_sweep(project, model):
 
 
 @pytest.mark.parametrize("text", ["a, b", "${oc.env:HOME}", "it's \\${x} \\", "[1]", "null", "007", "你好\n"])
+@pytest.mark.slow
 def test_text_in_a_mapping_stays_text(project, model, text):
     sweep(model | {"model.extra_body.user": text}, limit=1)
     assert project.endpoint.requests[0]["user"] == text
@@ -81,6 +82,7 @@ def test_objects_take_the_place_of_config_files(project, model):
     assert len(project.endpoint.requests) == 8
 
 
+@pytest.mark.slow
 def test_an_edited_object_starts_a_new_run_and_a_used_one_does_not(model):
     def run(strategy):
         results = sweep(model, strategy=strategy, dataset=NUMBERS[1:])
@@ -153,6 +155,7 @@ def test_the_output_folder_can_be_deleted_between_calls(project, model):
     assert len(project.endpoint.requests) == 4
 
 
+@pytest.mark.slow
 def test_quote_regrade_and_report_return_values(project, model):
     quoted = quote(model, pilot=2, dataset=NUMBERS, strategy=["cot", "pot"])
     assert (quoted.paid, quoted.dollars[1], list(quoted.runs.cost)) == (4, 4, [2, 2])
@@ -181,6 +184,7 @@ def test_a_strategy_is_awaited_on_the_model_that_runs_use(project, model):
         CoT()("Another question?")
 
 
+@pytest.mark.slow
 def test_only_the_variables_that_a_notebooks_class_reads_start_a_new_run(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "notebook", notebook := types.ModuleType("notebook"))
     source = "class Hinted(CoT):\n def forward(self, problem):\n  return super().forward(Problem(problem.text + HINT))"

@@ -2,14 +2,17 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import pytest
 
 from tests.support import smollm
 from tests.support.cells import configs
 
-pytest.importorskip("transformers", reason="needs the extra `local`")
-pytestmark = pytest.mark.xdist_group("local model")
+pytestmark = [
+    pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra `local`"),
+    pytest.mark.xdist_group("local model"),
+]
 
 
 @pytest.mark.slow

@@ -24,6 +24,7 @@ def test_the_version_is_printed_and_recorded(project, capsys):
     assert project.summary()["thinkrun_version"] == version("thinkrun")
 
 
+@pytest.mark.slow
 def test_runs_and_reports_select_by_experiment_and_tag(project):
     project.run("-m", "seed=0,1", "limit=2", "tracking.experiment=paper", "tracking.tags.stage=draft")
     project.run("-m", "seed=1,2", "limit=2", "tracking.tags.stage=final")
@@ -53,6 +54,7 @@ def test_show_prints_every_prompt_reply_program_and_output(project):
     assert "`thinkrun runs` lists them" in project.command("show", "iipc", "q2").err
 
 
+@pytest.mark.slow
 def test_chosen_instances_neither_narrow_nor_bias_a_run(project):
     command = project.questions(SUMS)
     project.run(*command, "limit=2")
@@ -72,6 +74,7 @@ def test_chosen_instances_neither_narrow_nor_bias_a_run(project):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_forgetting_asks_first_and_spares_the_replies_of_other_runs(project, monkeypatch):
     project.run(*project.questions(SUMS), "dataset.name=kept", "limit=2")
     project.run(*project.questions(SUMS), "dataset.name=gone", "dataset.grader=text", "limit=5")
@@ -102,6 +105,7 @@ def test_a_copied_cache_is_replayed_with_no_key(project, monkeypatch):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_a_copied_or_moved_folder_keeps_its_artifacts_to_itself(project):
     def summary_in(folder):
         uri = f"sqlite:///{project.folder / folder}/mlflow.db"
@@ -132,6 +136,7 @@ def test_regrading_picks_up_corrected_gold(project):
     assert (" 0.333 " in result.out, len(project.endpoint.requests)) == (True, 3)
 
 
+@pytest.mark.slow
 def test_a_report_says_which_data_is_current(project):
     for gold in ("1", "0"):
         project.run(*project.questions([("Zero?", gold)]))
@@ -161,6 +166,7 @@ def test_a_damaged_store_is_named_and_its_remedy_works(project):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_a_store_that_refuses_traces_still_gets_the_score(project):
     with sqlite3.connect("outputs/mlflow.db") as store:
         store.execute("alter table spans rename to refused")

@@ -36,7 +36,12 @@ def test_settings_reach_the_server(project):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(name for name, preset in PRESETS.items() if "price" in preset and name != "local")
+    "name",
+    [
+        pytest.param(name, marks=[] if name in ("gpt-6-luna", "claude-haiku-5-5", "gpt-oss-120b") else pytest.mark.slow)
+        for name, preset in sorted(PRESETS.items())
+        if "price" in preset and name != "local"
+    ],
 )
 def test_preset_sends_its_name_and_key_and_is_priced(project, monkeypatch, name):
     preset, price = PRESETS[name], configs(f"model={name}")[0].settings.model.price

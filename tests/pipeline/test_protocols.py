@@ -67,6 +67,7 @@ def test_a_stream_outlasts_the_timeout_but_silence_does_not(project, endpoint):
 
 
 @protocols(*APIS, "ollama", streams=[True])
+@pytest.mark.slow
 def test_a_stream_that_breaks_anywhere_is_whole_or_an_error_at_its_worst_case(project, endpoint):
     text = "At first \\boxed{6}, but no: " + RIGHT
     replies = {f"bytes{n}": broken(text, n / 12) for n in range(12)}

@@ -97,6 +97,7 @@ TOO_LONG = [
 
 
 @pytest.mark.parametrize("message", NO_ROOM, ids=range(len(NO_ROOM)))
+@pytest.mark.slow
 def test_a_prompt_that_fits_but_for_max_tokens_stops_the_run(project, message):
     project.endpoint.reply = error(400, message)
     complaints = project.run("limit=5", "workers=1", command="quote", status=2).err
@@ -104,6 +105,7 @@ def test_a_prompt_that_fits_but_for_max_tokens_stops_the_run(project, message):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_a_context_that_was_too_short_is_tried_again_by_the_next_command(project):
     replies = {str(number): error(400, message) for number, message in enumerate(TOO_LONG)}
     replies |= {"mistral": completion("So far 7", "model_length"), "llama": completion("So 7", "length", (398, 114))}

@@ -47,6 +47,7 @@ def test_the_reference_answer_passes_and_a_spoiled_one_fails(name, seed):
 
 
 @pytest.mark.parametrize("name", PLANS)
+@pytest.mark.slow
 def test_a_plan_is_read_alike_from_prose_from_output_and_from_a_value(lm, name):
     for instance in cell(name).instances[:4]:
         grader, gold, other = cell(name).grader, instance.gold, cell(name).instances[-1].gold
@@ -92,6 +93,7 @@ def test_a_plan_is_read_alike_from_prose_from_output_and_from_a_value(lm, name):
         ("path_plan", "1. Start at (0.5, -1)\n2. End at (1, 1)", [(0.5, -1), (1, 1)]),
     ],
 )
+@pytest.mark.slow
 def test_other_ways_to_write_a_plan(name, text, plan):
     assert cell(name).grader.read(text) == plan
 

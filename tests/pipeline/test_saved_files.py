@@ -35,6 +35,7 @@ def test_a_file_saved_on_windows_gives_the_same_requests(project, name):
         (lambda text: text.replace('"learned_from"', '"other"').encode(), "learned_from: Field required"),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_file_is_refused_with_the_cause(project, name, damage, said):
     (project.folder / name).write_bytes(damage((FIXTURES / name).read_text()))
     assert said in project.run(*USES[name], status=2).err

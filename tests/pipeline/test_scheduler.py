@@ -80,6 +80,7 @@ def test_a_run_that_another_process_holds_delays_no_other(project):
     assert counts(project) == [3, 3]
 
 
+@pytest.mark.slow
 def test_cells_that_are_one_run_have_one_row_and_the_cap_gives_its_reason_first(project):
     command = ["-m", "budget.k=1,2,3", "seed=0,1,2,3,4,5", "limit=2", *DOLLAR]
     assert len(project.run(*command).out.splitlines()) == 2 + 6
@@ -156,6 +157,7 @@ def test_no_mlflow_run_is_left_running(project, fault, expected):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_a_sweep_over_experiments_ends_in_each(project):
     project.run("-m", "tracking.experiment=one,two", "seed=0,1", "limit=1")
     assert [run.info.status for name in ("one", "two") for run in project.tracked(name)] == ["FINISHED"] * 6

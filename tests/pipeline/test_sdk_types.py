@@ -3,25 +3,22 @@
 import json
 from collections.abc import Iterator
 from functools import cache
+from pkgutil import resolve_name
 
-import anthropic
-import openai
 import PIL.Image
 import pydantic
 import pytest
-from anthropic.types import message_create_params
-from openai.types.chat import completion_create_params
-from openai.types.responses import response_create_params
 
 from tests.support.endpoint import calling, completion, protocols
 from tests.support.wires import signature
 
 pytestmark = pytest.mark.slow
 
+# The SDKs take seconds to import, which collecting the quick tests should not cost.
 PARAMS = {
-    "chat": completion_create_params.CompletionCreateParams,
-    "responses": response_create_params.ResponseCreateParams,
-    "anthropic": message_create_params.MessageCreateParams,
+    "chat": "openai.types.chat.completion_create_params:CompletionCreateParams",
+    "responses": "openai.types.responses.response_create_params:ResponseCreateParams",
+    "anthropic": "anthropic.types.message_create_params:MessageCreateParams",
 }
 ASKED = [{"role": "user", "content": "3 + 4?"}]
 THINKING = "I should add them, and then check."
@@ -29,7 +26,7 @@ THINKING = "I should add them, and then check."
 
 @cache
 def _adapter(api):
-    return pydantic.TypeAdapter(PARAMS[api])
+    return pydantic.TypeAdapter(resolve_name(PARAMS[api]))
 
 
 def whole(value):
@@ -65,8 +62,12 @@ def test_requests_with_images_effort_tools_and_state_are_of_the_sdks_types(proje
         as_the_sdk_reads(endpoint.api, sound | {"tools": [{"function": "python"}]})
 
 
+def strict(client, url):
+    return resolve_name(client)(base_url=url, api_key="x", _strict_response_validation=True)
+
+
 def by_openais_chat(url, stream):
-    chat = openai.OpenAI(base_url=url, api_key="x", _strict_response_validation=True).chat.completions
+    chat = strict("openai:OpenAI", url).chat.completions
     if stream:
         with chat.stream(model="mock", messages=ASKED) as events:
             list(events)
@@ -79,7 +80,7 @@ def by_openais_chat(url, stream):
 
 
 def by_openais_responses(url, stream):
-    responses = openai.OpenAI(base_url=url, api_key="x", _strict_response_validation=True).responses
+    responses = strict("openai:OpenAI", url).responses
     if stream:
         with responses.stream(model="mock", input=ASKED) as events:
             reply = list(events)[-1].response
@@ -91,7 +92,7 @@ def by_openais_responses(url, stream):
 
 
 def by_anthropics(url, stream):
-    messages = anthropic.Anthropic(base_url=url[:-3], api_key="x", _strict_response_validation=True).messages
+    messages = strict("anthropic:Anthropic", url[:-3]).messages
     if stream:
         with messages.stream(model="mock", messages=ASKED, max_tokens=9) as events:
             reply = events.get_final_message()

@@ -58,6 +58,7 @@ def test_a_quote_prices_the_rest_and_its_pilot_is_kept(project):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_regrading_keeps_the_original_and_calls_no_strategy(project):
     project.endpoint.reply = lambda request: "" if "Third" in request.text else "\\boxed{0.5}"
     project.run(*project.questions([("Half?", "1/2"), ("Two?", "2"), ("Third?", "3")]), "dataset.grader=text", *PRICED)
