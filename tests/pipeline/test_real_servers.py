@@ -88,17 +88,15 @@ def test_the_model_calls_python_and_answers_with_its_result(project, server, wir
     assert (row["cost"], project.summary()["paid"]) == pytest.approx((due, due))
 
 
-def test_every_wire_gives_one_reply_and_the_counts_of_the_model_in_this_process(project, server):
-    calls = []
+def test_every_wire_gives_what_the_model_gives_in_this_process(project, server):
+    # The server rounds its weights and its cache, so the reply must be one with no near tie between two tokens.
+    asked, calls = [("What is the boiling point of water?", "100")], []
     for model in [["model=tiny", "model.examples=false"], *([*server, *wire] for wire in WIRES)]:
-        run(project, [("Count from 1 to 100.", "100")], *model, "strategy=cot", "model.max_tokens=6")
-        calls += project.rows()["1"]["steps"]
+        run(project, asked, *model, "strategy=cot", "model.max_tokens=6")
+        [call] = project.rows()["1"]["steps"]
+        calls.append([call[key] for key in ("reply", "input_tokens", "output_tokens", "truncated", "cached")])
         shutil.rmtree("outputs")
-    counts = [(call["input_tokens"], call["output_tokens"], call["truncated"], call["cached"]) for call in calls]
-    assert counts == [(calls[0]["input_tokens"], 6, True, False)] * 7
-    # The server's weights are rounded, so its words can differ from those in this process.
-    [reply] = {call["reply"] for call in calls[1:]}
-    assert reply.startswith("1")
+    assert calls == [[*calls[0][:2], 6, True, False]] * 7
 
 
 @on_each_wire
