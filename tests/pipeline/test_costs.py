@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.endpoint import Raw, completion, protocols
+from tests.support.endpoint import Raw, completion
 from tests.support.project import DOLLAR, PRICED
+from tests.support.protocols import protocols
 from tests.support.replay import ask_each
 
 CACHE_PRICES = ["model.price.cached_input=100", "model.price.cache_write=1250"]

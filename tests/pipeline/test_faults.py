@@ -14,9 +14,10 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from tests.support.endpoint import APIS, Raw, broken, completion, error, protocols
+from tests.support.endpoint import Raw, broken, completion, error
 from tests.support.processes import finished, free_port, wait_until
 from tests.support.project import python, read_jsonl
+from tests.support.protocols import APIS, protocols
 
 
 def product(request):

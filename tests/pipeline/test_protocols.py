@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.endpoint import APIS, Raw, broken, completion, error, protocols
+from tests.support.endpoint import Raw, broken, completion, error
 from tests.support.project import DOLLAR, PRICED, read_jsonl
+from tests.support.protocols import APIS, protocols
 from tests.support.replay import ask_each, cached
 
 RIGHT = "Three and four make seven,\u2028which is 七: \\boxed{7}"

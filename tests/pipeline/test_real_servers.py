@@ -8,9 +8,9 @@ import httpx
 import pytest
 
 from tests.support import smollm
-from tests.support.endpoint import APIS
 from tests.support.processes import free_port, running, wait_until
 from tests.support.project import PRICED
+from tests.support.protocols import APIS
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("local model")]
 

@@ -9,7 +9,8 @@ import PIL.Image
 import pydantic
 import pytest
 
-from tests.support.endpoint import calling, completion, protocols
+from tests.support.endpoint import calling, completion
+from tests.support.protocols import protocols
 from tests.support.wires import signature
 
 pytestmark = pytest.mark.slow

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from tests.support.endpoint import Raw, broken, completion, error, protocols
+from tests.support.endpoint import Raw, broken, completion, error
 from tests.support.project import DOLLAR, PRICED, python, read_jsonl
+from tests.support.protocols import protocols
 
 BOTH = python("answer = 1") + "\\boxed{1}"
 

@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from tests.support.endpoint import APIS, Raw, calling, completion, error, protocols
+from tests.support.endpoint import Raw, calling, completion, error
 from tests.support.project import PRICED, RECORDED, needs_data, read_jsonl
+from tests.support.protocols import APIS, protocols
 from tests.support.replay import item_number, replay
 from tests.support.wires import response_events, signature
 from thinkrun.modules import Problem, PythonTool

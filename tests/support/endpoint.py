@@ -7,24 +7,9 @@ import time
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
-
 from tests.support.wires import EVENTS, WHOLE, framed
 
-APIS = ("chat", "responses", "anthropic")
 _API_OF_PATH = {"completions": "chat", "responses": "responses", "messages": "anthropic", "chat": "ollama"}
-
-
-def protocols(*apis, streams=(False, True), quick=APIS):
-    """Runs a test with `endpoint` in each protocol. All cases are slow but the streams of the `quick`."""
-    cases = [
-        pytest.param(
-            (api, stream), id=api + "-stream" * stream, marks=[] if stream and api in quick else pytest.mark.slow
-        )
-        for api in apis or APIS
-        for stream in streams
-    ]
-    return pytest.mark.parametrize("endpoint", cases, indirect=True)
 
 
 @dataclass
