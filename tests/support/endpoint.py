@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.wires import EVENTS, WHOLE, framed
+from .wires import EVENTS, WHOLE, framed
 
 _API_OF_PATH = {"completions": "chat", "responses": "responses", "messages": "anthropic", "chat": "ollama"}
 
