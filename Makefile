@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,minigrid,dask,launchers,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,hub,gym,minigrid,dask,launchers,dev]"
 	touch $@
 
 test: install

@@ -65,11 +65,14 @@ model:
   batch_size: 16
 
 stages: {} # stages.STAGE=PRESET gives a stage its own model, and stages.STAGE.KEY=VALUE changes that or a copy of model
+# judge=PRESET and judge.KEY=VALUE likewise name a model that settles the verdicts which the rules are unsure of
 
 dataset:
   name: null # in tables; null is the choice, or the file's name
   grader: auto
   tolerance: null # relative margin for gold numbers that are not whole
+  margin: null # relative margin for all numbers
+  where: {} # dataset.where.TAG=VALUE keeps the instances that have it. It takes a list too, and '!VALUE' for the others
   tag_algorithmic: null # true asks the model, once for each question, whether it is algorithmic
 
 sandbox:
@@ -87,7 +90,10 @@ switch: # of pips
   examples: ${model.examples}
 
 prompts:
-  path: null # a file from `thinkrun optimize`
+  path: null # a file from `thinkrun prompts` or `thinkrun optimize`
+  system: null # opens the system message of every stage
+  examples: null # a file of solved problems, which is read as a dataset is
+  shots: null # how many of them are shown. null is all, if there are at most 16
 
 fit:
   limit: null # calibration instances to learn from. null is all, or 50 for buffer_of_thoughts

@@ -12,6 +12,7 @@ from dspy.lm15 import Message, Response, TextPart
 from dspy.utils.exceptions import AdapterParseError
 
 from .messages import reply_and_thinking
+from .steps import current_predictor
 
 Placement = Literal["system", "user", "nowhere"]
 Turn = tuple[str | Message, str | Message]  # an earlier reply, and what was said back
@@ -22,7 +23,7 @@ _DSPY_MARKER = re.compile(r"\[\[ *## *(\w+) *## *\]\]")
 
 
 class PlainAdapter(dspy.Adapter):
-    """Lays out one call. `response` keeps what the model last sent."""
+    """Lays out one call, after the calling predictor's `preamble` if it has one. `response` is the last reply."""
 
     def __init__(self, placement: Placement = "system", images: Sequence[str] = (), turns: Sequence[Turn] = ()) -> None:
         super().__init__()
@@ -40,9 +41,12 @@ class PlainAdapter(dspy.Adapter):
 
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
         instructions, placement = _instructions(signature), self.placement
-        if placement == "system":
-            # Some models ignore a system message, so a run may move every stage's instructions.
-            placement = getattr(dspy.settings.lm, "instructions_in", "system")
+        preamble = getattr(current_predictor(), "preamble", "")
+        system = [preamble, instructions * (placement == "system")]
+        opening = [instructions * (placement == "user")]
+        if getattr(dspy.settings.lm, "instructions_in", "system") == "user":
+            # Some models ignore a system message, so a run may move all that would be in one.
+            system, opening = [], [*system, *opening]
         messages = []
         for demo in demos:
             if any(demo.get(name) for name in signature.output_fields):
@@ -52,13 +56,13 @@ class PlainAdapter(dspy.Adapter):
                 ]
         text = _inputs_text(signature, inputs)
         images = [*map(dspy.Image, self.images), *(v for v in inputs.values() if isinstance(v, dspy.Image))]
-        opening = TextPart(f"{instructions}\n\n{text}" if placement == "user" else text)
-        messages.append(Message.user([opening, *(part for image in images for part in image.format())]))
+        asked = TextPart("\n\n".join([*filter(None, opening), text]))
+        messages.append(Message.user([asked, *(part for image in images for part in image.format())]))
         for reply, response in self.turns:
             # Providers refuse an empty message.
             messages.append(reply if isinstance(reply, Message) else Message.assistant(reply or "(no reply)"))
             messages.append(response if isinstance(response, Message) else Message.user(response))
-        return Prompt(tuple(messages), system=instructions if placement == "system" else None)
+        return Prompt(tuple(messages), system="\n\n".join(filter(None, system)) or None)
 
     def wording(self) -> tuple[object, ...]:
         return PlainAdapter.format, _instructions, _inputs_text, _demo_reply

@@ -100,9 +100,13 @@ def record(step: Step) -> None:
             callback.listener(step)
 
 
-def current_stage() -> str:
+def current_predictor() -> dspy.Predict | None:
     caller = (dspy.settings.caller_modules or [None])[-1]
-    return stage_name(caller) if isinstance(caller, dspy.Predict) else "model"
+    return caller if isinstance(caller, dspy.Predict) else None
+
+
+def current_stage() -> str:
+    return "model" if (predictor := current_predictor()) is None else stage_name(predictor)
 
 
 def stage_name(predictor: dspy.Predict) -> str:

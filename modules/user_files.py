@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import pydantic
+import yaml
 
 Saved = TypeVar("Saved", bound=pydantic.BaseModel)
 
-_MAX_SAVED_MB = 100
+_MAX_SAVED_MB, _MAX_YAML_MB = 100, 1
 
 
 def read_text(path: str | Path, max_mb: int) -> str:
@@ -25,10 +26,15 @@ def read_text(path: str | Path, max_mb: int) -> str:
 
 
 def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
-    """A JSON file that `command` wrote, and that the user may have edited since."""
+    """A JSON or YAML file that `command` wrote, and that the user may have edited since."""
     remedy = f"`thinkrun {command}` makes such a file"
     try:
+        if Path(path).suffix.lower() in (".yaml", ".yml"):
+            return kind.model_validate(yaml.safe_load(read_text(path, _MAX_YAML_MB)))
         return kind.model_validate_json(read_text(path, _MAX_SAVED_MB))
+    except yaml.YAMLError as error:
+        line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        raise ValueError(f"{path}{line} is not valid YAML; indent each text with spaces, below a key and |") from error
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         if first["loc"] == ("format",) and isinstance(first["input"], int):

@@ -40,6 +40,10 @@ class Instance:
     split: Literal["calibration", "test"] | None = None
 
     @property
+    def golds(self) -> tuple[str, ...]:
+        return self.gold, *self.alternatives
+
+    @property
     def cluster(self) -> str:
         """Scores within one cluster are not independent, which intervals and tests allow for."""
         return self.group or self.problem.key
@@ -165,7 +169,9 @@ class Result(Record):
     score: float | None = None
     failure: str | None = None
     error: str | None = None
+    unsure: str | None = None
     judgement: str | None = None
+    overruled: bool | None = None
     provisional: bool = False
     chosen: bool = False
     metrics: dict[str, float] = {}
@@ -231,6 +237,20 @@ class Scored(Record):
     interval: Interval | None = None
 
 
+class Unsure(Record):
+    """The `n` verdicts that nothing settled, between which scores they leave the run, and what a judge did."""
+
+    n: int
+    low: float
+    high: float
+    kinds: dict[str, int]
+    judged: int
+    overruled: int
+
+    def __str__(self) -> str:
+        return f"{self.n} ({self.low:.3f} to {self.high:.3f})" if self.n else "0"
+
+
 class Summary(PricedUsage, Scored):
     """A run's figures, over its first `expected` instances or over `ids`. The defaults stand for no instance yet."""
 
@@ -241,6 +261,7 @@ class Summary(PricedUsage, Scored):
     paid: float | None = 0.0
     paid_unconfirmed: float = 0.0
     failures: dict[str, int] = {}
+    unsure: Unsure | None = None
     without_code: int = 0
     provisional: int = 0
     metrics: dict[str, float] = {}

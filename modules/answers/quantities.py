@@ -120,30 +120,31 @@ def _value(found: re.Match[str]) -> Number | None:
     return Number((whole + top / bottom) * factor, percent=bool(found["percent"])) if bottom else None
 
 
-def same_quantity(gold: Number, answer: Number, question: str, tolerance: float) -> bool:
+def same_quantity(gold: Number, answer: Number, question: str, tolerance: float, *, whole_too: bool = False) -> bool:
     """The same number, and not in another unit than the gold's, or than the question asks for."""
-    return same_number(gold, answer, tolerance) and same_unit(
+    return same_number(gold, answer, tolerance, whole_too=whole_too) and same_unit(
         gold.unit or asked_unit(question, like=answer.unit), answer.unit
     )
 
 
-def same_number(gold: Number, answer: Number, tolerance: float = 0.0) -> bool:
+def same_number(gold: Number, answer: Number, tolerance: float = 0.0, *, whole_too: bool = False) -> bool:
     """Exact, but for a decimal's floating-point noise or its rounding to six or more digits.
 
-    `tolerance` is a further relative margin for a gold value that is not whole. 25% is both 25 and 0.25.
+    `tolerance` is a further relative margin for a gold value that is not whole, or with `whole_too` for any.
+    25% is both 25 and 0.25.
     """
-    if gold.percent != answer.percent and _close(_as_share(gold), _as_share(answer), tolerance):
+    if gold.percent != answer.percent and _close(_as_share(gold), _as_share(answer), tolerance, whole_too):
         return True
-    return _close(gold, answer, tolerance)
+    return _close(gold, answer, tolerance, whole_too)
 
 
 def _as_share(number: Number) -> Number:
     return Number(number.value / 100, number.last_place and number.last_place / 100) if number.percent else number
 
 
-def _close(gold: Number, answer: Number, tolerance: float) -> bool:
+def _close(gold: Number, answer: Number, tolerance: float, whole_too: bool) -> bool:
     gap, size = abs(gold.value - answer.value), abs(gold.value)
-    if gap == 0 or (gold.value.denominator > 1 and gap <= Fraction(tolerance) * size):
+    if gap == 0 or ((whole_too or gold.value.denominator > 1) and gap <= Fraction(str(tolerance)) * size):
         return True
     places = [(number.last_place, number.value) for number in (gold, answer) if number.last_place]
     if not places or gold.value.denominator == answer.value.denominator == 1:

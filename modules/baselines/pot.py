@@ -1,8 +1,10 @@
 """Program of thoughts: write one program, whose result is the answer. One call."""
 
+import re
+
 import dspy
 
-from ..problem import Problem, Solution
+from ..problem import Problem, Program, Solution
 from ..sandbox import Sandbox
 from ..stage import Stage
 from ..strategy import Strategy
@@ -21,10 +23,17 @@ class WriteProgram(dspy.Signature):
 
 
 class PoT(Strategy):
+    version = 2
+
     def __init__(self, sandbox: Sandbox | None = None, examples: bool = False) -> None:
         super().__init__()
         self.sandbox = sandbox or Sandbox()
         self.write = Stage("program", WriteProgram, IN_CODE if examples else ())
 
     def forward(self, problem: Problem) -> Solution:
-        return Solution.from_program(self.write.ask(problem).run(self.sandbox))
+        program = self.write.ask(problem).run(self.sandbox)
+        # Models that were trained on PAL's prompts define this function, and leave the call to the harness.
+        if program.failure == "no_result" and re.search(r"^def solution\(\)", program.code, re.MULTILINE):
+            execution = problem.result_of(self.sandbox.run(program.code, "solution"))
+            program = Program(program.code, execution, "solution")
+        return Solution.from_program(program)

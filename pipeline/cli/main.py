@@ -15,10 +15,12 @@ from .console import BAD_INPUT, INCOMPLETE, complain
 
 _COMMANDS = {
     "run": "run a strategy on a dataset, or with -m a sweep of them",
+    "preview": "show the first problems as the model will see them, with their gold answers; makes no call",
     "quote": "pilot a run or sweep, and estimate its cost, its time and what it can detect",
     "report": "make tables, paired comparisons, plots and a web page from finished runs",
     "solve": "answer one question, showing each stage",
     "regrade": "score stored answers with another grader, or with a model as judge",
+    "prompts": "write a strategy's wording as a file to edit and pass back",
     "optimize": "tune a strategy's prompts on the calibration split, and judge them on the test split",
     "calibrate": "fit the switch of pips on the calibration split, and judge it on the test split",
     "runs": "list the stored runs",

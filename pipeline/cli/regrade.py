@@ -1,6 +1,7 @@
 """Score stored answers again: with corrected gold, with dataset.grader=NAME, or with a model as judge=NAME.
 
-The judge takes a model's keys, as in judge=endpoint judge.name=NAME judge.base_url=URL. The result is a new run.
+The judge takes a model's keys, as in judge=endpoint judge.name=NAME judge.base_url=URL. With only=unsure, it is
+asked only about the verdicts that the rules are unsure of. The result is a new run.
 """
 
 import argparse

@@ -8,6 +8,8 @@ from ..store.selection import find_run
 from .console import COMPLETE, say
 from .options import add_run, output_dir_from
 
+_OUTCOME = {"answer", "score", "failure", "error", "unsure", "judgement", "overruled"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run(parser, ("id", "the instance's id"))
@@ -30,7 +32,7 @@ def execute(arguments: argparse.Namespace) -> int:
         print_step(step, whole=True)
     heading("result")
     shown = {"gold": " or ".join([result.gold, *result.alternatives])}
-    shown |= result.model_dump(include={"answer", "score", "failure", "error", "judgement"}, exclude_none=True)
+    shown |= result.model_dump(include=_OUTCOME, exclude_none=True)
     for name, value in (shown | result.tags).items():
         say(f"{name}: {value}")
     return COMPLETE

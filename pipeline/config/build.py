@@ -1,13 +1,11 @@
 """From configurations to cells. Everything that can be refused is refused here, before any call."""
 
-import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import dspy
-import pydantic
 
 from thinkrun.modules import Learner, Sandbox, SandboxError
 
@@ -15,68 +13,70 @@ from ..engine.cell import Cell
 from ..engine.metering import own_lm_refusal
 from ..engine.parts import learned_keys, part_of, stages_of, uses_model
 from ..engine.run_id import RunId
-from ..engine.settings import Settings
+from ..engine.settings import JUDGE, Settings
 from ..errors import InputError
 from ..grading import Grader
+from ..grading.answers import GoldGrader
 from ..grading.named import grader_named
 from ..grading.plans import PlanGrader
 from ..records import NO_MODEL, Instance
 from ..storage import digest
-from ..tasks.selection import select
-from .checks import check_gradable, check_suits, checked_instances, warn_of_two_golds
-from .compose import CellConfig, explain_invalid
+from ..tasks.questions.reader import Question
+from .checks import check_gradable, check_suits
+from .compose import CellConfig
+from .datasets import Datasets
+from .examples import chosen_examples, give_to_stages
 from .files import prepare_process
-from .identity import define, instances_digest
+from .identity import define
 from .prompts import load_prompts
+from .targets import instantiate
 
-NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic")
 _FAULTS_SHOWN = 10
 
 T = TypeVar("T")
 
 
-def instantiate(config: Any, key: str) -> Any:
-    """Call each `_target_`. Hydra's own function would interpolate the resolved values a second time."""
-    if isinstance(config, list):
-        return [instantiate(item, key) for item in config]
-    if not isinstance(config, dict):
-        return config
-    arguments = {name: instantiate(value, f"{key}.{name}") for name, value in config.items() if name != "_target_"}
-    if "_target_" not in config:
-        return arguments
-    try:
-        target = pkgutil.resolve_name(str(config["_target_"]))
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
-        raise InputError(
-            f"Cannot import {config['_target_']} ({error}). Keep its file in the --config-dir folder."
-        ) from error
-    try:
-        return target(**arguments)
-    except pydantic.ValidationError as error:
-        raise InputError(explain_invalid(error, "sandbox" if target is Sandbox else key)) from error
-    except (TypeError, ValueError, OSError) as error:
-        raise InputError(f"{key.rpartition('.')[2]}: {error}") from error
-
-
 class Builder:
-    """Cells that share a dataset share one copy of it."""
+    """Unless it `will_call`, it does not ask whether this machine and model could do the work."""
 
-    def __init__(self) -> None:
-        self._datasets: dict[object, tuple[list[Instance], str] | InputError] = {}
-        self._orders: dict[tuple[object, str, int], list[Instance]] = {}
+    def __init__(self, *, will_call: bool = True) -> None:
+        self.datasets, self._will_call = Datasets(), will_call
         self._gradable: set[str] = set()
+        self._examples: dict[str, tuple[list[Question], bool]] = {}
 
     def cells(self, configs: Sequence[CellConfig]) -> list[Cell]:
         """When any cell learns, all default to the test split, so that they stay paired."""
-        strategies = _all_or_every_fault(build_strategy, configs)
-        split = "test" if any(part_of(one, Learner) or learned_keys(one) for one in strategies) else "all"
-        settled = [with_settings(config, split=config.settings.split or split) for config in configs]
+        strategies = _all_or_every_fault(self._strategy, configs)
+        learns = any(part_of(one, Learner) or learned_keys(one) for one in strategies)
+        learns |= any(are_of_the_dataset for _, are_of_the_dataset in self._examples.values())
+        settled = [
+            with_settings(config, split=config.settings.split or ("test" if learns or _holds_out(config) else "all"))
+            for config in configs
+        ]
         return _all_or_every_fault(self._cell, settled, strategies)
+
+    def _strategy(self, config: CellConfig) -> dspy.Module:
+        return build_strategy(config, self._examples_of(config)[0])
+
+    def _examples_of(self, config: CellConfig) -> tuple[list[Question], bool]:
+        settings = config.settings
+        if not (settings.prompts.examples or settings.prompts.shots):
+            return [], False
+        instances, data_digest = self.datasets.whole(config)
+        key = digest([dict(settings.prompts), settings.dataset, data_digest, settings.data_seed])
+        if key not in self._examples:
+            self._examples[key] = chosen_examples(settings, instances)
+        return self._examples[key]
 
     def _cell(self, config: CellConfig, strategy: dspy.Module) -> Cell:
         settings, learner = config.settings, part_of(strategy, Learner)
         if learner and settings.split == "calibration":
             raise InputError(f"{config.choices['strategy']} learns from the calibration split. Use split=test.")
+        if self._examples_of(config)[1] and settings.split != "test":
+            raise InputError(
+                "prompts.examples has questions of the calibration split, which must not be scored as well. "
+                "Use split=test, or examples that are not in the dataset."
+            )
         settings = settings.model_copy(update={"split": "test"}) if learner else settings
         labels = {
             "model": settings.model.label if uses_model(strategy) else NO_MODEL,
@@ -84,7 +84,7 @@ class Builder:
             "strategy": f"{config.choices['strategy']}"
             + f"({config.choices['voter']})" * ("voter" in settings.strategy),
         }
-        ordered = self._ordered(config, settings.split or "all")
+        ordered = self.datasets.ordered(config, settings.split or "all")
         if learned := learned_keys(strategy):
             ordered = [instance for instance in ordered if instance.problem.key not in learned]
         where = f"split={settings.split}" + " that was not learned from" * bool(learned)
@@ -96,9 +96,10 @@ class Builder:
         grader = config.live.get("dataset.grader") or (
             PlanGrader() if world and settings.dataset["grader"] == "auto" else build_grader(settings.dataset)
         )
-        data_digest = self.dataset(config)[1]
+        data_digest = self.datasets.whole(config)[1]
         roster = settings.roster(stages_of(strategy, settings.dataset))
-        reads_images = all(model.engine != "local" for model in roster.by_key.values())
+        solvers = (model for key, model in roster.by_key.items() if key != f"stages.{JUDGE}")
+        reads_images = not self._will_call or all(model.engine != "local" for model in solvers)
         asked = [
             data_digest,
             settings.dataset,
@@ -106,6 +107,8 @@ class Builder:
             [one.id for one in instances.values()],
             fit_limit,
         ]
+        if JUDGE in settings.stages and not isinstance(grader, GoldGrader):
+            raise InputError(f"{labels['dataset']} has a grader of its own, which is never unsure. Leave out judge.")
         if (checked := digest([*asked, len(fit_instances)])) not in self._gradable:
             check_gradable(labels["dataset"], [*instances.values(), *fit_instances], grader, reads_images)
             self._gradable.add(checked)
@@ -116,37 +119,21 @@ class Builder:
             grader,
             instances,
             config.swept,
-            containment(strategy),
+            containment(strategy) if self._will_call else None,
             fit_instances,
             config.config_dir,
             config.choices,
         )
 
     def to_learn_from(self, config: CellConfig, limit: int | None) -> list[Instance]:
-        if not (instances := self._ordered(config, "calibration")[:limit]):
+        if not (instances := self.datasets.ordered(config, "calibration")[:limit]):
             raise InputError("The calibration split is empty, so there is nothing to learn from. Add data.")
         return instances
 
-    def dataset(self, config: CellConfig) -> tuple[list[Instance], str]:
-        """All its instances, and their digest."""
-        loader = {name: value for name, value in config.settings.dataset.items() if name not in NOT_FOR_LOADERS}
-        given = config.live.get("dataset")
-        if (key := id(given) if given else digest(loader)) not in self._datasets:
-            try:
-                instances = checked_instances(given or instantiate(loader, "dataset"))
-                warn_of_two_golds(instances)
-                self._datasets[key] = instances, instances_digest(instances)
-            except InputError as error:
-                self._datasets[key] = error
-        if isinstance(loaded := self._datasets[key], InputError):
-            raise loaded
-        return loaded
 
-    def _ordered(self, config: CellConfig, split: str) -> list[Instance]:
-        instances, seed = self.dataset(config)[0], config.settings.data_seed
-        if (order := (id(instances), split, seed)) not in self._orders:
-            self._orders[order] = select(instances, split, seed)
-        return self._orders[order]
+def _holds_out(config: CellConfig) -> bool:
+    """A second file is there to be learned from, not to be scored."""
+    return "columns" in config.settings.dataset and bool(config.settings.dataset.get("calibration"))
 
 
 def _all_or_every_fault(build: Callable[..., T], *arguments: Sequence[Any]) -> list[T]:
@@ -177,11 +164,13 @@ def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
     return replace(config, settings=config.settings.model_copy(update=changes))
 
 
-def build_strategy(config: CellConfig) -> dspy.Module:
+def build_strategy(config: CellConfig, examples: Sequence[Question] = ()) -> dspy.Module:
     prepare_process(config.config_dir)
     if (strategy := config.live.get("strategy")) is None:
         strategy = instantiate(config.settings.strategy, "strategy")
-    elif isinstance(strategy, dspy.Module) and (config.settings.prompts.path or part_of(strategy, Learner)):
+    elif isinstance(strategy, dspy.Module) and (
+        any(dict(config.settings.prompts).values()) or part_of(strategy, Learner)
+    ):
         # The caller's object serves other cells too, and must stay as it was.
         strategy = strategy.deepcopy()
     if not isinstance(strategy, dspy.Module):
@@ -192,12 +181,13 @@ def build_strategy(config: CellConfig) -> dspy.Module:
         raise InputError(own_lm_refusal(lm))
     if path := config.settings.prompts.path:
         load_prompts(strategy, str(config.choices["strategy"]), path)
+    give_to_stages(strategy, config.settings.prompts.system, examples)
     return strategy
 
 
 def build_grader(dataset: dict[str, Any]) -> Grader:
-    config, tolerance = dataset["grader"], dataset["tolerance"]
-    grader = instantiate(config, "dataset.grader") if isinstance(config, dict) else grader_named(str(config), tolerance)
+    config, margins = dataset["grader"], (dataset["tolerance"], dataset.get("margin"))
+    grader = instantiate(config, "dataset.grader") if isinstance(config, dict) else grader_named(str(config), *margins)
     if not isinstance(grader, Grader):
         raise InputError("A grader's _target_ must be a subclass of thinkrun.pipeline.grading.Grader.")
     return grader
@@ -212,6 +202,8 @@ def containment(strategy: dspy.Module) -> str | None:
 
 def _dataset_label(config: CellConfig) -> str:
     dataset, choice = config.settings.dataset, config.choices["dataset"]
-    return str(
-        dataset["name"] or (Path(str(dataset["path"])).stem if choice == "file" and "path" in dataset else choice)
-    )
+    if choice == "hub" and "repo" in dataset:
+        choice = "-".join(filter(None, [str(dataset["repo"]).rpartition("/")[2], dataset.get("subset")]))
+    elif choice == "file" and "path" in dataset:
+        choice = Path(str(dataset["path"]).removesuffix(".gz")).absolute().stem
+    return str(dataset["name"] or choice)

@@ -1,5 +1,6 @@
 """Whether a dataset, a strategy, a grader and a model can work together."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -14,9 +15,12 @@ from thinkrun.modules.strategy import QUESTIONS, WORLDS
 from ..engine.parts import takes
 from ..errors import InputError
 from ..grading import Grader
+from ..grading.answers import AutoGrader, GoldGrader
 from ..notices import warn
 from ..tasks import Instance, World
 from ..tasks.worlds.world import instances_of
+
+_ESSAY_WORDS = 20
 
 
 def checked_instances(loaded: Any) -> list[Instance]:
@@ -79,3 +83,29 @@ def check_gradable(dataset: str, instances: Sequence[Instance], grader: Grader, 
             raise InputError(
                 f"{dataset} has images, and a local model reads only text. Serve it, and use model=endpoint."
             )
+    if isinstance(grader, GoldGrader):
+        _check_golds(dataset, instances, grader)
+
+
+def _check_golds(dataset: str, instances: Sequence[Instance], grader: GoldGrader) -> None:
+    """A user's own grader is not tried, since it may cost money, and its gold need not be an answer."""
+    for instance in instances:
+        if not grader.grade(instance.gold, instance).score:
+            raise InputError(
+                f'Cannot grade instance {instance.id} of {dataset}: its own answer "{instance.gold[:60]}" would be '
+                f"marked wrong. Change it or dataset.grader, or skip it with \"dataset.where.id='!{instance.id}'\"."
+            )
+    if not (essays := [instance for instance in instances if _is_essay(instance.gold)]):
+        return
+    fault = (
+        f"{len(essays)} of the {len(instances)} answers of {dataset} are several sentences, as in instance "
+        f"{essays[0].id}, and no reply is likely to match them. Say where the answer is, with dataset.columns.answer "
+        "or dataset.extract."
+    )
+    if isinstance(grader, AutoGrader) and 2 * len(essays) > len(instances):
+        raise InputError(f"{fault} To match them word for word, add dataset.grader=text.")
+    warn(fault)
+
+
+def _is_essay(gold: str) -> bool:
+    return len(gold.split()) >= _ESSAY_WORDS and bool(re.search(r"[a-z\d$]{2}[.!?]\s+[A-Z]", gold))

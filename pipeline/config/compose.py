@@ -16,7 +16,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from hydra.types import RunMode
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from ..engine.settings import Settings
+from ..engine.settings import JUDGE, Settings
 from ..errors import InputError
 from ..text import flatten, one_line
 from .files import PRESET, ConfigFiles
@@ -28,7 +28,9 @@ from .stages import stage_models
 MAX_CELLS = 10_000
 _VOTER = "strategy@voter"
 # Their keys are the user's to invent, so they need no leading plus.
-_OPEN_MAPPINGS = re.compile(r"^\+*(?=(?:model\.(?:extra_body|headers)|stages|tracking\.tags)[.=])")
+_OPEN_MAPPINGS = re.compile(
+    r"^\+*(?=(?:model\.(?:extra_body|headers)|stages|tracking\.tags|dataset\.(?:where|config))[.=])"
+)
 _STAGES_PRESET = re.compile(r"^(\+*stages\.[^.=]+)=(?!\{)")
 
 
@@ -152,13 +154,15 @@ class Composer:
 
 
 def _as_hydra_wants(override: str) -> str:
+    override = re.sub(r"^\+*judge(?=[.=])", f"stages.{JUDGE}", override)
     override = re.sub(r"^voter(?==)", _VOTER, re.sub(r"^\+(?=experiment=)", "", override))
     return _OPEN_MAPPINGS.sub("++", _STAGES_PRESET.sub(rf"\1.{PRESET}=", override))
 
 
 def _as_typed(key: str) -> str:
     key = key.lstrip("+").replace(_VOTER, "voter")
-    return key.removesuffix(f".{PRESET}") if key.startswith("stages.") else key
+    key = key.removesuffix(f".{PRESET}") if key.startswith("stages.") else key
+    return re.sub(rf"^stages\.{JUDGE}\b", "judge", key)
 
 
 def _settings(plain: dict[str, Any], live: dict[str, Live]) -> Settings:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import dspy
@@ -11,16 +12,19 @@ from thinkrun.modules.pips.tagging import AskIfAlgorithmic
 from thinkrun.modules.world import World
 
 from ..engine.parts import stages_of, uses_model
-from ..engine.settings import Settings
+from ..engine.settings import JUDGE, Settings
 from ..grading import Grader
+from ..grading.judge import Judge
 from ..models.settings import ModelSettings
 from ..records import Instance
 from ..storage import digest
 from .own_files import file_digests, is_file
+from .retired import as_named
 from .wording import prompts_digest
 
 # These decide whether an instance is scored, but not how.
 _NO_BEARING = ("allow_unconfined", "total_timeout")
+_IN_THE_DATA = ("path", "name", "data_seed")
 _ADDED_DEFAULTS: list[tuple[str, object]] = [("packages", []), ("native", False)]
 
 
@@ -28,25 +32,35 @@ def define(
     settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_limit: int | None
 ) -> dict[str, Any]:
     roster = settings.roster(stages_of(strategy, settings.dataset))
-    dataset = {key: value for key, value in settings.dataset.items() if key not in ("path", "name", "data_seed")}
+    dataset = {key: value for key, value in as_named(settings.dataset).items() if key not in _IN_THE_DATA}
+    if "columns" in dataset and dataset.get("calibration"):
+        dataset["calibration"] = Path(dataset["calibration"]).name
     loading = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
     model = model_definition(roster.model)
     stages = {stage: _changes(model, model_definition(own)) for stage, own in roster.stages.items()}
+    # A judge is a part of the grader, whichever model it is.
+    stages.pop(JUDGE, None)
+    judge = roster.stages.get(JUDGE)
+    judging = [model_definition(judge), prompts_digest(Judge.of_doubts(JUDGE), [], is_live=False)] if judge else []
+    prompts = settings.prompts
+    examples = prompts.examples and prompts.shots != 0 and Path(prompts.examples).name
     weights = model.pop("files", None)
     tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
     return _essential(
         {
             "model": model if uses_model(strategy) else None,
             "stages": stages,
-            "dataset": {**dataset, "seeded": "data_seed" in settings.dataset or None},
+            "dataset": {**dataset, "seeded": "data_seed" in settings.dataset or None}
+            | ({"judge": judge.label} if judge else {}),
             "strategy": settings.strategy,
+            "prompts": {"system": prompts.system or None, "examples": examples or None, "shots": prompts.shots or None},
             "fit": {"limit": fit_limit},
             "split": settings.split,
             "seed": settings.seed,
             "data_seed": settings.data_seed,
             "digests": {
                 "data": data_digest,
-                "grader": digest([type(grader).__name__, grader.version, dataset.get("tolerance")])[:16],
+                "grader": digest([type(grader).__name__, grader.version, dataset.get("tolerance"), *judging])[:16],
                 "prompts": prompts_digest(strategy, tagging, is_live="_target_" not in settings.strategy),
                 "files": dict(file_digests(loading)),
                 "weights": digest(weights) if weights and uses_model(strategy) else None,

@@ -23,6 +23,7 @@ def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_live: bool)
             [dict(demo) for demo in stage.demos],
             stage.config,
             getattr(stage, "placement", "system"),
+            *filter(None, [getattr(stage, "preamble", None)]),
         ]
         for stage in strategy.predictors()
     ]

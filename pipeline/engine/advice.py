@@ -7,7 +7,7 @@ from thinkrun.modules.stage import TOO_LONG
 from ..records import Summary
 from .cell import Cell
 
-_TRUNCATED_SHARE = 0.05
+_NOTABLE_SHARE = 0.05
 _LARGE_SHARE = 0.2
 _ENOUGH_TO_TELL = 3
 _NO_ANSWER = ("no_answer", "wrong_form")
@@ -15,7 +15,7 @@ _NO_ANSWER = ("no_answer", "wrong_form")
 
 def advice(cell: Cell, summary: Summary) -> Iterator[str]:
     n, failures = summary.n, summary.failures
-    if summary.truncated > _TRUNCATED_SHARE * summary.calls:
+    if summary.truncated > _NOTABLE_SHARE * summary.calls:
         cut = [stage for stage, used in summary.by_stage.items() if used.truncated]
         limits = {f"{cell.roster.key_of(stage)}.max_tokens={cell.roster.of(stage).max_tokens}" for stage in cut}
         yield (
@@ -28,7 +28,22 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
     if n and sum(unusable.values()) >= _LARGE_SHARE * n:
         found = " and ".join(f"on {count} of {n} instances {fault}" for fault, count in unusable.items() if count)
         yield f"The replies {found}, so the score may show the prompt's form and not the method. {_remedy(cell)}"
-    if n and (refused := failures.get("refused", 0)) >= _TRUNCATED_SHARE * n:
+    if (
+        (unsure := summary.unsure)
+        and unsure.n
+        and (unsure.n >= _NOTABLE_SHARE * n or "dataset.judge" in summary.params)
+    ):
+        kinds = ", ".join(f"{kind} {count}" for kind, count in unsure.kinds.items())
+        yield (
+            f"The rules are unsure of {unsure.n} of {n} verdicts ({kinds}), so the score could be from "
+            f"{unsure.low:.3f} to {unsure.high:.3f}. "
+            + (
+                "The judge gave no readable verdict on them."
+                if "dataset.judge" in summary.params
+                else "Add judge=MODEL to have them settled."
+            )
+        )
+    if n and (refused := failures.get("refused", 0)) >= _NOTABLE_SHARE * n:
         yield f"The provider refused {refused} of {n} instances, which score 0. Check its content filter."
     if cut_short := summary.provisional:
         yield (

@@ -6,17 +6,19 @@ from pathlib import Path
 
 from ..errors import Halt, NotCached
 from ..grading import Grade
+from ..grading.judge import Judge
 from ..models.meter import Meter
 from ..models.settings import Roster
 from ..records import Instance, Price, Prices, Result
 from .cell import Cell, Work
+from .judging import second_look
 from .metering import grading, metered
 from .worker import not_measured
 
 
 @dataclass(frozen=True)
 class Regrading(Cell):
-    """Its `cost` stays the strategy's, and its `paid` is the judge's."""
+    """Its `cost` stays the strategy's, and its `paid` is the judge's. If `judged`, the judge sees every answer."""
 
     judged: bool = False
     original_prices: Prices = field(default_factory=lambda: Prices(Price()))
@@ -24,7 +26,7 @@ class Regrading(Cell):
 
     @cached_property
     def roster(self) -> Roster:
-        if self.judged:
+        if isinstance(self.strategy, Judge):
             return Roster(self.settings.stages["judge"], {"judge": self.settings.stages["judge"]})
         return Roster(self.settings.model.model_copy(update={"price": Price(input=0, output=0)}))
 
@@ -41,27 +43,31 @@ class Regrading(Cell):
     def _regrade(self, meter: Meter, position: int, instance: Instance) -> Result | None:
         golds = {"gold": instance.gold, "alternatives": list(instance.alternatives), "gains": {}}
         old = self.originals[instance.id].model_copy(update=golds)
-        judgement = None
         try:
-            if old.answer is None:
-                unanswered = Grade(old.points) if self.judged else self.grader.unanswered(instance)
-                grade = replace(unanswered, failure=old.failure)
-            elif self.judged:
-                with metered(meter, 0):
-                    verdict, judgement = self.strategy(
-                        question=old.question, golds=[old.gold, *old.alternatives], answer=old.answer
-                    )
-                grade = Grade(old.points if verdict is None else verdict, metrics={"judge_unreadable": verdict is None})
-            else:
-                with grading(meter):
-                    grade = self.grader.grade(old.answer, instance)
+            new = self._scored(meter, old, instance)
         except Halt:
             raise
         except NotCached:
             return None
         except Exception as error:
             return old.model_copy(update=not_measured(error))
-        metrics = {**old.metrics, **grade.metrics, "original_score": old.points, "changed": grade.score != old.score}
-        figures = {name: float(value) for name, value in metrics.items()}
-        new = {"score": float(grade.score), "failure": grade.failure, "metrics": figures, "judgement": judgement}
-        return old.model_copy(update=new)
+        changes = {"original_score": old.points, "changed": float(new.score != old.score)}
+        return new.model_copy(update={"metrics": new.metrics | changes})
+
+    def _scored(self, meter: Meter, old: Result, instance: Instance) -> Result:
+        judgement = None
+        if old.answer is None:
+            unanswered = Grade(old.points) if self.judged else self.grader.unanswered(instance)
+            grade = replace(unanswered, failure=old.failure or (None if self.judged else "no_answer"))
+        elif self.judged:
+            with metered(meter, 0):
+                verdict, judgement = self.strategy(question=old.question, golds=list(instance.golds), answer=old.answer)
+            grade = Grade(old.points if verdict is None else verdict, metrics={"judge_unreadable": verdict is None})
+        else:
+            with grading(meter):
+                grade = self.grader.grade(old.answer, instance)
+        metrics = {name: float(value) for name, value in {**old.metrics, **grade.metrics}.items()}
+        scored = {"score": float(grade.score), "failure": grade.failure, "metrics": metrics, "judgement": judgement}
+        new = old.model_copy(update=scored | {"unsure": None, "overruled": None})
+        judge = self.strategy if isinstance(self.strategy, Judge) else None
+        return new if self.judged else second_look(new, instance, self.grader, judge, meter)

@@ -10,6 +10,7 @@ from ..models.settings import ModelSettings, Roster
 from ..records import Checked
 
 Split = Literal["all", "calibration", "test"]
+JUDGE = "grade"  # the stage that `judge=` gives a model. MACM has a stage named judge
 
 
 class TrackingSettings(Checked):
@@ -24,6 +25,9 @@ class RunnerSettings(Checked):
 
 class PromptSettings(Checked):
     path: str | None
+    system: str | None = None
+    examples: str | None = None
+    shots: NonNegativeInt | None = None
 
 
 class FitSettings(Checked):
@@ -66,4 +70,4 @@ class Settings(Checked):
 
     def roster(self, stages: Collection[str]) -> Roster:
         """For work that has these stages. The others in a sweep belong to other cells."""
-        return Roster(self.model, {stage: own for stage, own in self.stages.items() if stage in stages})
+        return Roster(self.model, {stage: own for stage, own in self.stages.items() if stage in (*stages, JUDGE)})

@@ -10,6 +10,7 @@ from thinkrun.modules.programs.audit import QUALITIES
 from ..analysis.aggregates import harmonic_mean, is_bbeh
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
+from ..analysis.unsure import unsure_in
 from ..models.ledger import Account
 from ..records import FitFigures, Prices, Result, Scored, Summary
 from ..store.layout import read_fit, read_versions
@@ -31,6 +32,7 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
         "paid": account.paid,
         "paid_unconfirmed": account.unconfirmed,
         "failures": dict(Counter(row.failure for row in rows if row.failure).most_common()),
+        "unsure": unsure_in(rows),
         "without_code": sum(row.without_code for row in rows),
         "provisional": sum(row.provisional for row in rows),
         "metrics": _mean_metrics(rows),

@@ -5,6 +5,7 @@ import math
 import time
 import traceback
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import dspy
@@ -21,11 +22,13 @@ from thinkrun.modules.steps import Step, recording
 from ..errors import Halt, NotCached, ProviderError
 from ..grading import Grader
 from ..grading.grade import graded
+from ..grading.judge import Judge
 from ..models.meter import Meter
 from ..records import Instance, Result, Usage
+from .judging import second_look
 from .metering import grading, metered
 from .parts import asks_for_code
-from .settings import Settings
+from .settings import JUDGE, Settings
 from .usage import stage_usage
 
 Fields = dict[str, Any]  # of a Result
@@ -51,14 +54,19 @@ class Worker:
                 solution, provisional = attempt(self.strategy, instance.problem, self.meter, self.settings.seed)
             with grading(self.meter):
                 outcome = self._scored(solution, instance) | {"provisional": provisional}
+            result = self._result(position, instance, outcome, steps, started)
+            return second_look(result, instance, self.grader, self._judge, self.meter)
         except Halt as halt:
             self.meter.stop(halt)
             return None
         except NotCached:
             return None
         except Exception as error:
-            outcome = not_measured(error)
-        return self._result(position, instance, outcome, sorted(steps, key=lambda step: step.started), started)
+            return self._result(position, instance, not_measured(error), steps, started)
+
+    @cached_property
+    def _judge(self) -> Judge | None:
+        return Judge.of_doubts(JUDGE) if JUDGE in self.settings.stages else None
 
     def result_for(self, position: int, instance: Instance, solution: Solution) -> Result:
         """For a solution that was made along with many others."""
@@ -126,7 +134,7 @@ class Worker:
             stages=stages,
             # A world's rules would be most of the journal of a policy, which is never shown them.
             question=problem.prompt if stages or not problem.world else "",
-            steps=[vars(step) for step in steps],
+            steps=[vars(step) for step in sorted(steps, key=lambda step: step.started)],
         )
 
 

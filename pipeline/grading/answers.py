@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from thinkrun.modules.answers import equivalent
-from thinkrun.modules.answers.equivalence import kind_of, same_choice, same_math, same_text
+from thinkrun.modules.answers.equivalence import kind_of, same_choice, same_math, same_text, within_margin
+from thinkrun.modules.answers.markup import as_plain_words
 from thinkrun.modules.answers.options import read_choices
 from thinkrun.modules.answers.quantities import read_number, same_quantity
 
@@ -16,19 +17,36 @@ IS_A_PLAN = "it is a plan, which only its own checker can score"
 
 @dataclass(frozen=True)
 class GoldGrader(Grader):
-    """`tolerance` is a relative margin for gold numbers that are not whole."""
+    """`tolerance` is a relative margin for gold numbers that are not whole, and `margin` for all."""
 
     version: ClassVar[int] = 2
     tolerance: float = 0.0
+    margin: float = 0.0
+    kind: ClassVar[str | None] = None
 
     def grade(self, answer: str, instance: Instance) -> Grade:
         question = instance.problem.prompt
-        if any(self.same(gold, answer, question) for gold in (instance.gold, *instance.alternatives)):
+        if any(self.same(gold, answer, question) for gold in instance.golds):
+            return Grade(1.0)
+        if self.margin and any(within_margin(gold, answer, question, self.margin) for gold in instance.golds):
             return Grade(1.0)
         return Grade(0.0, None if self.readable(instance.gold, answer, question) else WRONG_FORM)
 
     def objection(self, instance: Instance) -> str | None:
         return IS_A_PLAN if instance.problem.find_plan else None
+
+    def describe(self, instance: Instance) -> str:
+        """How it reads the gold answer, for a person to check."""
+        gold, question = instance.gold, instance.problem.prompt
+        kind, number = self.kind or kind_of(gold, question), read_number(gold)
+        if kind == "choice":
+            return f"the option {' and '.join(read_choices(gold, question)) or gold}, by letter or by text"
+        if kind in ("number", "math") and number and "=" not in gold:
+            share = max(self.margin, self.tolerance * (number.value.denominator > 1))
+            value = number.value if number.last_place is None else f"{float(number.value):.15g}"
+            return f"the number {value}{'%' * number.percent}, " + (f"within {share * 100:g}%" if share else "exactly")
+        words = as_plain_words(gold)
+        return f"the mathematics {words}, in any equal form" if kind == "math" else f'the text "{words}", in any case'
 
     def same(self, gold: str, answer: str, question: str) -> bool:
         raise NotImplementedError
@@ -48,22 +66,30 @@ class AutoGrader(GoldGrader):
 
 
 class MathGrader(GoldGrader):
+    kind = "math"
+
     def same(self, gold: str, answer: str, question: str) -> bool:
         return same_math(gold, answer, question, self.tolerance)
 
 
 class TextGrader(GoldGrader):
+    kind = "text"
+
     def same(self, gold: str, answer: str, question: str) -> bool:
         return same_text(gold, answer)
 
 
 class ChoiceGrader(GoldGrader):
+    kind = "choice"
+
     def same(self, gold: str, answer: str, question: str) -> bool:
         return same_choice(gold, answer, question)
 
 
 class NumberGrader(GoldGrader):
     """The answer must be a number: an expression that has the right value is not one."""
+
+    kind = "number"
 
     def same(self, gold: str, answer: str, question: str) -> bool:
         wanted, given = read_number(gold), read_number(answer)

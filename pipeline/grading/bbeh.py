@@ -6,6 +6,8 @@ from .answers import GoldGrader
 
 
 class BBEHGrader(GoldGrader):
+    kind = "text"
+
     def same(self, gold: str, answer: str, question: str) -> bool:
         wanted, given = _normal(gold), _normal(answer.strip().partition("\n")[0])
         return (

@@ -15,9 +15,10 @@ _BY_GOLD: dict[str, type[GoldGrader]] = {
 }
 
 
-def grader_named(name: str, tolerance: float | None) -> Grader:
+def grader_named(name: str, tolerance: float | None, margin: float | None = None) -> Grader:
     if name not in _BY_GOLD:
         raise InputError(f"There is no grader {name}. dataset.grader takes {', '.join(_BY_GOLD)}.")
-    if tolerance is not None and not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
-        raise InputError("dataset.tolerance takes a share from 0 to 1, such as 0.001.")
-    return _BY_GOLD[name](tolerance or 0.0)
+    for key, share in (("tolerance", tolerance), ("margin", margin)):
+        if share is not None and not (isinstance(share, int | float) and 0 <= share < 1):
+            raise InputError(f"dataset.{key} takes a share from 0 to 1, such as 0.001.")
+    return _BY_GOLD[name](tolerance or 0.0, margin or 0.0)

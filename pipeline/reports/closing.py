@@ -63,6 +63,8 @@ def _figures(summary: Summary) -> Line:
         **({} if summary.harmonic_mean is None else {"harmonic mean": f"{summary.harmonic_mean:.3f}"}),
         **({} if was is None else {"was": f"{was:.3f}"}),
         "failed": str(sum(summary.failures.values())),
+        **({"unsure": str(unsure)} if (unsure := summary.unsure) else {}),
+        **({"overruled": f"{unsure.overruled} of {unsure.judged}"} if unsure and unsure.judged else {}),
         "calls": f"{summary.calls:,}",
         "tokens": "unknown" if summary.tokens is None else f"{summary.tokens:,}",
         "cost": dollars(summary.cost),

@@ -8,8 +8,9 @@ from functools import cached_property
 
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
+from ..analysis.unsure import unsure_in
 from ..grouping import grouped
-from ..records import NO_MODEL, PricedUsage, Result
+from ..records import NO_MODEL, PricedUsage, Result, Unsure
 from ..store.stored import StoredRun
 from ..text import natural
 from .naming import Names, name_runs
@@ -80,6 +81,10 @@ class Series:
     def failed(self) -> float:
         """The share of attempts that gave no usable answer."""
         return failures_in(self.rows).total() / len(self.results)
+
+    @cached_property
+    def unsure(self) -> Unsure | None:
+        return unsure_in(self.rows)
 
     def failures_text(self) -> str:
         """Such as `32 of 39 (no_code 30, crash 2)`; empty if there are none."""

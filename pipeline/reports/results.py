@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     import pandas
 
 _OF_A_RUN = "errors calls input_tokens output_tokens cost paid complete expected".split()
-_OF_AN_INSTANCE = "id question gold answer score failure error tags program calls input_tokens output_tokens".split()
+_OF_AN_INSTANCE = (
+    "id question gold answer score failure unsure overruled error tags program calls input_tokens output_tokens".split()
+)
 _FIGURES = ("score", "low", "high", "cost", "paid")
 
 
@@ -53,6 +55,7 @@ class Results:
             low, high = summary.interval or (None, None)
             figures = {"n": summary.n, "score": summary.score, "low": low, "high": high}
             figures |= {"failed": sum(summary.failures.values()), **{key: getattr(summary, key) for key in _OF_A_RUN}}
+            figures |= {"unsure": summary.unsure.n if summary.unsure else 0}
             records.append(labels | figures | {"run": run.folder.name})
         return _frame(records, [])
 

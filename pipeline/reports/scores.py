@@ -33,6 +33,7 @@ class ScoreCell:
         spread = "" if series.spread is None else f" ± {series.spread:.3f}"
         interval = in_brackets(series.interval)
         failures = f", failed {series.failures_text()}" * bool(series.failed)
+        failures += f", unsure {series.unsure}" * bool(series.unsure and series.unsure.n)
         return f"{series.score:.3f}{spread}{interval} n={series.n}{' partial' * (not series.complete)}{failures}"
 
     def record(self) -> dict[str, Any]:
@@ -48,6 +49,7 @@ class ScoreCell:
             "high": high,
             "failed_share": series.failed if series.results else None,
             "failures": series.failures_text(),
+            **{f"unsure_{name}": getattr(series.unsure, name, None) for name in ("n", "low", "high", "overruled")},
             "seed_spread": series.spread,
             **{f"{unit}_each": series.use(unit) if series.results else None for unit in ("dollars", "tokens", "calls")},
             "runs": len(series.runs),
@@ -107,6 +109,8 @@ def score_tables(cells: Sequence[ScoreCell], rows: str, columns: str) -> list[Ta
         notes = [
             "Mean score, with its 95% interval and the number of different questions.",
             *["A failed attempt gave no usable answer."] * any(c.series.failures_text() for c in members),
+            *["Unsure counts the verdicts that rules cannot settle, with the scores if all were wrong and all right."]
+            * any(cell.series.unsure and cell.series.unsure.n for cell in members),
             *["± is the standard deviation over seeds."] * any(cell.series.spread is not None for cell in members),
             *["Cells cover only the instances that they share."] * any(cell.narrowed for cell in members),
             *["A partial run has not scored all its instances."] * any(not cell.series.complete for cell in members),

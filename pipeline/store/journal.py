@@ -56,7 +56,8 @@ class Journal:
         return sorted(found, key=lambda result: result.position)
 
     def append(self, result: Result) -> None:
-        unset = {name for name in ("error", "judgement", "chosen") if not getattr(result, name)}
+        unset = {name for name in ("error", "unsure", "judgement", "chosen") if not getattr(result, name)}
+        unset |= {"overruled"} if result.overruled is None else set()
         append_record(self._path, result.model_dump(exclude=unset))
         self._keep(result)
 

@@ -21,6 +21,12 @@ def listed_paths(folder: str) -> list[str]:
     return sorted(path for path in _checksums() if path.startswith(folder))
 
 
+def download_folder() -> Path:
+    import pooch
+
+    return Path(os.environ.get("THINKRUN_DATA_DIR") or pooch.os_cache("thinkrun"))
+
+
 @dataclass(frozen=True)
 class Source:
     repository: str
@@ -48,12 +54,14 @@ class Source:
         # Longest first, since upstream files of different tasks can share a name.
         parts = PurePosixPath(self.path).parts
         candidates = [given.joinpath(*parts[start:]) for start in range(len(parts))]
-        return next((path for path in candidates if path.is_file()), candidates[-1])
+        # Some JSON Lines are published as .txt, and a copy is often named for what it is.
+        renamed = [candidates[-1].with_suffix(".jsonl")] * self.path.endswith(".txt")
+        return next((path for path in (*candidates, *renamed) if path.is_file()), candidates[-1])
 
     def _download(self) -> Path:
         import pooch
 
-        folder = Path(os.environ.get("THINKRUN_DATA_DIR") or pooch.os_cache("thinkrun"))
+        folder = download_folder()
         name = f"{(self.sha256 or self.commit)[:12]}-{PurePosixPath(self.path).name}"
         if not (folder / name).exists():
             note(f"Downloading {self.url}")

@@ -1,86 +1,92 @@
-"""A user's own questions."""
+"""Questions from a table: a user's file or folder, or a benchmark's."""
 
-import base64
-import io
-import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-
-import PIL.Image
-
-from thinkrun.modules import Problem
+from typing import Any
 
 from ..errors import InputError
+from ..notices import warn
 from ..records import Instance
-from .tables import MissingColumnError, Row, column_name, read_rows
+from .hub import folder_files, hub_files
+from .questions.reader import Question, Reader
+from .questions.reading import Reading
+from .questions.roles import LIKELY, Table, named_columns
+from .tables import Row, read_rows
+from .tables.rows import MAX_FILE_MB, too_large
 
-MAX_IMAGE_MB = 20
-MAX_QUESTION_CHARACTERS = 2_000_000
-_COLUMNS = ("question", "answer", "id", "image")
-_COMMA_NUMBER = re.compile(r"[-+]?\d[\d.]*,\d+ ?%?")
-_GROUPED_NUMBER = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
-_ROUNDED_BY_SPREADSHEET = re.compile(r"-?\d[.,]\d{4,5}E\+(1[1-9]|[2-9]\d)")
+Files = Callable[[str | None], list[Path]]  # of a split, or of the one that is scored
+
+_ALWAYS_FIRST = 12
 
 
-def own_file(
-    path: str,
-    columns: dict[str, str | None] | None = None,
-    answer_format: str | None = None,
-    decimal: str | None = None,
+def own_file(path: str, where: dict[str, Any] | None = None, **keys: Any) -> list[Instance]:
+    """The keys are those of `Reading`."""
+    reading = Reading(where=where or {}, **keys)
+    return instances_in(str(path), files_at(Path(str(path)).expanduser(), reading), reading)
+
+
+def hub(
+    repo: str, revision: str | None, path: str | None = None, where: dict[str, Any] | None = None, **keys: Any
 ) -> list[Instance]:
-    """Read `question` and `answer`, and `id` and `image` if present. Other columns become tags."""
-    renamed = {role: column_name(str(name)) for role, name in (columns or {}).items() if name}
-    if unknown := renamed.keys() - set(_COLUMNS):
-        raise InputError(f"dataset.columns has no {min(unknown)}; it takes {', '.join(_COLUMNS)}.")
-    if decimal not in (None, "point", "comma"):
-        raise InputError("dataset.decimal takes point or comma.")
-    names = {role: renamed.get(role, role) for role in _COLUMNS}
-    file = Path(str(path)).expanduser()
-    try:
-        rows = read_rows(file, [names[role] for role in _COLUMNS if role in ("question", "answer", *renamed)])
-    except MissingColumnError as error:
-        raise InputError(f"{error} Name yours with dataset.columns.question=NAME, .answer, .id or .image.") from error
-
-    has_ids = any(row.cells.get(names["id"]) for row in rows)
-    instances, places = [], dict[str, str]()
-    for number, row in enumerate(rows, start=1):
-        question, image = row.need(names["question"]), row.cells.get(names["image"])
-        identifier = row.need(names["id"]) if has_ids else str(number)
-        if places.setdefault(identifier, row.place) != row.place:
-            raise InputError(f'{row.place} repeats the id "{identifier}" of {places[identifier]}. Ids must be unique.')
-        if len(question) > MAX_QUESTION_CHARACTERS:
-            raise InputError(f"{row.place} has a question of over {MAX_QUESTION_CHARACTERS:,} characters. Shorten it.")
-        images = (read_image(file.parent / image, row.place),) if image else ()
-        tags = {name: value for name, value in row.cells.items() if value and name not in names.values()}
-        gold = _gold(row, row.need(names["answer"]), decimal)
-        instances.append(Instance(identifier, Problem(question, answer_format or "", images), gold, tags))
-    return instances
+    """A dataset of the Hugging Face Hub at one commit, or the copy of it at `path`."""
+    if path is not None:
+        return own_file(path, where, is_copy=True, **keys)
+    reading = Reading(where=where or {}, **keys)
+    return instances_in(
+        repo, lambda split: hub_files(str(repo), revision, reading.subset, split or reading.split), reading
+    )
 
 
-def _gold(row: Row, answer: str, decimal: str | None) -> str:
-    if row.delimiter and _ROUNDED_BY_SPREADSHEET.fullmatch(answer):
-        raise InputError(
-            f"{row.place} has the answer {answer}, which is how a spreadsheet rounds a long number. "
-            f"Format the column as text and enter it again, or write {answer.lower()} if that is meant."
+def files_at(path: Path, reading: Reading) -> Files:
+    if path.is_dir():
+        return lambda split: folder_files(path, reading.subset, split or reading.split)
+    return lambda split: [Path(split).expanduser() if split else path]
+
+
+def read_questions(name: str, files: Files, reading: Reading) -> tuple[Reader, list[Question]]:
+    rows, folders = _rows(name, files(None), reading)
+    held_out: list[Row] = []
+    if second := reading.calibration:
+        is_file = Path(second).expanduser().is_file()
+        if not is_file and files(second) == [Path(second).expanduser()]:
+            raise InputError(f"There is no file {second}. Check dataset.calibration.")
+        held_out, more = _rows(second, [Path(second).expanduser()] if is_file else files(second), reading)
+        if more.keys() & folders.keys():
+            raise InputError("dataset.calibration is the very data that is scored. Give it another file or split.")
+        folders |= more
+    reader = Reader(Table(name, rows), reading, folders, held_out)
+    return reader, reader.questions()
+
+
+def _rows(name: str, files: Sequence[Path], reading: Reading) -> tuple[list[Row], dict[str, Path]]:
+    if files[1:] and sum(file.stat().st_size for file in files) > MAX_FILE_MB << 20:
+        raise too_large(name, f"{MAX_FILE_MB} MB")
+    named = [column.partition(".")[0] for columns in named_columns(reading).values() for column in columns]
+    by_file = {file: read_rows(file, [], likely=[*LIKELY, *named], sheet=reading.sheet) for file in files}
+    rows = [row for own in by_file.values() for row in own]
+    return rows, {row.place: file.parent for file, own in by_file.items() for row in own}
+
+
+def instances_in(name: str, files: Files, reading: Reading) -> list[Instance]:
+    reader, questions = read_questions(name, files, reading)
+    if unsent := reader.unsent(questions):
+        warn(
+            f"The model is not shown {', '.join(map(repr, unsent))} of {name}, which may be part of the question. "
+            "Send it with dataset.columns.context, dataset.columns.options or dataset.template; or list the columns "
+            "that are only tags in dataset.tags. `thinkrun preview` shows what is sent."
         )
-    if decimal == "comma" and (_COMMA_NUMBER.fullmatch(answer) or _GROUPED_NUMBER.fullmatch(answer)):
-        return answer.replace(".", "").replace(",", ".")
-    # Spreadsheets that write decimal commas separate cells with semicolons, or with tabs.
-    if decimal is None and row.delimiter in (";", "\t") and _COMMA_NUMBER.fullmatch(answer):
-        raise InputError(
-            f'{row.place} has the answer "{answer}". Add dataset.decimal=comma if that is a decimal comma, '
-            "or dataset.decimal=point if it separates thousands or items."
-        )
-    return answer
+    instances = [question.instance for question in questions]
+    if reader.roles.options and len(instances) >= _ALWAYS_FIRST and len({one.gold for one in instances}) == 1:
+        warn(f"In {name}, the right option is always {instances[0].gold}. Add dataset.shuffle=true.")
+    return _without_leaks(instances, is_second_file=bool(reading.calibration))
 
 
-def read_image(path: Path, named_in: str) -> str:
-    """The picture as a data URI."""
-    try:
-        content = path.read_bytes() if path.stat().st_size <= MAX_IMAGE_MB << 20 and path.is_file() else b""
-        with PIL.Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")) as image:
-            kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
-    except (OSError, PIL.Image.DecompressionBombError) as error:
-        raise InputError(
-            f"{named_in} names the image {path}, which must be a PNG, JPEG, GIF or WebP of at most {MAX_IMAGE_MB} MB."
-        ) from error
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+def _without_leaks(instances: list[Instance], *, is_second_file: bool) -> list[Instance]:
+    """A question that is in both splits would be scored after it was learned from."""
+    scored = {instance.cluster for instance in instances if instance.split == "test"}
+    leaks = {one.id for one in instances if one.split == "calibration" and one.cluster in scored}
+    if leaks:
+        warn(f"{len(leaks)} calibration questions are in the test split too, so nothing learns from them.")
+    moved = (replace(one, split="test") if one.id in leaks else one for one in instances)
+    return [one for one in moved if not (is_second_file and one.id in leaks)]

@@ -12,7 +12,7 @@ from thinkrun.modules import Problem
 
 from ..errors import InputError
 from ..records import Instance
-from .own_file import read_image
+from .images import read_image
 from .selection import chance
 from .tables import read_rows
 

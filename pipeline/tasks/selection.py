@@ -1,17 +1,54 @@
-"""Splits, and the seeded order in which every run takes its instances."""
+"""Filters, splits, and the seeded order in which every run takes its instances."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
+from ..errors import InputError
 from ..records import Instance
+from ..text import natural
 
 CALIBRATION_SHARE = 0.2
+
+T = TypeVar("T")
 
 
 def chance(*keys: object) -> float:
     """A number in [0, 1) that depends only on the keys, on any machine and version."""
     return int.from_bytes(hashlib.sha256(repr(keys).encode()).digest()[:7]) / 2**56
+
+
+def kept_where(items: Sequence[T], where: dict[str, Any], value_of: Callable[[T, str], str | None]) -> list[T]:
+    """Those that have one of the wanted values under each name, or that lack a value written as `!value`."""
+    kept = list(items)
+    for name, given in _conditions(where):
+        wanted = [_comparable(value) for value in (given if isinstance(given, list) else [given])]
+        present = {value_of(item, name.casefold()) for item in items}
+        if present == {None} and wanted != [""]:
+            raise InputError(
+                f"dataset.where.{name}: the dataset has no such tag or column. `thinkrun preview` has them."
+            )
+        allowed, barred = {v for v in wanted if v[:1] != "!"}, {v[1:] for v in wanted if v[:1] == "!"}
+        if missing := allowed - {_comparable(value or "") for value in present}:
+            values = ", ".join(sorted((value[:40] for value in present if value), key=natural)[:30])
+            raise InputError(f'dataset.where.{name}: no instance has "{min(missing)}". The values are: {values}.')
+        values_kept = ((item, _comparable(value_of(item, name.casefold()) or "")) for item in kept)
+        kept = [item for item, value in values_kept if value not in barred and (value in allowed or not allowed)]
+    if items and not kept:
+        raise InputError("No instance meets all of dataset.where. Leave out one of its keys.")
+    return kept
+
+
+def _conditions(where: dict[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
+    nested = (
+        _conditions(v, f"{prefix}{k}.") if isinstance(v, dict) else [(f"{prefix}{k}", v)] for k, v in where.items()
+    )
+    return [condition for own in nested for condition in own if condition[1] is not None]
+
+
+def _comparable(value: object) -> str:
+    return str(value).strip().casefold().removesuffix(".0")
 
 
 def split_of(instance: Instance, data_seed: int) -> str:

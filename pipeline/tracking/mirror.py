@@ -26,7 +26,7 @@ from .traces import spans_of, trace_id
 from .views import Figures, RunView, View
 
 _TRACES_A_BATCH = 50
-_TABLE_COLUMNS = "id status score answer gold failure calls input_tokens output_tokens seconds error".split()
+_TABLE_COLUMNS = "id status score answer gold failure unsure calls input_tokens output_tokens seconds error".split()
 
 _running: dict[str, Store] = {}
 _applying = threading.Lock()
@@ -130,7 +130,7 @@ def _stored_traces(store: Store, run: Run) -> Iterator[str]:
 
 def _metrics(summary: Summary) -> dict[str, float | None]:
     figures, (low, high) = summary.model_dump(), summary.interval or (None, None)
-    parts = {name: figures[name] or {} for name in ("programs", "routes", "gains", "fit", "failures")}
+    parts = {name: figures[name] or {} for name in ("programs", "routes", "gains", "fit", "failures", "unsure")}
     parts |= {"mean": summary.metrics} | {f"stage/{stage}": usage for stage, usage in figures["by_stage"].items()}
     for tag, values in summary.by_tag.items():
         parts[f"score_by/{tag}"] = {value: scored.score for value, scored in values.items()}

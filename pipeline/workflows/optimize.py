@@ -9,7 +9,6 @@ from ..config.identity import model_definition
 from ..config.keys import Keys
 from ..config.prompts import Prompts, stage_prompts
 from ..engine import optimizing
-from ..engine.settings import PromptSettings
 from ..errors import InputError
 from ..models.meter import Models
 from ..notices import note
@@ -42,9 +41,10 @@ def optimize(keys: Keys, optimizer: str, effort: int) -> Optimization:
         )
     config, builder = replace(with_settings(config, split="test"), swept={"prompts": "before"}), Builder()
     [before], settings, strategy = builder.cells([config]), config.settings, str(config.choices["strategy"])
-    if before.fit_instances or before.instances[0].problem.world or settings.prompts.path:
+    if before.fit_instances or before.instances[0].problem.world or settings.prompts.path or settings.prompts.examples:
         raise InputError(
-            "optimize takes a strategy that answers questions and learns nothing else, with no prompts.path."
+            "optimize takes a strategy that answers questions and learns nothing else, with no prompts.path "
+            "or prompts.examples."
         )
     instances = builder.to_learn_from(config, settings.fit.limit or _FIT_LIMIT)
     roster = settings.roster([*before.roster.stages, *[optimizing.REFLECTION] * (optimizer == "gepa")])
@@ -64,8 +64,11 @@ def optimize(keys: Keys, optimizer: str, effort: int) -> Optimization:
                 stages=stage_prompts(optimizing.optimize(before, instances, meter, optimizer, effort)),
                 learned_from={instance.id: instance.problem.key for instance in instances},
             )
-            write_whole(path, saved.model_dump_json(indent=2) + "\n")
-    tuned = replace(with_settings(config, prompts=PromptSettings(path=str(path))), swept={"prompts": "after"})
+            write_whole(path, saved.model_dump_json(indent=2, exclude_none=True) + "\n")
+    tuned = replace(
+        with_settings(config, prompts=settings.prompts.model_copy(update={"path": str(path)})),
+        swept={"prompts": "after"},
+    )
     [after] = builder.cells([tuned])
     if stage_prompts(after.strategy) == stage_prompts(before.strategy):
         note("The optimizer found nothing better, so the saved prompts are those that it started from.")

@@ -8,8 +8,9 @@ from typing import Any
 
 from thinkrun.modules import Problem, Strategy
 
-from ..config.build import NOT_FOR_LOADERS, Builder, build_grader, with_settings
+from ..config.build import build_grader, with_settings
 from ..config.compose import CellConfig, Composer
+from ..config.datasets import NOT_FOR_LOADERS, Datasets
 from ..config.identity import define
 from ..config.keys import Keys
 from ..engine.regrading import Regrading
@@ -26,10 +27,11 @@ from .launch import launch, sweep_view
 from .load import Choice, as_items, load
 
 _SETTING = re.compile(
-    r"\+*(?:judge|stages\.judge|dataset\.(?:grader|tolerance|path)|max_cost|workers|offline|tracking)(?:[.=]|$)"
+    r"\+*(?:judge|stages\.judge|dataset\.(?:grader|tolerance|margin|path)|only|max_cost|workers|offline|tracking)(?:[.=]|$)"
 )
 
 _JUDGE = "stages.judge"
+_GRADING = ("grader", "tolerance", "margin")
 
 
 class _NoCalls(Strategy):
@@ -40,7 +42,8 @@ def regrade(*selection: Choice, config_dir: str | Path | None = None, **keys: An
     """Score the answers of some `Results`, or of the runs that `load` would give, as new runs. No strategy is called.
 
     Gold answers are read afresh from each run's dataset, or from `dataset.path`, or from a list of `Instance` given as
-    `dataset`. The keys `dataset.grader`, `dataset.tolerance` and `judge` change how they are compared.
+    `dataset`. The keys `dataset.grader`, `dataset.tolerance`, `dataset.margin` and `judge` change how they are
+    compared. With `only="unsure"`, the judge is asked only about the verdicts that the rules are unsure of.
     """
     for mapping in selection:
         keys |= mapping if isinstance(mapping, Mapping) else {}
@@ -52,20 +55,23 @@ def regrade(*selection: Choice, config_dir: str | Path | None = None, **keys: An
     stored = load(*whole, *(item for item in items if item not in settings), **keys)
     asked = Keys.of(list(map(_as_stage, settings)), {_as_stage(key): value for key, value in own.items()}, config_dir)
     given = dict(override.lstrip("+").partition("=")[::2] for override in asked.overrides)
-    if any(key.startswith(_JUDGE) for key in given) and "dataset.grader" in given:
-        raise InputError("Give either dataset.grader=NAME or judge=MODEL, not both.")
-    base = ["dataset=file", "dataset.path=null"]
-    composer = Composer(replace(asked, overrides=base + asked.overrides, multirun=False))
+    has_judge = any(key.startswith(_JUDGE) for key in given)
+    if "only" in given and not (has_judge and given["only"].strip("'") == "unsure"):
+        raise InputError("only takes unsure, together with judge=MODEL.")
+    if has_judge and "dataset.grader" in given and "only" not in given:
+        raise InputError("Give either dataset.grader=NAME or judge=MODEL, not both; or add only=unsure.")
+    overrides = ["dataset=file", "dataset.path=null", *(one for one in asked.overrides if not one.startswith("only="))]
+    composer = Composer(replace(asked, overrides=overrides, multirun=False))
 
     def config_for(run: StoredRun) -> CellConfig:
         [config] = composer.cells(run.config["model"])
         return replace(with_settings(config, output_dir=stored.output_dir), live=config.live | {"dataset": corrected})
 
-    runs, builder = [run for run in stored.stored if "regraded" not in run.params], Builder()
+    runs, datasets = [run for run in stored.stored if "regraded" not in run.params], Datasets()
     for run in runs:
         if not run.complete:
             warn(f"{run.folder.name} is incomplete, and is left out. Finish it, or run it again with a lower limit.")
-    if not (cells := [_regrading(run, config_for(run), set(given), builder) for run in runs if run.complete]):
+    if not (cells := [_regrading(run, config_for(run), set(given), datasets) for run in runs if run.complete]):
         raise InputError("There is no complete, original run among those chosen, so there is nothing to regrade.")
     return launch(cells, view=replace(sweep_view(cells), name="regrade") if cells[1:] else None)
 
@@ -78,30 +84,33 @@ def _as_stage(key: str) -> str:
     return re.sub(r"^\+*(?:stages\.)?judge", _JUDGE, key)
 
 
-def _regrading(run: StoredRun, config: CellConfig, given: set[str], builder: Builder) -> Regrading:
+def _regrading(run: StoredRun, config: CellConfig, given: set[str], datasets: Datasets) -> Regrading:
     """`config` holds the run's model, and the settings of the new grader or the judge."""
     asked, stored, judge = config.settings, run.config, config.settings.stages.get("judge")
-    judged = judge is not None
-    changed = {key: asked.dataset[key] for key in ("grader", "tolerance", "path") if f"dataset.{key}" in given}
+    judged = judge is not None and "only" not in given
+    changed = {key: asked.dataset[key] for key in (*_GRADING, "path") if f"dataset.{key}" in given}
     dataset, originals = stored["dataset"] | changed, {result.id: result for result in run.whole()}
-    grading = {key: (asked.dataset if judged else dataset)[key] for key in ("grader", "tolerance")}
+    grading = {key: (asked.dataset if judged else dataset).get(key) for key in _GRADING}
     if isinstance(grading["grader"], dict) and "_target_" not in grading["grader"] and not changed.get("grader"):
         raise InputError(f"{run.folder.name} was graded by an object. Give it again, as dataset.grader.")
-    grader, strategy = config.live.get("dataset.grader") or build_grader(grading), Judge() if judged else _NoCalls()
-    instances, data = _instances(run, originals, with_settings(config, dataset=dataset), builder, "path" in changed)
+    grader = config.live.get("dataset.grader") or build_grader(grading)
+    strategy = Judge() if judged else Judge.of_doubts("judge") if judge else _NoCalls()
+    instances, data = _instances(run, originals, with_settings(config, dataset=dataset), datasets, "path" in changed)
     for instance in instances.values():
         if objection := IS_A_PLAN if originals[instance.id].is_plan else grader.objection(instance):
             raise InputError(
                 f"Cannot regrade instance {instance.id} of {run.folder.name}: {objection}. Leave that run out."
             )
-    if not (judged or changed.keys() - {"path"} or data != run.about.digests["data"]):
+    if "dataset.judge" in run.params and not judge:
+        warn(f"{run.folder.name} had a judge, and is now scored by the rules alone. Add judge=MODEL only=unsure.")
+    elif not (judge or changed.keys() - {"path"} or data != run.about.digests["data"]):
         note(f"No gold answer of {run.folder.name} has changed. For another grader, add dataset.grader or judge.")
     as_a_run = {"model": judge or asked.model, "stages": {}, "strategy": {}, "dataset": grading}
     how = define(asked.model_copy(update=as_a_run), strategy, grader, "", None)
-    name = f"judge:{judge.label}" if judge else type(grader).__name__.removesuffix("Grader").lower()
-    params = {key: value for key, value in run.params.items() if not re.match(r"dataset\.(grader|tolerance)", key)}
-    params |= {"dataset.grader": name, "regraded": "true"}
-    params |= {"dataset.tolerance": str(grading["tolerance"])} if grading["tolerance"] else {}
+    name = f"judge:{judge.label}" if judge and judged else type(grader).__name__.removesuffix("Grader").lower()
+    new = grading | {"grader": name, "judge": judge and not judged and judge.label}
+    params = {key: value for key, value in run.params.items() if not key.startswith(tuple(f"dataset.{k}" for k in new))}
+    params |= {f"dataset.{key}": str(value) for key, value in new.items() if value} | {"regraded": "true"}
     digests = run.about.digests | {"data": data, "grader": digest(how)[:16]}
     kept = {key: stored.get(key) for key in ("strategy", "limit")} | {"ids": run.about.ids}
     return Regrading(
@@ -125,13 +134,13 @@ def _regrading(run: StoredRun, config: CellConfig, given: set[str], builder: Bui
 
 
 def _instances(
-    run: StoredRun, originals: dict[str, Result], config: CellConfig, builder: Builder, must_load: bool
+    run: StoredRun, originals: dict[str, Result], config: CellConfig, datasets: Datasets, must_load: bool
 ) -> tuple[dict[int, Instance], str]:
     """With today's gold wherever the question is still the same; and a digest that tells them from the stored ones."""
     current, before, now = dict[str, Instance](), run.about.digests["data"], run.about.digests["data"]
     try:
         if config.live["dataset"] or config.settings.dataset.keys() - {*NOT_FOR_LOADERS}:
-            loaded, now = builder.dataset(config)
+            loaded, now = datasets.whole(config)
             current = {instance.id: instance for instance in loaded}
     except InputError as error:
         if must_load or config.live["dataset"]:
@@ -143,7 +152,7 @@ def _instances(
         instance = Instance(old.id, Problem(old.question), old.gold, old.tags, tuple(old.alternatives), old.group)
         if (new := current.get(old.id)) and old.question in ("", new.problem.prompt):
             corrected += (new.gold, tuple(new.alternatives)) != (instance.gold, instance.alternatives)
-            instance = replace(instance, gold=new.gold, alternatives=tuple(new.alternatives))
+            instance = replace(new, problem=instance.problem, alternatives=tuple(new.alternatives))
         else:
             unmatched += bool(current)
         instances[old.position] = instance

@@ -13,6 +13,7 @@ from thinkrun.modules.strategy import QUESTIONS
 
 from ..config.build import build_strategy, containment
 from ..config.compose import Composer
+from ..config.examples import chosen_examples
 from ..config.keys import Config, Keys
 from ..engine.parts import part_of, stages_of, takes
 from ..engine.run_id import as_file_name
@@ -26,7 +27,7 @@ from ..models.meter import Meter, Models
 from ..models.settings import Roster
 from ..records import PricedUsage
 from ..storage import digest
-from ..tasks.own_file import read_image
+from ..tasks.images import read_image
 from .readiness import check_models, no_such_stage, warn_of_containment
 
 
@@ -41,7 +42,8 @@ class Solved:
 def solve(question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[Step], None]) -> Solved:
     """The question never passes through Hydra."""
     [config, *others] = Composer(keys).cells()
-    settings, strategy = config.settings, build_strategy(config)
+    settings = config.settings
+    strategy = build_strategy(config, chosen_examples(settings, [])[0])
     if others or QUESTIONS not in takes(strategy) or part_of(strategy, Learner):
         raise InputError("solve takes one strategy that answers questions and learns nothing first, such as iipc.")
     roster = settings.roster(stages := stages_of(strategy))

@@ -14,11 +14,9 @@ import pytest
 from tests.support import cells
 from tests.support.project import DATA, needs_data
 from thinkrun.modules import Problem
-from thinkrun.modules.answers import find_answer
 from thinkrun.pipeline.errors import InputError
 from thinkrun.pipeline.grading.named import grader_named
 from thinkrun.pipeline.tasks import Instance, benchmarks
-from thinkrun.pipeline.tasks.benchmarks import MATH500
 from thinkrun.pipeline.tasks.multiply import multiply
 from thinkrun.pipeline.tasks.selection import select
 
@@ -68,25 +66,23 @@ def test_tolerance_spares_whole_numbers():
     assert grade("98676301", Instance("1", Problem("Q"), "98676300")).score == 0
 
 
-def test_gold_that_the_grader_cannot_read_is_refused(project):
-    assert "not a number" in project.run(*project.questions([("Q", "many")]), "dataset.grader=number", status=2).err
-
-
-@needs_data
 @pytest.mark.parametrize(
-    ("load", "path", "grader", "count"),
+    ("gold", "right", "wrong"),
     [
-        (benchmarks.math500, "benchmarks/math500", "math", 500),
-        (benchmarks.math, "benchmarks/math/test.jsonl", "math", 2500),
-        (benchmarks.aime, "benchmarks/aime", "number", 933),
-        (benchmarks.gsm_hard, "benchmarks/gsm_hard", "number", 1319),
-        (benchmarks.gsm8k, "recorded/faithful_cot/GSM8K/gold.jsonl", "number", 660),
+        ("1000", ["1002", "$998.5"], ["1002.1", "997"]),
+        ("0", ["0.0"], ["0.0001"]),
+        ("5 km", ["5.001 km"], ["5.001 m"]),
+        ("[1000, 2.5]", ["(1001, 2.501)"], ["[2.5, 1000]", "[1001]", "[1001, 2.6]"]),
+        ("Paris", ["paris"], ["Rome"]),
     ],
 )
-def test_every_gold_answer_of_a_benchmark_grades_as_right(load, path, grader, count):
-    instances, grade = load(str(DATA / path)), grader_named(grader, None).grade
-    assert len({instance.id for instance in instances}) == count
-    assert [i.gold for i in instances if not grade(find_answer(f"So $\\boxed{{{i.gold}}}$."), i).score] == []
+def test_a_margin_holds_for_whole_numbers_too(gold, right, wrong):
+    grader, instance = grader_named("auto", None, 0.002), Instance("1", Problem("Q"), gold)
+    assert [grader.grade(answer, instance).score for answer in right + wrong] == [1] * len(right) + [0] * len(wrong)
+
+
+def test_gold_that_the_grader_cannot_read_is_refused(project):
+    assert "not a number" in project.run(*project.questions([("Q", "many")]), "dataset.grader=number", status=2).err
 
 
 @needs_data
@@ -116,6 +112,10 @@ def test_aime_as_a_spreadsheet_saves_it_gains_no_second_answer(tmp_path):
         load("60.5")
 
 
+def math500():
+    return cells.cell("dataset=math500").instances
+
+
 @contextmanager
 def mirror(folder, monkeypatch):
     """Serves `folder` in place of GitHub, and yields where MATH-500 belongs in it."""
@@ -123,7 +123,7 @@ def mirror(folder, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("THINKRUN_DATA_MIRROR", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("THINKRUN_DATA_DIR", str(folder / "downloads"))
-        served = folder / MATH500.repository / MATH500.commit / MATH500.path
+        served = folder / cells.configs("dataset=math500")[0].settings.dataset["source"]
         served.parent.mkdir(parents=True)
         yield served
         server.shutdown()
@@ -133,17 +133,17 @@ def mirror(folder, monkeypatch):
 def test_a_benchmark_downloads_once(tmp_path, monkeypatch):
     with mirror(tmp_path, monkeypatch) as served:
         served.symlink_to(BENCHMARKS / "math500" / "test.jsonl")
-        first = benchmarks.math500()
-    assert (len(first), benchmarks.math500()) == (500, first)
+        first = math500()
+    assert (len(first), math500()) == (500, first)
 
 
 def test_a_wrong_or_failed_download_says_what_to_get(tmp_path, monkeypatch):
     with mirror(tmp_path, monkeypatch) as served:
         served.write_text("tampered")
         with pytest.raises(InputError, match="checksum"):
-            benchmarks.math500()
+            math500()
     with pytest.raises(InputError, match=r"math/test.jsonl.*dataset.path=FILE"):
-        benchmarks.math500()
+        math500()
 
 
 @needs_data

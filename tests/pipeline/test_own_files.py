@@ -59,7 +59,7 @@ def test_decimal_commas_are_read_once_declared(read):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "problem,answer\nQ,1\n", r'no column "question".*problem, answer.*dataset.columns'),
+        ("a.csv", "riddle,answer\nQ,1\n", r'no column "question".*riddle, answer.*dataset.columns'),
         ("a.csv", "id,question,answer\n1,Q,1\n\n1,R,2\n", r'row 4 repeats the id "1" of .*row 2'),
         ("a.csv", "question,answer\nQ,1\nR,\n", "row 3 has no answer"),
         ("a.csv", "question,answer\nOne, two,3\n", "row 2 has more cells"),
@@ -74,7 +74,7 @@ def test_decimal_commas_are_read_once_declared(read):
         ("a.jsonl", '{"question": "Q", "answer": 1}\n{"question": }', "line 2 is not valid JSON"),
         ("a.jsonl", '{"question": "Q", "answer": 1}\n\n{"question": "R"}', "line 3 has no answer"),
         ("a.json", '{"question": {"0": "Q"}, "answer": {"0": 1}}', "columns, not rows"),
-        ("a.xlsx", "PK", "Save it as .csv"),
+        ("a.xls", "PK", "Save it as .csv"),
     ],
 )
 def test_a_bad_file_is_refused_by_name_and_row(read, name, content, message):

@@ -1,6 +1,7 @@
 """Outputs of real models, as their publishers recorded and judged them."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -8,7 +9,6 @@ from tests.support.project import DATA, RECORDED, needs_data, python, read_jsonl
 from tests.support.replay import item_number, replay
 from tests.support.stages import Script
 from thinkrun.modules import Cascade
-from thinkrun.modules.programs.extraction import find_code
 
 pytestmark = needs_data
 
@@ -56,28 +56,38 @@ def test_bbh_accuracies_match(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("route", "at_least"), [("cot", 679), ("pot", 712)])
-def test_finance_reasoning_verdicts_agree(project, route, at_least):
-    """The publisher's margin of 0.2% also holds for whole numbers, and ours does not."""
+@pytest.mark.parametrize(
+    ("model", "published"),
+    [("deepseek-r1", (83.2, 85.3)), ("o3-mini-2025-01-31", (77.3, 84.0)), ("gpt-4o-2024-11-20", (65.6, 83.6))],
+)
+def test_finance_reasoning_gives_the_published_figures(project, model, published):
     problems = json.loads((DATA / "benchmarks/finance_reasoning/hard.json").read_text())
-    questions = {problem["question_id"]: f"{problem['context']}\n\n{problem['question']}" for problem in problems}
-    paths = sorted(RECORDED.glob(f"finance_reasoning/*_{route}.jsonl"))
-    records = [{**record, "model": path.stem} for path in paths for record in read_jsonl(path)]
-    replies = [record["output"] or "" for record in records]
-    if route == "pot":
-        replies = [python(f"{find_code(reply, 'solution') or ''}\nanswer = solution()") for reply in replies]
-    items = [
-        (questions[record["question_id"]], str(record["ground_truth"]), reply)
-        for record, reply in zip(records, replies, strict=True)
-    ]
-    rows = replay(project, items, f"strategy={route}", "dataset.tolerance=0.002", "sandbox.timeout=30")
-    differing = [
-        (record["model"], row["gold"], row["answer"], row["score"], row["failure"])
-        for record, row in zip(records, rows, strict=True)
-        if row["score"] != record["result"]["acc"]
-    ]
-    print(len(differing), "of", len(rows), "differ:", differing)
-    assert len(rows) - len(differing) >= at_least
+    recorded = {
+        route: {one["question_id"]: one for one in read_jsonl(RECORDED / f"finance_reasoning/{model}_{route}.jsonl")}
+        for route in ("cot", "pot")
+    }
+
+    def reply(request):
+        [asked] = (
+            one for one in problems if all(one[part].strip() in request.text for part in ("question", "context"))
+        )
+        return recorded["pot" if "Python program" in request.texts[0] else "cot"][asked["question_id"]]["output"] or ""
+
+    project.endpoint.reply = reply
+    project.run(
+        "-m", "strategy=cot,pot", "dataset=finance_reasoning", f"data_dir={DATA}/benchmarks", "sandbox.timeout=30"
+    )
+    rows = {route: project.rows(f"-{route}-") for route in recorded}
+    for (route, records), figure in zip(recorded.items(), published, strict=True):
+        differing = [row for name, row in rows[route].items() if row["score"] != records[name]["result"]["acc"]]
+        summary = project.summary(f"-{route}-")
+        print(model, route, f"{summary['score']:.1%}", summary["unsure"])
+        print([(row["id"], row["gold"], row["answer"], row["score"], row.get("unsure")) for row in differing])
+        assert (summary["n"], 100 * summary["score"]) == (238, pytest.approx(figure, abs=2))
+    ours = Counter((rows["cot"][name]["score"], rows["pot"][name]["score"]) for name in rows["cot"])
+    theirs = Counter(tuple(own[name]["result"]["acc"] for own in recorded.values()) for name in rows["cot"])
+    print("only text", ours[1, 0], "only code", ours[0, 1], f"oracle {1 - ours[0, 0] / 238:.1%}")
+    assert all(abs(ours[outcome] - theirs[outcome]) <= 0.02 * 238 for outcome in theirs)
 
 
 @pytest.mark.slow

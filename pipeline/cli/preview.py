@@ -1,0 +1,38 @@
+"""Show the first problems as the model will see them, their gold, and the grader's reading of it. It makes no call."""
+
+import argparse
+
+from .console import COMPLETE, say
+from .options import add_overrides, keys_from
+
+_TAG_CHARACTERS = 60
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_overrides(parser)
+    parser.add_argument("-n", type=int, default=3, metavar="N", help="problems to show for each cell (default 3)")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..text import one_line
+    from ..workflows.preview import preview
+    from .progress import showing_progress
+    from .steps import heading
+
+    with showing_progress():
+        cells = preview(keys_from(arguments, multirun=True), arguments.n)
+    for cell, problems in cells:
+        say(f"{cell.title}: {len(cell.by_position):,} instances of split={cell.settings.split}", "bold")
+        for number, shown in enumerate(problems):
+            instance = shown.instance
+            heading(f"instance {instance.id}")
+            # Instructions and examples are the same for each problem.
+            for role, text in shown.messages[-1 if number else 0 :]:
+                say(f"[{role}]", "dim")
+                say(text)
+            say(f"\ngold: {' or '.join(instance.golds)}", "bold")
+            say(f"graded as: {shown.reading}")
+            if tags := [f"{name}={one_line(value, _TAG_CHARACTERS)}" for name, value in instance.tags.items()]:
+                say(f"tags, not sent: {'; '.join(tags)}", "dim")
+        say("")
+    return COMPLETE

@@ -1,0 +1,1 @@
+"""From the rows of anyone's table to instances: the general reader."""

@@ -1,0 +1,50 @@
+"""Rows from the files that people keep tables in."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ...errors import InputError
+from .rows import MAX_FILE_MB, MAX_ROWS, Header, Row, bare_name, column_name, too_large
+from .text_files import READERS, text_rows
+
+__all__ = ["Row", "read_rows"]
+
+
+def read_rows(
+    path: Path,
+    required: Sequence[str],
+    max_mb: int = MAX_FILE_MB,
+    *,
+    likely: Iterable[str] = (),
+    sheet: str | None = None,
+) -> list[Row]:
+    """All rows that are not empty. The header is the row that has most of the `required` and `likely` columns."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check dataset.path; a relative path starts at {Path.cwd()}.")
+    if path.stat().st_size > max_mb << 20:
+        raise too_large(path, f"{max_mb} MB")
+    header = Header([column_name(name) for name in required], frozenset(map(bare_name, likely)))
+    filled = (row for row in _rows(path, header, max_mb, sheet) if any(row.cells.values()))
+    if not (rows := list(itertools.islice(filled, MAX_ROWS + 1))):
+        raise InputError(f"{path} has no rows of data.")
+    if len(rows) > MAX_ROWS:
+        raise too_large(path, f"{MAX_ROWS:,} rows")
+    header.check(path, list(dict.fromkeys(name for row in rows for name in row.values)))
+    return rows
+
+
+def _rows(path: Path, header: Header, max_mb: int, sheet: str | None) -> Iterator[Row]:
+    """A format's library is imported only for a file that needs it."""
+    kind = Path(path.name.lower().removesuffix(".gz")).suffix
+    if kind in READERS:
+        return text_rows(path, kind, header, max_mb)
+    if path.suffix.lower() in (".parquet", ".arrow"):
+        from .arrow import arrow_rows
+
+        return arrow_rows(path)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from .workbook import workbook_rows
+
+        return workbook_rows(path, header, sheet)
+    raise InputError(f"Cannot read {path}. Save it as .csv, .tsv, .json, .jsonl, .parquet or .xlsx.")

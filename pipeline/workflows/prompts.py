@@ -1,0 +1,24 @@
+"""Writing out a strategy's wording, to be edited."""
+
+from pathlib import Path
+
+from ..config.build import build_strategy
+from ..config.compose import Composer
+from ..config.keys import Keys
+from ..config.prompts import editable
+from ..errors import InputError
+
+
+def write_prompts(keys: Keys, path: Path | None) -> Path:
+    [config, *others] = Composer(keys).cells()
+    if others:
+        raise InputError("prompts takes one strategy. Give each key one value.")
+    name = str(config.choices["strategy"])
+    path, text = (path or Path(f"{name}-prompts.yaml")).expanduser(), editable(build_strategy(config), name)
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError("The file is YAML. Give --output a name that ends in .yaml.")
+    if path.exists() and path.read_bytes() != text.encode():
+        raise InputError(f"{path} exists, and may hold your edits. Remove it, or give --output another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
