@@ -67,7 +67,7 @@ def _difference(gold: str, answer: str, question: str, grader: GoldGrader) -> st
     items, others = (sorted(map(_words, read_items(text)[1])) for text in (gold, answer))
     if items[1:] and items == others:
         return "order"
-    if kind == "text":
+    if kind == "text" and not re.search(r"[$\\=^]", f"{gold} {given}"):
         return "form" if _one_holds_the_other(re.findall(r"\w+", wanted), re.findall(r"\w+", given)) else None
     # No rule compares mathematics with words, or evaluates it to a rounded decimal.
     return "form" if _WORD.search(f"{wanted} {given}") or (number and number.last_place) else None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine.summary import summarize
 from ..errors import Halt
+from ..grouping import grouped
 from ..models.ledger import Account
 from ..records import Price, Prices, Summary
 from ..store.stored import StoredRun
@@ -81,6 +82,10 @@ class Results:
         for run, own in settings.items():
             for key, value in own.items():
                 values.setdefault(key, set()).update([value, *["swept"] * (key in run.swept)])
+        for namesakes in grouped(settings.values(), lambda own: tuple(map(own.get, DIMENSIONS))).values():
+            # A key at its default is absent, and that may be all that sets a run apart.
+            for key in {key for own in namesakes for key in own if not all(key in other for other in namesakes)}:
+                values[key].add("absent")
         keys = [key for key in values if len(values[key]) > 1 and key not in DIMENSIONS]
         return {
             run: {key: own[key] for key in DIMENSIONS} | {key: _typed(own.get(key)) for key in keys}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,8 @@ def _rows(name: str, files: Sequence[Path], reading: Reading) -> tuple[list[Row]
     if files[1:] and sum(file.stat().st_size for file in files) > MAX_FILE_MB << 20:
         raise too_large(name, f"{MAX_FILE_MB} MB")
     named = [column.partition(".")[0] for columns in named_columns(reading).values() for column in columns]
-    by_file = {file: read_rows(file, [], likely=[*LIKELY, *named], sheet=reading.sheet) for file in files}
+    read = partial(read_rows, likely=[*LIKELY, *named], sheet=reading.sheet, corrections=reading.corrections)
+    by_file = {file: read(file, []) for file in files}
     rows = [row for own in by_file.values() for row in own]
     return rows, {row.place: file.parent for file, own in by_file.items() for row in own}
 

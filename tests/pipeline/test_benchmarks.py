@@ -1,11 +1,13 @@
 """Each public sample, as a benchmark and as a user's own file, against a model that is right and one that is wrong."""
 
+import os
 import shutil
 
 import pytest
 import yaml
 
 from tests.support import cells
+from tests.support.mirrors import mirror
 from tests.support.project import DATA, ROOT, needs_data
 from tests.support.samples import SAMPLES, Oracle
 
@@ -14,39 +16,43 @@ pytestmark = [needs_data, pytest.mark.slow]
 BENCHMARKS = [name for name in SAMPLES if (ROOT / f"conf/dataset/{name}.yaml").exists()]
 KEYS = {"bbeh": ["dataset.tasks=mini"], "math": ["dataset.sample=null"]}
 KEYS_AS_A_FILE = {"theoremqa": ["dataset.lists=whole"]}
-SIZES = {"aime25": 30, "comp_math": 256, "imo_answerbench": 399, "theoremqa": 747, "finance_reasoning": 238}
-
-
-def scored(project, *overrides):
-    project.run(*overrides)
-    summary, rows = project.summary(), project.rows()
-    shutil.rmtree(project.folder / "outputs")
-    return summary, rows
+SIZES = {"aime25": 30, "comp_math": 256, "imo_answerbench": 400, "theoremqa": 747, "finance_reasoning": 238}
 
 
 def check(project, name, *overrides):
-    oracle = Oracle(name)
-    project.endpoint.reply = oracle.rightly
-    right, rows = scored(project, *overrides, f"dataset.path={oracle.path}")
-    print(
-        name, right["n"], right["score"], [(r["id"], r["gold"], r["answer"]) for r in rows.values() if not r["score"]]
-    )
-    project.endpoint.reply = oracle.wrongly
-    wrong, rows = scored(project, *overrides, f"dataset.path={oracle.path}")
-    print(name, wrong["n"], wrong["score"], [(r["id"], r["gold"], r["answer"]) for r in rows.values() if r["score"]])
-    assert (right["score"] >= 0.99, wrong["score"] <= 0.01) == (True, True)
-    return right["n"]
+    """Of a large sample, only the first instances are run, unless WHOLE_SAMPLES is set."""
+    oracle, runs = Oracle(name), []
+    for reply, most in ((oracle.rightly, 400), (oracle.wrongly, 100)):
+        project.endpoint.reply = reply
+        project.run(*overrides, f"dataset.path={oracle.path}", *[f"limit={most}"] * ("WHOLE_SAMPLES" not in os.environ))
+        runs.append(list(project.rows().values()))
+        shutil.rmtree(project.folder / "outputs")
+    missed = [(row["id"], row["gold"], row["answer"]) for row in runs[0] if not row["score"]]
+    accepted = [(row["id"], row["gold"], row["answer"]) for row in runs[1] if row["score"]]
+    print(name, len(runs[0]), "instances; right but missed:", missed, "wrong but accepted:", accepted)
+    assert (len(missed) <= 0.01 * len(runs[0]), len(accepted) <= 0.01 * len(runs[1])) == (True, True)
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
 def test_a_benchmark(project, name):
-    n = check(project, name, f"dataset={name}", *KEYS.get(name, ()))
-    assert n == SIZES.get(name, n)
+    check(project, name, f"dataset={name}", *KEYS.get(name, ()))
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(("name", "size"), SIZES.items())
+def test_a_benchmark_downloads_from_its_pin(tmp_path, monkeypatch, name, size):
+    with mirror(tmp_path, monkeypatch, name) as served:
+        served.symlink_to(DATA / SAMPLES[name][0])
+        assert len(cells.cell(f"dataset={name}").instances) == size
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "imo_answerbench"])
 def test_the_same_as_ones_own_file(project, name):
     check(project, name, "dataset=file", *KEYS_AS_A_FILE.get(name, ()))
+
+
+def test_the_malformed_one_is_refused_as_ones_own_file(project):
+    path = DATA / SAMPLES["imo_answerbench"][0]
+    assert "row 37 has a stray quotation mark" in project.run("dataset=file", f"dataset.path={path}", status=2).err
 
 
 @pytest.mark.parametrize(

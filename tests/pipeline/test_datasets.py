@@ -2,16 +2,13 @@ import base64
 import io
 import math
 import re
-import threading
 from collections import Counter
-from contextlib import contextmanager
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import PIL.Image
 import pytest
 
 from tests.support import cells
+from tests.support.mirrors import mirror
 from tests.support.project import DATA, needs_data
 from thinkrun.modules import Problem
 from thinkrun.pipeline.errors import InputError
@@ -114,19 +111,6 @@ def test_aime_as_a_spreadsheet_saves_it_gains_no_second_answer(tmp_path):
 
 def math500():
     return cells.cell("dataset=math500").instances
-
-
-@contextmanager
-def mirror(folder, monkeypatch):
-    """Serves `folder` in place of GitHub, and yields where MATH-500 belongs in it."""
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("THINKRUN_DATA_MIRROR", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("THINKRUN_DATA_DIR", str(folder / "downloads"))
-        served = folder / cells.configs("dataset=math500")[0].settings.dataset["source"]
-        served.parent.mkdir(parents=True)
-        yield served
-        server.shutdown()
 
 
 @needs_data

@@ -13,12 +13,19 @@ def _rows(path):
     if path.suffix == ".parquet":
         return pyarrow.parquet.read_table(path).to_pylist()
     if path.suffix == ".csv":
-        with path.open(newline="", encoding="utf-8") as file:
-            return list(csv.DictReader(file))
+        with path.open(encoding="utf-8") as file:
+            return list(map(_mended, csv.DictReader(file)))
     if path.suffix == ".jsonl":
         return read_jsonl(path)
     document = json.loads(path.read_text())
     return document["examples"] if isinstance(document, dict) else document
+
+
+def _mended(row):
+    """One row of IMO-AnswerBench lacks a quotation mark, and one of AIME has a remark in its answer."""
+    if row.get("Problem ID") == "imo-bench-algebra-036":
+        row["Problem"], _, row["Short Answer"] = row["Problem"].rstrip('"').rpartition(",")
+    return row | {"Answer": row.get("Answer", "").partition(" or ")[0]}
 
 
 def _boxed(solution):

@@ -16,6 +16,7 @@ from .roles import SOLUTION, Roles
 _HASHES = re.compile(r"(?<!#)####[ \t]*([^#\s].*)\Z")
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ASKS_FOR_LIST = re.compile(r"\b(?:as|in|return|output|give|write)(?: \w+){0,2} (?:list|array)\b|^list\b", re.I)
+_WORDS_BETWEEN_BARS = re.compile(r"(?=.*[^\W\d]{3})[\w .,'&-]+(?:\|[\w .,'&-]+)+")
 _PROSE_WORDS = 12
 
 
@@ -40,7 +41,7 @@ class Golds:
     def of(self, row: Row, cell: Any, question: str) -> list[str]:
         """Of an open question: the gold, and any others that are accepted."""
         value = self._value(cell)
-        golds = self._of_list(row, cell, question) if isinstance(value, list) else [self._one(row, as_text(cell))]
+        golds = self._of_list(row, cell, question) if isinstance(value, list) else self._of_text(row, as_text(cell))
         others = structured(row.value(self._roles.alternatives)) if self._roles.alternatives else None
         others = others if isinstance(others, list) else as_text(others).split("|")
         return list(dict.fromkeys(filter(None, [*golds, *map(as_text, others)])))
@@ -68,14 +69,15 @@ class Golds:
             or re.search(r"\b(?:list|array)\b", self._reading.answer_format or "")
         )
         if meaning is None and not is_plainly_whole:
-            raise InputError(
-                f"{row.place} has the answer {as_text(items)[:60]}, which is ambiguous. Add dataset.lists=whole if a "
-                "list is one answer, or dataset.lists=any if any of its items is right."
-            )
+            raise _one_or_several(row, as_text(items))
         return [as_text(cell)]
 
-    def _one(self, row: Row, text: str) -> str:
-        return as_meant(self._extracted(row, self._filled(row, text)), row, self._reading.decimal)
+    def _of_text(self, row: Row, text: str) -> list[str]:
+        gold, meaning = self._extracted(row, self._filled(row, text)), self._reading.lists
+        if meaning is None and (_WORDS_BETWEEN_BARS.fullmatch(gold) or (self._is_plural and re.search("[|;]", gold))):
+            raise _one_or_several(row, gold)
+        golds = gold.split("|" if "|" in gold else ";") if meaning == "any" else [gold]
+        return [as_meant(one.strip(), row, self._reading.decimal) for one in golds]
 
     def _filled(self, row: Row, text: str) -> str:
         trusted(row, self._roles.answer)
@@ -105,6 +107,13 @@ class Golds:
                 "another column with dataset.columns.answer, or add dataset.extract=whole if all of it is the answer."
             )
         return found
+
+
+def _one_or_several(row: Row, gold: str) -> InputError:
+    return InputError(
+        f"{row.place} has the answer {gold[:60]}, which is ambiguous. Add dataset.lists=whole if a list is one answer, "
+        "or dataset.lists=any if any of its items is right."
+    )
 
 
 def _marked(text: str) -> str | None:

@@ -12,7 +12,7 @@ from ..tables.rows import Row, as_text, structured
 from .cells import trusted
 
 LETTERS = string.ascii_uppercase
-_MARK = re.compile(r"(?:\(([A-Za-z])\)|([A-Za-z]) ?\)|([A-Za-z])[.:](?=\s))\s*")
+_MARK = re.compile(r"(?:\(([A-Za-z])\)|([A-Za-z])(?: ?\)|[.:]))\s*")
 _OF_THE_OTHERS = re.compile(r"\b(?:none|all|both|neither|any|either) of (?:the above|these|them|the other)", re.I)
 _NAMES_LETTERS = re.compile(r"(?<![\w'])\(?[A-E]\)? ?(?:,|and|or|nor|&) \(?[A-E]\)?(?![\w'])")
 

@@ -27,7 +27,12 @@ class Columns(Checked):
 
 
 class Reading(Checked):
-    """With `is_copy`, the file stands for a benchmark's own, and may lack its ids and tags."""
+    """Two are for benchmarks only.
+
+    Attributes:
+        corrections: Texts to replace in a published file that is not well formed.
+        is_copy: Whether the file stands for the published one, and so may lack its ids and tags.
+    """
 
     columns: Columns = Columns()
     template: str | None = None
@@ -44,6 +49,7 @@ class Reading(Checked):
     sheet: str | None = None
     subset: str | None = None
     split: str | None = None
+    corrections: tuple[tuple[str, str], ...] = ()
     is_copy: bool = False
 
     @field_validator("columns", mode="before")

@@ -8,24 +8,24 @@ from typing import Any
 
 from ...errors import InputError
 from ...text import natural
-from ..tables.rows import Row, bare_name, column_name, missing_column
+from ..tables.rows import Row, bare_name, column_name, missing_column, structured
 from .chat import messages_in
 from .reading import Reading
 
 # Of several that a file has, the first counts.
-QUESTION = """question.stem question problem question_text problem_text problem_statement instruction prompt input
-    query messages conversations conversation sentence goal task_description""".split()
+QUESTION = """question.stem question problem question_text question_stem problem_text problem_statement instruction
+    prompt input query messages conversations conversation sentence goal content ctx""".split()
 # Names on one line are equally likely, so a file whose columns of those names disagree must say which it means.
 ANSWER = [
     ["answer"],
     """final_answer expected_answer short_answer correct_answer gold_answer reference_answer ground_truth gold target
-    answer_key answer_letter correct_option ideal expected expected_output gt gt_answer ans""".split(),
+    answer_key answer_letter correct_option ideal expected expected_output golden gt gt_answer ans""".split(),
     "answers.text answers golden_answers gold_answers correct_answers accepted_answers acceptable_answers".split(),
     ["answer_idx", "answer_index", "cop", "target_scores"],
     ["correct", "label"],
     ["solution", "output", "reference", "completion"],
 ]
-CONTEXT = "context passage article story narrative paragraph document background body".split()
+CONTEXT = "context passage article story narrative paragraph document background body pre_text table post_text".split()
 OPTIONS = "options choices answer_choices answer_options endings candidates target_scores".split()
 ALTERNATIVES = "aliases answer_aliases alternative_answers other_answers accepted_answers acceptable_answers".split()
 SOLUTION = "solution rationale explanation reasoning worked_solution reference_solution cot".split()
@@ -33,6 +33,7 @@ LIKELY = frozenset([*QUESTION, *(name for names in ANSWER for name in names)])
 
 _ONE_OPTION = re.compile(r"(option|choice|opt|op|answer|ans|sol|ending|)([a-z]|\d{1,2})")
 _ONE_WRONG = re.compile(r"(?:incorrect|wrong|distractor)s?(?:answers?|options?)?\d*")
+_NO_HEADER = "If that is its first question, put a row of names above it."
 _SAMPLED_ROWS, _MAX_DEPTH = 200, 3
 _SPLITS = dict.fromkeys(("calibration", "train", "training"), "calibration") | {"test": "test"}
 _HELD_OUT = ("dev", "val", "valid", "validation", "eval")
@@ -110,10 +111,10 @@ def find_roles(table: Table, reading: Reading) -> Roles:
 
     question = one("question", _questions(table))
     if not (question or reading.template):
-        raise missing_column(table.name, 'column "question"', table.columns, _name_it("question"))
+        raise missing_column(table.name, 'column "question"', table.columns, f"{_name_it('question')} {_NO_HEADER}")
     beside = [f"{question.rpartition('.')[0]}.{name}" for name in (*OPTIONS, *CONTEXT)]
     options = table.usual([*OPTIONS, *beside[: len(OPTIONS)]])[:1] or _option_columns(table)
-    wrong = several("wrong", [] if options else [c for c in table.header if _ONE_WRONG.fullmatch(bare_name(c))])
+    wrong = several("wrong", [] if options else _wrong_columns(table))
     answer = "".join(named.get("answer", ())) or _answer(table, question, taken)
     options = several("options", [] if wrong else options)
     taken.add(answer)
@@ -159,6 +160,8 @@ def _answer(table: Table, question: str, taken: set[str]) -> str:
             return found[0]
     if question and (chat := messages_in(table.rows[0].value(question))) and chat[-1].role == "assistant":
         return ""
+    if "answer" in table.header:
+        return "answer"
     raise missing_column(table.name, 'column "answer"', table.columns, _name_it("answer"))
 
 
@@ -176,6 +179,12 @@ def _option_columns(table: Table) -> list[str]:
         if len(marks) >= 2 and not is_doubtful and any(marks == list(start[: len(marks)]) for start in starts):
             return [columns[mark] for mark in marks]
     return []
+
+
+def _wrong_columns(table: Table) -> list[str]:
+    """Several columns, or one of lists."""
+    found = [column for column in table.header if _ONE_WRONG.fullmatch(bare_name(column))]
+    return found if found[1:] or all(isinstance(structured(table.rows[0].value(c)), list) for c in found) else []
 
 
 def _meanings(table: Table, column: str) -> dict[str, str | None]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from .rows import MAX_FILE_MB, MAX_ROWS, Header, Row, bare_name, column_name, too_large
-from .text_files import READERS, text_rows
+from .text_files import READERS, Corrections, text_rows
 
 __all__ = ["Row", "read_rows"]
 
@@ -18,6 +18,7 @@ def read_rows(
     *,
     likely: Iterable[str] = (),
     sheet: str | None = None,
+    corrections: Corrections = (),
 ) -> list[Row]:
     """All rows that are not empty. The header is the row that has most of the `required` and `likely` columns."""
     if not path.is_file():
@@ -25,7 +26,7 @@ def read_rows(
     if path.stat().st_size > max_mb << 20:
         raise too_large(path, f"{max_mb} MB")
     header = Header([column_name(name) for name in required], frozenset(map(bare_name, likely)))
-    filled = (row for row in _rows(path, header, max_mb, sheet) if any(row.cells.values()))
+    filled = (row for row in _rows(path, header, max_mb, sheet, corrections) if any(row.cells.values()))
     if not (rows := list(itertools.islice(filled, MAX_ROWS + 1))):
         raise InputError(f"{path} has no rows of data.")
     if len(rows) > MAX_ROWS:
@@ -34,11 +35,11 @@ def read_rows(
     return rows
 
 
-def _rows(path: Path, header: Header, max_mb: int, sheet: str | None) -> Iterator[Row]:
+def _rows(path: Path, header: Header, max_mb: int, sheet: str | None, corrections: Corrections) -> Iterator[Row]:
     """A format's library is imported only for a file that needs it."""
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
     if kind in READERS:
-        return text_rows(path, kind, header, max_mb)
+        return text_rows(path, kind, header, max_mb, corrections)
     if path.suffix.lower() in (".parquet", ".arrow"):
         from .arrow import arrow_rows
 

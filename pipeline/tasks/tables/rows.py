@@ -136,7 +136,8 @@ def structured(value: Any) -> Any:
         return value
     with suppress(ValueError, RecursionError):
         return DECODER.decode(text)
-    # Python would join strings that have no comma between them.
+    # numpy puts no comma between items.
+    text = text.replace("}\n {", "}, {")
     text = f"[{','.join(re.findall(_QUOTED, text))}]" if _NUMPY_ARRAY.fullmatch(text) else text
     match parse(text):
         case ast.Module(body=[ast.Expr(value=ast.List() | ast.Dict() as literal)]):

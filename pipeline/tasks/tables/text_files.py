@@ -7,18 +7,20 @@ import itertools
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
 from .rows import DECODER, MAX_FILE_MB, MAX_TITLE_ROWS, Header, Row, check_unrepeated, column_name, too_large
 
+Corrections = Sequence[tuple[str, str]]
+
 _DELIMITERS = ",;\t|"
 _NOT_SPACE = re.compile(r"\S")
 
 
-def text_rows(path: Path, kind: str, header: Header, max_mb: int) -> Iterator[Row]:
+def text_rows(path: Path, kind: str, header: Header, max_mb: int, corrections: Corrections) -> Iterator[Row]:
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             text = file.read((max_mb << 20) + 1)
@@ -28,6 +30,8 @@ def text_rows(path: Path, kind: str, header: Header, max_mb: int) -> Iterator[Ro
         raise InputError(f"{path} is not a whole gzip file. Get it again.") from error
     if len(text) > max_mb << 20:
         raise too_large(path, f"{max_mb} MB when unpacked")
+    for wrong, right in corrections:
+        text = text.replace(wrong, right)
     return READERS[kind](path, text, header) if text.strip() else iter(())
 
 
@@ -106,7 +110,7 @@ def _records(path: Path, text: str, wanted: Header) -> Iterator[tuple[str, Any]]
 def _unwrapped(document: dict[str, Any], wanted: Header) -> Any:
     """The rows, if the object only holds them: in a list, or each under its id."""
     lists = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(lists) == 1 and wanted.merit(lists[0][0]) >= wanted.merit(document):
+    if len(lists) == 1 and not _is_message(lists[0][0]) and wanted.merit(lists[0][0]) >= wanted.merit(document):
         return lists[0]
     if document and all(isinstance(row, dict) and any(wanted.merit(row)) for row in document.values()):
         return document if any(wanted.merit(document)) else [{"id": name, **row} for name, row in document.items()]
@@ -117,8 +121,12 @@ def _holds_columns(document: Any) -> bool:
     columns = list(document.values()) if isinstance(document, dict) else []
     if not columns or not all(isinstance(column, list | dict) for column in columns):
         return False
-    is_chat = any(isinstance(item, dict) and "role" in item for column in columns for item in column)
+    is_chat = any(_is_message(item) for column in columns for item in column)
     return not is_chat and len({(type(column), len(column)) for column in columns}) == 1
+
+
+def _is_message(item: Any) -> bool:
+    return isinstance(item, dict) and any(item.keys() >= keys for keys in ({"role", "content"}, {"from", "value"}))
 
 
 def _either(path: Path, text: str, wanted: Header) -> Iterator[Row]:
