@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas
 from support.endpoint import Endpoint
 
 from thinkrun.pipeline import sweep
@@ -41,5 +42,9 @@ with Endpoint(reply) as endpoint:
     assert '".[minigrid]"' in thinkrun("run", *model, "dataset=minigrid_unlock", status=2)
     assert '".[dask]"' in thinkrun("run", *model, "runner=dask", "runner.address=tcp://127.0.0.1:1", status=2)
     assert '".[launchers]"' in thinkrun("run", "-m", *model, "hydra/launcher=joblib", status=2)
+    assert '".[gym]"' in thinkrun("run", *model, "dataset=reasoning_gym", status=2)
+    assert '".[hub]"' in thinkrun("run", *model, "dataset=file", "dataset.path=mine", status=2)
+    pandas.read_csv("mine.csv", sep=";").to_excel("mine.xlsx")
+    assert "gold: 1" in thinkrun("preview", "dataset=file", "dataset.path=mine.xlsx")
     assert "holds no file" in thinkrun("run", "dataset=grasp", "dataset.path=.", "strategy=greedy", status=2)
 print("The installed package works.")

@@ -18,7 +18,7 @@ from .plots import draw_plots
 from .pooling import Panel, panels_of
 from .scores import score_cells, score_tables
 
-_INSTANCE_COLUMNS = "id group score answer gold failure program_quality calls input_tokens output_tokens".split()
+_INSTANCE_COLUMNS = "id group score answer gold failure unsure program_quality calls input_tokens output_tokens".split()
 _TRACE_KEYS = {"id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps"}
 _OVER_TASKS = "Only strategies that have every task. The normalized score is the mean percentage of each task's best."
 _OVER_MODELS = "By normalized score. In the average rank, a strategy that a model did not run comes last."

@@ -81,6 +81,10 @@ def instances_in(name: str, files: Files, reading: Reading) -> list[Instance]:
     instances = [question.instance for question in questions]
     if reader.roles.options and len(instances) >= _ALWAYS_FIRST and len({one.gold for one in instances}) == 1:
         warn(f"In {name}, the right option is always {instances[0].gold}. Add dataset.shuffle=true.")
+    splits = {one.tags.get("split", "").casefold() for one in instances}
+    if splits > {"train", "test"} and not (reader.roles.split or reading.calibration or reading.columns.split is False):
+        others = ", ".join(sorted(repr(value[:20]) for value in splits - {"train", "test"})[:5])
+        warn(f'The column "split" of {name} also has {others}, so it is only a tag, and does not give the splits.')
     return _without_leaks(instances, is_second_file=bool(reading.calibration))
 
 

@@ -76,7 +76,8 @@ def check_models(rosters: Iterable[Roster], settings: Settings) -> None:
 
 def _has_been_run(model: ModelSettings, output_dir: Path) -> bool:
     runs = filter(None, map(StoredRun.if_any, output_dir.glob("runs/*")))
-    in_stages = (value for run in runs for key, value in run.params.items() if key.startswith("stages."))
+    params = (param for run in runs for param in run.params.items())
+    in_stages = (value for key, value in params if key.startswith(("stages.", "dataset.judge")))
     return any(output_dir.glob(f"runs/{as_file_name(model.label)}-*")) or model.label in in_stages
 
 

@@ -69,3 +69,24 @@ def test_the_recipes_for_azure_stages_and_headers(project, monkeypatch):
         {"effort": "medium"},
     )
     assert (sent.headers["authorization"], sent.headers["api-key"]) == ("Bearer the-key", "another")
+
+
+@pytest.mark.slow
+def test_the_commands_for_own_data_and_prompts(project):
+    rows = [{"premise": f"P{n}", "hypothesis": "H", "question": f"Q{n}", "answer": str(n)} for n in range(10)]
+    project.questions(rows, "nli.jsonl")
+    project.questions([row | {"question": f"Solved {n}"} for n, row in enumerate(rows)], "train.jsonl")
+    for name in ("gsm8k", "math500"):
+        (project.folder / name).mkdir()
+        tagged = [
+            {"problem": "Q", "answer": "1", "level": n, "subject": s} for n in (4, 5) for s in ("Geometry", "Sums")
+        ]
+        project.questions(tagged, f"{name}/test.jsonl")
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("data.md", "prompts.md"))
+    (project.folder / "mine.csv").write_text(re.search(r"```csv\n(.*?)```", pages, re.DOTALL)[1])
+    commands = [line for line in re.findall(r"(?m)^thinkrun .*", pages) if not re.search("COMMIT|KEY|optimize", line)]
+    for name, *keys in (shlex.split(line, comments=True)[1:] for line in commands):
+        result = project.command("preview" if name == "run" else name, *keys, "data_dir=.")
+        assert result.status == 0, result.err
+    (project.folder / "short.yaml").write_text(re.search(r"```yaml\n(.*?)```", pages, re.DOTALL)[1])
+    assert (len(commands), project.command("preview", "strategy=iipc", "prompts.path=short.yaml").status) == (8, 0)

@@ -202,13 +202,14 @@ def test_where_keeps_ids_and_passes_over_rows_that_cannot_be_read(read):
     assert [one.id for one in read(*rows, where={"m.level": "!1", "id": "!4"})] == ["1", "3"]
 
 
-def test_a_column_or_a_second_file_gives_the_split_and_never_shares_a_question(read, tmp_path):
+def test_a_column_or_a_second_file_gives_the_split_and_never_shares_a_question(read, tmp_path, caplog):
     rows = [
         {"question": text, "answer": 1, "split": split}
         for text, split in zip("PQQ", ("Train", "dev", "test"), strict=True)
     ]
     assert [one.split for one in read(*rows)] == ["calibration", "test", "test"]
     assert read(rows[2])[0].split is None
+    assert ({one.split for one in read(*rows, rows[2] | {"split": "tset"})}, "'tset'" in caplog.text) == ({None}, True)
     read(*rows[:2], name="train.jsonl")
     both = read(rows[2], calibration=str(tmp_path / "train.jsonl"))
     assert [(one.id, one.problem.text, one.split) for one in both] == [
@@ -221,6 +222,7 @@ def test_a_column_or_a_second_file_gives_the_split_and_never_shares_a_question(r
     ("extra", "keys", "is_named"),
     [
         ({"hypothesis": "It rains"}, {}, True),
+        ({"meta": {"passage": "Noon", "year": 1999}}, {}, True),
         ({"picks": ["red", "blue"]}, {}, True),
         ({"dossier": STEPS * 2}, {}, True),
         ({"context": "Noon"}, {"template": "{question}"}, True),
@@ -231,7 +233,7 @@ def test_a_column_or_a_second_file_gives_the_split_and_never_shares_a_question(r
 )
 def test_a_column_that_looks_like_part_of_the_question_but_is_not_sent_is_named(read, caplog, extra, keys, is_named):
     read({"question": "Q", "answer": 1} | extra, **keys)
-    assert (f"not shown '{next(iter(extra))}'" in caplog.text) == is_named
+    assert (f"not shown '{next(iter(extra))}" in caplog.text) == is_named
 
 
 @pytest.mark.slow

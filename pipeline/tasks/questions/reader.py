@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...records import Instance
 from ..images import image_in
 from ..selection import kept_where
-from ..tables.rows import Row, as_text, column_name, missing_column
+from ..tables.rows import Row, as_text, bare_name, column_name, missing_column
 from .cells import trusted
 from .chat import messages_in, question_and_reply
 from .golds import Golds
@@ -59,6 +59,7 @@ class Reader:
         self._splits = splits_in(table, self.roles.split) if self.roles.split and not held_out else {}
         self._template = Template(reading.template, table, self.roles) if reading.template else None
         self._tag_columns = self._find_tags()
+        self._by_bare_name = {bare_name(column): column for column in self.table.header}
 
     def _has_false_options(self) -> bool:
         """Columns named a and b may be a problem's own numbers."""
@@ -116,7 +117,7 @@ class Reader:
         number, row = numbered
         if name == "id":
             return row.text(self.roles.id) if self.roles.id else str(number)
-        column = self._tag_columns.get(name, name)
+        column = self._tag_columns.get(name) or self._by_bare_name.get(bare_name(name), name)
         return None if row.value(column) is None and column not in row.values else row.text(column)
 
     def _text(self, draft: _Draft, listed: str) -> str:
@@ -137,8 +138,9 @@ class Reader:
         # Two options with one text are both right.
         alike = [n for n in in_order if n not in right and options.texts[n] in {options.texts[m] for m in right}]
         golds = [", ".join(sorted(letters[n] for n in right))] if needs_all else [letters[n] for n in right + alike]
-        text = bare if is_listed else self._text(draft, options.listed(order))
-        instance = self._instance(draft, text, golds[0], _SEVERAL if needs_all else _ONE)
+        # A question that lists its own options is sent as it stands.
+        text, form = (bare, "") if is_listed else (self._text(draft, options.listed(order)), _ONE)
+        instance = self._instance(draft, text, golds[0], _SEVERAL if needs_all else form)
         # No shuffle moves a question to another split.
         group = Problem(bare if is_listed else self._text(draft, options.listed(in_order)), "", instance.problem.images)
         return replace(instance, alternatives=tuple(golds[1:]), group=None if is_listed else group.key)
@@ -181,7 +183,9 @@ class Reader:
 
     def unsent(self, questions: Sequence[Question]) -> list[str]:
         """A column that the user has named as a tag is known not to be sent."""
-        columns = [] if self._reading.tags is not None else list(self._tag_columns)
+        tags = () if self._reading.tags is not None else tuple(f"{column}." for column in self._tag_columns)
+        parents = {column.rpartition(".")[0] for column in self.table.columns}
+        columns = [column for column in self.table.columns if f"{column}.".startswith(tags) and column not in parents]
         if self._template:
             columns = [
                 c for c in (self.roles.question, *self.roles.context, *columns) if c not in self._template.columns

@@ -140,9 +140,9 @@ def _name_it(role: str) -> str:
 
 
 def _questions(table: Table) -> list[str]:
-    """A field within another column comes last, but for one that the column itself would only wrap."""
+    """A field within another column comes after the columns, and one that holds fields comes last."""
     found = [*table.usual(QUESTION), *table.usual(QUESTION, nested=True)]
-    return [name for name in found if not any(isinstance(row.value(name), dict) for row in table.rows[:_SAMPLED_ROWS])]
+    return sorted(found, key=lambda name: any(isinstance(row.value(name), dict) for row in table.rows[:_SAMPLED_ROWS]))
 
 
 def _answer(table: Table, question: str, taken: set[str]) -> str:

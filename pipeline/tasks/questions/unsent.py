@@ -24,7 +24,7 @@ def unsent_columns(columns: Iterable[str], shown: Sequence[tuple[Row, str]]) -> 
         missing = [(value, cell) for value, cell, text in values if not _is_within(structured(value), text)]
         if not missing or 2 * len(missing) < len(values):
             continue
-        is_named_so = name.rstrip("0123456789") in _OF_A_QUESTION or len(name) == 1 or "option" in name
+        is_named_so = name.rstrip("0123456789") in _OF_A_QUESTION or name in ("a", "b") or "option" in name
         if is_named_so or (not _ASIDE.search(name) and _is_substantial(missing, name, sample)):
             yield column
 
