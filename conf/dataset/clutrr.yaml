@@ -8,6 +8,6 @@ sha256: 28810419d20ce4f492c9a97964e83b01db6838ee20679ff21b2812b3e8ec927f
 path: ${in_data_dir:clutrr}
 extract: hashes
 answer_format: the one word for the relation, such as niece or father-in-law
-tags: {level: k}
+tags: [k as level]
 first_id: 0
 grader: text

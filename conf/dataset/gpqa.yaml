@@ -12,5 +12,5 @@ columns:
   id: Record ID
 extract: whole
 lists: whole
-tags: {subject: High-level domain}
+tags: [High-level domain as subject]
 grader: choice

@@ -9,5 +9,5 @@ path: ${in_data_dir:imo_answerbench}
 columns: {id: Problem ID}
 corrections:
   - ["\n,\"$Y(x)=A", "\n\",\"$Y(x)=A"] # the question of algebra-036 lacks its closing quotation mark
-tags: {subject: Category}
+tags: [Category as subject]
 grader: math

@@ -7,5 +7,5 @@ revision: b189ec765aa7ed75c8acfea42df31fdae71f97be
 path: ${in_data_dir:mmlu_pro}
 columns: {id: question_id}
 answer_is: letter
-tags: {subject: category}
+tags: [category as subject]
 grader: choice

@@ -7,5 +7,5 @@ source: QwenLM/Qwen2.5-Math/a45202bd16f1ec06f433442dc1152d0074773465/evaluation/
 sha256: bb8c1e38a16ea9eacb77530315a674d883f267fbff79183effc53681b4fcc416
 path: ${in_data_dir:olympiadbench}
 lists: any
-tags: {subject: subfield, kind: answer_type}
+tags: [subfield as subject, answer_type as kind]
 grader: math

@@ -10,5 +10,6 @@ columns: {answer_format: Answer_type}
 where:
   picture: ""
 lists: whole
-tags: {subject: field, kind: Answer_type}
+tags: [field as subject, Answer_type as kind]
+grader: theoremqa
 tolerance: 0.04 # as in its authors' grader

@@ -106,7 +106,9 @@ def same_math(gold: str, answer: str, question: str = "", tolerance: float = 0.0
 def within_margin(gold: str, answer: str, question: str, margin: float) -> bool:
     """Whether a number, or each of a list in turn, is within this share of the gold's, whole or not."""
     pairs = [(read_number(gold), read_number(answer))]
-    if pairs[0][0] is None and len(wanted := read_items(gold)[1]) == len(given := read_items(answer)[1]):
+    (brackets, wanted), (given_brackets, given) = read_items(gold), read_items(answer)
+    is_other_interval = brackets != given_brackets and asks_for_interval(question)
+    if pairs[0][0] is None and len(wanted) == len(given) and not is_other_interval:
         pairs = [(read_number(one), read_number(other)) for one, other in zip(wanted, given, strict=True)]
     return all(one and other and same_quantity(one, other, question, margin, whole_too=True) for one, other in pairs)
 

@@ -42,11 +42,15 @@ class GoldGrader(Grader):
         if kind == "choice":
             return f"the option {' and '.join(read_choices(gold, question)) or gold}, by letter or by text"
         if kind in ("number", "math") and number and "=" not in gold:
-            share = max(self.margin, self.tolerance * (number.value.denominator > 1))
+            share = self.margin_for(gold)
             value = number.value if number.last_place is None else f"{float(number.value):.15g}"
             return f"the number {value}{'%' * number.percent}, " + (f"within {share * 100:g}%" if share else "exactly")
         words = as_plain_words(gold)
         return f"the mathematics {words}, in any equal form" if kind == "math" else f'the text "{words}", in any case'
+
+    def margin_for(self, gold: str) -> float:
+        number = read_number(gold)
+        return max(self.margin, self.tolerance if number and number.value.denominator > 1 else 0)
 
     def same(self, gold: str, answer: str, question: str) -> bool:
         raise NotImplementedError

@@ -4,6 +4,7 @@ from ..errors import InputError
 from .answers import AutoGrader, ChoiceGrader, GoldGrader, MathGrader, NumberGrader, TextGrader
 from .bbeh import BBEHGrader
 from .grade import Grader
+from .theoremqa import TheoremQAGrader
 
 _BY_GOLD: dict[str, type[GoldGrader]] = {
     "auto": AutoGrader,
@@ -12,6 +13,7 @@ _BY_GOLD: dict[str, type[GoldGrader]] = {
     "choice": ChoiceGrader,
     "text": TextGrader,
     "bbeh": BBEHGrader,
+    "theoremqa": TheoremQAGrader,
 }
 
 

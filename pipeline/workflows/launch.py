@@ -12,6 +12,7 @@ from ..engine.events import Observer, watchers
 from ..engine.parts import uses_model
 from ..engine.run import Run
 from ..engine.scheduler import Scheduler, within_open_files
+from ..engine.settings import JUDGE
 from ..engine.worker import describe
 from ..errors import Halt
 from ..models.ledger import Cap
@@ -98,7 +99,7 @@ def run_here(cells: Sequence[Cell], cap: Cap | None, view: View | None, pilot: i
 
 def outcome_of(cell: Cell, summary: Summary, problem: Halt | None) -> Outcome:
     run = StoredRun(cell.folder, summary, True, cell.swept)
-    stages = {f"stages.{stage}": own.label for stage, own in cell.roster.stages.items()}
+    stages = {"judge" if stage == JUDGE else f"stages.{stage}": own.label for stage, own in cell.roster.stages.items()}
     return Outcome(
         cell.title, (cell.swept or cell.id.labels) | (stages | cell.swept), run, problem, list(advice(cell, summary))
     )

@@ -78,6 +78,12 @@ def test_a_margin_holds_for_whole_numbers_too(gold, right, wrong):
     assert [grader.grade(answer, instance).score for answer in right + wrong] == [1] * len(right) + [0] * len(wrong)
 
 
+def test_theoremqas_tolerance_holds_for_what_is_written_as_a_decimal():
+    cases = [("1.0", "0.9999"), ("[0.333, 2.0]", "[1/3, 2.01]"), ("100", "101"), ("1.0", "1.05")]
+    grade = grader_named("theoremqa", 0.04).grade
+    assert [grade(answer, Instance("1", Problem("Q"), gold)).score for gold, answer in cases] == [1, 1, 0, 0]
+
+
 def test_gold_that_the_grader_cannot_read_is_refused(project):
     assert "not a number" in project.run(*project.questions([("Q", "many")]), "dataset.grader=number", status=2).err
 

@@ -8,6 +8,7 @@ import pandas
 import pytest
 
 from thinkrun.pipeline.errors import InputError
+from thinkrun.pipeline.grading.named import grader_named
 from thinkrun.pipeline.tasks.own_file import own_file
 from thinkrun.pipeline.tasks.selection import split_of
 
@@ -37,6 +38,7 @@ SHAPES = [
     (SKY | {"answer": ["C", "A"]}, LISTED, "A, C"),
     (SKY | {"answer": "AC"}, LISTED, "A, C"),
     (SKY | {"answer": "A and C"}, LISTED, "A, C"),
+    (SKY | {"answer": "CAB"}, LISTED, "C, A, B"),
     (SKY | {"answer": [0, 2]}, LISTED, "A, C"),
     (SKY | {"answer": ["red", "blue"]}, LISTED, "A, C"),
     (SKY | {"answer": [0, 0, 1]}, LISTED, "C"),
@@ -174,6 +176,13 @@ def test_any_options_keep_their_gold_and_their_split_under_a_shuffle(read):
             assert {listed[letter] for letter in instance.gold.split(", ")} == {
                 row["options"][n] for n in row["answer"]
             }
+
+
+def test_order_counts_in_a_ranking_of_options_and_not_in_a_choice_of_several(read):
+    ranking, choice = read(SKY | {"answer": "CAB"}, SKY | {"question": "Which sort first?", "answer": "AC"})
+    grade = grader_named("auto", None).grade
+    assert [grade(answer, ranking).score for answer in ("C, A, B", "A, B, C")] == [1, 0]
+    assert [grade(answer, choice).score for answer in ("C and A", "A")] == [1, 0]
 
 
 def test_options_that_speak_of_others_stay_in_place(read):

@@ -38,7 +38,7 @@ class Key:
         for items in (self.items, *([] if self.items[1:] else _parts(self.items[0], kind))):
             places = [_READERS[kind](item, self.options) for item in items]
             if places and None not in places and len(set(places)) == len(places):
-                return sorted(place for place in places if place is not None)
+                return [place for place in places if place is not None]
         return None
 
 

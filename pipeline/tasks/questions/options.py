@@ -109,5 +109,8 @@ def _split(text: str) -> list[str]:
             break
         starts.append(found.start())
     if starts[1:] and starts[0] == 0:
-        return [text[start:end].strip(" \n\t,;|") for start, end in zip(starts, [*starts[1:], None], strict=True)]
+        return [
+            text[start:end].strip(" \n\t,;|").removesuffix("\\\\")
+            for start, end in zip(starts, [*starts[1:], None], strict=True)
+        ]
     return [part.strip() for part in re.split(r"\n+" if "\n" in text else r"\|", text)]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from thinkrun.modules import Problem
+from thinkrun.modules.answers.sequences import asks_for_order
 
 from ...errors import InputError
 from ...records import Instance
@@ -24,7 +25,9 @@ from .unsent import unsent_columns
 
 MAX_QUESTION_CHARACTERS = 2_000_000
 _SAMPLED_ROWS = 50
-_ONE, _SEVERAL = "the letter of the right option", "the letters of all the right options, which may be one or more"
+_ONE = "the letter of the right option"
+_SEVERAL = "the letters of all the right options, which may be one or more, in any order"
+_RANKED = "the letters of the options, in that order"
 
 
 @dataclass(frozen=True)
@@ -77,16 +80,18 @@ class Reader:
         golds = Golds([draft.row for draft in drafts], [draft.gold for draft in drafts], self.roles, self._reading)
         keys = [Key(one.row.place, golds.items(one.row, one.gold), one.options) for one in drafts if one.options]
         right = dict(zip((key.place for key in keys), right_options(keys, self._reading.answer_is), strict=True))
-        needs_all = self._reading.lists != "any" and any(places[1:] for places in right.values())
+        ranked = {one.row.place for one in drafts if one.options and _is_ranking(one, right[one.row.place])}
+        several = self._reading.lists != "any" and any(right[place][1:] for place in right.keys() - ranked)
         questions = []
         for draft in drafts:
             if draft.options:
-                instance = self._with_options(draft, draft.options, right[draft.row.place], needs_all)
+                form = _RANKED if draft.row.place in ranked else _SEVERAL if several else _ONE
+                instance = self._with_options(draft, draft.options, right[draft.row.place], form)
             else:
                 gold, *others = golds.of(draft.row, draft.gold, draft.stem)
                 instance = replace(self._instance(draft, self._text(draft, ""), gold), alternatives=tuple(others))
                 if self.roles.wrong:
-                    instance = self._with_options(draft, with_wrong(draft.row, gold, self.roles.wrong), [0], False)
+                    instance = self._with_options(draft, with_wrong(draft.row, gold, self.roles.wrong), [0], _ONE)
             passages = (as_passage(draft.row.value(column)) for column in self.roles.context)
             parts = [draft.stem or instance.problem.text, *passages, *(draft.options.texts if draft.options else ())]
             questions.append(Question(instance, draft.row, list(filter(None, parts)), *self._worked(draft, instance)))
@@ -127,7 +132,7 @@ class Reader:
             return _joined(template.fill(draft.row, parts), "" if "options" in template.parts else listed)
         return _joined(*(passage for passage in passages if passage not in draft.stem), draft.stem, listed)
 
-    def _with_options(self, draft: _Draft, options: Options, right: list[int], needs_all: bool) -> Instance:
+    def _with_options(self, draft: _Draft, options: Options, right: list[int], form: str) -> Instance:
         seed, bare, in_order = self._reading.shuffle_seed, self._text(draft, ""), range(len(options.texts))
         if self.roles.wrong:
             seed = seed or 0
@@ -137,10 +142,15 @@ class Reader:
         letters = {n: LETTERS[place] for place, n in enumerate(order)}
         # Two options with one text are both right.
         alike = [n for n in in_order if n not in right and options.texts[n] in {options.texts[m] for m in right}]
-        golds = [", ".join(sorted(letters[n] for n in right))] if needs_all else [letters[n] for n in right + alike]
+        named = [letters[n] for n in right]
+        golds = (
+            [*named, *(letters[n] for n in alike)]
+            if form == _ONE
+            else [", ".join(named if form == _RANKED else sorted(named))]
+        )
         # A question that lists its own options is sent as it stands.
-        text, form = (bare, "") if is_listed else (self._text(draft, options.listed(order)), _ONE)
-        instance = self._instance(draft, text, golds[0], _SEVERAL if needs_all else form)
+        text = bare if is_listed else self._text(draft, options.listed(order))
+        instance = self._instance(draft, text, golds[0], "" if is_listed and form == _ONE else form)
         # No shuffle moves a question to another split.
         group = Problem(bare if is_listed else self._text(draft, options.listed(in_order)), "", instance.problem.images)
         return replace(instance, alternatives=tuple(golds[1:]), group=None if is_listed else group.key)
@@ -167,7 +177,7 @@ class Reader:
     def _find_tags(self) -> dict[str, str]:
         """Each tag with its column."""
         if (given := self._reading.tags) is not None:
-            named = given if isinstance(given, dict) else {name: name for name in given}
+            named = {name.rpartition(" as ")[2]: name.rpartition(" as ")[0] or name for name in given}
             missing = [column for column in named.values() if not self.table.has(column_name(column))]
             if missing and not self._reading.is_copy:
                 raise missing_column(
@@ -192,6 +202,12 @@ class Reader:
             ]
         shown = [(question.row, question.instance.problem.prompt) for question in questions]
         return list(unsent_columns([c for c in columns if c and c != self.roles.solution], shown))
+
+
+def _is_ranking(draft: _Draft, right: list[int]) -> bool:
+    """Whether the gold puts all the options in an order, and does not just pick some."""
+    has_all = draft.options is not None and len(right) == len(draft.options.texts)
+    return has_all and (right != sorted(right) or asks_for_order(draft.stem))
 
 
 def _joined(*parts: str) -> str:

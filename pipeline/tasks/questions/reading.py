@@ -42,7 +42,7 @@ class Reading(Checked):
     lists: Literal["whole", "any"] | None = None
     decimal: Literal["point", "comma"] | None = None
     shuffle: StrictBool | NonNegativeInt | None = None
-    tags: list[str] | dict[str, str] | None = None
+    tags: list[str] | None = None
     first_id: NonNegativeInt | None = None
     where: dict[str, Any] = Field(default_factory=dict)
     calibration: str | None = None
