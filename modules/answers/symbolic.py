@@ -114,6 +114,12 @@ def _union(text: str) -> Any:
 
 
 def _same(gold: Any, answer: Any) -> bool:
+    # An equation that was misread collapses to true or false, and so would equal any other such.
+    if isinstance(gold, sympy.logic.boolalg.BooleanAtom):
+        return False
+    # math-verify compares real solutions, and so takes any two equations that have none for equal.
+    if _is_definition(gold) and _is_definition(answer) and gold.lhs == answer.lhs:
+        gold, answer = gold.rhs, answer.rhs
     if isinstance(answer, sympy.Eq) and answer.lhs.is_Symbol and not getattr(gold, "is_Relational", False):
         answer = answer.rhs
     if isinstance(gold, sympy.Eq) and gold.lhs.is_Symbol and _is_number(answer):
@@ -135,6 +141,10 @@ def _same(gold: Any, answer: Any) -> bool:
     return bool(
         verify(_plain(gold), _plain(answer), float_rounding=12, allow_set_relation_comp=True, timeout_seconds=None)
     )
+
+
+def _is_definition(value: Any) -> bool:
+    return isinstance(value, sympy.Eq) and not value.rhs.has(value.lhs)
 
 
 def _plain(value: Any) -> Any:

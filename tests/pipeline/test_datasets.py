@@ -45,6 +45,8 @@ def test_splits_keep_duplicates_together_and_any_prefix_is_stratified():
     [
         ("number", "564", ["564.0", "$564"], ["47 * 12", "1564"]),
         ("choice", "(C)", ["c", "(C) red"], ["(A)", "Cat"]),
+        ("math", "a_{ij} = i + j - 1", ["a_{ij} = j - 1 + i"], ["a_{ij} = i + j - 3"]),
+        ("math", "(a,b)=p(2,1)+q(1,0) for p, q", ["(a,b) = p(2,1)+q(1,0) for p, q"], ["(a,b)=p(5,1)+q(1,0) for p, q"]),
         ("text", "New York", ["new  york."], ["York"]),
         ("bbeh", "(a)", ["A", "\\text{(a)}"], ["(b)", "a or b"]),
         ("bbeh", "1, 2", ["[1,2]", "1,2."], ["2, 1"]),

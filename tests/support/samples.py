@@ -78,6 +78,10 @@ SAMPLES = {
 }
 
 
+def _without_dollars(gold):
+    return re.sub(r"(?<!\\)\$", "", gold)
+
+
 class Oracle:
     """A model that knows a question only if it is shown all of it."""
 
@@ -93,11 +97,11 @@ class Oracle:
 
     def rightly(self, request):
         gold = self.gold(request)
-        return f"It follows that the answer is \\boxed{{{gold.replace('$', '')}}}." if gold else "I cannot tell."
+        return f"It follows that the answer is \\boxed{{{_without_dollars(gold)}}}." if gold else "I cannot tell."
 
     def wrongly(self, request):
         """Near the gold, and of its form."""
-        gold = self.gold(request).replace("$", "")
+        gold = _without_dollars(self.gold(request))
         if letter := re.fullmatch(r"\(?([A-Ra-r])\)?", gold):
             return "\\boxed{B}" if letter[1] in "Aa" else "\\boxed{A}"
         other = re.sub(r"\d+", lambda number: str(2 * int(number[0][:50]) + 1), gold, count=1)
