@@ -89,7 +89,7 @@ def check_gradable(dataset: str, instances: Sequence[Instance], grader: Grader, 
 
 def _check_golds(dataset: str, instances: Sequence[Instance], grader: GoldGrader) -> None:
     """A user's own grader is not tried, since it may cost money, and its gold need not be an answer."""
-    for instance in instances:
+    for instance in {instance.gold: instance for instance in reversed(instances)}.values():
         if not grader.grade(instance.gold, instance).score:
             raise InputError(
                 f'Cannot grade instance {instance.id} of {dataset}: its own answer "{instance.gold[:60]}" would be '
