@@ -180,7 +180,9 @@ def _settings(plain: dict[str, Any], live: dict[str, Live]) -> Settings:
 
 def explain_invalid(error: pydantic.ValidationError, prefix: str = "") -> str:
     first = error.errors()[0]
-    key = ".".join(filter(None, [prefix, *(str(part) for part in first["loc"] if re.fullmatch(r"\w+", str(part)))]))
+    # The place of an error in a union ends with the type that was tried.
+    parts = [part for part in map(str, first["loc"]) if re.fullmatch(r"\w+", part) and part not in ("bool", "str")]
+    key = ".".join(filter(None, [prefix, *parts]))
     if first["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"There is no key {key}. `thinkrun run --cfg` shows all keys."
     return f"{key}: {first['msg'].removeprefix('Value error, ')}."

@@ -5,10 +5,12 @@ from functools import partial
 
 from ..grouping import grouped
 from ..store.stored import StoredRun
+from ..text import one_line
 
 Names = dict[str, str]
 
 DIMENSIONS = ("model", "dataset", "strategy")
+_LONGEST = 80  # characters of a value, which may be a whole prompt
 _SEEDS = ("seed", "data_seed", "strategy.seed")
 _NOT_SHOWN = {*DIMENSIONS, *_SEEDS, "split", "regraded", "dataset.seeded"}
 
@@ -24,7 +26,9 @@ def name_runs(runs: Sequence[StoredRun], axes: Collection[str] = ()) -> dict[Sto
             for run in group:
                 shown = [key for key in keys if key in run.params and not key.startswith("stages.")]
                 shown += [key for key in _stage_keys(run, group) if key not in axes and dimension == "strategy"]
-                settings = [f"{key.removeprefix(f'{dimension}.')}={run.params[key]}" for key in shown]
+                settings = [
+                    f"{key.removeprefix(f'{dimension}.')}={one_line(run.params[key], _LONGEST)}" for key in shown
+                ]
                 names[run][dimension] = " ".join([names[run][dimension], *settings])
     _tell_apart_what_settings_do_not(names, [axis for axis in axes if axis not in DIMENSIONS])
     return names

@@ -57,13 +57,6 @@ class Reading(Checked):
     def _none_named(cls, columns: Any) -> Any:
         return columns or {}
 
-    @field_validator("template", mode="before")
-    @classmethod
-    def _quoted(cls, template: Any) -> Any:
-        if isinstance(template, dict):
-            raise ValueError("quote it twice, as in \"dataset.template='{question}'\"")
-        return template
-
     @field_validator("extract")
     @classmethod
     def _known_or_a_pattern(cls, extract: str | None) -> str | None:
