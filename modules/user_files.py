@@ -25,11 +25,15 @@ def read_text(path: str | Path, max_mb: int) -> str:
         raise ValueError(f"cannot read {path} ({error.strerror})") from error
 
 
+def is_yaml(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in (".yaml", ".yml")
+
+
 def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
     """A JSON or YAML file that `command` wrote, and that the user may have edited since."""
     remedy = f"`thinkrun {command}` makes such a file"
     try:
-        if Path(path).suffix.lower() in (".yaml", ".yml"):
+        if is_yaml(path):
             return kind.model_validate(yaml.safe_load(read_text(path, _MAX_YAML_MB)))
         return kind.model_validate_json(read_text(path, _MAX_SAVED_MB))
     except yaml.YAMLError as error:

@@ -24,7 +24,7 @@ Kind = Literal["number", "choice", "text", "math"]
 _WORDS = re.compile(r"(?=.*[^\W\d]{3})(?:[^\W\d]|[ ,.'&?!-])+|[A-Z]{2}|N/A|(?i:no)")
 _CODE = re.compile(r"0\d+|\d{1,4}([/.-])\d{1,2}\1\d{1,4}|\d{1,2}:\d\d(?::\d\d)?(?: ?[APap]\.?[Mm]\.?)?")
 _MATH_WORDS = re.compile(r"\b(?:pi|oo|sqrt|sin|cos|tan|log|exp)\b|\b[a-z] ?- ?[a-z]\b|π")
-_YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 
 
 def kind_of(gold: str, question: str = "") -> Kind:
@@ -62,8 +62,8 @@ def equivalent(gold: str, answer: str, question: str = "", tolerance: float = 0.
 def same_text(gold: str, answer: str) -> bool:
     """Equal but for case, spacing, quotes and markup. A program's True and False are yes and no."""
     wanted, given = _plain(gold), _plain(answer)
-    if wanted in _YES_OR_NO:
-        return _YES_OR_NO[wanted] == _YES_OR_NO.get(re.split(r"[,;]| - | \(| because ", given)[0])
+    if wanted in YES_OR_NO:
+        return YES_OR_NO[wanted] == YES_OR_NO.get(re.split(r"[,;]| - | \(| because ", given)[0])
     return wanted == given != ""
 
 

@@ -21,7 +21,7 @@ _NUMBER = re.compile(
     (?P<percent>\ ?(?:%|percent\b))?""",
     re.VERBOSE,
 )
-_SCALES = {None: 1, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMERATORS = {"a": 1, "one": 1, "two": 2, "three": 3}
 _DENOMINATORS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4}
@@ -109,7 +109,7 @@ def _number_among_words(text: str) -> Number | None:
 
 
 def _value(found: re.Match[str]) -> Number | None:
-    factor = Fraction(_SCALES[found["scale"]] * (-1) ** (found["sign"] + found["inner_sign"]).count("-"))
+    factor = Fraction(SCALES.get(found["scale"], 1) * (-1) ** (found["sign"] + found["inner_sign"]).count("-"))
     if found["decimal"]:
         factor *= Fraction(10) ** int(found["exponent"] or found["power"] or 0)
         return Number.of_decimal(re.sub("[, ]", "", found["decimal"]), factor, bool(found["percent"]))

@@ -40,7 +40,7 @@ class Builder:
     """Unless it `will_call`, it does not ask whether this machine and model could do the work."""
 
     def __init__(self, *, will_call: bool = True) -> None:
-        self.datasets, self._will_call = Datasets(), will_call
+        self._datasets, self._will_call = Datasets(), will_call
         self._gradable: set[str] = set()
         self._examples: dict[str, tuple[list[Question], bool]] = {}
 
@@ -49,9 +49,11 @@ class Builder:
         strategies = _all_or_every_fault(self._strategy, configs)
         learns = any(part_of(one, Learner) or learned_keys(one) for one in strategies)
         learns |= any(are_of_the_dataset for _, are_of_the_dataset in self._examples.values())
+        # A second file is there to be learned from, not to be scored.
+        usual = ["test" if learns or config.settings.calibration_data else "all" for config in configs]
         settled = [
-            with_settings(config, split=config.settings.split or ("test" if learns or _holds_out(config) else "all"))
-            for config in configs
+            with_settings(config, split=config.settings.split or split)
+            for config, split in zip(configs, usual, strict=True)
         ]
         return _all_or_every_fault(self._cell, settled, strategies)
 
@@ -62,7 +64,7 @@ class Builder:
         settings = config.settings
         if not (settings.prompts.examples or settings.prompts.shots):
             return [], False
-        instances, data_digest = self.datasets.whole(config)
+        instances, data_digest = self._datasets.whole(config)
         key = digest([dict(settings.prompts), settings.dataset, data_digest, settings.data_seed])
         if key not in self._examples:
             self._examples[key] = chosen_examples(settings, instances)
@@ -84,7 +86,7 @@ class Builder:
             "strategy": f"{config.choices['strategy']}"
             + f"({config.choices['voter']})" * ("voter" in settings.strategy),
         }
-        ordered = self.datasets.ordered(config, settings.split or "all")
+        ordered = self._datasets.ordered(config, settings.split or "all")
         if learned := learned_keys(strategy):
             ordered = [instance for instance in ordered if instance.problem.key not in learned]
         where = f"split={settings.split}" + " that was not learned from" * bool(learned)
@@ -96,7 +98,7 @@ class Builder:
         grader = config.live.get("dataset.grader") or (
             PlanGrader() if world and settings.dataset["grader"] == "auto" else build_grader(settings.dataset)
         )
-        data_digest = self.datasets.whole(config)[1]
+        data_digest = self._datasets.whole(config)[1]
         roster = settings.roster(stages_of(strategy, settings.dataset))
         solvers = (model for key, model in roster.by_key.items() if key != f"stages.{JUDGE}")
         reads_images = not self._will_call or all(model.engine != "local" for model in solvers)
@@ -126,14 +128,9 @@ class Builder:
         )
 
     def to_learn_from(self, config: CellConfig, limit: int | None) -> list[Instance]:
-        if not (instances := self.datasets.ordered(config, "calibration")[:limit]):
+        if not (instances := self._datasets.ordered(config, "calibration")[:limit]):
             raise InputError("The calibration split is empty, so there is nothing to learn from. Add data.")
         return instances
-
-
-def _holds_out(config: CellConfig) -> bool:
-    """A second file is there to be learned from, not to be scored."""
-    return "columns" in config.settings.dataset and bool(config.settings.dataset.get("calibration"))
 
 
 def _all_or_every_fault(build: Callable[..., T], *arguments: Sequence[Any]) -> list[T]:

@@ -36,14 +36,13 @@ def chosen_examples(settings: Settings, dataset: Sequence[Instance]) -> tuple[li
         raise InputError(
             f"{path} has {len(examples):,} examples, and each is paid for in every call. Add prompts.shots."
         )
-    wanted, most = shots or len(examples), 0
+    wanted = shots or len(examples)
     scored = [instance for instance in dataset if split_of(instance, settings.data_seed) == "test"]
     for barred in (dataset, scored):
         if len(chosen := list(itertools.islice(_apart_from(barred, examples), wanted))) == wanted:
             return chosen, barred is scored
-        most = len(chosen)
     raise InputError(
-        f"{path} has {most} examples that are not among the questions to be scored, and {wanted} are wanted. "
+        f"{path} has {len(chosen)} examples that are not among the questions to be scored, and {wanted} are wanted. "
         "Add others, or lower prompts.shots."
     )
 

@@ -33,8 +33,8 @@ def define(
 ) -> dict[str, Any]:
     roster = settings.roster(stages_of(strategy, settings.dataset))
     dataset = {key: value for key, value in as_named(settings.dataset).items() if key not in _IN_THE_DATA}
-    if "columns" in dataset and dataset.get("calibration"):
-        dataset["calibration"] = Path(dataset["calibration"]).name
+    if second := settings.calibration_data:
+        dataset["calibration"] = Path(second).name
     loading = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
     model = model_definition(roster.model)
     stages = {stage: _changes(model, model_definition(own)) for stage, own in roster.stages.items()}

@@ -1,6 +1,5 @@
 """The wording of a strategy's stages, as `prompts.path` loads it: optimized, or written out and edited."""
 
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import dspy
@@ -8,7 +7,7 @@ import pydantic
 import yaml
 
 from thinkrun.modules.packages import name_packages
-from thinkrun.modules.user_files import read_saved
+from thinkrun.modules.user_files import is_yaml, read_saved
 
 from ..errors import InputError
 
@@ -99,7 +98,7 @@ def editable(strategy: dspy.Module, name: str) -> str:
 
 def load_prompts(strategy: dspy.Module, name: str, path: str) -> None:
     try:
-        saved = read_saved(Prompts, path, "prompts" if Path(path).suffix.lower() in (".yaml", ".yml") else "optimize")
+        saved = read_saved(Prompts, path, "prompts" if is_yaml(path) else "optimize")
     except ValueError as error:
         raise InputError(f"prompts.path: {error}") from error
     stages = _named_stages(strategy)

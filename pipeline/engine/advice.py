@@ -28,21 +28,7 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
     if n and sum(unusable.values()) >= _LARGE_SHARE * n:
         found = " and ".join(f"on {count} of {n} instances {fault}" for fault, count in unusable.items() if count)
         yield f"The replies {found}, so the score may show the prompt's form and not the method. {_remedy(cell)}"
-    if (
-        (unsure := summary.unsure)
-        and unsure.n
-        and (unsure.n >= _NOTABLE_SHARE * n or "dataset.judge" in summary.params)
-    ):
-        kinds = ", ".join(f"{kind} {count}" for kind, count in unsure.kinds.items())
-        yield (
-            f"The rules are unsure of {unsure.n} of {n} verdicts ({kinds}), so the score could be from "
-            f"{unsure.low:.3f} to {unsure.high:.3f}. "
-            + (
-                "The judge gave no readable verdict on them."
-                if "dataset.judge" in summary.params
-                else "Add judge=MODEL to have them settled."
-            )
-        )
+    yield from _of_unsure_verdicts(summary)
     if n and (refused := failures.get("refused", 0)) >= _NOTABLE_SHARE * n:
         yield f"The provider refused {refused} of {n} instances, which score 0. Check its content filter."
     if cut_short := summary.provisional:
@@ -64,6 +50,17 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
         yield f"The judge gave no readable verdict on {share:.0%} of the answers, which keep their original score."
     if summary.tokens is None and not summary.charge:
         yield "The server did not count tokens, so the cost is unknown and `paid` is a worst case."
+
+
+def _of_unsure_verdicts(summary: Summary) -> Iterator[str]:
+    unsure, has_judge = summary.unsure, "dataset.judge" in summary.params
+    if unsure and unsure.n and (has_judge or unsure.n >= _NOTABLE_SHARE * summary.n):
+        kinds = ", ".join(f"{kind} {count}" for kind, count in unsure.kinds.items())
+        remedy = "The judge gave no readable verdict on them" if has_judge else "Add judge=MODEL to have them settled"
+        yield (
+            f"The rules are unsure of {unsure.n} of {summary.n} verdicts ({kinds}), so the score could be from "
+            f"{unsure.low:.3f} to {unsure.high:.3f}. {remedy}."
+        )
 
 
 def _remedy(cell: Cell) -> str:

@@ -68,6 +68,11 @@ class Settings(Checked):
     output_dir: Path
     data_dir: str | None
 
+    @property
+    def calibration_data(self) -> str | None:
+        """The second file or split that the reader of tables is given. A user's own loader may mean otherwise by it."""
+        return self.dataset.get("calibration") if "columns" in self.dataset else None
+
     def roster(self, stages: Collection[str]) -> Roster:
         """For work that has these stages. The others in a sweep belong to other cells."""
         return Roster(self.model, {stage: own for stage, own in self.stages.items() if stage in (*stages, JUDGE)})

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from thinkrun.modules.answers.equivalence import kind_of
+from thinkrun.modules.answers.equivalence import YES_OR_NO, kind_of
 from thinkrun.modules.answers.extraction import marked_answer
 from thinkrun.modules.answers.markup import as_plain_words, unwrap
 from thinkrun.modules.answers.options import read_choices
-from thinkrun.modules.answers.quantities import Number, read_number, same_number
+from thinkrun.modules.answers.quantities import SCALES, Number, read_number, same_number
 from thinkrun.modules.answers.sequences import read_items
 
 from ..records import Instance, Result
@@ -17,9 +17,8 @@ from .answers import GoldGrader
 from .grade import WRONG_FORM, Grader
 
 _SHOWN_CHARACTERS = 3_000
-_VERDICTS = ("yes", "no", "true", "false")
 _WORD = re.compile(r"(?<![\\\w])(?!(?:sqrt|sin|cos|tan|log|exp|and)\b)[^\W\d_]{3,}(?![\w(])")
-_SCALES = {"percent|%": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SCALES = {"percent|%": 100} | SCALES
 
 
 class Doubt(NamedTuple):
@@ -31,7 +30,7 @@ class Doubt(NamedTuple):
 
 def doubt_about(result: Result, instance: Instance, grader: Grader) -> Doubt | None:
     """Only the graders that compare with a gold answer have doubts."""
-    if not isinstance(grader, GoldGrader) or result.status != "ok":
+    if not isinstance(grader, GoldGrader):
         return None
     if reply := _unmarked_reply(result, instance):
         return Doubt("unmarked", reply[-_SHOWN_CHARACTERS:])
@@ -60,8 +59,8 @@ def _difference(gold: str, answer: str, question: str, grader: GoldGrader) -> st
     kind, wanted, given = kind_of(gold, question), _words(gold), _words(answer)
     if kind == "choice":
         return "order" if sorted(read_choices(gold, question)) == sorted(read_choices(answer, question)) else None
-    if wanted in _VERDICTS:
-        return None if given in _VERDICTS else "form"
+    if wanted in YES_OR_NO:
+        return None if given in YES_OR_NO else "form"
     if (number := read_number(gold)) and (other := read_number(answer)):
         return _between_numbers(number, other, f"{question[-300:]} {gold} {answer}", grader)
     items, others = (sorted(map(_words, read_items(text)[1])) for text in (gold, answer))

@@ -25,7 +25,7 @@ def _problems(task: str, config: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for number, entry in enumerate(dataset):
         if entry["answer"] is not None and _reward(dataset, str(entry["answer"]), entry) < 1:
             raise ValueError(f"its scorer marks its own answer to problem {number} wrong. Leave it out")
-        if _reward(dataset, _NONSENSE, entry) >= 1 and not number:
+        if number == 0 and _reward(dataset, _NONSENSE, entry) >= 1:
             raise ValueError("its scorer gives full marks to nonsense. Leave it out")
         scoring = {"module": type(dataset).__module__, "task": task, "config": config}
         scoring["entry"] = base64.b64encode(pickle.dumps(entry)).decode()

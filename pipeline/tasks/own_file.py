@@ -40,19 +40,23 @@ def hub(
 
 
 def files_at(path: Path, reading: Reading) -> Files:
-    if path.is_dir():
-        return lambda split: folder_files(path, reading.subset, split or reading.split)
-    return lambda split: [Path(split).expanduser() if split else path]
+    def files(split: str | None) -> list[Path]:
+        if path.is_dir():
+            return folder_files(path, reading.subset, split or reading.split)
+        if split:
+            # One file has no splits, so this was meant as the name of another.
+            raise InputError(f"There is no file {split}. Check dataset.calibration.")
+        return [path]
+
+    return files
 
 
 def read_questions(name: str, files: Files, reading: Reading) -> tuple[Reader, list[Question]]:
     rows, folders = _rows(name, files(None), reading)
     held_out: list[Row] = []
     if second := reading.calibration:
-        is_file = Path(second).expanduser().is_file()
-        if not is_file and files(second) == [Path(second).expanduser()]:
-            raise InputError(f"There is no file {second}. Check dataset.calibration.")
-        held_out, more = _rows(second, [Path(second).expanduser()] if is_file else files(second), reading)
+        file = Path(second).expanduser()
+        held_out, more = _rows(second, [file] if file.is_file() else files(second), reading)
         if more.keys() & folders.keys():
             raise InputError("dataset.calibration is the very data that is scored. Give it another file or split.")
         folders |= more

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from thinkrun.modules.user_files import is_yaml
+
 from ..config.build import build_strategy
 from ..config.compose import Composer
 from ..config.keys import Keys
 from ..config.prompts import editable
 from ..errors import InputError
+from ..storage import write_whole
 
 
 def write_prompts(keys: Keys, path: Path | None) -> Path:
@@ -15,10 +18,9 @@ def write_prompts(keys: Keys, path: Path | None) -> Path:
         raise InputError("prompts takes one strategy. Give each key one value.")
     name = str(config.choices["strategy"])
     path, text = (path or Path(f"{name}-prompts.yaml")).expanduser(), editable(build_strategy(config), name)
-    if path.suffix.lower() not in (".yaml", ".yml"):
+    if not is_yaml(path):
         raise InputError("The file is YAML. Give --output a name that ends in .yaml.")
     if path.exists() and path.read_bytes() != text.encode():
         raise InputError(f"{path} exists, and may hold your edits. Remove it, or give --output another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
+    write_whole(path, text)
     return path

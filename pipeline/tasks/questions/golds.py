@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from thinkrun.modules.answers.extraction import last_box, marked_answer
@@ -23,17 +24,21 @@ _PROSE_WORDS = 12
 class Golds:
     """What a list or a paragraph means depends on the rest of the table."""
 
-    def __init__(self, rows: Sequence[Row], cells: Sequence[Any], roles: Roles, reading: Reading) -> None:
-        self._roles, self._reading = roles, reading
+    def __init__(self, cells: Sequence[Any], roles: Roles, reading: Reading) -> None:
+        self._cells, self._roles, self._reading = cells, roles, reading
         name = bare_name(roles.answer)
         self._is_plural = "answers" in name or name == "ideal"
         # A table that has no lists of its own, such as a CSV file, spells them. Elsewhere, brackets may be an interval.
         spells_lists = all(map(_is_list_of_quoted, cells))
         self._reads_lists = reading.lists == "any" or self._is_plural or spells_lists
         lists = [value for cell in cells if isinstance(value := self._value(cell), list)]
-        self._all_single = len(lists) == len(rows) and all(len(items) == 1 for items in lists)
-        marked = sum(isinstance(cell, str) and _marked(cell) is not None for cell in cells)
-        self._is_worked = name in map(bare_name, SOLUTION) or 2 * marked > len(rows)
+        self._all_single = len(lists) == len(cells) and all(len(items) == 1 for items in lists)
+
+    @cached_property
+    def _is_worked(self) -> bool:
+        if bare_name(self._roles.answer) in map(bare_name, SOLUTION):
+            return True
+        return 2 * sum(isinstance(cell, str) and _marked(cell) is not None for cell in self._cells) > len(self._cells)
 
     def _value(self, cell: Any) -> Any:
         return structured(cell) if self._reads_lists else cell
@@ -93,7 +98,7 @@ class Golds:
             case "whole":
                 return text
             case None:
-                found = _marked(text) or (None if self._is_worked and _is_prose(text) else text)
+                found = _marked(text) or (None if _is_prose(text) and self._is_worked else text)
             case "hashes":
                 found = _after_hashes(text) or (None if _is_prose(text) else _without_thousands(text))
             case "box":

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...records import Instance
 from ..images import image_in
 from ..selection import kept_where
-from ..tables.rows import Row, as_text, bare_name, column_name, missing_column
+from ..tables.rows import Row, as_text, bare_name, column_name
 from .cells import trusted
 from .chat import messages_in, question_and_reply
 from .golds import Golds
@@ -46,8 +46,9 @@ class _Draft:
     row: Row
     id: str
     stem: str
+    passages: list[str]
     gold: Any
-    options: Options | None = None
+    options: Options | None
 
 
 class Reader:
@@ -77,7 +78,7 @@ class Reader:
 
     def questions(self) -> list[Question]:
         drafts = list(self._drafts())
-        golds = Golds([draft.row for draft in drafts], [draft.gold for draft in drafts], self.roles, self._reading)
+        golds = Golds([draft.gold for draft in drafts], self.roles, self._reading)
         keys = [Key(one.row.place, golds.items(one.row, one.gold), one.options) for one in drafts if one.options]
         right = dict(zip((key.place for key in keys), right_options(keys, self._reading.answer_is), strict=True))
         ranked = {one.row.place for one in drafts if one.options and _is_ranking(one, right[one.row.place])}
@@ -92,8 +93,11 @@ class Reader:
                 instance = replace(self._instance(draft, self._text(draft, ""), gold), alternatives=tuple(others))
                 if self.roles.wrong:
                     instance = self._with_options(draft, with_wrong(draft.row, gold, self.roles.wrong), [0], _ONE)
-            passages = (as_passage(draft.row.value(column)) for column in self.roles.context)
-            parts = [draft.stem or instance.problem.text, *passages, *(draft.options.texts if draft.options else ())]
+            parts = [
+                draft.stem or instance.problem.text,
+                *draft.passages,
+                *(draft.options.texts if draft.options else ()),
+            ]
             questions.append(Question(instance, draft.row, list(filter(None, parts)), *self._worked(draft, instance)))
         return questions
 
@@ -116,7 +120,8 @@ class Reader:
             if not (stem or self._template):
                 raise InputError(f"{row.place} has no {roles.question}. Fill it in, or remove the row.")
             options = options_in(row, roles.options) if roles.options else None
-            yield _Draft(row, identifier, stem, row.value(roles.answer) if roles.answer else reply, options)
+            passages = [as_passage(row.value(column)) for column in roles.context]
+            yield _Draft(row, identifier, stem, passages, row.value(roles.answer) if roles.answer else reply, options)
 
     def _value_for_where(self, numbered: tuple[int, Row], name: str) -> str | None:
         number, row = numbered
@@ -126,11 +131,10 @@ class Reader:
         return None if row.value(column) is None and column not in row.values else row.text(column)
 
     def _text(self, draft: _Draft, listed: str) -> str:
-        passages = (as_passage(draft.row.value(column)) for column in self.roles.context)
         if template := self._template:
-            parts = {"question": draft.stem, "context": "\n\n".join(filter(None, passages)), "options": listed}
+            parts = {"question": draft.stem, "context": _joined(*draft.passages), "options": listed}
             return _joined(template.fill(draft.row, parts), "" if "options" in template.parts else listed)
-        return _joined(*(passage for passage in passages if passage not in draft.stem), draft.stem, listed)
+        return _joined(*(passage for passage in draft.passages if passage not in draft.stem), draft.stem, listed)
 
     def _with_options(self, draft: _Draft, options: Options, right: list[int], form: str) -> Instance:
         seed, bare, in_order = self._reading.shuffle_seed, self._text(draft, ""), range(len(options.texts))
@@ -178,11 +182,8 @@ class Reader:
         """Each tag with its column."""
         if (given := self._reading.tags) is not None:
             named = {name.rpartition(" as ")[2]: name.rpartition(" as ")[0] or name for name in given}
-            missing = [column for column in named.values() if not self.table.has(column_name(column))]
-            if missing and not self._reading.is_copy:
-                raise missing_column(
-                    self.table.name, f'column "{missing[0]}"', self.table.columns, "Correct dataset.tags."
-                )
+            if not self._reading.is_copy:
+                self.table.require(named.values(), "dataset.tags")
             return {column_name(tag): column_name(column) for tag, column in named.items()}
         roles = self.roles
         used = {roles.question, roles.answer, roles.id, roles.image, roles.alternatives}

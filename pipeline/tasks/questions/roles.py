@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,6 +67,11 @@ class Table:
     def has(self, column: str) -> bool:
         return column in self.header or self.is_filled(column)
 
+    def require(self, columns: Iterable[str], key: str) -> None:
+        for column in columns:
+            if not self.has(column_name(column)):
+                raise missing_column(self.name, f'column "{column}"', self.columns, f"Correct {key}.")
+
     def is_filled(self, column: str) -> bool:
         return any(row.value(column) not in (None, "", []) for row in self.rows)
 
@@ -97,13 +102,13 @@ def find_roles(table: Table, reading: Reading) -> Roles:
     named = named_columns(reading)
     if reading.is_copy and not all(map(table.has, named.get("id", ()))):
         del named["id"]
-    for role, name in ((role, name) for role, names in named.items() for name in names if not table.has(name)):
-        raise missing_column(table.name, f'column "{name}"', table.columns, f"Correct dataset.columns.{role}.")
+    for role, names in named.items():
+        table.require(names, f"dataset.columns.{role}")
     taken = {name for names in named.values() for name in names}
 
     def several(role: str, usual: Sequence[str]) -> list[str]:
         found = named.get(role, [name for name in usual if name not in taken])
-        taken.update(found if role != "answer" else ())
+        taken.update(found)
         return found
 
     def one(role: str, usual: Sequence[str]) -> str:
@@ -129,7 +134,7 @@ def find_roles(table: Table, reading: Reading) -> Roles:
         wrong=wrong,
         alternatives=one("alternatives", table.usual([*ALTERNATIVES, "answer.aliases"])),
         answer_format=one("answer_format", []),
-        split=one("split", [c for c in table.usual(["split"]) if "calibration" in _meanings(table, c).values()]),
+        split=one("split", [c for c in table.usual(["split"]) if _meanings(table, c)]),
         solution=one("solution", table.usual(SOLUTION)),
         program=one("program", table.usual(["program", "code", "python_solution"])),
     )

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..tables.rows import Row, bare_name, structured
 from .roles import ANSWER, CONTEXT, OPTIONS, QUESTION, SOLUTION
 
-_PARTS = """premise premises hypothesis facts rules table tables text hint constraints scenario statement claim options
-    choice option evidence picture figure img image images data code description pre_text post_text ctx""".split()
+_PARTS = """premise premises hypothesis facts rules tables text hint constraints scenario statement claim
+    choice option evidence picture figure img image images data code description""".split()
 _OF_A_QUESTION = set(map(bare_name, [*QUESTION, *CONTEXT, *OPTIONS, *_PARTS]))
 _OF_AN_ANSWER = "|".join(map(bare_name, [*SOLUTION, *(name for names in ANSWER for name in names if len(name) > 3)]))
 _ASIDE = re.compile(f"{_OF_AN_ANSWER}|response|feedback|comment|note|source|url|link|licen[cs]e|meta|info|author|tags")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from .rows import MAX_FILE_MB, MAX_ROWS, Header, Row, bare_name, column_name, too_large
+from .rows import MAX_FILE_MB, MAX_ROWS, Header, Row, as_text, bare_name, column_name, too_large
 from .text_files import READERS, Corrections, text_rows
 
 __all__ = ["Row", "read_rows"]
@@ -26,7 +26,7 @@ def read_rows(
     if path.stat().st_size > max_mb << 20:
         raise too_large(path, f"{max_mb} MB")
     header = Header([column_name(name) for name in required], frozenset(map(bare_name, likely)))
-    filled = (row for row in _rows(path, header, max_mb, sheet, corrections) if any(row.cells.values()))
+    filled = (row for row in _rows(path, header, max_mb, sheet, corrections) if any(map(as_text, row.values.values())))
     if not (rows := list(itertools.islice(filled, MAX_ROWS + 1))):
         raise InputError(f"{path} has no rows of data.")
     if len(rows) > MAX_ROWS:

@@ -29,10 +29,6 @@ class Suspect(str):
     cause: str
 
 
-class MissingColumnError(InputError):
-    pass
-
-
 @dataclass(frozen=True)
 class Row:
     """Column names are in lower case. A value is text, so that `007` and `NA` stay as written; or a list or a dict."""
@@ -82,17 +78,20 @@ class Header:
 
     def merit(self, names: Iterable[str]) -> tuple[int, int]:
         found = set(map(column_name, names))
-        required = sum(name in found or name.partition(".")[0] in found for name in self.required)
-        return required, len(self.likely & set(map(bare_name, found)))
+        return len(found.intersection(self.required)), len(self.likely & set(map(bare_name, found)))
+
+    def rank(self, names: Sequence[str], line: int) -> tuple[tuple[int, int], bool, int]:
+        """Of lines with equal merit, one of several cells beats a title, and then the earliest wins."""
+        return self.merit(names), sum(map(bool, names)) > 1, -line
 
     def check(self, path: Path, found: Sequence[str]) -> None:
-        if missing := [name for name in self.required if name not in found and name.partition(".")[0] not in found]:
+        if missing := [name for name in self.required if name not in found]:
             raise missing_column(path, f'column "{missing[0]}"', found)
 
 
-def missing_column(path: object, what: str, found: Iterable[str], remedy: str = "") -> MissingColumnError:
+def missing_column(path: object, what: str, found: Iterable[str], remedy: str = "") -> InputError:
     shown = ", ".join(name[:30] for name in list(found)[:20])
-    return MissingColumnError(f"{path} has no {what}; its header has: {shown}. {remedy}".strip())
+    return InputError(f"{path} has no {what}; its header has: {shown}. {remedy}".strip())
 
 
 def too_large(path: object, limit: str) -> InputError:

@@ -72,7 +72,7 @@ def _find_header(text: str, wanted: Header) -> tuple[str, int, list[str]]:
             itertools.islice(_reader(io.StringIO(text[:500_000]), delimiter), MAX_TITLE_ROWS)
         ):
             header = [column_name(cell) for cell in cells]
-            merit = (wanted.merit(header), sum(map(bool, header)) > 1, -index, len(header))
+            merit = (wanted.rank(header, index), len(header))
             candidates.append((merit, (delimiter, index, header)))
     return max(candidates, key=lambda candidate: candidate[0])[1]
 

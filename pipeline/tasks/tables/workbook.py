@@ -41,7 +41,7 @@ def _chosen(path: Path, sheets: list[Any], wanted: Header, name: str | None) -> 
     if name is not None:
         found = [sheet for sheet in sheets if column_name(sheet.title) == column_name(name)]
     else:
-        merits = {sheet: _header(sheet, wanted)[0] for sheet in sheets if sheet.sheet_state == "visible"}
+        merits = {sheet: wanted.merit(_header(sheet, wanted)[1]) for sheet in sheets if sheet.sheet_state == "visible"}
         found = [sheet for sheet in merits if sum(merits[sheet]) >= 2] or [max(merits, key=merits.__getitem__)]
     if len(found) != 1:
         fault = "has questions on several sheets" if found else f"has no sheet {name}"
@@ -56,14 +56,14 @@ def _lines(sheet: Any) -> Iterator[list[Any]]:
     return (list(map(_shown, cells)) for cells in sheet.iter_rows())
 
 
-def _header(sheet: Any, wanted: Header) -> tuple[tuple[int, int], int, list[str]]:
+def _header(sheet: Any, wanted: Header) -> tuple[int, list[str]]:
+    """Its row's number, and its names."""
     lines = [[column_name(str(cell)) for cell in cells] for cells in itertools.islice(_lines(sheet), MAX_TITLE_ROWS)]
-    found = [(wanted.merit(names), number, names) for number, names in enumerate(lines or [[]], start=1)]
-    return max(found, key=lambda one: (one[0], sum(map(bool, one[2])) > 1, -one[1]))
+    return max(enumerate(lines or [[]], start=1), key=lambda line: wanted.rank(line[1], line[0]))
 
 
 def _rows(path: Path, sheet: Any, wanted: Header) -> Iterator[Row]:
-    _, above, header = _header(sheet, wanted)
+    above, header = _header(sheet, wanted)
     check_unrepeated(header, f"{path}, row {above}")
     for number, cells in enumerate(itertools.islice(_lines(sheet), above, None), start=above + 1):
         padded = list(zip(header, itertools.chain(cells, itertools.repeat("")), strict=False))
