@@ -11,6 +11,7 @@ from tests.support import cells
 from tests.support.mirrors import mirror
 from tests.support.project import DATA, needs_data
 from thinkrun.modules import Problem
+from thinkrun.modules.answers import find_answer
 from thinkrun.pipeline.errors import InputError
 from thinkrun.pipeline.grading.named import grader_named
 from thinkrun.pipeline.tasks import Instance, benchmarks
@@ -88,6 +89,25 @@ def test_theoremqas_tolerance_holds_for_what_is_written_as_a_decimal():
 
 def test_gold_that_the_grader_cannot_read_is_refused(project):
     assert "not a number" in project.run(*project.questions([("Q", "many")]), "dataset.grader=number", status=2).err
+
+
+@needs_data
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "path", "count"),
+    [
+        ("math500", "benchmarks/math500", 500),
+        ("math", "benchmarks/math/test.jsonl", 2500),
+        ("aime", "benchmarks/aime", 933),
+        ("gsm_hard", "benchmarks/gsm_hard", 1319),
+        ("gsm8k", "recorded/faithful_cot/GSM8K/gold.jsonl", 660),
+    ],
+)
+def test_every_gold_answer_of_a_benchmark_grades_as_right(name, path, count):
+    cell = cells.cell(f"dataset={name}", f"dataset.path={DATA / path}", *["dataset.sample=null"] * (name == "math"))
+    instances, grade = cell.instances, cell.grader.grade
+    assert len({instance.id for instance in instances}) == count
+    assert [i.gold for i in instances if not grade(find_answer(f"So $\\boxed{{{i.gold}}}$."), i).score] == []
 
 
 @needs_data
