@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from thinkrun.modules import Execution
 from thinkrun.modules.answers.equivalence import YES_OR_NO, kind_of
 from thinkrun.modules.answers.extraction import marked_answer
 from thinkrun.modules.answers.markup import as_plain_words, unwrap
@@ -46,7 +47,8 @@ def _unmarked_reply(result: Result, instance: Instance) -> str | None:
     replies = [step["reply"] for step in reversed(result.steps) if step["kind"] == "call" and not step["truncated"]]
     if result.answer is None:
         return next(iter(replies), None) if result.failure == "no_answer" else None
-    if any(step["kind"] == "program" and result.answer in (step["value"] or "") for step in result.steps):
+    values = [step["value"] for step in result.steps if step["kind"] == "program"]
+    if any(result.answer in (value, instance.problem.result_of(Execution(value)).value) for value in values):
         return None
     if any(marked_answer(reply) == result.answer for reply in replies):
         return None

@@ -114,5 +114,14 @@ def test_a_programs_result_is_sure_and_an_uncalled_solution_is_called(project):
 
 
 @pytest.mark.slow
+def test_a_guessed_answer_is_unsure_even_if_a_program_printed_its_digits(project):
+    def reply(request):
+        return "She has 7 pens in all." if "170" in request.texts[-1] else python("print(170)")
+
+    [row] = replay(project, [("How many?", "7", "")], "strategy=code_interpreter", reply=reply)
+    assert (row["answer"], row.get("unsure")) == ("7", "unmarked")
+
+
+@pytest.mark.slow
 def test_a_judge_is_refused_where_nothing_is_unsure(project):
     assert "never unsure" in project.run("dataset=letters", "judge.name=other", status=2).err
