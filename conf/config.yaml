@@ -14,6 +14,8 @@ limit: null # the first N instances of the split
 ids: null # only these instances, such as [q3,q17], in place of limit
 data_seed: 0 # fixes generated data, the split and the order
 seed: 0 # changes sampling only
+repeats: 1 # samples for each instance, under seed, seed + 1 and so on. They are shown as one run
+race: false # true stops paying for a cell once others on its dataset have surely beaten it
 workers: 16 # instances in flight over the whole command, and the most requests in flight to one model
 max_cost: null # dollars, over all runs of the command and over its restarts
 offline: false # true answers from the cache alone, and needs no key

@@ -22,6 +22,7 @@ class World:
         actions: Every action's name, in capitals.
         arguments: What each item of a state means, for a model that writes a policy.
         max_actions: The length past which a plan is cut.
+        score_range: The lowest and highest score that a plan can get, which a race needs to know.
         pseudocode: A simple algorithm for a policy to improve on.
         curriculum: The rules in growing steps, each of which adds to those before it.
         first_part: How far the first call of two-step reasoning should plan.
@@ -32,6 +33,7 @@ class World:
     actions: tuple[str, ...]
     arguments: str = ""
     max_actions: int = 100
+    score_range: tuple[float, float] = (0.0, 1.0)
     pseudocode: str = ""
     curriculum: tuple[str, ...] = ()
     first_part: str = "the first half of the plan"

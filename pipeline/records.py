@@ -132,6 +132,12 @@ class Usage(Record):
         return 0.0 if price.input == price.output == 0 else None
 
 
+def known_sum(amounts: Iterable[float | None]) -> float | None:
+    """None if any is unknown."""
+    listed = list(amounts)
+    return None if None in listed else sum(filter(None, listed), 0.0)
+
+
 def _sums(records: Sequence[Any], names: Iterable[str]) -> dict[str, Any]:
     terms = {name: [getattr(record, name) for record in records] for name in names}
     return {name: None if None in own else sum(own) for name, own in terms.items()}
@@ -152,8 +158,7 @@ class Prices:
         return self.stages.get(stage or "", self.model)
 
     def cost(self, by_stage: Mapping[str, Usage]) -> float | None:
-        amounts = [used.dollars(self.of(stage)) for stage, used in by_stage.items()]
-        return None if None in amounts else sum(filter(None, amounts), 0.0)
+        return known_sum(used.dollars(self.of(stage)) for stage, used in by_stage.items())
 
     def total(self, by_stage: Mapping[str, Usage]) -> PricedUsage:
         return PricedUsage(**dict(Usage.total(by_stage.values())), cost=self.cost(by_stage))
@@ -251,12 +256,24 @@ class Unsure(Record):
         return f"{self.n} ({self.low:.3f} to {self.high:.3f})" if self.n else "0"
 
 
+class Beaten(Record):
+    """A race dropped the run after so many instances. `span` is the width of the range that scores could take."""
+
+    by: str
+    after: int
+    span: float = 1.0
+
+    def __str__(self) -> str:
+        return f"beaten by {self.by} after {self.after}"
+
+
 class Summary(PricedUsage, Scored):
     """A run's figures, over its first `expected` instances or over `ids`. The defaults stand for no instance yet."""
 
     format: int = FORMAT
     complete: bool = False
     stopped: str | None = None
+    beaten: Beaten | None = None
     errors: int = 0
     paid: float | None = 0.0
     paid_unconfirmed: float = 0.0

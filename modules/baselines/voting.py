@@ -1,5 +1,6 @@
 """Self-consistency: sample a strategy several times, and let equivalent answers vote together."""
 
+import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -59,15 +60,29 @@ def plurality(problem: Problem, solutions: list[Solution]) -> Solution:
     return replace((winners or solutions)[0], steps=[]).with_metrics({"vote_share": len(winners) / len(solutions)})
 
 
+def _chance_to_lead(leader: int, runner_up: int) -> float:
+    """P(Beta(leader + 1, runner_up + 1) > 1/2), which is the tail of a binomial."""
+    tosses = leader + runner_up + 1
+    return sum(math.comb(tosses, heads) for heads in range(leader + 1)) / (1 << tosses)
+
+
 class SelfConsistency(Strategy):
     """At most `samples` times the voter's calls; 0 samples means no vote, and so one sample.
 
-    A `temperature` of None is the model's own.
+    Args:
+        temperature: None is the model's own.
+        confidence: Stop once the leading answer is this likely to stay ahead (arXiv 2305.11860).
     """
 
-    def __init__(self, voter: Strategy, samples: int = 5, temperature: float | None = 0.7) -> None:
+    confidence: float | None = None
+
+    def __init__(
+        self, voter: Strategy, samples: int = 5, temperature: float | None = 0.7, confidence: float | None = None
+    ) -> None:
         super().__init__()
         check_budgets(samples=samples)
+        if confidence is not None and not (isinstance(confidence, float) and 0.5 < confidence < 1):
+            raise ValueError(f"confidence must be between 0.5 and 1, such as 0.95, not {confidence!r}")
         if temperature is not None and (not isinstance(temperature, int | float) or temperature <= 0):
             raise ValueError("temperature must be above 0, or every sample would be the same")
         if hasattr(voter, "solve_all"):
@@ -76,7 +91,21 @@ class SelfConsistency(Strategy):
             )
         self.voter, self.samples, self.temperature = voter, max(1, samples), temperature
         self.takes = getattr(voter, "takes", self.takes)
+        # An object's attributes are its fingerprint, which must stay as it was for a plain vote.
+        if confidence is not None:
+            self.confidence = confidence
 
     def forward(self, problem: Problem) -> Solution:
-        solutions = sample(lambda: as_solution(self.voter(problem=problem)), range(self.samples), self.temperature)
-        return plurality(problem, solutions)
+        solutions: list[Solution] = []
+        while more := self._still_needed(problem, solutions):
+            numbers = range(len(solutions), len(solutions) + more)
+            solutions += sample(lambda: as_solution(self.voter(problem=problem)), numbers, self.temperature)
+        return plurality(problem, solutions).with_metrics({"samples": len(solutions)} if self.confidence else {})
+
+    def _still_needed(self, problem: Problem, solutions: list[Solution]) -> int:
+        """The fewest samples that could settle the vote. Drawn together, they cost no more than one by one."""
+        left = self.samples - len(solutions)
+        if not (self.confidence and left):
+            return left
+        leader, runner_up, *_ = *map(len, camps(problem, solutions)), 0, 0
+        return next((n for n in range(left) if _chance_to_lead(leader + n, runner_up) >= self.confidence), left)

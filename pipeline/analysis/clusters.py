@@ -1,6 +1,9 @@
 """Which scores are not independent of each other."""
 
 from collections.abc import Hashable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def clusters(members: Iterable[tuple[Hashable, Hashable | None]]) -> list[Hashable]:
@@ -19,3 +22,11 @@ def clusters(members: Iterable[tuple[Hashable, Hashable | None]]) -> list[Hashab
         if group is not None:
             leaders[leader(questions[-1])] = leader(("group", group))
     return list(map(leader, questions))
+
+
+def firsts_of(labels: Iterable[Hashable], members: Iterable[T]) -> list[T]:
+    """One member of each cluster. These are independent of each other."""
+    firsts: dict[Hashable, T] = {}
+    for label, member in zip(labels, members, strict=True):
+        firsts.setdefault(label, member)
+    return list(firsts.values())

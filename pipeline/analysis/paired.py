@@ -1,13 +1,13 @@
 """Whether two strategies differ, from their scores on the same instances."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 LEVEL = 0.05
-_SUBSETS, _BATCH = 10_000, 250
+_SUBSETS, _FLIPS, _BATCH = 10_000, 20_000, 250
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,49 @@ class Paired:
 
 def compare(differences: Sequence[float], clusters: Sequence[Hashable]) -> Paired:
     """Instances of one cluster, such as a grid, are reversed together."""
+    gaps, (p_value, test) = np.round(differences, 12), paired_test(differences, clusters)
+    interval = _not_rejected(*_by_cluster(gaps, clusters), p_value <= LEVEL)
+    return Paired(len(gaps), float(gaps.mean()), interval, int((gaps > 0).sum()), int((gaps < 0).sum()), p_value, test)
+
+
+def paired_test(differences: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, str]:
+    """The p-value, and the name of the test."""
+    # Here, as it takes a second to load, which a run with nothing to compare should not wait for.
+    from scipy import stats
+
     gaps = np.round(differences, 12)
+    sums = (every := _by_cluster(gaps, clusters)[0])[every != 0]
+    if len(every) == len(gaps) and set(np.abs(gaps)) <= {0, 1}:
+        return float(stats.binomtest(int((sums > 0).sum()), len(sums)).pvalue) if len(sums) else 1.0, "exact McNemar"
+    if len(sums) < 2:
+        return 1.0, "sign flips"
+    # Hoeffding's bound on p goes on below what the resamples can show.
+    if (bound := 2 * math.exp(-(sums.sum() ** 2) / (2 * (sums**2).sum()))) < 2 / _FLIPS:
+        return bound, "sign flips"
+    # If the two are equal, each cluster's gap could as well be reversed.
+    flipped = stats.permutation_test((sums,), np.sum, permutation_type="samples", n_resamples=_FLIPS, batch=250, rng=0)
+    return float(flipped.pvalue), "sign flips"
+
+
+def largest_gap(differences: Sequence[float], clusters: Sequence[Hashable], span: float, level: float) -> float:
+    """The upper end of an interval for the mean gap, with one cluster added that is won and one that is lost by `span`.
+
+    Without those, strategies that have seldom differed would seem surely equal (Bonett and Price, 2012).
+    """
+    from scipy.special import stdtrit
+
+    sums, sizes = _by_cluster(np.asarray(differences), clusters)
+    sums, sizes = np.append(sums, np.array([span, -span]) * sizes.mean()), np.append(sizes, [sizes.mean()] * 2)
+    mean = sums.sum() / sizes.sum()
+    error = math.sqrt(((sums - mean * sizes) ** 2).sum()) / sizes.sum()
+    return float(max(mean + stdtrit(len(sums) - 1, 1 - level / 2) * error, np.mean(differences)))
+
+
+def _by_cluster(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:
+    """The sum and the size of each."""
     numbers = {cluster: number for number, cluster in enumerate(dict.fromkeys(clusters))}
     members = [numbers[cluster] for cluster in clusters]
-    sums, sizes = np.bincount(members, gaps), np.bincount(members)
-    better, worse = int((gaps > 0).sum()), int((gaps < 0).sum())
-    if len(sums) == len(gaps) and set(np.abs(gaps)) <= {0, 1}:
-        p_value, test = stats.binomtest(better, better + worse).pvalue if better + worse else 1, "exact McNemar"
-    else:
-        p_value, test = _sign_flip_p(sums[sums != 0]), "sign flips"
-    interval = _not_rejected(sums, sizes, p_value <= LEVEL)
-    return Paired(len(gaps), float(gaps.mean()), interval, better, worse, float(p_value), test)
+    return np.bincount(members, gaps), np.bincount(members)
 
 
 def _not_rejected(sums: np.ndarray, sizes: np.ndarray, rejects_zero: bool) -> tuple[float, float] | None:
@@ -58,15 +90,6 @@ def _not_rejected(sums: np.ndarray, sizes: np.ndarray, rejects_zero: bool) -> tu
     near = max(near, min(sign * drawn[sign * drawn > 0])) if rejects_zero else min(near, 0.0)
     low, high = sorted((sign * near, sign * far))
     return float(low) + 0.0, float(high) + 0.0
-
-
-def _sign_flip_p(sums: np.ndarray) -> float:
-    """McNemar's test for scores of any kind: if the two are equal, each cluster's gap could as well be reversed."""
-    if len(sums) < 2:
-        return 1.0
-    return float(
-        stats.permutation_test((sums,), np.sum, permutation_type="samples", n_resamples=20_000, batch=250, rng=0).pvalue
-    )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from ..text import printable
 
@@ -31,9 +32,16 @@ err = _Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 COMPLETE, INCOMPLETE, BAD_INPUT = 0, 1, 2
 
+Places = Iterable[tuple[int, int]]  # rows and columns
+
 
 def say(text: str, style: str | None = None) -> None:
     out.print(printable(text), style=style, soft_wrap=True)
+
+
+def say_wrapped(text: str) -> None:
+    """At word ends in a terminal, and as one line in a log."""
+    out.print(printable(text), soft_wrap=not out.is_terminal)
 
 
 def note(message: str) -> None:
@@ -53,10 +61,13 @@ def print_table(lines: Sequence[dict[str, str]]) -> None:
     print_rows(columns, [[line.get(column, "") for column in columns] for line in lines])
 
 
-def print_rows(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_rows(
+    header: Sequence[str], rows: Sequence[Sequence[str]], bold: Places = (), underlined: Places = ()
+) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for column in header:
         table.add_column(printable(column), overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
+    styles = dict.fromkeys(bold, "bold") | dict.fromkeys(underlined, "underline")
+    for y, row in enumerate(rows):
+        table.add_row(*(Text(printable(cell), styles.get((y, x), "")) for x, cell in enumerate(row)))
     out.print(table)

@@ -1,9 +1,12 @@
 """How a command that ran something ends: what it prints last, and its exit status."""
 
+from collections.abc import Iterable
+
 from ..errors import SetupError
 from ..reports import closing
 from ..reports.results import Results
-from .console import BAD_INPUT, COMPLETE, INCOMPLETE, complain, note, out, print_table, warn
+from ..reports.verdict import Verdict
+from .console import BAD_INPUT, COMPLETE, INCOMPLETE, complain, note, out, print_table, say_wrapped, warn
 
 
 def print_runs(results: Results) -> None:
@@ -12,6 +15,11 @@ def print_runs(results: Results) -> None:
     if even:
         out.print(f"\nOn the first {reached} instances, which every run has:")
         print_table(even)
+
+
+def print_verdicts(verdicts: Iterable[Verdict]) -> None:
+    for verdict in verdicts:
+        say_wrapped(f"\n{verdict}")
 
 
 def conclude(results: Results, *, with_place: bool = True) -> int:

@@ -17,7 +17,7 @@ _COMMANDS = {
     "run": "run a strategy on a dataset, or with -m a sweep of them",
     "preview": "show the first problems as the model will see them, with their gold answers; makes no call",
     "quote": "pilot a run or sweep, and estimate its cost, its time and what it can detect",
-    "report": "make tables, paired comparisons, plots and a web page from finished runs",
+    "report": "give the verdict on finished runs, with tables, plots and a web page",
     "solve": "answer one question, showing each stage",
     "regrade": "score stored answers with another grader, or with a model as judge",
     "prompts": "write a strategy's wording as a file to edit and pass back",

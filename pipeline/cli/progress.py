@@ -17,6 +17,7 @@ from rich.text import Text
 
 from ..engine.events import Observer, watching
 from ..engine.run import Run
+from ..grouping import grouped
 from ..records import Result
 from ..text import dollars, printable
 from .console import err, note, warn
@@ -28,10 +29,12 @@ _REDRAW_SECONDS, _FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 0.3, 2.0, 30
 @dataclass
 class _Tally:
     expected: int
+    title: str = ""
     scored: int = 0
     points: float = 0.0
     cost: float | None = 0.0
     errors: int = 0
+    is_dropped: bool = False
 
     def add(self, result: Result) -> None:
         self.errors += result.score is None
@@ -42,7 +45,8 @@ class _Tally:
     def text(self, *, with_score: bool) -> str:
         score = f"  score {self.points / self.scored:.3f}" if self.scored and with_score else ""
         cost = f"  cost {dollars(self.cost)}" * bool(self.scored)
-        return f"{self.scored:,}/{self.expected:,}{score}{cost}" + f"  errors {self.errors}" * bool(self.errors)
+        state = f"  errors {self.errors}" * bool(self.errors) + "  dropped" * self.is_dropped
+        return f"{self.scored:,}/{self.expected:,}{score}{cost}{state}"
 
 
 class Progress(Observer):
@@ -55,7 +59,10 @@ class Progress(Observer):
         return functools.partial(Progress, redraws=False), ()
 
     def planned(self, runs: Sequence[Run]) -> None:
-        self._tallies = {run: _Tally(len(run.wanted)) for run in runs}
+        lines = grouped(runs, lambda run: run.cell.line)
+        self._tallies = {
+            key: _Tally(sum(len(run.wanted) for run in own), own[0].cell.title) for key, own in lines.items()
+        }
         self._total, self._unfinished = _Tally(sum(len(run.wanted) for run in runs)), len(runs)
         self._began = time.monotonic()
         self._ended.clear()
@@ -72,12 +79,15 @@ class Progress(Observer):
 
     def result(self, run: Run, result: Result) -> None:
         with self._counting:
-            self._tallies[run].add(result)
+            self._tallies[run.cell.line].add(result)
             self._total.add(result)
 
     def finished(self, run: Run) -> None:
         with self._counting:
             self._unfinished -= 1
+            if run.summary.beaten:
+                self._tallies[run.cell.line].is_dropped = True
+                self._total.expected -= max(0, len(run.wanted) - run.summary.n)
             if not self._unfinished:
                 self.end()
 
@@ -90,7 +100,7 @@ class Progress(Observer):
             self._drawer.join()
 
     def _lines(self) -> list[str]:
-        named = [(printable(run.cell.title), tally) for run, tally in self._tallies.items()]
+        named = [(printable(tally.title), tally) for tally in self._tallies.values()]
         if (count := len(named)) > _MOST_RUNS_SHOWN:
             named.clear()
         if count > 1:

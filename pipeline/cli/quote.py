@@ -29,8 +29,9 @@ def execute(arguments: argparse.Namespace) -> int:
         out.print(
             f"\nStill to pay: {_range(found.dollars)}, in about {_duration(found.seconds)}. "
             f"Paid so far: {dollars(found.paid)}.\n"
-            "Replies that cells share are paid once, so the bill can be lower. `detects` is the smallest score "
-            "difference that this many instances show 80% of the time, between strategies that err independently."
+            "Replies that cells share are paid once, and a race stops early, so the bill can be lower. `detects` is "
+            "the smallest score difference that this many instances show 80% of the time, between strategies that err "
+            "independently."
         )
     if found.dollars and found.max_cost is not None and (found.paid or 0) + found.dollars[2] > found.max_cost:
         out.print(f"max_cost={found.max_cost:g} may stop this sweep early, with all cells at about one point.")

@@ -1,4 +1,4 @@
-"""Make tables, paired comparisons, plots and a web page from finished runs. No model is called."""
+"""Give the verdict on finished runs, with tables, paired comparisons, plots and a web page. No model is called."""
 
 import argparse
 
@@ -10,20 +10,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selection(parser)
     parser.add_argument("--rows", default="strategy", metavar="KEY", help="a config key or a tag (default: strategy)")
     parser.add_argument("--columns", default="dataset", metavar="KEY", help="the same (default: dataset)")
-    parser.add_argument("--baseline", metavar="STRATEGY", help="default: optimal, else cot, else the first")
+    parser.add_argument(
+        "--baseline", metavar="NAME", help="a strategy, model or run (default: optimal, cot or the first)"
+    )
+    parser.add_argument(
+        "--name",
+        dest="names",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("OLD", "NEW"),
+        help="what to call a model, dataset or strategy; repeat it for more",
+    )
     parser.add_argument("--cost", choices=("dollars", "tokens", "calls"), help="default: the first that is known")
     parser.add_argument("--traces", action="store_true", help="also write every step of every instance, as JSON Lines")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..workflows.report import report
-    from .ending import conclude
+    from .ending import conclude, print_verdicts
 
     options = dict(vars(arguments))
-    made = report(options.pop("selection"), **options)
-    for table in made.tables:
+    made = report(options.pop("selection"), names=dict(options.pop("names")), **options)
+    print_verdicts(made.verdicts.values())
+    for table in (made.paper, *made.tables):
         say(f"\n{table.title}", "bold")
-        print_rows(table.header, table.rows)
+        print_rows(table.header, table.rows, table.bold, table.underlined)
         say(" ".join(table.notes))
     for warning in made.warnings:
         warn(warning)

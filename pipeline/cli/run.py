@@ -15,8 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..config.compose import Composer
+    from ..reports.closing import closing_verdicts
     from ..workflows.sweep import sweep
-    from .ending import conclude, print_runs
+    from .ending import conclude, print_runs, print_verdicts
     from .progress import showing_progress
 
     # Hydra's own spelling is `--cfg job`.
@@ -28,4 +29,5 @@ def execute(arguments: argparse.Namespace) -> int:
     with showing_progress():
         results = sweep(keys)
     print_runs(results)
+    print_verdicts(closing_verdicts(results))
     return conclude(results)

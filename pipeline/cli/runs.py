@@ -42,7 +42,7 @@ def _line(run: StoredRun, settings: str) -> dict[str, str]:
     return {
         "run": run.folder.name,
         "settings": settings,
-        "n": str(about.n) if about.complete else f"{about.n} of {about.expected}",
+        "n": str(about.n) if about.complete else f"{about.n} of {about.expected}" + ", dropped" * bool(about.beaten),
         "score": "" if about.score is None else f"{about.score:.3f}",
         "cost": dollars(about.cost),
         "paid": dollars(about.paid),

@@ -125,6 +125,7 @@ class Builder:
             fit_instances,
             config.config_dir,
             config.choices,
+            sample=config.sample,
         )
 
     def to_learn_from(self, config: CellConfig, limit: int | None) -> list[Instance]:

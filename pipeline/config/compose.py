@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class CellConfig:
     overrides: list[str]
     config_dir: Path | None
     live: dict[str, Any] = field(default_factory=dict)
+    sample: int = 0
 
 
 class Composer:
@@ -76,10 +77,27 @@ class Composer:
                     f"Add -m to sweep over them, or quote one value: \"{key}='a,b'\"."
                 )
             grid = list(itertools.islice(itertools.product(*axes.values()), MAX_CELLS + 1))
-            if len(grid) > MAX_CELLS:
-                raise InputError(f"This sweep has more than {MAX_CELLS:,} cells. Split it into several commands.")
+            _check_size(len(grid))
             swept = [key for key in axes if axes[key][1:]]
             return [self.cell(dict(zip(axes, point, strict=True)), swept, model) for point in grid]
+
+    def repeated_cells(self) -> list[CellConfig]:
+        """Each cell under `repeats` seeds. They are composed anew, since other keys may follow the seed."""
+        cells = self.cells()
+        if len({(cell.settings.repeats, cell.settings.race) for cell in cells}) > 1:
+            raise InputError(
+                "repeats and race hold for the whole command and cannot be swept. Give each one value: "
+                "a report has the figures for fewer repeats too."
+            )
+        repeats, seed = cells[0].settings.repeats, cells[0].settings.seed
+        if repeats > 1 and any(cell.settings.seed != seed for cell in cells):
+            raise InputError("repeats runs each cell under several seeds already. Give seed one value, the first.")
+        _check_size(len(cells) * repeats)
+        return [
+            replace(self.cell(cell.point | {"seed": str(seed + n)}), swept=cell.swept, sample=n) if n else cell
+            for cell in cells
+            for n in range(repeats)
+        ]
 
     def _axes(self, overrides: Sequence[str]) -> dict[str, list[str]]:
         return {
@@ -151,6 +169,13 @@ class Composer:
             return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
         cause = str(error).partition("full_key:")[0].rpartition("while resolving interpolation: ")[2]
         return one_line(cause, 400)
+
+
+def _check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"This sweep has more than {MAX_CELLS:,} cells, counting each repeat. Split it into several commands."
+        )
 
 
 def _as_hydra_wants(override: str) -> str:

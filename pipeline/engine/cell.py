@@ -14,6 +14,7 @@ from ..grouping import grouped
 from ..models.meter import Meter
 from ..models.settings import Roster
 from ..records import EDITION, Instance, Prices, Result, Summary
+from ..storage import digest
 from .parts import stages_of
 from .run_id import RunId
 from .settings import Settings, Split
@@ -33,6 +34,7 @@ class Cell:
         fit_instances: Those that the strategy learns from first, if it learns.
         choices: The names of the config files that were chosen.
         twins: The other cells of the sweep that are the same run.
+        sample: Which of the `repeats` of its line it is, from 0.
         began: When the command began. A provisional result from before then is tried again.
     """
 
@@ -47,6 +49,7 @@ class Cell:
     config_dir: Path | None = None
     choices: dict[str, str | None] = field(default_factory=dict)
     twins: Sequence["Cell"] = ()
+    sample: int = 0
     began: float = field(default_factory=time.time)
     edition: int = EDITION
 
@@ -81,6 +84,13 @@ class Cell:
     def title(self) -> str:
         shown = [value if key in self.id.labels else f"{key}={value}" for key, value in self.swept.items()]
         return " ".join(shown or self.id.labels.values())
+
+    @cached_property
+    def line(self) -> str:
+        """The same for the repeats of a cell, which have one line in a table and one run in MLflow."""
+        if self.settings.repeats == 1:
+            return self.id.fingerprint
+        return digest([self.id.unseeded, self.settings.seed - self.sample, self.settings.repeats])[:12]
 
     def about(self) -> Summary:
         """The part of its summary that is known before it starts."""

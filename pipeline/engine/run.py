@@ -11,7 +11,7 @@ import yaml
 
 from ..errors import Halt, NotCached, Unfinished, cannot_write
 from ..models.meter import Meter
-from ..records import Instance, Price, Result, Summary
+from ..records import Beaten, Instance, Price, Result, Summary
 from ..storage import try_lock, write_whole
 from ..store.journal import Journal, whole_results
 from ..store.layout import CONFIG_FILE, LOCK_FILE, SUMMARY_FILE
@@ -29,6 +29,7 @@ class Run:
     Attributes:
         summary: Of what this command asked for. It is final once the run is closed.
         stored: As in its folder, of all that any command asked for. None until it is open.
+        beaten: Set when a race drops it. It is then finished with the instances that it has.
         problem: What is missing and why, once it is closed.
     """
 
@@ -38,6 +39,7 @@ class Run:
         self.summary = cell.about()
         self.stored: Summary | None = None
         self.problem: Halt | None = None
+        self.beaten: Beaten | None = None
         self._lock: IO[bytes] | None = None
         self._writing, self._errors_in_a_row = threading.Lock(), 0
 
@@ -106,9 +108,10 @@ class Run:
         folder, halt, asked = self.cell.folder, self.meter.halt, self.summary
         self.journal = journal = self.journal if self._lock else Journal(folder)
         attempts = journal.covering(asked.expected, asked.ids)
-        stopped = {"stopped": halt and str(halt), "thinkrun_version": version()}
+        stopped = {"stopped": halt and str(halt), "beaten": self.beaten, "thinkrun_version": version()}
         self.summary = summarize(asked.model_copy(update=stopped), attempts, folder, self.meter.account())
-        if missing := sum(not journal.is_scored(instance.id) for instance in self.wanted.values()):
+        missing = sum(not journal.is_scored(instance.id) for instance in self.wanted.values())
+        if missing and not self.beaten:
             errors = [result for result in attempts if result.status == "error"]
             if self.cell.settings.offline and missing > len(errors):
                 self.problem = halt or Unfinished(str(NotCached()))
@@ -116,7 +119,8 @@ class Run:
                 last = max(errors, key=lambda result: result.started).error if errors else None
                 self.problem = halt or Unfinished(f"{len(errors)} instances had errors. The last: {last}")
         if self.stored:
-            self._write_summary(self.stored.model_copy(update={"stopped": self.summary.stopped}))
+            ending = {"stopped": self.summary.stopped, "beaten": self.beaten or self.stored.beaten}
+            self._write_summary(self.stored.model_copy(update=ending))
 
     def _adopt_results_of_other_splits(self) -> None:
         """The split decides which instances are scored, but not how."""
@@ -145,6 +149,7 @@ class Run:
             "experiment": next(iter(experiments), asked.experiment),
             "experiments": experiments,
             "marks": marks,
+            "beaten": before.beaten,
             "thinkrun_version": before.thinkrun_version if earlier else version(),
         }
         return asked.model_copy(update=widened)

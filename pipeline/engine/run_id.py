@@ -10,6 +10,7 @@ from ..storage import digest
 from ..text import flatten
 from .settings import Budget
 
+SEEDS = ("seed", "strategy.seed")  # of sampling
 _STAGES_MODEL = re.compile(r"stages\.[^.]+\.name")
 
 
@@ -29,6 +30,11 @@ class RunId:
     @cached_property
     def fingerprint(self) -> str:
         return digest([self.labels, self.definition])[:12]
+
+    @cached_property
+    def unseeded(self) -> str:
+        """The same for runs that differ only in the seed of their sampling."""
+        return digest([{key: self.params[key] for key in self.params if key not in SEEDS}, self.definition["digests"]])
 
     @cached_property
     def name(self) -> str:

@@ -22,6 +22,7 @@ from ..records import Instance, Result
 from .cell import Work
 from .events import Observer
 from .fitting import fit
+from .race import Race
 from .run import Run
 from .turns import Job, Turns
 from .versions import record_versions
@@ -60,7 +61,9 @@ class Scheduler:
         cap: Cap | None,
         observers: Sequence[Observer],
         work_of: Callable[[Run], Work],
+        races: Sequence[Race] = (),
     ) -> None:
+        self._races = {run: race for race in races for run in race.runs}
         self._runs, self._observers, self._work_of = runs, observers, work_of
         spare = min(_MAX_SPARE_THREADS, workers * min(len(runs) - 1, ENTRIES_A_WORKER - 1))
         self._threads = min(workers + spare, sum(len(run.wanted) for run in runs))
@@ -130,14 +133,14 @@ class Scheduler:
     def _do(self, job: Job) -> None:
         run, following = job.run, list[Job]()
         try:
-            following = [] if run.meter.halt else list(job.work())
+            following = [] if run.meter.halt or run.beaten else list(job.work())
         except Halt as halt:
             run.meter.stop(halt)
         except OSError as error:
             run.meter.stop(cannot_write(error))
         with self._changed:
             self._turns.done(job)
-            for later in following:
+            for later in self._races[run].due(job, following) if run in self._races else following:
                 self._turns.add(later)
             if run in self._jobs_left:
                 self._jobs_left[run] += len(following) - 1

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
+from ..errors import InputError
 from ..models.settings import ModelSettings, Roster
 from ..records import Checked
 
@@ -61,6 +62,8 @@ class Settings(Checked):
     ids: list[str] | None = Field(min_length=1)
     data_seed: int
     seed: int
+    repeats: PositiveInt = Field(strict=True)
+    race: bool
     workers: int = Field(ge=1, le=1024)
     max_cost: NonNegativeFloat | None
     offline: bool
@@ -72,6 +75,10 @@ class Settings(Checked):
     def calibration_data(self) -> str | None:
         """The second file or split that the reader of tables is given. A user's own loader may mean otherwise by it."""
         return self.dataset.get("calibration") if "columns" in self.dataset else None
+
+    def refuse_repeats_and_race(self, command: str) -> None:
+        if self.repeats > 1 or self.race:
+            raise InputError(f"{command} takes neither repeats nor race. Leave them out, or use `thinkrun run`.")
 
     def roster(self, stages: Collection[str]) -> Roster:
         """For work that has these stages. The others in a sweep belong to other cells."""

@@ -26,6 +26,7 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
     figures = {
         "complete": complete,
         "stopped": None if complete else about.stopped,
+        "beaten": None if complete else about.beaten,
         "errors": len(attempts) - len(rows),
         **dict(scored(rows)),
         **dict(about.prices.total(stages)),

@@ -31,6 +31,10 @@ class Grader:
         """The grade when the method gave no answer."""
         return Grade(0.0)
 
+    def score_range(self, instance: Instance) -> tuple[float, float]:
+        """The lowest and highest score that it can give. A race needs to know them beforehand."""
+        return 0.0, 1.0
+
     def objection(self, instance: Instance) -> str | None:
         """Why no answer to this instance could be graded, if so. Asked before any call."""
         return None

@@ -21,6 +21,9 @@ class PlanGrader(Grader):
         world, state = world_and_state(instance.problem)
         return Grade(0.0, metrics={name: value for name, value in world.outcome(state, []).items() if name != "score"})
 
+    def score_range(self, instance: Instance) -> tuple[float, float]:
+        return world_and_state(instance.problem)[0].score_range
+
 
 def _stored_plan(answer: str) -> list[str] | None:
     try:

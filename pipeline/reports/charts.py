@@ -1,14 +1,20 @@
 """What all plots share. Figures are made without pyplot, so no window or global state is involved."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
+# The first has no Chinese, Japanese or Korean, for which one of the others may be installed.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Arial Unicode MS")
 _STYLE = {
+    "font.family": [name for name in _FONTS if name in font_manager.get_font_names()],
+    "svg.fonttype": "none",  # the browser then draws the text, in any script
     # Names come from users' files, and must not be read as TeX.
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -29,3 +35,11 @@ def chart(*paths: Path, size: tuple[float, float] = (6.4, 4.0)) -> Iterator[Figu
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             figure.savefig(path, dpi=130)
+
+
+def as_svg(figure: Figure) -> str:
+    """To stand inside a web page. Call it within `chart`."""
+    figure.savefig(
+        content := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    )
+    return "<svg" + content.getvalue().partition("<svg")[2]

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..records import Summary
+from ..store.stored import StoredRun
 from ..text import dollars
-from .results import Outcome, summary_of
+from .curves import last_point
+from .pooling import Series
+from .results import Outcome, Results, pooled_summary
+from .verdict import Verdict
 
 _NAMED = 4
 
@@ -13,22 +17,33 @@ Line = dict[str, str]
 
 
 def comparison(outcomes: Sequence[Outcome]) -> list[Line]:
-    """One line of text for each run."""
-    return [outcome.labels | _figures(outcome.run.about) for outcome in outcomes]
+    """One line of text for each run, or for all its repeats."""
+    return [outcome.labels | _figures(outcome.summary, outcome.runs) for outcome in outcomes]
 
 
 def even_part(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
     """After a stop: how many instances every run has, and the table for those. It is empty if it would add nothing."""
-    runs = [outcome.run for outcome in outcomes]
-    if len(runs) < 2 or any(run.about.ids for run in runs) or not any(outcome.problem for outcome in outcomes):
+    outcomes = [outcome for outcome in outcomes if not outcome.summary.beaten]
+    runs = [run for outcome in outcomes for run in outcome.runs]
+    if len(outcomes) < 2 or any(run.about.ids for run in runs) or not any(outcome.problem for outcome in outcomes):
         return 0, []
     scored = [({row.position for row in run.rows.values()}, run.expected) for run in runs]
     reached = min((min(set(range(count)) - done) for done, count in scored if len(done) < count), default=0)
     if not reached or all(len(done) <= reached for done, _ in scored):
         return 0, []
-    even = [replace(run, about=run.about.model_copy(update={"expected": min(reached, run.expected)})) for run in runs]
-    lines = [outcome.labels | _figures(summary_of(run)) for outcome, run in zip(outcomes, even, strict=True)]
+    lines = []
+    for outcome in outcomes:
+        first = {"expected": min(reached, outcome.run.expected)}
+        even = [replace(run, about=run.about.model_copy(update=first)) for run in outcome.runs]
+        lines.append(outcome.labels | _figures(pooled_summary(even), even))
     return reached, [{name: text for name, text in line.items() if name != "paid"} for line in lines]
+
+
+def closing_verdicts(results: Results) -> list[Verdict]:
+    """Those that say more than the table does. One run with one stage does not wait for its journal to be read."""
+    if results.interrupted or not (results.outcomes[1:] or results.outcomes[0].summary.gains):
+        return []
+    return [one for one in results.verdicts.values() if one.ranking[1:] or one.dropped or one.stages]
 
 
 def problems(outcomes: Sequence[Outcome]) -> list[str]:
@@ -51,8 +66,10 @@ def _by_text(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     }
 
 
-def _figures(summary: Summary) -> Line:
-    n = str(summary.n) if summary.complete else f"{summary.n} of {summary.expected}"
+def _figures(summary: Summary, runs: Sequence[StoredRun]) -> Line:
+    repeats = Series.of(runs) if runs[1:] else None
+    count = len(repeats.by_instance) if repeats else summary.n
+    n = str(count) if summary.complete else f"{count} of {summary.expected // len(runs)}"
     if not summary.n:
         return {"n": n, "paid": dollars(summary.paid)}
     was = summary.metrics.get("original_score")
@@ -60,6 +77,7 @@ def _figures(summary: Summary) -> Line:
         "n": n,
         "score": f"{summary.score:.3f}",
         "95% interval": "{:.3f} to {:.3f}".format(*summary.interval) if summary.interval else "",
+        **(_votes(repeats) if repeats else {}),
         **({} if summary.harmonic_mean is None else {"harmonic mean": f"{summary.harmonic_mean:.3f}"}),
         **({} if was is None else {"was": f"{was:.3f}"}),
         "failed": str(sum(summary.failures.values())),
@@ -70,4 +88,10 @@ def _figures(summary: Summary) -> Line:
         "cost": dollars(summary.cost),
         **({"cost to learn": dollars(summary.fit.cost)} if summary.fit else {}),
         "paid": dollars(summary.paid),
+        **({"race": str(summary.beaten)} if summary.beaten else {}),
     }
+
+
+def _votes(repeats: Series) -> Line:
+    point = last_point(repeats)
+    return {f"pass@{point.k}": f"{point.best.score:.3f}", f"maj@{point.k}": f"{point.vote.score:.3f}"}

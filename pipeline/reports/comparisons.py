@@ -1,27 +1,36 @@
-"""Each strategy against a baseline, on the instances that both have scored."""
+"""Each cell against a baseline, on the instances that both have scored."""
 
-import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from ..analysis.betting import wealth
+from ..analysis.clusters import firsts_of
 from ..analysis.intervals import in_brackets
 from ..analysis.paired import LEVEL, Paired, compare, holm
-from ..errors import InputError
 from ..grouping import grouped
+from .baselines import pairs_of
 from .formats import Table
-from .pooling import Key, Panel, Series, clusters_of, on_shared, question_of
+from .panels import Entry, Panel
+from .pooling import question_of
 
 
 @dataclass(frozen=True)
 class Comparison:
-    panel: Panel
-    strategy: str
-    baseline: str
-    gaps: dict[Key, float]
+    dataset: str
+    ours: Entry
+    theirs: Entry
     paired: Paired
-    failures: tuple[str, str]  # the strategy's and the baseline's, on the instances that are paired
     holm_p: float = 1.0
+
+    @property
+    def baseline(self) -> str:
+        """With its model, where that is another."""
+        return self.theirs.strategy if self.theirs.model == self.ours.model else self.theirs.name
+
+    @property
+    def failures(self) -> tuple[str, str]:
+        return self.ours.series.failures_text(), self.theirs.series.failures_text()
 
     @property
     def significant(self) -> bool:
@@ -36,9 +45,9 @@ class Comparison:
     def record(self) -> dict[str, Any]:
         figures = asdict(self.paired)
         low, high = figures.pop("interval") or (None, None)
-        names = {"model": self.panel.model, "dataset": self.panel.dataset, "strategy": self.strategy}
+        names = {"model": self.ours.model, "dataset": self.dataset, "strategy": self.ours.strategy}
         return names | {
-            "baseline": self.baseline,
+            "baseline": self.theirs.strategy,
             **figures,
             "low": low,
             "high": high,
@@ -46,83 +55,69 @@ class Comparison:
             "finding": self.finding,
             "failures": self.failures[0],
             "baseline_failures": self.failures[1],
+            "baseline_model": self.theirs.model,
         }
 
 
-def compare_all(panels: Sequence[Panel], baseline: str | None) -> tuple[list[Comparison], list[str]]:
+def compare_all(
+    panels: Sequence[Panel], baseline: str | None, display: Mapping[str, str] | None = None
+) -> tuple[list[Comparison], list[str]]:
     """The comparisons, and a line for each that was refused."""
-    names = list(dict.fromkeys(name for panel in panels for name in panel.whole))
-    if baseline and baseline not in names:
-        raise InputError(f"There is no strategy {baseline} among these runs. --baseline takes: {'; '.join(names)}.")
     comparisons, refusals = [], []
+    for dataset, ours, theirs in pairs_of(panels, baseline, display or {}):
+        if comparison := _compared(dataset, ours, theirs):
+            comparisons.append(comparison)
+        elif ours.series.results:
+            place = f"{ours.name} and {theirs.name} for {ours.model} on {dataset}"
+            refusals.append(f"Not paired: {place} share no instances under one grader.")
     for panel in panels:
-        base = baseline or next((name for name in ("optimal", "cot") if name in panel.whole), next(iter(panel.whole)))
-        for name, series in panel.whole.items():
-            if name == base or not series.results:
-                continue
-            if base in panel.whole and (comparison := _pair(panel, name, base)):
-                comparisons.append(comparison)
-            else:
-                refusals.append(f"Not paired: {name} and {base} for {panel.title} share no instances under one grader.")
-        if any(
-            _same_label(panel, other) and other.dataset != panel.dataset and other.whole.keys() - panel.whole.keys()
-            for other in panels
-        ):
+        if any(_is_apart(panel, other) for other in panels):
             refusals.append(f"Not paired: runs of {panel.title} and those with other data or another grader.")
     adjusted = holm([comparison.paired.p_value for comparison in comparisons])
     return [replace(comparison, holm_p=p) for comparison, p in zip(comparisons, adjusted, strict=True)], refusals
 
 
-def _same_label(*panels: Panel) -> bool:
-    return len({(panel.model, next(iter(panel.whole.values())).runs[0].params["dataset"]) for panel in panels}) == 1
+def _is_apart(panel: Panel, other: Panel) -> bool:
+    """Whether the other has a cell that would have been paired with this one's, had their data been the same."""
+    [ours, theirs] = (next(iter(one.whole.values())).runs[0].params["dataset"] for one in (panel, other))
+    is_other_cell = other.model == panel.model and bool(other.whole.keys() - panel.whole.keys())
+    return ours == theirs and other.dataset != panel.dataset and is_other_cell
 
 
-def _pair(panel: Panel, name: str, base: str) -> Comparison | None:
-    ours, theirs = on_shared([panel.whole[name], panel.whole[base]])
-    if not theirs.results:
+def _compared(dataset: str, ours: Entry, theirs: Entry) -> Comparison | None:
+    first, second = ours.series.within(theirs.series.by_instance), theirs.series.within(ours.series.by_instance)
+    if not first.results:
         return None
-    gaps = {key: _mean(ours, key) - _mean(theirs, key) for key in ours.by_instance}
-    firsts = {key: attempts[0] for key, attempts in ours.by_instance.items()}
-    by_question = grouped(gaps, lambda key: question_of(*firsts[key])).values()
+    gaps = {key: mean - second.means[key] for key, mean in first.means.items()}
+    by_question = grouped(gaps, lambda key: question_of(*first.by_instance[key][0])).values()
     leads = [round(sum(gaps[key] for key in keys), 12) for keys in by_question]
     paired = replace(
-        compare(list(gaps.values()), clusters_of(firsts.values())),
+        compare(list(gaps.values()), first.clusters),
         n=len(leads),
         better=sum(lead > 0 for lead in leads),
         worse=sum(lead < 0 for lead in leads),
     )
-    return Comparison(panel, name, base, gaps, paired, (ours.failures_text(), theirs.failures_text()))
-
-
-def _mean(series: Series, key: Key) -> float:
-    return statistics.fmean(row.points for _, row in series.by_instance[key])
+    if beaten := first.beaten or second.beaten:
+        # A race stopped when the gap looked large, and an ordinary test would be fooled by that.
+        independent = [gap / beaten.span for gap in firsts_of(first.clusters, gaps.values())]
+        most = max(wealth(independent), wealth([-gap for gap in independent]))
+        paired = replace(paired, p_value=min(1.0, 2 / most), interval=None, test="betting, after a race")
+    return Comparison(dataset, replace(ours, series=first), replace(theirs, series=second), paired)
 
 
 def comparison_table(comparisons: Sequence[Comparison]) -> Table:
-    header = [
-        "model",
-        "dataset",
-        "strategy",
-        "baseline",
-        "n",
-        "difference",
-        "better",
-        "worse",
-        "p",
-        "Holm p",
-        "finding",
-    ]
+    header = "model,dataset,strategy,baseline,finding,difference,n,better,worse,p,Holm p".split(",")
     any_failed = any(any(comparison.failures) for comparison in comparisons)
     header += ["failed", "baseline failed"] * any_failed
     rows = []
     for comparison in comparisons:
         paired = comparison.paired
-        difference = f"{paired.difference:+.3f}{in_brackets(paired.interval, '+.3f')}"
         rows.append(
             [
-                *(comparison.panel.model, comparison.panel.dataset, comparison.strategy, comparison.baseline),
-                *(str(paired.n), difference, str(paired.better), str(paired.worse)),
-                *(f"{paired.p_value:.3g}", f"{comparison.holm_p:.3g}", comparison.finding),
+                *(comparison.ours.model, comparison.dataset, comparison.ours.strategy, comparison.baseline),
+                *(comparison.finding, f"{paired.difference:+.3f}{in_brackets(paired.interval, '+.3f')}"),
+                *map(str, (paired.n, paired.better, paired.worse)),
+                *(f"{paired.p_value:.3g}", f"{comparison.holm_p:.3g}"),
                 *[failures or "0" for failures in comparison.failures] * any_failed,
             ]
         )

@@ -1,8 +1,9 @@
-"""How each kind of panel is drawn."""
+"""How each kind of panel is drawn. Points and lines are named beside the axes, so that no legend has to be matched."""
 
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from matplotlib import colormaps
@@ -10,49 +11,92 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from ..text import printable
+from .curves import Curve
+from .panels import Entry
 from .pooling import Series
 
-_MARKERS = "osD^vP"
+LINE_INCHES = 0.15
 _MAX_READABLE_LINES = 8
+_COSTS = {"dollars": ("dollars for 1,000 instances", 1000)}
 
 Shares = dict[str, dict[str, float]]  # by strategy, then by kind
 Line = list[tuple[str, float]]
+Label = tuple[str, float, float, Any]  # its text, the point that it names, and its colour
 
 
-def short(text: str, width: int = 32) -> str:
-    return textwrap.fill(printable(text)[: 3 * width], width)
+@dataclass
+class Palette:
+    """A name keeps its colour from panel to panel."""
+
+    colours: dict[str, Any] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Any:
+        count = len(self.colours)
+        return self.colours.setdefault(name, colormaps["tab20b" if count % 30 >= 10 else "tab10"](_shade(count % 30)))
 
 
-def _style(index: int) -> dict[str, Any]:
-    return {"color": colormaps["tab10"](index % 10), "marker": _MARKERS[index // 10 % len(_MARKERS)]}
+def _shade(number: int) -> int:
+    """tab20b has five hues in four shades each."""
+    return number if number < 10 else (number - 10) % 5 * 4 + (number - 10) // 5
 
 
-def _legend(axes: Axes) -> None:
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8)
+def short(text: str, width: int = 24) -> str:
+    return textwrap.fill(printable(text)[: 4 * width], width)
 
 
-def draw_costs(unit: str, axes: Axes, points: dict[str, tuple[float, Series]]) -> None:
-    front: list[tuple[float, float]] = []
-    for cost, score in sorted(((cost, series.score) for cost, series in points.values()), key=lambda p: (p[0], -p[1])):
-        if not front or score > front[-1][1]:
-            front.append((cost, score))
-    axes.plot(*zip(*front, strict=True), drawstyle="steps-post", color="grey", linestyle=":", label="Pareto front")
-    axes.plot(*zip(*front, strict=True), "o", markersize=13, fillstyle="none", color="grey")
-    for index, (name, (cost, series)) in enumerate(points.items()):
-        errors = _error_bars([series])
-        axes.errorbar(cost, series.score, errors, linestyle="", elinewidth=0.8, label=short(name), **_style(index))
-    costs = [cost for cost, _ in points.values()]
-    if min(costs) > 0 and max(costs) > 10 * min(costs):
+def _name(axes: Axes, labels: Sequence[Label]) -> None:
+    """In a column at the right, each as near to its point's height as the others allow."""
+    (low, high), ordered = axes.get_ylim(), sorted(labels, key=lambda label: (label[2], -label[1]))
+    line = LINE_INCHES / (axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi)
+    halves = [line * (short(text).count("\n") + 1) / 2 for text, *_ in ordered]
+    heights, edge = [], 0.0
+    for (_, _, y, _), half in zip(ordered, halves, strict=True):
+        heights.append(max((y - low) / (high - low), edge + half))
+        edge = heights[-1] + half
+    edge = 1.0
+    for (text, x, y, colour), half, height in reversed(list(zip(ordered, halves, heights, strict=True))):
+        edge = (height := min(height, edge - half)) - half
+        leader = {"arrowstyle": "-", "color": colour, "alpha": 0.35, "linewidth": 0.7, "relpos": (0, 0.5)}
+        axes.annotate(short(text), (x, y), (1.04, height), textcoords="axes fraction", va="center", arrowprops=leader)
+
+
+def _cost_axis(axes: Axes, unit: str, costs: Sequence[float]) -> None:
+    is_log = min(costs) > 0 and max(costs) > 10 * min(costs)
+    if is_log:
         axes.set_xscale("log")
-        axes.xaxis.set(
-            major_locator=LogLocator(subs=(1, 3)),
-            major_formatter=FuncFormatter(lambda x, _: f"{x:g}"),
-            minor_formatter=NullFormatter(),
-        )
+        steps = (1,) if max(costs) > 100 * min(costs) else (1, 3)
+        axes.xaxis.set(major_locator=LogLocator(subs=steps), minor_formatter=NullFormatter())
     else:
         axes.set_xlim(left=-0.03 * max(costs) or None)
-    axes.set(xlabel=f"{unit} for one instance", ylabel="score, with 95% interval")
-    _legend(axes)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+    label, factor = _COSTS.get(unit, (f"{unit} for one instance", 1))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _brief(factor * x)))
+    axes.set_xlabel(f"{label} ({'log' if is_log else 'linear'} scale)")
+
+
+def _brief(number: float) -> str:
+    return f"{number / 1e6:g}M" if number >= 1e6 else f"{number / 1e3:g}k" if number >= 1e4 else f"{number:g}"
+
+
+def draw_costs(unit: str, palette: Palette, axes: Axes, points: Sequence[tuple[float, Entry]]) -> None:
+    """Marks that fall together are rings within rings."""
+    front: list[tuple[float, float]] = []
+    finished = ((cost, entry.series.score) for cost, entry in points if not entry.series.beaten)
+    for cost, score in sorted(finished, key=lambda point: (point[0], -point[1])):
+        if not front or score > front[-1][1]:
+            front.append((cost, score))
+    axes.plot(*zip(*front, strict=True), drawstyle="steps-post", color="grey", linestyle=":")
+    labels: list[Label] = []
+    for cost, entry in points:
+        series, colour = entry.series, palette[entry.strategy]
+        under = sum(math.isclose(x, cost, rel_tol=0.02) and abs(y - series.score) < 0.005 for _, x, y, _ in labels)
+        mark = {"marker": "x" if series.beaten else "o", "markersize": 5 + 4 * under}
+        mark |= {"fillstyle": "none" if under else "full"}
+        axes.errorbar(cost, series.score, _error_bars([series]), elinewidth=0.6, color=colour, **mark)  # type: ignore[arg-type]
+        labels.append((entry.name + " (dropped)" * bool(series.beaten), cost, series.score, colour))
+    _cost_axis(axes, unit, [cost for cost, _ in points])
+    axes.set_ylabel("score, with 95% interval")
+    _name(axes, labels)
 
 
 def _error_bars(scored: Sequence[Series]) -> list[list[float]]:
@@ -60,55 +104,74 @@ def _error_bars(scored: Sequence[Series]) -> list[list[float]]:
     return [[max(0, score - low) for score, low, _ in bounds], [max(0, high - score) for score, _, high in bounds]]
 
 
-def draw_budgets(axes: Axes, lines: dict[str, list[tuple[int, Series]]]) -> None:
-    for index, (name, line) in enumerate(lines.items()):
+def draw_curves(unit: str, palette: Palette, axes: Axes, lines: Sequence[tuple[Curve, str]]) -> None:
+    """Each is a curve, and which of its figures to draw."""
+    labels, every = list[Label](), list[float]()
+    for curve, figure in lines:
+        costs, colour = [point.use[unit] or 0 for point in curve.points], palette[curve.strategy]
+        scores = [(point.vote if figure == "maj" else point.best).score or 0 for point in curve.points]
+        axes.plot(costs, scores, "o-" if figure == "maj" else ".--", color=colour, markersize=4, linewidth=1.2)
+        labels.append((f"{curve.strategy} {figure}@{curve.points[-1].k}", costs[-1], scores[-1], colour))
+        every += costs
+    _cost_axis(axes, unit, every)
+    axes.set_ylabel("score at k = 1, 2, 4 ...")
+    _name(axes, labels)
+
+
+def draw_budgets(palette: Palette, axes: Axes, lines: dict[str, list[tuple[int, Series]]]) -> None:
+    for name, line in lines.items():
         budgets, scored = zip(*line, strict=True)
         scores = [series.score for series in scored]
-        axes.errorbar(
-            budgets, scores, _error_bars(scored), elinewidth=0.6, capsize=3, label=short(name), **_style(index)
-        )
+        axes.errorbar(budgets, scores, _error_bars(scored), "o-", elinewidth=0.6, capsize=3, color=palette[name])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="budget", ylabel="score, with 95% interval")
-    _legend(axes)
+    _name(axes, [(name, line[-1][0], line[-1][1].score, palette[name]) for name, line in lines.items()])
 
 
-def draw_levels(y_label: str, axes: Axes, lines: dict[str, Line]) -> None:
+def draw_levels(y_label: str, palette: Palette, axes: Axes, lines: dict[str, Line]) -> None:
     axes.set_xlabel("level")
     if len(lines) > _MAX_READABLE_LINES:
         draw_heatmap(axes, lines)
         return
-    for index, (name, line) in enumerate(lines.items()):
-        levels, values = zip(*line, strict=True)
-        axes.plot([short(level, 10) for level in levels], values, alpha=0.85, label=short(name), **_style(index))
+    levels = list(dict.fromkeys(level for line in lines.values() for level, _ in line))
+    for name, line in lines.items():
+        places = [levels.index(level) for level, _ in line]
+        axes.plot(places, [value for _, value in line], "o-", alpha=0.85, markersize=4, color=palette[name])
+    axes.set_xticks(range(len(levels)), [short(level, 10) for level in levels])
     axes.set_ylabel(y_label)
-    _legend(axes)
+    _name(axes, [(name, levels.index(line[-1][0]), line[-1][1], palette[name]) for name, line in lines.items()])
 
 
 def draw_heatmap(axes: Axes, lines: dict[str, Line]) -> None:
-    subjects = [subject for subject, _ in next(iter(lines.values()))]
-    grid = [[dict(line).get(subject, math.nan) for subject in subjects] for line in lines.values()]
+    """The longer side runs down, where there is room."""
+    across, down = list(lines), list(dict.fromkeys(subject for line in lines.values() for subject, _ in line))
+    grid = [[dict(line).get(subject, math.nan) for line in lines.values()] for subject in down]
+    if len(across) > len(down):
+        across, down, grid = down, across, [list(row) for row in zip(*grid, strict=True)]
     scores = [score for line in lines.values() for _, score in line]
     low, high = min(0, *scores), max(1, *scores)
-    axes.imshow(grid, cmap="Blues", vmin=low, vmax=high, aspect="auto")
+    axes.pcolormesh(grid, cmap="Blues", vmin=low, vmax=high)
     for y, row in enumerate(grid):
         for x, score in enumerate(row):
-            colour = "white" if score > low + 0.6 * (high - low) else "black"
-            axes.text(x, y, f"{score:.2f}", ha="center", va="center", color=colour, fontsize=8 if len(row) < 12 else 5)
-    axes.set_xticks(range(len(subjects)), [short(subject, 26) for subject in subjects], rotation=35, ha="right")
-    axes.set_yticks(range(len(lines)), list(map(short, lines)))
+            colour, size = "white" if score > low + 0.6 * (high - low) else "black", 9 if len(row) < 8 else 6
+            text = "" if math.isnan(score) else f"{score:.2f}"
+            axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour, fontsize=size)
+    axes.set_xticks([x + 0.5 for x in range(len(across))], list(map(short, across)), rotation=35, ha="right")
+    axes.set_yticks([y + 0.5 for y in range(len(down))], list(map(short, down)))
+    axes.invert_yaxis()
 
 
-def draw_bars(x_label: str, colours: dict[str, str], axes: Axes, shares: Shares) -> None:
+def draw_bars(x_label: str, palette: Palette, axes: Axes, shares: Shares) -> None:
     """Stacked, with losses to the left of zero."""
     ends = {(name, gained): 0.0 for name in shares for gained in (True, False)}
-    for index, kind in enumerate(dict.fromkeys(kind for kinds in shares.values() for kind in kinds)):
+    for kind in dict.fromkeys(kind for kinds in shares.values() for kind in kinds):
         widths = {name: kinds.get(kind, 0) for name, kinds in shares.items()}
         starts = [ends[name, width >= 0] for name, width in widths.items()]
-        colour = colours.get(kind) or colormaps["tab20"](2 * index % 20 + index // 10 % 2)
-        axes.barh(range(len(shares)), list(widths.values()), left=starts, color=colour, label=short(kind))
+        axes.barh(range(len(shares)), list(widths.values()), left=starts, color=palette[kind], label=short(kind))
         for name, width in widths.items():
             ends[name, width >= 0] += width
     axes.axvline(0, color="black", linewidth=0.6)
     axes.set_yticks(range(len(shares)), list(map(short, shares)))
+    axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.set(xlabel=x_label, ylim=(len(shares) - 0.4, -0.6))
-    _legend(axes)
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, handlelength=1)

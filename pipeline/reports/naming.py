@@ -1,8 +1,10 @@
 """Names for the model, the dataset and the strategy of each run. Runs share all three only if they differ in seeds."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
+from ..engine.run_id import SEEDS
+from ..errors import InputError
 from ..grouping import grouped
 from ..store.stored import StoredRun
 from ..text import one_line
@@ -11,11 +13,13 @@ Names = dict[str, str]
 
 DIMENSIONS = ("model", "dataset", "strategy")
 _LONGEST = 80  # characters of a value, which may be a whole prompt
-_SEEDS = ("seed", "data_seed", "strategy.seed")
+_SEEDS = (*SEEDS, "data_seed")
 _NOT_SHOWN = {*DIMENSIONS, *_SEEDS, "split", "regraded", "dataset.seeded"}
 
 
-def name_runs(runs: Sequence[StoredRun], axes: Collection[str] = ()) -> dict[StoredRun, Names]:
+def name_runs(
+    runs: Sequence[StoredRun], axes: Collection[str] = (), display: Mapping[str, str] | None = None
+) -> dict[StoredRun, Names]:
     """Each label, with the settings that tell its runs apart. Settings among `axes` are shown there instead."""
     names = {run: {dimension: run.params[dimension] for dimension in DIMENSIONS} for run in runs}
     for dimension in DIMENSIONS:
@@ -31,7 +35,38 @@ def name_runs(runs: Sequence[StoredRun], axes: Collection[str] = ()) -> dict[Sto
                 ]
                 names[run][dimension] = " ".join([names[run][dimension], *settings])
     _tell_apart_what_settings_do_not(names, [axis for axis in axes if axis not in DIMENSIONS])
-    return names
+    return _displayed(names, display) if display else names
+
+
+def _displayed(names: dict[StoredRun, Names], display: Mapping[str, str]) -> dict[StoredRun, Names]:
+    """A user's own name stands for a whole name, or for the label that opens it."""
+
+    def shown(name: str, label: str) -> str:
+        return display.get(name) or display.get(label, label) + name.removeprefix(label)
+
+    renamed = {run: {key: shown(name, run.params[key]) for key, name in own.items()} for run, own in names.items()}
+    for dimension in DIMENSIONS:
+        for name, runs in grouped(names, lambda run: renamed[run][dimension]).items():  # noqa: B023
+            if len(old := sorted({names[run][dimension] for run in runs})) > 1:
+                raise InputError(
+                    f'{old[0]} and {old[1]} would both be "{name}", and be pooled. Give each its own name.'
+                )
+    return renamed
+
+
+def check_display(runs: Sequence[StoredRun], display: Mapping[str, str]) -> None:
+    known = {name for run, own in name_runs(runs).items() for key in own for name in (run.params[key], own[key])}
+    for name, shown in display.items():
+        if name not in known:
+            raise InputError(f"There is no {name} to give a name to. There are: {'; '.join(sorted(known))}.")
+        if not (isinstance(shown, str) and shown.strip()):
+            raise InputError(f"The name for {name} must be some text.")
+
+
+def seeds_of(runs: Sequence[StoredRun], pooled: Sequence[StoredRun]) -> str:
+    """What tells these from the other runs that they are pooled with, such as `seed=1,2`."""
+    keys = [key for key in ("seed", "data_seed") if len({run.params[key] for run in pooled}) > 1]
+    return " ".join(f"{key}={','.join(dict.fromkeys(run.params[key] for run in runs))}" for key in keys)
 
 
 def _label(dimension: str, run: StoredRun) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 from ..analysis.aggregates import average_ranks, harmonic_mean, is_bbeh, normalized_scores
 from ..grouping import grouped
 from .formats import Table
-from .pooling import Panel, Series
+from .panels import Panel
+from .pooling import Series
 
 Record = dict[str, Any]
 
@@ -18,7 +19,7 @@ def task_records(panels: Sequence[Panel]) -> list[Record]:
     for model, own in grouped(panels, lambda panel: panel.model).items():
         parts: dict[str, dict[str, Series]] = {}
         for panel in own:
-            for name, series in panel.shared.items():
+            for name, series in panel.unbeaten.items():
                 for task, part in (series.tagged("task") or {"": series}).items():
                     parts.setdefault(name, {})[f"{panel.dataset}/{task}"] = part
         scores = {name: {task: part.score for task, part in by_task.items()} for name, by_task in parts.items()}
@@ -28,7 +29,7 @@ def task_records(panels: Sequence[Panel]) -> list[Record]:
         whole = {name: by_task for name, by_task in scores.items() if by_task.keys() == tasks and len(tasks) > 1}
         normalized = normalized_scores(whole)
         for name, by_task in whole.items():
-            accuracies = all(0 <= row.points <= 1 for panel in own if panel.shared for row in panel.shared[name].rows)
+            accuracies = all(part.is_share for part in parts[name].values())
             harmonic = harmonic_mean(by_task.values(), with_bbeh=with_bbeh) if accuracies else None
             records.append(
                 {

@@ -14,74 +14,136 @@ from thinkrun.modules.programs.audit import QUALITIES
 
 from ..engine.settings import Budget
 from ..engine.summary import mean_gains, program_shares
-from .charts import chart
-from .drawing import Line, Shares, draw_bars, draw_budgets, draw_costs, draw_heatmap, draw_levels, short
-from .pooling import Panel, Series, failures_in
+from ..grouping import grouped
+from .charts import as_svg, chart
+from .curves import Curve
+from .drawing import (
+    LINE_INCHES,
+    Line,
+    Palette,
+    Shares,
+    draw_bars,
+    draw_budgets,
+    draw_costs,
+    draw_curves,
+    draw_heatmap,
+    draw_levels,
+    short,
+)
+from .panels import Entry, Panel, across_models, entries_of
+from .pooling import Series, failures_in
 
 _MAX_PANELS_A_PLOT = 6
+_PANEL_INCHES = 4.6  # so that its text can be read on a phone
 _QUALITY_COLOURS = dict(zip(QUALITIES, ("#4c9f70", "#e9c46a", "#8d99ae", "#f4a261", "#c1443c"), strict=True))
 
 
 @dataclass(frozen=True)
 class Plot:
-    """`gather` gives a panel's data, which is empty if there is nothing to draw."""
+    """`panels` has the data under each panel's title, and `names` gives the texts that must fit down a panel's side."""
 
     name: str
     title: str
-    gather: Callable[[Panel], Any]
+    panels: dict[str, Any]
     draw: Callable[[Axes, Any], None]
+    names: Callable[[Any], Sequence[str]] = list
+
+    def height(self, data: Any) -> float:
+        lines = sum(short(name).count("\n") + 1 for name in self.names(data))
+        return max(2.9, 0.8 + 1.35 * LINE_INCHES * lines)
+
+    def draw_panel(self, axes: Axes, title: str) -> None:
+        axes.set_title(short(title, 40), loc="left")
+        self.draw(axes, self.panels[title])
 
 
-def draw_plots(panels: Sequence[Panel], unit: str, folder: Path) -> list[tuple[str, Path]]:
-    """Each plot's title and PNG file. A PDF lies beside it."""
-    plots = [
-        Plot("cost", "Score against cost", partial(_costs, unit), partial(draw_costs, unit)),
-        Plot("budget", "Score against loop budget", _by_budget, draw_budgets),
-        Plot("level", "Score by level", partial(_by_tag, "level", _score), partial(draw_levels, "score")),
+def draw_plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str, folder: Path) -> dict[str, list[str]]:
+    """Writes each as PNG and PDF. Gives its panels as SVG, under its title."""
+    drawn = {}
+    for plot in filter(lambda plot: plot.panels, _plots(panels, curves, unit)):
+        titles = list(plot.panels)
+        for page, start in enumerate(range(0, len(titles), _MAX_PANELS_A_PLOT), start=1):
+            path = folder / f"{plot.name}{f'_{page}' * (page > 1)}.png"
+            _draw_page(plot, titles[start : start + _MAX_PANELS_A_PLOT], path)
+        drawn[plot.title] = [_draw_alone(plot, title) for title in titles]
+    return drawn
+
+
+def _plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str) -> list[Plot]:
+    def each(gather: Callable[..., Any], *given: Any) -> dict[str, Any]:
+        return {panel.title: data for panel in panels if (data := gather(*given, panel))}
+
+    strategies = Palette()
+    costs = {dataset: points for dataset, own in across_models(panels).items() if (points := _costs(unit, own))}
+    repeated = [curve for curve in curves if curve.most > 1 and curve.use(unit) is not None]
+    lines = grouped(((one, name) for one in repeated for name in ("maj", "pass")), lambda line: _place(line[0]))
+    return [
+        Plot("cost", "Score against cost", costs, partial(draw_costs, unit, strategies), _point_names),
+        Plot("curves", "Votes and the best of k", lines, partial(draw_curves, unit, strategies), _curve_names),
+        Plot("budget", "Score against loop budget", each(_by_budget), partial(draw_budgets, strategies)),
+        Plot("level", "Score by level", each(_by_tag, "level", _score), partial(draw_levels, "score", strategies)),
         Plot(
             "code_use",
             "Code use by level",
-            partial(_by_tag, "level", _code_use),
-            partial(draw_levels, "share with a program"),
+            each(_by_tag, "level", _code_use),
+            partial(draw_levels, "share with a program", strategies),
         ),
-        Plot("subject", "Score by subject or task", _by_subject, draw_heatmap),
-        Plot("failures", "Kinds of failure", partial(_shares, _failures), partial(draw_bars, "share of instances", {})),
+        Plot("subject", "Score by subject or task", each(_by_subject), draw_heatmap, _longer_side),
+        Plot(
+            "failures",
+            "Kinds of failure",
+            each(_shares, _failures),
+            partial(draw_bars, "share of instances", Palette()),
+        ),
         Plot(
             "code_quality",
             "Quality of final programs",
-            partial(_shares, _qualities),
-            partial(draw_bars, "share of programs", _QUALITY_COLOURS),
+            each(_shares, _qualities),
+            partial(draw_bars, "share of programs", Palette(dict(_QUALITY_COLOURS))),
         ),
         Plot(
             "repairs",
             "Score gained by each kind of repair",
-            partial(_shares, lambda series: mean_gains(series.rows)),
-            partial(draw_bars, "score gained", {}),
+            each(_shares, lambda series: mean_gains(series.rows)),
+            partial(draw_bars, "score gained", Palette()),
         ),
     ]
-    drawn = []
-    for plot in plots:
-        filled = [(panel, data) for panel in panels if (data := plot.gather(panel))]
-        for page, start in enumerate(range(0, len(filled), _MAX_PANELS_A_PLOT), start=1):
-            path = folder / f"{plot.name}{f'_{page}' * (page > 1)}.png"
-            _draw_page(plot, filled[start : start + _MAX_PANELS_A_PLOT], path)
-            drawn.append((plot.title, path))
-    return drawn
 
 
-def _draw_page(plot: Plot, filled: Sequence[tuple[Panel, Any]], path: Path) -> None:
-    across = min(2, len(filled))
-    down, height = math.ceil(len(filled) / across), max(3.4, 1.6 + 0.2 * max(len(data) for _, data in filled))
-    with chart(path, path.with_suffix(".pdf"), size=(7.5 * across, height * down)) as figure:
+def _draw_page(plot: Plot, titles: Sequence[str], path: Path) -> None:
+    across = min(2, len(titles))
+    down, height = math.ceil(len(titles) / across), max(plot.height(plot.panels[title]) for title in titles)
+    with chart(path, path.with_suffix(".pdf"), size=(1.3 * _PANEL_INCHES * across, 0.4 + height * down)) as figure:
         figure.suptitle(plot.title)
-        for number, (panel, data) in enumerate(filled, start=1):
-            axes = figure.add_subplot(down, across, number)
-            axes.set_title(short(panel.title, 80))
-            plot.draw(axes, data)
+        for number, title in enumerate(titles, start=1):
+            plot.draw_panel(figure.add_subplot(down, across, number), title)
 
 
-def _costs(unit: str, panel: Panel) -> dict[str, tuple[float, Series]]:
-    return {name: (use, series) for name, series in panel.shared.items() if (use := series.use(unit)) is not None}
+def _draw_alone(plot: Plot, title: str) -> str:
+    with chart(size=(_PANEL_INCHES, plot.height(plot.panels[title]))) as figure:
+        plot.draw_panel(figure.add_subplot(), title)
+        return as_svg(figure)
+
+
+def _costs(unit: str, panels: Sequence[Panel]) -> list[tuple[float, Entry]]:
+    return [(use, entry) for entry in entries_of(panels) if (use := entry.series.use(unit)) is not None]
+
+
+def _point_names(points: Sequence[tuple[float, Entry]]) -> list[str]:
+    return [entry.name + " (dropped)" * bool(entry.series.beaten) for _, entry in points]
+
+
+def _place(curve: Curve) -> str:
+    return f"{curve.model} on {curve.dataset}"
+
+
+def _curve_names(lines: Sequence[tuple[Curve, str]]) -> list[str]:
+    return [f"{curve.strategy} {figure}@{curve.points[-1].k}" for curve, figure in lines]
+
+
+def _longer_side(lines: dict[str, Line]) -> list[str]:
+    """With room for the names along the bottom."""
+    return [*max(list(lines), [subject for subject, _ in next(iter(lines.values()))], key=len), "", "", ""]
 
 
 def _by_budget(panel: Panel) -> dict[str, list[tuple[int, Series]]]:

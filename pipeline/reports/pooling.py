@@ -2,19 +2,20 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
 from ..analysis.unsure import unsure_in
+from ..engine.usage import by_stage
 from ..grouping import grouped
-from ..records import NO_MODEL, PricedUsage, Result, Unsure
+from ..records import Beaten, PricedUsage, Result, Unsure
 from ..store.stored import StoredRun
 from ..text import natural
-from .naming import Names, name_runs
 
+UNITS = {"dollars": "cost", "tokens": "tokens", "calls": "calls"}  # and their names in a PricedUsage
 _KINDS_SHOWN = 2
 
 Key = tuple[str, str]  # the data's digest, and an id in it
@@ -58,6 +59,10 @@ class Series:
     def where(self, keep: Callable[[StoredRun, Result], bool]) -> "Series":
         return replace(self, results=[result for result in self.results if keep(*result)])
 
+    def within(self, keys: Container[Key]) -> "Series":
+        is_whole = all(key in keys for key in self.by_instance)
+        return self if is_whole else self.where(lambda run, row: key_of(run, row) in keys)
+
     def tagged(self, tag: str) -> dict[str, "Series"]:
         parts = grouped(
             (result for result in self.results if tag in result[1].tags), lambda result: result[1].tags[tag]
@@ -67,6 +72,25 @@ class Series:
     @cached_property
     def by_instance(self) -> dict[Key, list[tuple[StoredRun, Result]]]:
         return grouped(self.results, lambda result: key_of(*result))
+
+    @cached_property
+    def means(self) -> dict[Key, float]:
+        return {key: statistics.fmean(row.points for _, row in own) for key, own in self.by_instance.items()}
+
+    @cached_property
+    def samples(self) -> dict[Key, list[Result]]:
+        """One for each seed. Under another `data_seed`, the same question and seed give the same reply."""
+        by_seed = ({run.params["seed"]: row for run, row in own} for own in self.by_instance.values())
+        return {key: list(own.values()) for key, own in zip(self.by_instance, by_seed, strict=True)}
+
+    @cached_property
+    def repeats(self) -> int:
+        return min(map(len, self.samples.values()), default=0)
+
+    @cached_property
+    def clusters(self) -> list[Hashable]:
+        """One for each instance, in the order of `by_instance`."""
+        return clusters_of(own[0] for own in self.by_instance.values())
 
     @property
     def rows(self) -> list[Result]:
@@ -97,6 +121,24 @@ class Series:
     def complete(self) -> bool:
         return all(run.complete for run in self.runs)
 
+    @property
+    def beaten(self) -> Beaten | None:
+        return next((run.beaten for run in self.runs if run.beaten), None)
+
+    @property
+    def is_partial(self) -> bool:
+        return not (self.complete or self.beaten)
+
+    @cached_property
+    def is_share(self) -> bool:
+        """Whether its score can be given as a percentage."""
+        return all(0 <= row.points <= 1 for row in self.rows)
+
+    @property
+    def writes_code(self) -> bool:
+        """Whether most attempts ended with a program, or were meant to."""
+        return statistics.fmean(row.program_quality is not None or row.without_code for row in self.rows) > 0.5
+
     @cached_property
     def score(self) -> float:
         return statistics.fmean(row.points for row in self.rows)
@@ -114,56 +156,31 @@ class Series:
 
     def use(self, unit: str) -> float | None:
         """Dollars, tokens or calls for one instance, with its share of any learning. None if any part is unknown."""
-        amounts = []
+        return self._uses[unit]
+
+    @cached_property
+    def _uses(self) -> dict[str, float | None]:
+        shares: list[tuple[PricedUsage, float]] = []
         for run, results in grouped(self.results, lambda result: result[0]).items():
-            amounts += [_amount(run.about.prices.total(row.stages), unit) for _, row in results]
-            if (fit := run.about.fit) is not None:
-                learning = _amount(fit, unit)
-                amounts.append(None if learning is None else learning * len(results) / run.expected)
-        return None if None in amounts else sum(amount or 0 for amount in amounts) / len(self.results)
+            shares.append((run.about.prices.total(by_stage(i for _, row in results for i in row.stages.items())), 1))
+            shares += [(run.about.fit, len(results) / run.expected)] if run.about.fit else []
+        return {
+            unit: None
+            if any(getattr(used, name) is None for used, _ in shares)
+            else sum(getattr(used, name) * share for used, share in shares) / len(self.results)
+            for unit, name in UNITS.items()
+        }
 
 
-def _amount(used: PricedUsage, unit: str) -> float | None:
-    return used.cost if unit == "dollars" else used.tokens if unit == "tokens" else used.calls
+def best_unit(rivals: Sequence[Series]) -> str:
+    """The first in which all their costs are known."""
+    amounts = {unit: [series.use(unit) for series in rivals] for unit in UNITS}
+    return next((unit for unit, own in amounts.items() if None not in own and any(own)), "calls")
 
 
 def on_shared(rivals: Sequence[Series]) -> list[Series]:
-    """A series with no result at all is missing, and takes nothing from the others."""
-    covered = [set(series.by_instance) for series in rivals if series.results]
-    shared = set.intersection(*covered) if covered else set()
-    return [series.where(lambda run, row: key_of(run, row) in shared) for series in rivals]
-
-
-def placed(runs: Sequence[StoredRun], axes: Sequence[str] = ()) -> list[tuple[StoredRun, Names]]:
-    """Each run with its names. A run that uses no model stands beside every model."""
-    names = name_runs(runs, axes)
-    models = list(dict.fromkeys(names[run]["model"] for run in runs if run.params["model"] != NO_MODEL)) or [NO_MODEL]
-    return [
-        (run, names[run] | {"model": model})
-        for run in runs
-        for model in (models if run.params["model"] == NO_MODEL else [names[run]["model"]])
-    ]
-
-
-@dataclass(frozen=True)
-class Panel:
-    """The strategies of one model on one dataset: each on all its results, and on the instances that all share."""
-
-    model: str
-    dataset: str
-    whole: dict[str, Series]
-    shared: dict[str, Series]
-
-    @property
-    def title(self) -> str:
-        return f"{self.model} on {self.dataset}"
-
-
-def panels_of(runs: Sequence[StoredRun]) -> list[Panel]:
-    panels = []
-    for (model, dataset), members in grouped(placed(runs), lambda pair: (pair[1]["model"], pair[1]["dataset"])).items():
-        by_strategy = grouped(members, lambda pair: pair[1]["strategy"])
-        whole = {name: Series.of([run for run, _ in pairs]) for name, pairs in by_strategy.items()}
-        shared = dict(zip(whole, on_shared(list(whole.values())), strict=True))
-        panels.append(Panel(model, dataset, whole, {name: series for name, series in shared.items() if series.results}))
-    return panels
+    """A series that a race dropped, or that has no result at all, takes nothing from the others."""
+    begun = [series for series in rivals if series.results]
+    covered = [set(series.by_instance) for series in begun if not series.beaten]
+    shared = set.intersection(*covered) if covered else {key for series in begun for key in series.by_instance}
+    return [series.within(shared) for series in rivals]

@@ -2,21 +2,27 @@
 
 import json
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..storage import write_whole
 from ..store.stored import StoredRun
-from .comparisons import compare_all, comparison_table
-from .formats import Table, as_csv, as_latex, as_markdown
-from .naming import name_runs
+from .comparisons import Comparison, compare_all, comparison_table
+from .curves import curve_table, curves_of
+from .formats import Table, as_csv, as_latex, as_latex_input, as_markdown
+from .naming import Names, check_display, name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
-from .page import render_page
+from .page.render import render_page
+from .panels import Panel, across_models, panels_of
+from .paper import paper_table
 from .plots import draw_plots
-from .pooling import Panel, panels_of
-from .scores import score_cells, score_tables
+from .pooling import best_unit
+from .scores import ScoreCell, score_cells, score_tables
+from .verdict import Verdict, verdicts_of
 
 _INSTANCE_COLUMNS = "id group score answer gold failure unsure program_quality calls input_tokens output_tokens".split()
 _TRACE_KEYS = {"id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps"}
@@ -40,14 +46,29 @@ class Options:
     baseline: str | None
     cost: str | None
     traces: bool
+    names: dict[str, str]
 
 
-def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> tuple[list[Table], list[str], Records]:
-    """Returns the tables, the warnings that go with them, and the records of each CSV file."""
-    cells, panels = score_cells(runs, options.rows, options.columns), panels_of(runs)
-    comparisons, refusals = compare_all(panels, options.baseline)
+@dataclass(frozen=True)
+class Written:
+    """`warnings` go with the tables, and `records` are the lines of each CSV file."""
+
+    verdicts: dict[str, Verdict]
+    paper: Table
+    tables: list[Table]
+    warnings: list[str]
+    records: Records
+
+
+def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> Written:
+    check_display(runs, options.names)
+    cells, panels = score_cells(runs, options.rows, options.columns, options.names), panels_of(runs, options.names)
+    comparisons, warnings = compare_all(panels, options.baseline, options.names)
     if outdated := sum(run.is_outdated for run in runs):
-        refusals.append(_OUTDATED.format(outdated, len(runs)))
+        warnings.append(_OUTDATED.format(outdated, len(runs)))
+    unit = options.cost or best_unit([series for panel in panels for series in panel.shared.values()])
+    verdicts, paper = verdicts_of(panels, options.cost), _paper(panels, comparisons, options, unit)
+    curves, names = [curve for panel in panels for curve in curves_of(panel)], name_runs(runs, (), options.names)
     by_task, amortised = task_records(panels), amortised_records(panels)
     ranks = rank_records(by_task)
     tables = [
@@ -56,16 +77,50 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> t
         *record_table("Over all tasks", by_task, _OVER_TASKS),
         *record_table("Over all models", ranks, _OVER_MODELS),
         *record_table("Amortised cost", amortised, _AMORTISED),
+        *curve_table(curves),
     ]
     records = {
         "scores": [cell.record() for cell in cells],
         "comparisons": [comparison.record() for comparison in comparisons],
+        "curves": [record for curve in curves for record in curve.records()],
         "aggregates": by_task,
         "ranks": ranks,
         "amortised": amortised,
-        "instances": _instance_records(runs),
+        "instances": _instance_records(names),
     }
-    manifest = {
+    shutil.rmtree(folder, ignore_errors=True)
+    plots = draw_plots(panels, curves, unit, folder / "plots")
+    files = {f"{name}.csv": as_csv(lines) for name, lines in records.items() if lines} | {
+        "tables.md": as_markdown(tables, map(str, verdicts.values())),
+        "tables.tex": as_latex(tables),
+        "paper.md": as_markdown([paper]),
+        "paper.tex": as_latex_input(paper, "tab:thinkrun"),
+        "verdict.json": json.dumps([asdict(one) | {"text": str(one)} for one in verdicts.values()], indent=1) + "\n",
+        "manifest.json": json.dumps(_manifest(runs, cells), indent=1) + "\n",
+        "report.html": render_page(panels, verdicts, paper, tables, warnings, plots),
+    }
+    for name, text in files.items():
+        write_whole(folder / name, text)
+    if options.traces:
+        write_whole(folder / "traces.jsonl", _traces(names))
+    return Written(verdicts, paper, tables, warnings, records)
+
+
+def _paper(panels: Sequence[Panel], comparisons: Sequence[Comparison], options: Options, unit: str) -> Table:
+    """Its marks must be of the instances that it shows."""
+    by_dataset = across_models(panels)
+    shown = [panel for own in by_dataset.values() for panel in own]
+    before, after = ([series for panel in own for series in panel.whole.values()] for own in (panels, shown))
+    if sum(len(series.results) for series in after) < sum(len(series.results) for series in before):
+        comparisons = []
+        # The baseline may be among the cells that have none of these instances.
+        with suppress(InputError):
+            comparisons = compare_all(shown, options.baseline, options.names)[0]
+    return paper_table(by_dataset, comparisons, unit)
+
+
+def _manifest(runs: Sequence[StoredRun], cells: Sequence[ScoreCell]) -> dict[str, Any]:
+    return {
         "cells": [
             {"table": c.table, "row": c.row, "column": c.column, "runs": [run.folder.name for run in c.series.runs]}
             for c in cells
@@ -79,34 +134,13 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> t
             for run in runs
         },
     }
-    shutil.rmtree(folder, ignore_errors=True)
-    plots = draw_plots(panels, options.cost or _best_unit(panels), folder / "plots")
-    files = {f"{name}.csv": as_csv(lines) for name, lines in records.items() if lines} | {
-        "tables.md": as_markdown(tables),
-        "tables.tex": as_latex(tables),
-        "manifest.json": json.dumps(manifest, indent=1) + "\n",
-        "report.html": render_page(tables, refusals, plots, comparisons),
-    }
-    for name, text in files.items():
-        write_whole(folder / name, text)
-    if options.traces:
-        _write_traces(runs, folder / "traces.jsonl")
-    return tables, refusals, records
 
 
-def _best_unit(panels: Sequence[Panel]) -> str:
-    for unit in ("dollars", "tokens"):
-        amounts = [series.use(unit) for panel in panels for series in panel.shared.values()]
-        if None not in amounts and any(amounts):
-            return unit
-    return "calls"
-
-
-def _about(run: StoredRun, names: dict[str, str]) -> dict[str, Any]:
+def _about(run: StoredRun, names: Names) -> dict[str, Any]:
     return {**names, "seed": int(run.params["seed"]), "data_seed": int(run.params["data_seed"]), "run": run.folder.name}
 
 
-def _instance_records(runs: Sequence[StoredRun]) -> list[dict[str, Any]]:
+def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
     return [
         {
             **_about(run, names),
@@ -115,14 +149,13 @@ def _instance_records(runs: Sequence[StoredRun]) -> list[dict[str, Any]]:
             "seconds": round(row.seconds, 3),
             **{f"tag.{tag}": value for tag, value in row.tags.items()},
         }
-        for run, names in name_runs(runs).items()
+        for run, names in runs.items()
         for row in run.rows.values()
     ]
 
 
-def _write_traces(runs: Sequence[StoredRun], path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        for run, names in name_runs(runs).items():
-            for row in run.whole():
-                if row.steps:
-                    print(json.dumps(_about(run, names) | row.model_dump(include=_TRACE_KEYS)), file=file)
+def _traces(runs: dict[StoredRun, Names]) -> Iterator[str]:
+    for run, names in runs.items():
+        for row in run.whole():
+            if row.steps:
+                yield json.dumps(_about(run, names) | row.model_dump(include=_TRACE_KEYS)) + "\n"

@@ -12,9 +12,13 @@ from ..engine.summary import summarize
 from ..errors import Halt
 from ..grouping import grouped
 from ..models.ledger import Account
-from ..records import Price, Prices, Summary
+from ..records import Price, Prices, Summary, Usage, known_sum
 from ..store.stored import StoredRun
+from .curves import curves_of
 from .naming import DIMENSIONS
+from .panels import Panel, panels_of
+from .pooling import Series
+from .verdict import Verdict, verdicts_of
 
 if TYPE_CHECKING:
     import pandas
@@ -23,18 +27,24 @@ _OF_A_RUN = "errors calls input_tokens output_tokens cost paid complete expected
 _OF_AN_INSTANCE = (
     "id question gold answer score failure unsure overruled error tags program calls input_tokens output_tokens".split()
 )
-_FIGURES = ("score", "low", "high", "cost", "paid")
+_FIGURES = ("score", "low", "high", "cost", "paid", "tokens")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a run stood when its command ended. `problem` says what is missing, and why."""
+    """How a run, or the repeats of one, stood when the command ended. `problem` says what is missing, and why."""
 
     title: str
     labels: dict[str, str]
-    run: StoredRun
+    runs: Sequence[StoredRun]
+    summary: Summary
     problem: Halt | None
     advice: list[str]
+
+    @property
+    def run(self) -> StoredRun:
+        """The first of the repeats."""
+        return self.runs[0]
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +67,8 @@ class Results:
             figures = {"n": summary.n, "score": summary.score, "low": low, "high": high}
             figures |= {"failed": sum(summary.failures.values()), **{key: getattr(summary, key) for key in _OF_A_RUN}}
             figures |= {"unsure": summary.unsure.n if summary.unsure else 0}
-            records.append(labels | figures | {"run": run.folder.name})
+            race = {"beaten_by": run.beaten.by} if run.beaten else {}
+            records.append(labels | figures | race | {"run": run.folder.name})
         return _frame(records, [])
 
     @cached_property
@@ -74,6 +85,20 @@ class Results:
             }
             records += [own[position] for position in sorted(own)]
         return _frame(records, [*next(iter(self._labels.values()), ()), *_OF_AN_INSTANCE, "cost", "seconds", "run"])
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """For each dataset: the best cell, the cheapest that cannot be told from it, and how sure that is."""
+        return verdicts_of(self._panels)
+
+    @cached_property
+    def curves(self) -> "pandas.DataFrame":
+        """avg, pass and maj at each k, over runs that differ only in their seeds. As in a report's curves.csv."""
+        return _frame([line for panel in self._panels for curve in curves_of(panel) for line in curve.records()], [])
+
+    @cached_property
+    def _panels(self) -> list[Panel]:
+        return panels_of(self.stored)
 
     @cached_property
     def _labels(self) -> dict[StoredRun, dict[str, Any]]:
@@ -101,9 +126,26 @@ class Results:
 
 def summary_of(run: StoredRun) -> Summary:
     """From the journal, since a process that was killed left its summary behind."""
-    # What a regraded run paid went to its judge, whose price it does not keep.
-    account = Account(run.folder, Prices(Price()) if "regraded" in run.params else run.about.prices).refresh()
-    return summarize(run.about.model_copy(update={"expected": run.expected}), run.attempts, run.folder, account)
+    return summarize(run.about.model_copy(update={"expected": run.expected}), run.attempts, run.folder, _account(run))
+
+
+def pooled_summary(repeats: Sequence[StoredRun]) -> Summary:
+    """Over the instances that all have scored. Its counts, `n` among them, are of attempts."""
+    first, series, accounts = repeats[0], Series.of(repeats), list(map(_account, repeats))
+    errors = [attempt for run in repeats for attempt in run.attempts if attempt.status == "error"]
+    about = first.about.model_copy(update={"expected": sum(run.expected for run in repeats), "beaten": series.beaten})
+    summary = summarize(about, [*series.rows, *errors], first.folder, accounts[0])
+    totals: dict[str, Any] = {"paid": known_sum(account.paid for account in accounts)}
+    if summary.fit:
+        fits = [run.about.fit for run in repeats if run.about.fit]
+        learning = dict(Usage.total(fits)) | {"cost": known_sum(fit.cost for fit in fits)}
+        totals["fit"] = summary.fit.model_copy(update=learning | {"amortised_cost": None})
+    return summary.model_copy(update=totals)
+
+
+def _account(run: StoredRun) -> Account:
+    """What a regraded run paid went to its judge, whose price it does not keep."""
+    return Account(run.folder, Prices(Price()) if "regraded" in run.params else run.about.prices).refresh()
 
 
 def _typed(text: str | None) -> Any:

@@ -1,6 +1,6 @@
 """The tables of scores, with any key or tag as rows and columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,8 @@ from ..store.stored import StoredRun
 from ..text import natural
 from .formats import Table
 from .naming import DIMENSIONS, Names
-from .pooling import Series, on_shared, placed
+from .panels import placed
+from .pooling import UNITS, Series, on_shared
 
 _NOT_SET = "-"
 
@@ -34,7 +35,8 @@ class ScoreCell:
         interval = in_brackets(series.interval)
         failures = f", failed {series.failures_text()}" * bool(series.failed)
         failures += f", unsure {series.unsure}" * bool(series.unsure and series.unsure.n)
-        return f"{series.score:.3f}{spread}{interval} n={series.n}{' partial' * (not series.complete)}{failures}"
+        state = f", {series.beaten}" if series.beaten else " partial" * series.is_partial
+        return f"{series.score:.3f}{spread}{interval} n={series.n}{state}{failures}"
 
     def record(self) -> dict[str, Any]:
         series = self.series
@@ -51,19 +53,23 @@ class ScoreCell:
             "failures": series.failures_text(),
             **{f"unsure_{name}": getattr(series.unsure, name, None) for name in ("n", "low", "high", "overruled")},
             "seed_spread": series.spread,
-            **{f"{unit}_each": series.use(unit) if series.results else None for unit in ("dollars", "tokens", "calls")},
+            **{f"{unit}_each": series.use(unit) if series.results else None for unit in UNITS},
             "runs": len(series.runs),
             "complete": series.complete,
+            "race": str(series.beaten or ""),
         }
 
 
-def score_cells(runs: Sequence[StoredRun], rows: str, columns: str) -> list[ScoreCell]:
+def score_cells(runs: Sequence[StoredRun], rows: str, columns: str, display: Mapping[str, str]) -> list[ScoreCell]:
     if rows == columns:
         raise InputError("--rows and --columns must differ.")
     tags = [axis for axis in (rows, columns) if _is_tag(axis, runs)]
     keys = [axis for axis in (rows, columns) if axis not in tags]
     facets = [dimension for dimension in DIMENSIONS if dimension not in keys]
-    entries = [(run, {key: run.params.get(key, _NOT_SET) for key in keys} | names) for run, names in placed(runs, keys)]
+    entries = [
+        (run, {key: run.params.get(key, _NOT_SET) for key in keys} | names)
+        for run, names in placed(runs, keys, display)
+    ]
 
     def rivalry(entry: tuple[StoredRun, Names]) -> tuple[str, ...]:
         """Cells of one table are rivals unless the table itself sets them on different data."""
@@ -113,7 +119,9 @@ def score_tables(cells: Sequence[ScoreCell], rows: str, columns: str) -> list[Ta
             * any(cell.series.unsure and cell.series.unsure.n for cell in members),
             *["± is the standard deviation over seeds."] * any(cell.series.spread is not None for cell in members),
             *["Cells cover only the instances that they share."] * any(cell.narrowed for cell in members),
-            *["A partial run has not scored all its instances."] * any(not cell.series.complete for cell in members),
+            *["A partial run has not scored all its instances."] * any(c.series.is_partial for c in members),
+            *["A cell that a race dropped has fewer instances, and was stopped while behind."]
+            * any(cell.series.beaten for cell in members),
         ]
         header = [rows, *(value if columns in DIMENSIONS else f"{columns}={value}" for value in across)]
         body = [[row, *(texts.get((row, column), "missing") for column in across)] for row in down]

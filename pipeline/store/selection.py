@@ -45,7 +45,12 @@ class Selection:
         return self.matching(_without_replaced(list(map(StoredRun.read, self.run_folders())), self.folders))
 
     def run_folders(self) -> list[Path]:
-        return list(dict.fromkeys(run for folder in self.folders or [self.output_dir] for run in _runs_in(folder)))
+        """A bare name that is no folder may be a part of a run's name."""
+        named = [
+            folder if folder.exists() or folder.parts[1:] else find_run(self.output_dir, folder.name)
+            for folder in self.folders
+        ]
+        return list(dict.fromkeys(run for folder in named or [self.output_dir] for run in _runs_in(folder)))
 
     def matching(self, runs: list[StoredRun]) -> list[StoredRun]:
         if len(self.folders) < 2:

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from ..errors import InputError
-from ..records import EDITION, FORMAT, Result, Summary
+from ..records import EDITION, FORMAT, Beaten, Result, Summary
 from ..storage import digest
 from ..text import flatten
 from .journal import Journal, whole_results
@@ -73,6 +73,10 @@ class StoredRun:
         return len(self.rows) == self.expected
 
     @property
+    def beaten(self) -> Beaten | None:
+        return None if self.complete else self.about.beaten
+
+    @property
     def is_outdated(self) -> bool:
         return self.about.edition < EDITION
 
@@ -96,6 +100,10 @@ class StoredRun:
         """The rows, or all the attempts, with their texts: one at a time, in the journal's order."""
         wanted = {(one.id, one.status, one.started) for one in self.attempts if errors or one.status == "ok"}
         return (one for one in whole_results(self.folder) if (one.id, one.status, one.started) in wanted)
+
+    @cached_property
+    def questions(self) -> dict[str, str]:
+        return {result.id: result.question for result in self.whole()}
 
     def values_of(self, key: str) -> Sequence[str]:
         """Those by which it can be selected."""

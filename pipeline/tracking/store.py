@@ -6,7 +6,8 @@ import re
 import sqlite3
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,13 @@ from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.tracing.client import TracingClient
 from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 
-from ..storage import locked
+from ..storage import digest, locked
+from ..text import one_line
 from .database import DATABASE_FILE, KEY_TAG, artifacts_uri, has_database, local_uri, settle_in
 from .views import View
 
-_MAX_VALUE_CHARACTERS = 5_000
+_MAX_VALUE_CHARACTERS, _MAX_SETTINGS_A_NAME = 5_000, 4
+_NAME_TAG = "thinkrun.name"
 
 
 class Store:
@@ -40,20 +43,29 @@ class Store:
             self.tracing.store.engine.dispose()
         self._experiments: dict[str, str] = {}
 
-    def find_run(self, view: View) -> Run | None:
+    def find_runs(self, view: View, where: str | None = None) -> list[Run]:
+        """In the view's experiment. By default, the view's own."""
         if view.experiment not in self._experiments:
             self._experiments[view.experiment] = self._experiment_id(view.experiment)
-        wanted = f"tags.`{KEY_TAG}` = '{view.key}'"
-        return next(iter(self.client.search_runs([self._experiments[view.experiment]], wanted, max_results=1)), None)
+        where = where or f"tags.`{KEY_TAG}` = '{view.key}'"
+        return list(self.client.search_runs([self._experiments[view.experiment]], where))
 
     def open_run(self, view: View) -> tuple[Run, bool]:
         """The view's run, and whether it had to be made."""
         with locked(self._lock):
-            if run := self.find_run(view):
-                return run, False
-            return self.client.create_run(
-                self._experiments[view.experiment], None, {KEY_TAG: view.key}, view.name
-            ), True
+            if found := self.find_runs(view):
+                return found[0], False
+            tags = {KEY_TAG: view.key, _NAME_TAG: digest(view.name)[:12]}
+            name = _told_apart(view, self.find_runs(view, f"tags.`{_NAME_TAG}` = '{tags[_NAME_TAG]}'"))
+            return self.client.create_run(self._experiments[view.experiment], None, tags, name), True
+
+    def trace_ids(self, run: Run) -> Iterator[str]:
+        token, where = None, {"locations": [run.info.experiment_id], "run_id": run.info.run_id}
+        while True:
+            page = self.client.search_traces(**where, include_spans=False, max_results=500, page_token=token)
+            yield from (trace.info.trace_id for trace in page)
+            if not (token := page.token):
+                return
 
     def log(
         self,
@@ -66,9 +78,8 @@ class Store:
     ) -> None:
         """An unknown figure is left out, since MLflow would show it as a number."""
         now = int(time.time() * 1000)
-        known = {
-            _name(name): value for name, value in (metrics or {}).items() if value is not None and math.isfinite(value)
-        }
+        named = _with_names(metrics or {})
+        known = {name: value for name, value in named.items() if value is not None and math.isfinite(value)}
         self.client.log_batch(
             run_id,
             metrics=[Metric(name, value, now, step) for name, value in known.items()],
@@ -80,8 +91,10 @@ class Store:
         """In the form of `log_table`, which cannot be used because it appends to the table of an earlier attempt."""
         for path, rows in tables.items():
             columns = list(dict.fromkeys(column for row in rows for column in row))
+            # The UI reads a dot in a column's name as a path, and shows nothing.
+            shown = [column.replace(".", "/") for column in columns]
             data = [[row.get(column) for column in columns] for row in rows]
-            self.client.log_text(run_id, json.dumps({"columns": columns, "data": data}), path)
+            self.client.log_text(run_id, json.dumps({"columns": shown, "data": data}), path)
         self.client.set_tag(
             run_id, "mlflow.loggedArtifacts", json.dumps([{"path": p, "type": "table"} for p in tables])
         )
@@ -96,6 +109,19 @@ class Store:
         return str(experiment.experiment_id)
 
 
+def _told_apart(view: View, namesakes: Sequence[Run]) -> str:
+    """With the settings in which it differs from earlier runs of its name, or failing that with its key."""
+    if not namesakes:
+        return view.name
+    differing = [
+        key for key in view.params if any(run.data.params.get(_name(key)) != view.params[key] for run in namesakes)
+    ]
+    first, separator, rest = view.name.partition(" · ")
+    name = " ".join([first, *(f"{key}={one_line(view.params[key], 40)}" for key in differing[:_MAX_SETTINGS_A_NAME])])
+    name += separator + rest
+    return f"{name} · {view.key[-6:]}" if name in (view.name, *(run.info.run_name for run in namesakes)) else name
+
+
 def _create_database(path: Path) -> None:
     """Under another name first: a database whose migrations were cut short can never be opened again."""
     with tempfile.TemporaryDirectory() as folder:
@@ -105,6 +131,16 @@ def _create_database(path: Path) -> None:
         with closing(sqlite3.connect(Path(folder, DATABASE_FILE))) as source, closing(sqlite3.connect(draft)) as copy:
             source.backup(copy)
         draft.replace(path)
+
+
+def _with_names(metrics: Mapping[str, float | None]) -> dict[str, float | None]:
+    """Names that MLflow's few signs would make alike are told apart."""
+    spelled = {name: _name(name.replace("<", "lt ").replace(">", "gt ")) for name in metrics}
+    counts = Counter(spelled.values())
+    return {
+        own if counts[own] == 1 or own == name else f"{own[:240]} {digest(name)[:4]}": metrics[name]
+        for name, own in spelled.items()
+    }
 
 
 def _name(text: str) -> str:

@@ -11,19 +11,20 @@ from ..storage import digest
 _CACHE_COUNTS = {"cache_read_input_tokens": "cached_tokens", "cache_creation_input_tokens": "cache_write_tokens"}
 
 
-def trace_id(run_id: str, row: Result) -> str:
+def trace_id(owner: str, row: Result) -> str:
     """The same on every attempt, so that sending a trace twice stores it once. A provisional row has its own."""
     attempt = [row.started] if row.provisional else []
-    return f"tr-{digest([run_id, row.id, *attempt])[:32]}"
+    return f"tr-{digest([owner, row.id, *attempt])[:32]}"
 
 
-def spans_of(row: Result, run_id: str, about: Summary) -> list[Span]:
-    trace = trace_id(run_id, row)
+def spans_of(row: Result, owner: str, about: Summary) -> list[Span]:
+    trace = trace_id(owner, row)
     tags = {
         "mlflow.traceName": row.id[:200],
         "id": row.id,
         "score": None if row.score is None else f"{row.score:g}",
         "failure": row.failure,
+        "seed": about.params["seed"],
     }
     attributes = {
         "mlflow.spanType": "CHAIN",
@@ -31,7 +32,7 @@ def spans_of(row: Result, run_id: str, about: Summary) -> list[Span]:
         "mlflow.spanOutputs": {name: getattr(row, name) for name in ("answer", "gold", "score", "failure")},
         **{f"mlflow.traceTag.{name}": value for name, value in tags.items() if value},
     }
-    spans = [_span(trace, 0, row.id[:200], row.started, row.seconds, attributes)]
+    spans = [_span(trace, 0, row.id[:200], row.started, row.seconds, attributes, row.failure)]
     for number, step in enumerate(row.steps, start=1):
         if step["kind"] == "call":
             seconds = 0 if step["cached"] else step["seconds"]

@@ -4,16 +4,19 @@ import os
 import re
 import threading
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
+from ..engine.cell import Cell
 from ..engine.events import Observer
 from ..engine.run import Run
+from ..engine.run_id import SEEDS
 from ..notices import note
-from ..records import Result
-from ..text import flatten
+from ..records import Result, Summary
+from ..text import flatten, one_line
 from . import helper
 from .database import damage_advice, is_damage, local_uri
-from .views import RunView, View, tracking_uri
+from .views import Repeats, RunView, View, tracking_uri
 
 _FOLLOW_SECONDS, _WORTH_A_NOTE_SECONDS = 1.0, 5
 
@@ -24,7 +27,7 @@ class Tracker(Observer):
     def __init__(self, output_dir: Path, sweep: View | None = None) -> None:
         self._output_dir, self._uri, self._sweep = output_dir, tracking_uri(output_dir), sweep
         self._is_on = os.environ.get("THINKRUN_TRACKING", "").lower() not in ("off", "0", "false")
-        self._due: dict[tuple[str, str], View] = {}
+        self._due: dict[tuple[str, object], View] = {}
         self._changed, self._hurry = threading.Lock(), threading.Event()
         self._is_closing, self._is_following = False, True
         self._error: str | None = None
@@ -37,7 +40,7 @@ class Tracker(Observer):
             self._hurry.set()
 
     def result(self, run: Run, result: Result) -> None:
-        if (run.cell.settings.tracking.experiment, run.cell.id.fingerprint) not in self._due:
+        if (run.cell.settings.tracking.experiment, run.cell.folder) not in self._due:
             self._show(run, has_ended=False)
 
     def finished(self, run: Run) -> None:
@@ -46,7 +49,7 @@ class Tracker(Observer):
 
     def log(self, view: View) -> None:
         with self._changed:
-            self._due |= {(view.experiment, view.key): view} if self._is_on else {}
+            self._due |= {(view.experiment, getattr(view, "folder", view.key)): view} if self._is_on else {}
 
     def close(self) -> list[str]:
         """What to tell the user, if MLflow is not up to date."""
@@ -69,29 +72,7 @@ class Tracker(Observer):
         return [f"{message}\nThe results are saved. The same command logs them, and pays for nothing again."]
 
     def _show(self, run: Run, *, has_ended: bool) -> None:
-        if not (summary := run.stored):
-            return
-        for settings in (cell.settings for cell in (*run.cell.twins, run.cell)):
-            changeable = {
-                "limit": settings.limit if summary.expected == run.summary.expected else summary.expected,
-                "workers": settings.workers,
-                "max_cost": settings.max_cost,
-                "model.price": summary.price.model_dump(),
-                "stages": {stage: {"price": price.model_dump()} for stage, price in summary.stage_prices.items()},
-                "dataset.path": settings.dataset.get("path"),
-                "containment": summary.containment,
-                "thinkrun.version": summary.thinkrun_version,
-            }
-            view = RunView(
-                experiment=settings.tracking.experiment,
-                name=run.cell.title,
-                key=summary.fingerprint,
-                tags=flatten(changeable) | {name: str(value) for name, value in settings.tracking.tags.items()},
-                folder=run.cell.folder,
-                summary=summary,
-                sweep=self._sweep,
-                has_ended=has_ended,
-            )
+        for view in views_of(run.cell, run.stored, self._sweep, has_ended=has_ended) if run.stored else ():
             self.log(view)
 
     def _send(self, command: str) -> None:
@@ -109,6 +90,45 @@ class Tracker(Observer):
                     self._error = error if error and is_last else self._error
                     # Each of a sweep's runs would wait in vain for a server that is down.
                     self._is_on &= not (is_last and self._is_closing and "Max retries" in (error or ""))
+
+
+def views_of(
+    cell: Cell, summary: Summary, sweep: View | None, *, has_ended: bool, repeats: Repeats | None = None
+) -> Iterator[RunView]:
+    """One for each experiment that the run is in."""
+    expected, params = summary.expected // len(repeats.folders if repeats else [cell]), summary.params
+    if (count := cell.settings.repeats) > 1:
+        first = str(cell.settings.seed - cell.sample)
+        params = params | {key: first for key in SEEDS if key in params} | {"repeats": str(count)}
+    told = [
+        f"{key}={one_line(params[key], 40)}"
+        for key in [*cell.swept, "repeats"]
+        if key in params.keys() - cell.id.labels
+    ]
+    for settings in (one.settings for one in (*cell.twins, cell)):
+        changeable = {
+            "limit": settings.limit if expected == len(cell.by_position) else expected,
+            "workers": settings.workers,
+            "max_cost": settings.max_cost,
+            "model.price": summary.price.model_dump(),
+            "stages": {stage: {"price": price.model_dump()} for stage, price in summary.stage_prices.items()},
+            "dataset.path": settings.dataset.get("path"),
+            "containment": summary.containment,
+            "thinkrun.version": summary.thinkrun_version,
+        }
+        yield RunView(
+            experiment=settings.tracking.experiment,
+            name=" · ".join([" ".join([params["strategy"], *told]), params["model"], params["dataset"]]),
+            key=cell.line,
+            tags=flatten(changeable) | {name: str(value) for name, value in settings.tracking.tags.items()},
+            params=params,
+            folder=cell.folder,
+            summary=summary,
+            sweep=sweep,
+            has_ended=has_ended,
+            is_sample=count > 1 and not repeats,
+            repeats=repeats,
+        )
 
 
 def log_now(output_dir: Path, *views: View) -> list[str]:

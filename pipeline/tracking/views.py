@@ -33,14 +33,28 @@ class View:
     name: str
     key: str
     tags: dict[str, str] = field(default_factory=dict)
+    params: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Runs that are shown as one. `curve` has their lines of curves.csv."""
+
+    folders: list[Path]
+    n: int
+    curve: list[dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunView(View):
+    """Of several repeats, each `is_sample` and gives only its traces. A last view with `repeats` gives the figures."""
+
     folder: Path
     summary: Summary
     sweep: View | None
     has_ended: bool
+    is_sample: bool = False
+    repeats: Repeats | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +62,6 @@ class Figures(View):
     """A run that has no journal, such as a sweep's parent."""
 
     complete: bool = True
-    params: dict[str, str] = field(default_factory=dict)
     metrics: dict[str, float | None] = field(default_factory=dict)
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)

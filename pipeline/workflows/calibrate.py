@@ -74,6 +74,7 @@ def calibrate(
 
 def _checked(configs: list[CellConfig]) -> list[CellConfig]:
     for config in configs:
+        config.settings.refuse_repeats_and_race("calibrate")
         if swept := [key for key in config.swept if not key.startswith("dataset")]:
             raise InputError(f"One switch is fitted for one model and setting. Give {swept[0]} one value.")
         if config.settings.split or config.settings.switch["path"] or config.settings.ids:

@@ -34,6 +34,8 @@ def runner_for(composer: Composer, configs: Sequence[CellConfig], cells: Sequenc
     launcher = composer.master.hydra.launcher
     if launcher._target_.endswith(".BasicLauncher"):
         return None
+    if any(cell.settings.race for cell in cells):
+        raise InputError("The jobs of a launcher cannot race each other. Use runner=dask, or leave out race.")
     if launcher.get("timeout_min") == _SUBMITITS_MINUTES:
         warn(f"Each job is killed after {_SUBMITITS_MINUTES} minutes. For longer, set hydra.launcher.timeout_min.")
     by_run: dict[Path, list[CellConfig]] = {}

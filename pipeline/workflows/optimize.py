@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..models.meter import Models
 from ..notices import note
 from ..reports.comparisons import Comparison, compare_all
-from ..reports.pooling import panels_of
+from ..reports.panels import panels_of
 from ..reports.results import Results
 from ..storage import digest, locked, write_whole
 from .launch import cap_over, launch
@@ -39,6 +39,7 @@ def optimize(keys: Keys, optimizer: str, effort: int) -> Optimization:
         raise InputError(
             "optimize takes one cell and an --effort of 1 or more, and uses both splits. Leave out -m and split."
         )
+    config.settings.refuse_repeats_and_race("optimize")
     config, builder = replace(with_settings(config, split="test"), swept={"prompts": "before"}), Builder()
     [before], settings, strategy = builder.cells([config]), config.settings, str(config.choices["strategy"])
     if before.fit_instances or before.instances[0].problem.world or settings.prompts.path or settings.prompts.examples:

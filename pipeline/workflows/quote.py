@@ -1,6 +1,7 @@
 """Piloting a sweep, to estimate the rest."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ from ..config.compose import Composer
 from ..config.keys import Config, Keys
 from ..engine.cell import Cell, merged
 from ..errors import InputError
+from ..grouping import grouped
+from ..records import known_sum
 from ..reports.results import Results
 from ..store.stored import StoredRun
 from .launch import cap_over, run_here
@@ -27,6 +30,7 @@ class Quote:
     results: Results
     forecasts: list[Forecast | None]
     max_cost: float | None
+    paid: float | None
 
     @property
     def runs(self) -> "pandas.DataFrame":
@@ -49,11 +53,6 @@ class Quote:
     def seconds(self) -> float | None:
         return sum(one.seconds for one in self.forecasts if one) if all(self.forecasts) else None
 
-    @property
-    def paid(self) -> float | None:
-        paid = [run.about.paid for run in self.results.stored]
-        return None if None in paid else sum(filter(None, paid))
-
 
 _RANGE = ("cost_low", "cost", "cost_high")
 
@@ -62,11 +61,13 @@ def quote(config: Config = (), /, *, pilot: int = 5, config_dir: str | Path | No
     """Run the first `pilot` instances of each cell, which the sweep then keeps. It takes the keys of `sweep`."""
     if pilot < 2:
         raise InputError("--pilot takes 2 or more instances, since one gives no range.")
-    cells = merged(built := Builder().cells(Composer(Keys.of(config, keys, config_dir)).cells()))
-    cap = cap_over(cells)
+    cells = merged(built := Builder().cells(Composer(Keys.of(config, keys, config_dir)).repeated_cells()))
+    cap, lines = cap_over(cells), grouped(cells, lambda cell: cell.line).values()
     check_ready(built)
-    results = run_here([_piloted(cell, pilot) for cell in cells], cap, None, pilot)
-    return Quote(results, list(map(_forecast, cells)), cells[0].settings.max_cost)
+    results = run_here([_piloted(repeats[0], pilot) for repeats in lines], cap, None, pilot)
+    others = (StoredRun.if_any(cell.folder) for cell in cells if cell.sample)
+    paid = known_sum(run.about.paid for run in (*results.stored, *others) if run)
+    return Quote(results, list(map(_forecast, lines)), cells[0].settings.max_cost, paid)
 
 
 def _piloted(cell: Cell, pilot: int) -> Cell:
@@ -76,6 +77,8 @@ def _piloted(cell: Cell, pilot: int) -> Cell:
     return cell
 
 
-def _forecast(cell: Cell) -> Forecast | None:
-    done = list(StoredRun(cell.folder, cell.about(), as_asked=True).rows.values())
-    return forecast(cell.instances, done, cell.prices, cell.settings.workers, cell.settings.model.rpm) if done else None
+def _forecast(repeats: Sequence[Cell]) -> Forecast | None:
+    """Only the first of the repeats is piloted, and stands for them all."""
+    done = [row for one in repeats for row in StoredRun(one.folder, one.about(), as_asked=True).rows.values()]
+    cell, instances = repeats[0], repeats[0].instances * len(repeats)
+    return forecast(instances, done, cell.prices, cell.settings.workers, cell.settings.model.rpm) if done else None

@@ -44,11 +44,25 @@ def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
     for cell in cells:
         cell.roster.model.check_key_name()
     check_models([*(cell.roster for cell in cells if uses_model(cell.strategy)), *more], first)
+    for cell in cells:
+        if cell.settings.repeats > 1 and uses_model(cell.strategy) and not _samples(cell):
+            raise InputError(
+                f"{cell.roster.model.label} is at temperature 0, so its repeats would be copies. "
+                "Add model.temperature=0.7, or what its makers advise."
+            )
     for level in {cell.containment for cell in cells}:
         warn_of_containment(level)
     for doubt in dict.fromkeys(doubt(cell) for doubt in (_sampling_doubt, _switch_doubt) for cell in cells):
         if doubt:
             warn(doubt)
+
+
+def _samples(cell: Cell) -> bool:
+    """Whether any call of the strategy is made at a temperature above 0, or at the server's own."""
+    models = [cell.roster.of(stage) for stage in stages_of(cell.strategy)] or [cell.roster.model]
+    chosen = [getattr(module, "temperature", None) for _, module in cell.strategy.named_sub_modules()]
+    chosen += [stage.config.get("temperature") for stage in cell.strategy.predictors()]
+    return any(chosen) or any(model.extra_body.get("temperature", model.temperature) != 0 for model in models)
 
 
 def no_such_stage(stage: str, known: Collection[str]) -> InputError:
@@ -112,6 +126,8 @@ def _sampling_doubt(cell: Cell) -> str | None:
     strategy, model = cell.settings.strategy, cell.settings.model
     if not isinstance(cell.strategy, SelfConsistency | MACM):
         return None
+    if (confidence := strategy.get("confidence")) and 1 - 0.5 ** max(1, strategy["samples"]) < confidence:
+        return f"No vote can reach strategy.confidence={confidence} before its last sample. Raise budget.samples."
     if (own := strategy.get("temperature")) is None:
         alike = model.temperature == 0 and strategy.get("samples", 1) > 1
         return "At model.temperature=0, the samples of a vote will hardly differ. Leave it out." if alike else None

@@ -1,13 +1,16 @@
 """Making a report of stored runs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..reports.formats import Table
+from ..reports.pooling import UNITS
 from ..reports.report import Options, write_report
 from ..reports.results import Results
+from ..reports.verdict import Verdict
 from ..storage import digest
 from ..tracking.tracker import log_now
 from ..tracking.views import Figures
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Report:
-    """`scores` and `comparisons` hold the unrounded figures of the first tables."""
+    """`scores`, `comparisons` and `curves` hold the unrounded figures of the tables. `verdicts` go by dataset."""
 
     folder: Path
     tables: list[Table]
@@ -27,6 +30,9 @@ class Report:
     scores: "pandas.DataFrame"
     comparisons: "pandas.DataFrame"
     results: Results
+    curves: "pandas.DataFrame"
+    verdicts: dict[str, Verdict]
+    paper: Table
 
     @property
     def page(self) -> Path:
@@ -40,24 +46,30 @@ def report(
     baseline: str | None = None,
     cost: str | None = None,
     traces: bool = False,
+    names: Mapping[str, str] | None = None,
     **filters: Any,
 ) -> Report:
-    """Write tables, comparisons, plots and a web page for some `Results`, or for the runs that `load` would give."""
+    """Write a verdict, tables, plots and a web page for some `Results`, or for the runs that `load` would give.
+
+    Args:
+        baseline: What the other cells are compared with: a strategy, a model, or one run.
+        names: What to call models, datasets and strategies, as in `{"cot": "Chain of thought"}`.
+    """
     import pandas
 
-    results, options = load(*selection, **filters), Options(rows, columns, baseline, cost, traces)
-    if cost not in (None, "dollars", "tokens", "calls"):
+    results, options = load(*selection, **filters), Options(rows, columns, baseline, cost, traces, dict(names or {}))
+    if cost not in (None, *UNITS):
         raise InputError("cost takes dollars, tokens or calls.")
     if not any(run.rows for run in results.stored):
         raise InputError("None of these runs has a scored instance yet. Run their command first.")
     key = digest([sorted((run.folder.name, len(run.rows)) for run in results.stored), vars(options)])[:12]
-    tables, warnings, records = write_report(results.stored, options, folder := results.output_dir / "reports" / key)
+    made = write_report(results.stored, options, folder := results.output_dir / "reports" / key)
     shown = {
         f"table_{number}.json": [dict(zip(table.header, row, strict=True)) for row in table.rows]
-        for number, table in enumerate(tables, start=1)
+        for number, table in enumerate(made.tables, start=1)
     }
     experiment, files = results.stored[0].about.experiment, sorted(folder.iterdir())
     figures = Figures(experiment=experiment, name="report", key=f"report-{key}", tables=shown, files=files)
     results = Results(results.stored, results.output_dir, untracked=log_now(results.output_dir, figures))
-    scores, comparisons = (pandas.DataFrame(records[name]) for name in ("scores", "comparisons"))
-    return Report(folder, tables, warnings, scores, comparisons, results)
+    scores, comparisons, curves = (pandas.DataFrame(made.records[name]) for name in ("scores", "comparisons", "curves"))
+    return Report(folder, made.tables, made.warnings, scores, comparisons, results, curves, made.verdicts, made.paper)

@@ -43,6 +43,7 @@ def solve(question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[
     """The question never passes through Hydra."""
     [config, *others] = Composer(keys).cells()
     settings = config.settings
+    settings.refuse_repeats_and_race("solve")
     strategy = build_strategy(config, chosen_examples(settings, [])[0])
     if others or QUESTIONS not in takes(strategy) or part_of(strategy, Learner):
         raise InputError("solve takes one strategy that answers questions and learns nothing first, such as iipc.")

@@ -21,5 +21,5 @@ def sweep(config: Config = (), /, *, config_dir: str | Path | None = None, **key
             `Instance`, or several of either in a list or under names in a dict.
     """
     composer = Composer(Keys.of(config, keys, config_dir))
-    cells = Builder().cells(configs := composer.cells())
+    cells = Builder().cells(configs := composer.repeated_cells())
     return launch(cells, runner_for(composer, configs, cells), as_latest=True)

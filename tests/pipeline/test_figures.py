@@ -29,7 +29,7 @@ def test_a_later_command_neither_narrows_nor_relabels_a_run(project):
     assert [(line["n"], line["complete"]) for line in scores(project, "strategy=cot")] == [("24", "True")]
     summary = project.summary("cot")
     assert (summary["n"], summary["experiment"], summary["experiments"]) == (24, "paper", ["paper", "thinkrun"])
-    runs = {run.info.run_name: run.data for run in project.tracked("paper")}
+    runs = {run.info.run_name.split()[0]: run.data for run in project.tracked("paper")}
     assert (runs["cot"].metrics["n"], runs["cot"].tags["mlflow.parentRunId"]) == (
         24,
         runs["direct"].tags["mlflow.parentRunId"],

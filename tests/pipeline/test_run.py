@@ -114,10 +114,10 @@ def test_a_sweep_is_one_parent_with_full_runs_and_traces(project):
     command = ["-m", *project.questions(ROWS), *PRICED, "strategy=cot,iipc", "tracking.tags.team=a"]
     project.run(*command)
     result = project.run(*command)
-    assert [line.split()[0] for line in result.out.splitlines()[2:]] == ["cot", "iipc"]
+    assert [line.split()[0] for line in result.out.splitlines()[2:4]] == ["cot", "iipc"]
 
     runs = {run.info.run_name: run for run in project.tracked()}
-    parent, iipc = runs.pop("sweep strategy"), runs["iipc"]
+    parent, iipc = runs.pop("sweep strategy · mock · mine"), runs["iipc · mock · mine"]
     assert [run.data.tags["mlflow.parentRunId"] for run in runs.values()] == [parent.info.run_id] * 2
     assert iipc.data.params.items() >= {"strategy": "iipc", "budget.validations": "2", "sandbox.timeout": "25"}.items()
     assert (iipc.data.tags["team"], len(iipc.inputs.dataset_inputs[0].dataset.digest)) == ("a", 16)

@@ -28,6 +28,7 @@ class Grasp(World):
 
     actions = (*MOVES, "TAKE", "DROP")
     max_actions = 20
+    score_range = (-6.0, 10.0)  # a step costs at most 0.3, and each unit needs a move and a TAKE
     curriculum = (
         "You are on a grid. Rows count down from 0, and columns right from 0. A is the cell where you start, E a cell "
         "with one unit of energy, and . an empty cell. You can use UP, DOWN, LEFT, RIGHT, TAKE (lift one unit "

@@ -1,0 +1,145 @@
+"""Published figures, from recorded outputs replayed on loopback: python -m benchmarks.recorded repeats|adaptive|race"""
+
+import csv
+import json
+import os
+import random
+import re
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tests.support.endpoint import Endpoint, completion
+from thinkrun.modules import Problem
+from thinkrun.pipeline import Results, sweep
+from thinkrun.pipeline.analysis.betting import Bets
+from thinkrun.pipeline.tasks import Instance
+
+RECORDED = Path(__file__).parents[2] / "shared/data/recorded"
+# avg, pass@8, maj@64 and its tokens, recomputed from the recordings; then Table 1 of arXiv 2605.08083.
+PUBLISHED = {
+    "aime24": (75.7, 85.9, 80.1, 911_000, 80.4, 226_000),
+    "aime25": (67.1, 81.7, 76.8, 1_125_000, 76.7, 406_000),
+    "hmmt25": (39.7, 53.7, 48.6, 1_268_000, 48.8, 565_000),
+}
+
+
+def problems_of(name: str) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (RECORDED / f"many_samples/qwen3-8b_{name}.jsonl").read_text().splitlines()]
+
+
+def _swept(reply: Callable[[Any], object], **keys: Any) -> tuple[Results, int]:
+    """The results, and how many requests were sent."""
+    with Endpoint(reply) as endpoint:
+        served = {"model": "endpoint", "model.name": "qwen3-8b", "model.base_url": endpoint.url}
+        return sweep(served | {"model.max_tokens": 65536} | keys), len(endpoint.requests)
+
+
+def as_numbers(problem: dict[str, Any]) -> dict[str, Any]:
+    """The published figures compare answers as strings. With a number for each string, thinkrun does the same."""
+    numbers = {
+        text: str(n) for n, text in enumerate(sorted({problem["gold_answer"], *dict(problem["samples"])} - {None, ""}))
+    }
+    samples = [(numbers.get(answer), tokens) for answer, tokens in problem["samples"]]
+    return {"question": problem["question"], "gold_answer": numbers[problem["gold_answer"]], "samples": samples}
+
+
+def dealt(problems: list[dict[str, Any]], draws: int, **keys: Any) -> Results:
+    """Each problem is asked `draws` times over, and each time its recorded samples come in another order."""
+    instances, decks = [], []
+    for n, problem in enumerate(problems * draws):
+        question = Problem(f"{problem['question']}\n(item {n})")
+        instances.append(Instance(str(n), question, problem["gold_answer"], group=problem["question"]))
+        decks.append(random.Random(n).sample(problem["samples"], len(problem["samples"])))
+
+    def reply(request: Any) -> object:
+        answer, tokens = decks[int(re.findall(r"\(item (\d+)\)", request.text)[-1])].pop()
+        return completion(f"\\boxed{{{answer}}}" if answer else "", usage=(1, tokens))
+
+    return _swept(reply, dataset={"recorded": instances}, **{"model.temperature": 0.6}, **keys)[0]
+
+
+def repeats() -> Iterator[str]:
+    sets = [(name, name, list(map(as_numbers, problems_of(name)))) for name in PUBLISHED]
+    for title, name, problems in [*sets, ("hmmt25, as written", "hmmt25", problems_of("hmmt25"))]:
+        avg, best, vote, tokens, *_ = PUBLISHED[name]
+        curve = dealt(problems, 1, repeats=128).curves.set_index("k")
+        yield (
+            f"{title}: avg {100 * curve['avg'][1]:.1f} ({avg}), pass@8 {100 * curve['pass'][8]:.1f} ({best}), "
+            f"maj@64 {100 * curve['maj'][64]:.1f} ({vote}) with {curve['tokens'][64]:,.0f} tokens ({tokens:,})"
+        )
+
+
+def adaptive(draws: int = 50) -> Iterator[str]:
+    keys = {"strategy": "self_consistency", "strategy.confidence": 0.95, "budget.samples": 64}
+    for name, (*_, accuracy, tokens) in PUBLISHED.items():
+        run = dealt(list(map(as_numbers, problems_of(name))), draws, **keys).runs.iloc[0]
+        yield (
+            f"{name}: {100 * run.score:.1f} ({accuracy}) with {run.output_tokens / run.n:,.0f} tokens ({tokens:,}) "
+            f"and {run.calls / run.n:.1f} samples a problem"
+        )
+
+
+def finance_verdicts() -> dict[tuple[str, str], dict[str, tuple[int, int]]]:
+    """By model and route, then by question: the publisher's verdict and the tokens."""
+    cells: dict[tuple[str, str], dict[str, tuple[int, int]]] = {}
+    with (RECORDED / "finance_reasoning/verdicts.csv").open() as file:
+        for row in csv.DictReader(file):
+            outcome = int(row["acc"]), int(row["completion_tokens"])
+            cells.setdefault((row["model"], row["route"]), {})[row["question_id"]] = outcome
+    return cells
+
+
+def finance_race(**keys: Any) -> tuple[Results, float]:
+    """The results, and the share of all calls that were made. Each reply is right where the recorded one was."""
+    cells = finance_verdicts()
+
+    def reply(request: Any) -> object:
+        route = "pot" if "Python program" in request.text else "cot"
+        right, tokens = cells[request["model"], route][re.findall(r"test-\d+", request.text)[-1]]
+        return completion(
+            f"```python\nanswer = {right}\n```" if route == "pot" else f"\\boxed{{{right}}}", usage=(1, tokens)
+        )
+
+    instances = [Instance(name, Problem(name), "1") for name in next(iter(cells.values()))]
+    grid = {"model.name": list(dict.fromkeys(model for model, _ in cells)), "strategy": ["cot", "pot"]}
+    results, calls = _swept(reply, dataset={"finance_reasoning": instances}, race=True, **grid, **keys)
+    return results, calls / (len(cells) * len(instances))
+
+
+def raced(scores: np.ndarray) -> tuple[list[int], float]:
+    """For a row of scores for each cell: the cells that are left, and the share of scores that were looked at."""
+    bets, looked = Bets(len(scores)), 0
+    for column in scores.T:
+        looked += len(bets.living)
+        bets.settle(column[bets.living])
+    return bets.living, looked / scores.size
+
+
+def race() -> Iterator[str]:
+    results, share = finance_race()
+    yield f"{share:.1%} of the calls, and {results.runs.beaten_by.count()} of {len(results.runs)} cells dropped"
+    yield from map(str, results.verdicts.values())
+    scores = np.array([[right for right, _ in cell.values()] for cell in finance_verdicts().values()])
+    orders = [raced(np.random.default_rng(seed).permutation(scores, axis=1)) for seed in range(100)]
+    shares, kept = [share for _, share in orders], sum(scores.mean(axis=1).argmax() in left for left, _ in orders)
+    yield (
+        f"The rule alone, with no call in flight, over 100 orders: {statistics.fmean(shares):.1%} of the calls "
+        f"({min(shares):.1%} to {max(shares):.1%}), and the best is kept in {kept}"
+    )
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (repeats, adaptive, race)}
+    if len(sys.argv) != 2 or sys.argv[1] not in jobs or not RECORDED.is_dir():
+        sys.exit(f"Name one of {', '.join(jobs)}. The recordings must be in {RECORDED}.")
+    os.environ["THINKRUN_TRACKING"] = "off"
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for line in jobs[sys.argv[1]]():
+            print(line, flush=True)

@@ -1,0 +1,144 @@
+"""avg, pass@k and maj@k against tokens and dollars, from the samples that repeats have stored."""
+
+import itertools
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from thinkrun.modules import Problem, Solution
+from thinkrun.modules.answers.symbolic_pool import ComparisonError
+from thinkrun.modules.baselines.voting import camps
+
+from ..analysis.intervals import in_brackets, mean_interval
+from ..analysis.votes import NO_VOTE, best_of, vote_of
+from ..errors import Halt
+from ..records import Interval, Scored, known_sum
+from ..text import dollars
+from .formats import Table
+from .panels import Panel, routes
+from .pooling import UNITS, Key, Series
+
+_MIXED_OF_A_ROUTE = 3  # strategies, the best first
+
+
+@dataclass(frozen=True)
+class Point:
+    """Of `k` samples for each instance. `use` is what they take for one instance, in each unit."""
+
+    k: int
+    avg: Scored
+    best: Scored
+    vote: Scored
+    use: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Of one strategy's samples, or of equally many from each of two. The sides have the same instances."""
+
+    model: str
+    dataset: str
+    strategy: str
+    sides: Sequence[Series]
+
+    @property
+    def most(self) -> int:
+        """Samples that can be drawn from each side."""
+        return min(side.repeats for side in self.sides)
+
+    def use(self, unit: str) -> float | None:
+        """Of one sample from each side."""
+        return known_sum(side.use(unit) for side in self.sides)
+
+    @cached_property
+    def points(self) -> list[Point]:
+        return [self.at(each) for each in sorted({self.most, *(2**n for n in range(self.most.bit_length()))})]
+
+    def at(self, each: int) -> Point:
+        figures = []
+        for key in self.sides[0].samples:
+            scores = [[row.points for row in side.samples[key]] for side in self.sides]
+            avg = statistics.fmean(map(statistics.fmean, scores))
+            # Answers are compared only where the vote can matter, since that is the slow part.
+            is_settled = each * len(scores) == 1 or len(set(itertools.chain(*scores))) == 1
+            vote = avg if is_settled else vote_of(scores, self._camps(key), each)
+            figures.append((avg, best_of(scores, each), vote))
+        use = {unit: None if (one := self.use(unit)) is None else each * one for unit in UNITS}
+        means, bests, votes = map(self._scored, zip(*figures, strict=True))
+        return Point(each * len(self.sides), means, bests, votes, use)
+
+    def _camps(self, key: Key) -> tuple[int, ...]:
+        run, row = self.sides[0].by_instance[key][0]
+        answers = tuple(sample.answer for side in self.sides for sample in side.samples[key])
+        return _numbered(run.questions[row.id], row.is_plan, answers)
+
+    def _scored(self, values: Sequence[float]) -> Scored:
+        interval = mean_interval([round(value, 12) for value in values], self.sides[0].clusters)
+        if interval and all(side.is_share for side in self.sides):
+            interval = max(0.0, interval[0]), min(1.0, interval[1])
+        return Scored(n=self.sides[0].n, score=statistics.fmean(values), interval=interval)
+
+    def records(self) -> list[dict[str, Any]]:
+        records = []
+        for point in self.points:
+            named = {"avg": point.avg, "pass": point.best, "maj": point.vote}
+            records.append(
+                {"model": self.model, "dataset": self.dataset, "strategy": self.strategy, "k": point.k}
+                | {name: scored.score for name, scored in named.items()}
+                | {name: point.use[unit] for unit, name in UNITS.items()}
+                | {"n": point.avg.n, "mixed": len(self.sides) > 1}
+                | {end: value for name, scored in named.items() for end, value in _ends(name, scored.interval).items()}
+            )
+        return records
+
+
+def _ends(name: str, interval: Interval | None) -> dict[str, float | None]:
+    return dict(zip((f"{name}_low", f"{name}_high"), interval or (None, None), strict=True))
+
+
+@lru_cache(maxsize=20_000)
+def _numbered(question: str, is_plan: bool, answers: tuple[str | None, ...]) -> tuple[int, ...]:
+    """As self_consistency groups them, so with no help from the gold answer."""
+    problem = Problem(question, find_plan=str if is_plan else None)
+    try:
+        found = camps(problem, map(Solution, dict.fromkeys(answers)))
+    except ComparisonError as error:
+        raise Halt(f"The votes could not be counted, and the same command tries again. {error}") from error
+    numbers = {solution.answer: number for number, camp in enumerate(found) for solution in camp}
+    return tuple(numbers.get(answer, NO_VOTE) for answer in answers)
+
+
+def curves_of(panel: Panel) -> list[Curve]:
+    curves = [Curve(panel.model, panel.dataset, name, [series]) for name, series in panel.shared.items()]
+    for text, code in itertools.product(*(names[:_MIXED_OF_A_ROUTE] for names in routes(panel))):
+        mixed = Curve(panel.model, panel.dataset, f"{text} + {code}", [panel.shared[text], panel.shared[code]])
+        curves += [mixed] * (mixed.most > 1)
+    return curves
+
+
+def last_point(repeats: Series) -> Point:
+    """With all their samples."""
+    return Curve("", "", "", [repeats]).at(repeats.repeats)
+
+
+def curve_table(curves: Sequence[Curve]) -> list[Table]:
+    """No table if nothing was repeated."""
+    rows = [
+        [
+            *(curve.model, curve.dataset, curve.strategy, str(point.k)),
+            *(f"{one.score:.3f}{in_brackets(one.interval)}" for one in (point.avg, point.best, point.vote)),
+            "unknown" if (tokens := point.use["tokens"]) is None else f"{tokens:,.0f}",
+            dollars(None if (cost := point.use["dollars"]) is None else 1000 * cost),
+        ]
+        for curve in curves
+        for point in curve.points
+    ]
+    notes = [
+        "avg is the mean score of one sample, pass@k that of the best of k, and maj@k that of a vote among k, "
+        "each with its 95% interval. Tokens are for the k samples of one instance, and cost for those of 1,000.",
+        *["A vote of two strategies takes half of its samples from each."] * any(one.sides[1:] for one in curves),
+    ]
+    header = ["model", "dataset", "strategy", "k", "avg", "pass@k", "maj@k", "tokens", "cost"]
+    return [Table("Repeats", header, rows, notes)] * any(curve.most > 1 for curve in curves)

@@ -1,0 +1,46 @@
+"""Putting the page together."""
+
+import base64
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from ...text import printable
+from ..formats import Table
+from ..panels import Panel
+from ..verdict import Verdict
+from ..verdict_text import sentences
+from .instances import packed
+from .typeset import CODE_STYLE
+
+
+def render_page(
+    panels: Sequence[Panel],
+    verdicts: Mapping[str, Verdict],
+    paper: Table,
+    tables: Sequence[Table],
+    warnings: Sequence[str],
+    plots: Mapping[str, Sequence[str]],
+) -> Iterator[str]:
+    """In pieces, so that the replies need never be in memory together."""
+    folder = Path(__file__).parent
+    script, style = (Markup((folder / name).read_text(encoding="utf-8")) for name in ("page.js", "page.css"))
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.filters["shown"] = printable
+    return environment.get_template("page.html").generate(
+        verdicts={dataset: list(sentences(verdict)) for dataset, verdict in verdicts.items()},
+        paper=paper,
+        tables=tables,
+        warnings=warnings,
+        plots=plots,
+        blocks=packed(panels, verdicts),
+        style=style + Markup(CODE_STYLE),
+        script=script,
+        # No other script can run, whatever a reply holds.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

@@ -1,0 +1,95 @@
+"""Which series stand side by side: the strategies of one model on a dataset, or all the cells on it."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..grouping import grouped
+from ..records import NO_MODEL
+from ..store.stored import StoredRun
+from .naming import Names, name_runs
+from .pooling import Series, on_shared
+
+
+def placed(
+    runs: Sequence[StoredRun], axes: Sequence[str] = (), display: Mapping[str, str] | None = None
+) -> list[tuple[StoredRun, Names]]:
+    """Each run with its names. A run that uses no model stands beside every model."""
+    names = name_runs(runs, axes, display)
+    models = list(dict.fromkeys(names[run]["model"] for run in runs if run.params["model"] != NO_MODEL)) or [NO_MODEL]
+    return [
+        (run, names[run] | {"model": model})
+        for run in runs
+        for model in (models if run.params["model"] == NO_MODEL else [names[run]["model"]])
+    ]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The strategies of one model on one dataset: each on all its results, and on the instances that all share."""
+
+    model: str
+    dataset: str
+    whole: dict[str, Series]
+    shared: dict[str, Series]
+
+    @property
+    def title(self) -> str:
+        return f"{self.model} on {self.dataset}"
+
+    @property
+    def unbeaten(self) -> dict[str, Series]:
+        return {name: series for name, series in self.shared.items() if not series.beaten}
+
+
+def panels_of(runs: Sequence[StoredRun], display: Mapping[str, str] | None = None) -> list[Panel]:
+    panels, named = [], placed(runs, (), display)
+    for (model, dataset), members in grouped(named, lambda pair: (pair[1]["model"], pair[1]["dataset"])).items():
+        by_strategy = grouped(members, lambda pair: pair[1]["strategy"])
+        whole = {name: Series.of([run for run, _ in pairs]) for name, pairs in by_strategy.items()}
+        panels.append(Panel(model, dataset, whole, _with_results(whole, on_shared(list(whole.values())))))
+    return panels
+
+
+def across_models(panels: Sequence[Panel]) -> dict[str, list[Panel]]:
+    """The panels of each dataset, narrowed to the instances that all its cells share."""
+    narrowed = {}
+    for dataset, own in grouped(panels, lambda panel: panel.dataset).items():
+        cut = iter(on_shared([series for panel in own for series in panel.whole.values()]))
+        parts = [_with_results(panel.whole, list(itertools.islice(cut, len(panel.whole)))) for panel in own]
+        narrowed[dataset] = [
+            Panel(one.model, dataset, part, part) for one, part in zip(own, parts, strict=True) if part
+        ]
+    return {dataset: own for dataset, own in narrowed.items() if own}
+
+
+def _with_results(named: Mapping[str, Series], narrowed: Sequence[Series]) -> dict[str, Series]:
+    return {name: series for name, series in zip(named, narrowed, strict=True) if series.results}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cell among those on a dataset. Its `name` has the model only where there are several."""
+
+    name: str
+    model: str
+    strategy: str
+    series: Series
+
+
+def entries_of(panels: Sequence[Panel]) -> list[Entry]:
+    """For the panels of one dataset. A run that uses no model is listed once."""
+    entries = {}
+    for panel in panels:
+        for strategy, series in panel.whole.items():
+            model = NO_MODEL if series.runs[0].params["model"] == NO_MODEL else panel.model
+            name = f"{model} {strategy}" if panels[1:] and model != NO_MODEL else strategy
+            entries[model, strategy] = Entry(name, model, strategy, series)
+    return list(entries.values())
+
+
+def routes(panel: Panel) -> tuple[list[str], list[str]]:
+    """The strategies that answer in text, and those that answer by code, each with the best first."""
+    ranked = sorted(panel.unbeaten.items(), key=lambda item: -item[1].score)
+    asking = {name: series.writes_code for name, series in ranked if any(row.calls for row in series.rows)}
+    return [name for name in asking if not asking[name]], [name for name in asking if asking[name]]

@@ -1,0 +1,102 @@
+"""The table for a paper: every model and strategy on every dataset, with the average and the cost."""
+
+import statistics
+from collections.abc import Sequence
+
+from ..analysis.paired import LEVEL
+from ..grouping import grouped
+from ..records import NO_MODEL
+from .comparisons import Comparison
+from .formats import Table
+from .panels import Panel, entries_of
+from .pooling import Series
+
+_BETTER, _WORSE, _FEWER = "*", "†", "‡"
+_COSTS = {"dollars": ("Cost ($)", "dollars for 1,000 instances", 1000)}
+_COSTS |= {unit: (unit.title(), f"{unit} for one instance", 1) for unit in ("tokens", "calls")}
+
+Row = tuple[str, str]  # a model and a strategy
+
+
+def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Comparison], unit: str) -> Table:
+    """Its `comparisons` must be of the same instances as the panels."""
+    columns = {
+        dataset: {(entry.model, entry.strategy): entry.series for entry in entries_of(panels)}
+        for dataset, panels in by_dataset.items()
+    }
+    by_model = grouped(dict.fromkeys(row for column in columns.values() for row in column), lambda row: row[0])
+    rows, labels = [row for own in by_model.values() for row in own], 1 + (len(by_model) > 1)
+    marks = {
+        (one.dataset, (one.ours.model, one.ours.strategy)): _BETTER if one.paired.difference > 0 else _WORSE
+        for one in comparisons
+        if one.significant
+    }
+    shares = [name for name, column in columns.items() if all(series.is_share for series in column.values())]
+    figures = [_scores(name, column, name in shares, marks) for name, column in columns.items()]
+    header = [*["Model"] * (labels - 1), "Strategy", *columns]
+    if has_average := len(shares) == len(columns) > 1:
+        header, figures = [*header, "Average"], [*figures, _averages(rows, list(columns.values()))]
+    body = [
+        [
+            *[row[0] if row == by_model[row[0]][0] else ""] * (labels - 1),
+            row[1],
+            *(column[row][0] if row in column else "–" for column in figures),
+            _cost([column.get(row) for column in columns.values()], unit),
+        ]
+        for row in rows
+    ]
+    bold, underlined = set(), set()
+    for place, column in enumerate(figures, start=labels):
+        bold |= {(rows.index(row), place) for row in _leaders(column, rows)}
+        rivalries = [own for own in by_model.values() if own[1:] and labels > 1]
+        underlined |= {(rows.index(row), place) for own in rivalries for row in _leaders(column, own)}
+    model = "".join(f" of {name}" for name in by_model if labels == 1 and name != NO_MODEL)
+    used = "".join(text for column in figures for text, _ in column.values())
+    sizes = ", ".join(f"{max(one.n for one in column.values()):,} of {name}" for name, column in columns.items())
+    baselines = " or ".join(dict.fromkeys(comparison.baseline for comparison in comparisons))
+    notes = [
+        f"Instances: {sizes}.",
+        "The best is in bold" + ", and the best of each other model is underlined" * bool(underlined - bold) + ".",
+        *[f"{_BETTER} is better and {_WORSE} worse than {baselines} (paired test, Holm's correction, p ≤ {LEVEL})."]
+        * bool(comparisons),
+        *[f"{_FEWER} is on fewer instances, since a race dropped it."] * (_FEWER in used),
+        *["The average is the plain mean over datasets."] * has_average,
+        f"{_COSTS[unit][0].split()[0]} is in {_COSTS[unit][1]}" + ", averaged over datasets" * (len(columns) > 1) + ".",
+    ]
+    title = f"Scores{model}" + " (%)" * (len(shares) == len(columns))
+    return Table(title, [*header, _COSTS[unit][0]], body, notes, labels, bold, underlined - bold)
+
+
+# Each row's text, and its figure if that may be compared with the others'.
+Column = dict[Row, tuple[str, float | None]]
+
+
+def _scores(dataset: str, column: dict[Row, Series], is_share: bool, marks: dict[tuple[str, Row], str]) -> Column:
+    return {
+        row: (
+            (f"{100 * series.score:.1f}" if is_share else f"{series.score:.2f}")
+            + marks.get((dataset, row), "")
+            + _FEWER * bool(series.beaten),
+            None if series.beaten else series.score,
+        )
+        for row, series in column.items()
+    }
+
+
+def _averages(rows: Sequence[Row], columns: Sequence[dict[Row, Series]]) -> Column:
+    whole = [row for row in rows if all(row in column and not column[row].beaten for column in columns)]
+    means = {row: statistics.fmean(column[row].score for column in columns) for row in whole}
+    return {row: (f"{100 * mean:.1f}", mean) for row, mean in means.items()}
+
+
+def _leaders(column: Column, rows: Sequence[Row]) -> list[Row]:
+    known = {row: round(figure, 12) for row in rows if (figure := column.get(row, ("", None))[1]) is not None}
+    return [row for row, figure in known.items() if figure == max(known.values())]
+
+
+def _cost(row: Sequence[Series | None], unit: str) -> str:
+    """Blank for a row that lacks a dataset, whose mean could not be compared with the others'."""
+    if None in (amounts := [series and series.use(unit) for series in row]):
+        return "–"
+    mean = _COSTS[unit][2] * statistics.fmean(amount or 0 for amount in amounts)
+    return f"{mean:,.0f}" if mean >= 100 else f"{mean:.2f}" if mean >= 0.1 or not mean else f"{mean:.4f}"
