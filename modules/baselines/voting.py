@@ -14,6 +14,8 @@ from ..problem import Problem, Solution, as_solution
 from ..stage import TOO_LONG
 from ..strategy import Background, Strategy, check_budgets
 
+Camps = dict[str, list[Solution]]  # by the answer that opened each
+
 
 def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: float | None) -> list[Solution]:
     """One solution for each number, made at the same time. The number keeps their cached replies apart."""
@@ -35,14 +37,18 @@ def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: f
 
 def camps(problem: Problem, solutions: Iterable[Solution]) -> list[list[Solution]]:
     """Solutions grouped by answer, the largest group first. Of equal groups, the one that answered first leads."""
-    groups: list[list[Solution]] = []
+    return sorted(_joined({}, problem, solutions).values(), key=len, reverse=True)
+
+
+def _joined(groups: Camps, problem: Problem, solutions: Iterable[Solution]) -> Camps:
+    """Each solution joins the first group that it agrees with, or opens one."""
     for solution in solutions:
-        if solution.answer:
-            group = next((group for group in groups if agree(problem, group[0].answer, solution.answer)), None)
-            if group is None:
-                groups.append(group := [])
-            group.append(solution)
-    return sorted(groups, key=len, reverse=True)
+        if answer := solution.answer:
+            leader = (
+                answer if answer in groups else next((one for one in groups if agree(problem, one, answer)), answer)
+            )
+            groups.setdefault(leader, []).append(solution)
+    return groups
 
 
 def agree(problem: Problem, first: str | None, second: str | None) -> bool:
@@ -56,7 +62,11 @@ def agree(problem: Problem, first: str | None, second: str | None) -> bool:
 
 
 def plurality(problem: Problem, solutions: list[Solution]) -> Solution:
-    winners = next(iter(camps(problem, solutions)), [])
+    return _elected(_joined({}, problem, solutions), solutions)
+
+
+def _elected(groups: Camps, solutions: list[Solution]) -> Solution:
+    winners = max(groups.values(), key=len, default=[])
     return replace((winners or solutions)[0], steps=[]).with_metrics({"vote_share": len(winners) / len(solutions)})
 
 
@@ -96,16 +106,16 @@ class SelfConsistency(Strategy):
             self.confidence = confidence
 
     def forward(self, problem: Problem) -> Solution:
-        solutions: list[Solution] = []
-        while more := self._still_needed(problem, solutions):
+        solutions, groups = list[Solution](), Camps()
+        while more := self._still_needed(len(solutions), groups):
             numbers = range(len(solutions), len(solutions) + more)
             solutions += sample(lambda: as_solution(self.voter(problem=problem)), numbers, self.temperature)
-        return plurality(problem, solutions).with_metrics({"samples": len(solutions)} if self.confidence else {})
+            _joined(groups, problem, solutions[-more:])
+        return _elected(groups, solutions).with_metrics({"samples": len(solutions)} if self.confidence else {})
 
-    def _still_needed(self, problem: Problem, solutions: list[Solution]) -> int:
+    def _still_needed(self, drawn: int, groups: Camps) -> int:
         """The fewest samples that could settle the vote. Drawn together, they cost no more than one by one."""
-        left = self.samples - len(solutions)
-        if not (self.confidence and left):
+        left, (leader, runner_up, *_) = self.samples - drawn, [*sorted(map(len, groups.values()), reverse=True), 0, 0]
+        if not self.confidence:
             return left
-        leader, runner_up, *_ = *map(len, camps(problem, solutions)), 0, 0
         return next((n for n in range(left) if _chance_to_lead(leader + n, runner_up) >= self.confidence), left)

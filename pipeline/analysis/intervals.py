@@ -8,10 +8,13 @@ from collections.abc import Hashable, Sequence
 _Z = statistics.NormalDist().inv_cdf(0.975)
 
 
-def mean_interval(scores: Sequence[float], groups: Sequence[Hashable] | None = None) -> tuple[float, float] | None:
+def mean_interval(
+    scores: Sequence[float], groups: Sequence[Hashable] | None = None, trials: int = 1
+) -> tuple[float, float] | None:
     """Wilson's interval for right-or-wrong scores, else Student's. None if there are too few to say.
 
     Scores that share a group, such as a grid, are not independent, so the spread is then taken between groups.
+    With `trials`, each score is a chance of being right that was estimated from so many samples.
     """
     if not scores:
         return None
@@ -25,9 +28,9 @@ def mean_interval(scores: Sequence[float], groups: Sequence[Hashable] | None = N
     if count < 2:
         return None
     variance = sum(residual**2 for residual in residuals.values()) / n**2 * count / (count - 1)
-    if binary:
+    if binary or trials > 1:
         # As many independent scores as would give this variance.
-        return _wilson(mean, min(n, mean * (1 - mean) / variance) if variance else n)
+        return _wilson(mean, min(n * trials, mean * (1 - mean) / variance) if variance else n)
     return _around(mean, variance, count)
 
 

@@ -140,9 +140,11 @@ class Run:
             given = flatten(cell.settings.tracking.tags, "tracking.tags.")
             for key, value in (given | {"experiment": cell.choices.get("experiment") or ""}).items():
                 marks |= {key: list(dict.fromkeys([*marks.get(key, ()), value]))} if value else {}
+        # Picked instances would bias the score of a run that also has the first so many. And one that a race dropped
+        # must not pass for a small, complete one.
+        sizes = [(before if asked.ids else asked).expected, self.journal.extent, before.expected * bool(before.beaten)]
         widened = {
-            # Picked instances would bias the score of a run that also has the first so many.
-            "expected": len(ids) if ids else max((before if asked.ids else asked).expected, self.journal.extent),
+            "expected": len(ids) if ids else max(sizes),
             "ids": ids,
             "price": _known(asked.price, before.price),
             "stage_prices": {stage: _known(own, before.prices.of(stage)) for stage, own in asked.stage_prices.items()},

@@ -75,9 +75,9 @@ class Curve:
         return _numbered(run.questions[row.id], row.is_plan, answers)
 
     def _scored(self, values: Sequence[float]) -> Scored:
-        interval = mean_interval([round(value, 12) for value in values], self.sides[0].clusters)
-        if interval and all(side.is_share for side in self.sides):
-            interval = max(0.0, interval[0]), min(1.0, interval[1])
+        is_binary = all(row.points in (0, 1) for side in self.sides for row in side.rows)
+        trials = self.most * len(self.sides) if is_binary else 1
+        interval = mean_interval([round(value, 12) for value in values], self.sides[0].clusters, trials)
         return Scored(n=self.sides[0].n, score=statistics.fmean(values), interval=interval)
 
     def records(self) -> list[dict[str, Any]]:
@@ -124,7 +124,8 @@ def last_point(repeats: Series) -> Point:
 
 
 def curve_table(curves: Sequence[Curve]) -> list[Table]:
-    """No table if nothing was repeated."""
+    """Of the datasets on which something was repeated. No table if there are none."""
+    repeated = {curve.dataset for curve in curves if curve.most > 1}
     rows = [
         [
             *(curve.model, curve.dataset, curve.strategy, str(point.k)),
@@ -134,6 +135,7 @@ def curve_table(curves: Sequence[Curve]) -> list[Table]:
         ]
         for curve in curves
         for point in curve.points
+        if curve.dataset in repeated
     ]
     notes = [
         "avg is the mean score of one sample, pass@k that of the best of k, and maj@k that of a vote among k, "
@@ -141,4 +143,4 @@ def curve_table(curves: Sequence[Curve]) -> list[Table]:
         *["A vote of two strategies takes half of its samples from each."] * any(one.sides[1:] for one in curves),
     ]
     header = ["model", "dataset", "strategy", "k", "avg", "pass@k", "maj@k", "tokens", "cost"]
-    return [Table("Repeats", header, rows, notes)] * any(curve.most > 1 for curve in curves)
+    return [Table("Repeats", header, rows, notes)] * bool(rows)

@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -17,11 +17,21 @@ from .pooling import Series
 
 LINE_INCHES = 0.15
 _MAX_READABLE_LINES = 8
-_COSTS = {"dollars": ("dollars for 1,000 instances", 1000)}
+_MARKERS = "os^Dv*Ph<>"
+_COSTS = {"dollars": ("$ for 1,000 instances", 1000)}
 
 Shares = dict[str, dict[str, float]]  # by strategy, then by kind
 Line = list[tuple[str, float]]
-Label = tuple[str, float, float, Any]  # its text, the point that it names, and its colour
+
+
+class Label(NamedTuple):
+    """Of the point at `x` and `y`, whose colour and marker it repeats."""
+
+    text: str
+    x: float
+    y: float
+    colour: Any
+    marker: str = ""
 
 
 @dataclass
@@ -40,24 +50,27 @@ def _shade(number: int) -> int:
     return number if number < 10 else (number - 10) % 5 * 4 + (number - 10) // 5
 
 
-def short(text: str, width: int = 24) -> str:
+def short(text: str, width: int = 22) -> str:
     return textwrap.fill(printable(text)[: 4 * width], width)
 
 
 def _name(axes: Axes, labels: Sequence[Label]) -> None:
     """In a column at the right, each as near to its point's height as the others allow."""
-    (low, high), ordered = axes.get_ylim(), sorted(labels, key=lambda label: (label[2], -label[1]))
+    (low, high), ordered = axes.get_ylim(), sorted(labels, key=lambda label: (label.y, -label.x))
     line = LINE_INCHES / (axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi)
     halves = [line * (short(text).count("\n") + 1) / 2 for text, *_ in ordered]
     heights, edge = [], 0.0
-    for (_, _, y, _), half in zip(ordered, halves, strict=True):
-        heights.append(max((y - low) / (high - low), edge + half))
+    for label, half in zip(ordered, halves, strict=True):
+        heights.append(max((label.y - low) / (high - low), edge + half))
         edge = heights[-1] + half
     edge = 1.0
-    for (text, x, y, colour), half, height in reversed(list(zip(ordered, halves, heights, strict=True))):
+    axes.spines["right"].set(visible=True, color="0.85")
+    for (text, x, y, colour, marker), half, height in reversed(list(zip(ordered, halves, heights, strict=True))):
         edge = (height := min(height, edge - half)) - half
-        leader = {"arrowstyle": "-", "color": colour, "alpha": 0.35, "linewidth": 0.7, "relpos": (0, 0.5)}
-        axes.annotate(short(text), (x, y), (1.04, height), textcoords="axes fraction", va="center", arrowprops=leader)
+        leader = {"arrowstyle": "-", "color": colour, "alpha": 0.3, "linewidth": 0.7}
+        axes.annotate("", (x, y), (1.05, height), textcoords="axes fraction", arrowprops=leader)
+        axes.plot(1.05, height, marker=marker, color=colour, markersize=5, transform=axes.transAxes, clip_on=False)
+        axes.annotate(short(text), (1.05, height), (6, 0), "axes fraction", "offset points", va="center")
 
 
 def _cost_axis(axes: Axes, unit: str, costs: Sequence[float]) -> None:
@@ -71,29 +84,37 @@ def _cost_axis(axes: Axes, unit: str, costs: Sequence[float]) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(4))
     label, factor = _COSTS.get(unit, (f"{unit} for one instance", 1))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _brief(factor * x)))
-    axes.set_xlabel(f"{label} ({'log' if is_log else 'linear'} scale)")
+    axes.set_xlabel(f"{label}, {'log' if is_log else 'linear'} scale", loc="left")
 
 
 def _brief(number: float) -> str:
     return f"{number / 1e6:g}M" if number >= 1e6 else f"{number / 1e3:g}k" if number >= 1e4 else f"{number:g}"
 
 
+def point_name(entry: Entry) -> str:
+    return entry.name + " (dropped)" * bool(entry.series.beaten)
+
+
+def curve_name(curve: Curve, figure: str) -> str:
+    return f"{curve.strategy} {figure}@{curve.points[-1].k}"
+
+
 def draw_costs(unit: str, palette: Palette, axes: Axes, points: Sequence[tuple[float, Entry]]) -> None:
-    """Marks that fall together are rings within rings."""
+    """A colour is a strategy and a shape a model. Marks that fall together are drawn around each other."""
     front: list[tuple[float, float]] = []
     finished = ((cost, entry.series.score) for cost, entry in points if not entry.series.beaten)
     for cost, score in sorted(finished, key=lambda point: (point[0], -point[1])):
         if not front or score > front[-1][1]:
             front.append((cost, score))
     axes.plot(*zip(*front, strict=True), drawstyle="steps-post", color="grey", linestyle=":")
-    labels: list[Label] = []
+    labels, models = list[Label](), list(dict.fromkeys(entry.model for _, entry in points))
     for cost, entry in points:
         series, colour = entry.series, palette[entry.strategy]
-        under = sum(math.isclose(x, cost, rel_tol=0.02) and abs(y - series.score) < 0.005 for _, x, y, _ in labels)
-        mark = {"marker": "x" if series.beaten else "o", "markersize": 5 + 4 * under}
-        mark |= {"fillstyle": "none" if under else "full"}
-        axes.errorbar(cost, series.score, _error_bars([series]), elinewidth=0.6, color=colour, **mark)  # type: ignore[arg-type]
-        labels.append((entry.name + " (dropped)" * bool(series.beaten), cost, series.score, colour))
+        marker = "x" if series.beaten else _MARKERS[models.index(entry.model) % len(_MARKERS)]
+        under = sum(math.isclose(one.x, cost, rel_tol=0.02) and abs(one.y - series.score) < 0.005 for one in labels)
+        mark: dict[str, Any] = {"marker": marker, "markersize": 5 + 4 * under, "fillstyle": "none" if under else "full"}
+        axes.errorbar(cost, series.score, _error_bars([series]), elinewidth=0.6, color=colour, **mark)
+        labels.append(Label(point_name(entry), cost, series.score, colour, marker))
     _cost_axis(axes, unit, [cost for cost, _ in points])
     axes.set_ylabel("score, with 95% interval")
     _name(axes, labels)
@@ -111,7 +132,7 @@ def draw_curves(unit: str, palette: Palette, axes: Axes, lines: Sequence[tuple[C
         costs, colour = [point.use[unit] or 0 for point in curve.points], palette[curve.strategy]
         scores = [(point.vote if figure == "maj" else point.best).score or 0 for point in curve.points]
         axes.plot(costs, scores, "o-" if figure == "maj" else ".--", color=colour, markersize=4, linewidth=1.2)
-        labels.append((f"{curve.strategy} {figure}@{curve.points[-1].k}", costs[-1], scores[-1], colour))
+        labels.append(Label(curve_name(curve, figure), costs[-1], scores[-1], colour))
         every += costs
     _cost_axis(axes, unit, every)
     axes.set_ylabel("score at k = 1, 2, 4 ...")
@@ -122,10 +143,10 @@ def draw_budgets(palette: Palette, axes: Axes, lines: dict[str, list[tuple[int, 
     for name, line in lines.items():
         budgets, scored = zip(*line, strict=True)
         scores = [series.score for series in scored]
-        axes.errorbar(budgets, scores, _error_bars(scored), "o-", elinewidth=0.6, capsize=3, color=palette[name])
+        axes.errorbar(budgets, scores, _error_bars(scored), fmt="o-", elinewidth=0.6, capsize=3, color=palette[name])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="budget", ylabel="score, with 95% interval")
-    _name(axes, [(name, line[-1][0], line[-1][1].score, palette[name]) for name, line in lines.items()])
+    _name(axes, [Label(name, line[-1][0], line[-1][1].score, palette[name]) for name, line in lines.items()])
 
 
 def draw_levels(y_label: str, palette: Palette, axes: Axes, lines: dict[str, Line]) -> None:
@@ -139,7 +160,7 @@ def draw_levels(y_label: str, palette: Palette, axes: Axes, lines: dict[str, Lin
         axes.plot(places, [value for _, value in line], "o-", alpha=0.85, markersize=4, color=palette[name])
     axes.set_xticks(range(len(levels)), [short(level, 10) for level in levels])
     axes.set_ylabel(y_label)
-    _name(axes, [(name, levels.index(line[-1][0]), line[-1][1], palette[name]) for name, line in lines.items()])
+    _name(axes, [Label(name, levels.index(line[-1][0]), line[-1][1], palette[name]) for name, line in lines.items()])
 
 
 def draw_heatmap(axes: Axes, lines: dict[str, Line]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..analysis.paired import LEVEL
 from ..grouping import grouped
-from ..records import NO_MODEL
+from ..records import NO_MODEL, known_sum
 from .comparisons import Comparison
 from .formats import Table
 from .panels import Panel, entries_of
@@ -34,14 +34,14 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
     shares = [name for name, column in columns.items() if all(series.is_share for series in column.values())]
     figures = [_scores(name, column, name in shares, marks) for name, column in columns.items()]
     header = [*["Model"] * (labels - 1), "Strategy", *columns]
-    if has_average := len(shares) == len(columns) > 1:
-        header, figures = [*header, "Average"], [*figures, _averages(rows, list(columns.values()))]
+    if averages := _averages(rows, list(columns.values())) if len(shares) == len(columns) > 1 else {}:
+        header, figures = [*header, "Average"], [*figures, averages]
     body = [
         [
             *[row[0] if row == by_model[row[0]][0] else ""] * (labels - 1),
             row[1],
             *(column[row][0] if row in column else "–" for column in figures),
-            _cost([column.get(row) for column in columns.values()], unit),
+            _cost([column[row] for column in columns.values() if row in column], unit),
         ]
         for row in rows
     ]
@@ -60,8 +60,10 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
         *[f"{_BETTER} is better and {_WORSE} worse than {baselines} (paired test, Holm's correction, p ≤ {LEVEL})."]
         * bool(comparisons),
         *[f"{_FEWER} is on fewer instances, since a race dropped it."] * (_FEWER in used),
-        *["The average is the plain mean over datasets."] * has_average,
-        f"{_COSTS[unit][0].split()[0]} is in {_COSTS[unit][1]}" + ", averaged over datasets" * (len(columns) > 1) + ".",
+        *["The average is the plain mean over datasets."] * bool(averages),
+        f"{_COSTS[unit][0].split()[0]} is in {_COSTS[unit][1]}"
+        + ", averaged over the row's datasets" * (len(columns) > 1)
+        + ".",
     ]
     title = f"Scores{model}" + " (%)" * (len(shares) == len(columns))
     return Table(title, [*header, _COSTS[unit][0]], body, notes, labels, bold, underlined - bold)
@@ -94,9 +96,8 @@ def _leaders(column: Column, rows: Sequence[Row]) -> list[Row]:
     return [row for row, figure in known.items() if figure == max(known.values())]
 
 
-def _cost(row: Sequence[Series | None], unit: str) -> str:
-    """Blank for a row that lacks a dataset, whose mean could not be compared with the others'."""
-    if None in (amounts := [series and series.use(unit) for series in row]):
+def _cost(row: Sequence[Series], unit: str) -> str:
+    if (total := known_sum(series.use(unit) for series in row)) is None:
         return "–"
-    mean = _COSTS[unit][2] * statistics.fmean(amount or 0 for amount in amounts)
+    mean = _COSTS[unit][2] * total / len(row)
     return f"{mean:,.0f}" if mean >= 100 else f"{mean:.2f}" if mean >= 0.1 or not mean else f"{mean:.4f}"

@@ -1,4 +1,4 @@
-"""The report's plots. Each has a panel for every model and dataset that has something to show."""
+"""The report's plots. Each has a panel for every dataset, or every model on it, that has something to show."""
 
 import math
 import statistics
@@ -22,19 +22,21 @@ from .drawing import (
     Line,
     Palette,
     Shares,
+    curve_name,
     draw_bars,
     draw_budgets,
     draw_costs,
     draw_curves,
     draw_heatmap,
     draw_levels,
+    point_name,
     short,
 )
 from .panels import Entry, Panel, across_models, entries_of
 from .pooling import Series, failures_in
 
 _MAX_PANELS_A_PLOT = 6
-_PANEL_INCHES = 4.6  # so that its text can be read on a phone
+_PANEL_INCHES = 4.1  # so that its text can be read on a phone
 _QUALITY_COLOURS = dict(zip(QUALITIES, ("#4c9f70", "#e9c46a", "#8d99ae", "#f4a261", "#c1443c"), strict=True))
 
 
@@ -53,7 +55,7 @@ class Plot:
         return max(2.9, 0.8 + 1.35 * LINE_INCHES * lines)
 
     def draw_panel(self, axes: Axes, title: str) -> None:
-        axes.set_title(short(title, 40), loc="left")
+        axes.set_title(short(title, 34), loc="left")
         self.draw(axes, self.panels[title])
 
 
@@ -73,8 +75,12 @@ def _plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str) -> list[
     def each(gather: Callable[..., Any], *given: Any) -> dict[str, Any]:
         return {panel.title: data for panel in panels if (data := gather(*given, panel))}
 
-    strategies = Palette()
-    costs = {dataset: points for dataset, own in across_models(panels).items() if (points := _costs(unit, own))}
+    def shares(measure: Callable[[Series], dict[str, float]]) -> dict[str, Shares]:
+        found = {name: {one.name: measure(one.series) for one in own} for name, own in cells.items()}
+        return {name: own for name in found if (own := {cell: part for cell, part in found[name].items() if part})}
+
+    strategies, cells = Palette(), {name: entries_of(own) for name, own in across_models(panels).items()}
+    costs = {dataset: points for dataset, own in cells.items() if (points := _costs(unit, own))}
     repeated = [curve for curve in curves if curve.most > 1 and curve.use(unit) is not None]
     lines = grouped(((one, name) for one in repeated for name in ("maj", "pass")), lambda line: _place(line[0]))
     return [
@@ -85,26 +91,26 @@ def _plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str) -> list[
         Plot(
             "code_use",
             "Code use by level",
-            each(_by_tag, "level", _code_use),
+            each(_code_use_by_level),
             partial(draw_levels, "share with a program", strategies),
         ),
         Plot("subject", "Score by subject or task", each(_by_subject), draw_heatmap, _longer_side),
         Plot(
             "failures",
             "Kinds of failure",
-            each(_shares, _failures),
+            shares(_failures),
             partial(draw_bars, "share of instances", Palette()),
         ),
         Plot(
             "code_quality",
             "Quality of final programs",
-            each(_shares, _qualities),
+            shares(_qualities),
             partial(draw_bars, "share of programs", Palette(dict(_QUALITY_COLOURS))),
         ),
         Plot(
             "repairs",
             "Score gained by each kind of repair",
-            each(_shares, lambda series: mean_gains(series.rows)),
+            shares(lambda series: mean_gains(series.rows)),
             partial(draw_bars, "score gained", Palette()),
         ),
     ]
@@ -113,7 +119,7 @@ def _plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str) -> list[
 def _draw_page(plot: Plot, titles: Sequence[str], path: Path) -> None:
     across = min(2, len(titles))
     down, height = math.ceil(len(titles) / across), max(plot.height(plot.panels[title]) for title in titles)
-    with chart(path, path.with_suffix(".pdf"), size=(1.3 * _PANEL_INCHES * across, 0.4 + height * down)) as figure:
+    with chart(path, path.with_suffix(".pdf"), size=(1.45 * _PANEL_INCHES * across, 0.4 + height * down)) as figure:
         figure.suptitle(plot.title)
         for number, title in enumerate(titles, start=1):
             plot.draw_panel(figure.add_subplot(down, across, number), title)
@@ -125,12 +131,12 @@ def _draw_alone(plot: Plot, title: str) -> str:
         return as_svg(figure)
 
 
-def _costs(unit: str, panels: Sequence[Panel]) -> list[tuple[float, Entry]]:
-    return [(use, entry) for entry in entries_of(panels) if (use := entry.series.use(unit)) is not None]
+def _costs(unit: str, entries: Sequence[Entry]) -> list[tuple[float, Entry]]:
+    return [(use, entry) for entry in entries if (use := entry.series.use(unit)) is not None]
 
 
 def _point_names(points: Sequence[tuple[float, Entry]]) -> list[str]:
-    return [entry.name + " (dropped)" * bool(entry.series.beaten) for _, entry in points]
+    return [point_name(entry) for _, entry in points]
 
 
 def _place(curve: Curve) -> str:
@@ -138,7 +144,7 @@ def _place(curve: Curve) -> str:
 
 
 def _curve_names(lines: Sequence[tuple[Curve, str]]) -> list[str]:
-    return [f"{curve.strategy} {figure}@{curve.points[-1].k}" for curve, figure in lines]
+    return [curve_name(*line) for line in lines]
 
 
 def _longer_side(lines: dict[str, Line]) -> list[str]:
@@ -173,12 +179,13 @@ def _by_tag(tag: str, measure: Callable[[Series], float], panel: Panel) -> dict[
     return {name: line for name, line in lines.items() if 1 < len(line) <= 40}
 
 
+def _code_use_by_level(panel: Panel) -> dict[str, Line]:
+    lines = _by_tag("level", _code_use, panel)
+    return lines if any(share for line in lines.values() for _, share in line) else {}
+
+
 def _by_subject(panel: Panel) -> dict[str, Line]:
     return next((lines for tag in ("subject", "task", "layout") if (lines := _by_tag(tag, _score, panel))), {})
-
-
-def _shares(measure: Callable[[Series], dict[str, float]], panel: Panel) -> Shares:
-    return {name: shares for name, series in panel.shared.items() if (shares := measure(series))}
 
 
 def _failures(series: Series) -> dict[str, float]:

@@ -8,7 +8,7 @@ from ..analysis.paired import LEVEL, largest_gap, paired_test
 from .curves import curves_of
 from .panels import Entry, Panel, across_models, entries_of, routes
 from .pooling import Series, best_unit
-from .verdict_text import sentences
+from .verdict_text import findings
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Moves:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`str` gives it in sentences. docs/reports.md defines each part."""
+    """`str` gives it in sentences, a line for each finding. docs/reports.md defines each part."""
 
     dataset: str
     n: int
@@ -84,7 +84,7 @@ class Verdict:
         return self.ranking[0]
 
     def __str__(self) -> str:
-        return " ".join(sentences(self))
+        return "\n".join(findings(self))
 
 
 def verdicts_of(panels: Sequence[Panel], unit: str | None = None) -> dict[str, Verdict]:

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 _NAMED, _OFTEN, _SMALLEST_VOTE, _LARGEST_VOTE = 3, 0.2, 3, 16
 
 
-def sentences(verdict: "Verdict") -> Iterator[str]:
-    """The first can stand alone."""
+def findings(verdict: "Verdict") -> Iterator[str]:
+    """A sentence or two each. The first can stand alone."""
     best, others = verdict.best, verdict.ranking[1:]
     where = f"On {verdict.dataset} ({verdict.n:,} instance{'s' * (verdict.n != 1)})"
     figures = f"{_score(verdict, best.score)}{_price(verdict, best)}"
@@ -21,7 +21,8 @@ def sentences(verdict: "Verdict") -> Iterator[str]:
     else:
         yield f"{where}, {best.name} scores {figures}."
     for part in (_certainty, _cheapest, _vote, _switch, _stages, _caveats):
-        yield from part(verdict)
+        if text := " ".join(part(verdict)):
+            yield text
 
 
 def _score(verdict: "Verdict", score: float) -> str:
@@ -48,12 +49,15 @@ def _listed(names: Sequence[str]) -> str:
 def _certainty(verdict: "Verdict") -> Iterator[str]:
     if others := verdict.ranking[1:]:
         runner_up, cells = others[0], len(verdict.ranking) + len(verdict.dropped)
-        tied, lead = [one.name for one in others if one.is_tied], _gap(verdict, verdict.best.score - runner_up.score)
+        tied, lead = (
+            [one.name for one in others[1:] if one.is_tied],
+            _gap(verdict, verdict.best.score - runner_up.score),
+        )
         test = f"p = {runner_up.p_value:.2g}" + f", allowing for the choice among {cells} cells" * (cells > 2)
         finding = "cannot be told from noise" if runner_up.is_tied else "is real"
         yield f"Its lead of {lead} over the runner-up, {runner_up.name}, {finding} ({test})."
-        if tied and tied != [runner_up.name]:
-            yield f"It cannot be told from {_listed(tied)}."
+        if tied:
+            yield f"{'Nor can it' if runner_up.is_tied else 'But it cannot'} be told from {_listed(tied)}."
     if dropped := list(verdict.dropped):
         yield f"The race dropped {_listed(dropped)} as surely beaten."
 
@@ -121,4 +125,4 @@ def _caveats(verdict: "Verdict") -> Iterator[str]:
     if verdict.unsure_could_change_it:
         yield "Answers that the grader is unsure of could change which is best; a judge would settle them."
     if not verdict.complete:
-        yield "Some runs are incomplete, and only the instances that all have begun on count here."
+        yield "Some runs are incomplete, and this rests on the instances that all those with results have scored."

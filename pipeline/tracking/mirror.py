@@ -49,7 +49,10 @@ class _Mirror:
         store.log_tables(run_id, figures.tables)
         for path in figures.files:
             store.client.log_artifact(run_id, str(path))
-        store.client.set_terminated(run_id, "FINISHED" if figures.complete else "FAILED")
+        # A sweep's runs advance together, so it takes as long as the longest.
+        children = (child.info for child in store.find_runs(figures, f"tags.`mlflow.parentRunId` = '{run_id}'"))
+        longest = max((child.end_time - child.start_time for child in children if child.end_time), default=0)
+        store.client.set_terminated(run_id, "FINISHED" if figures.complete else "FAILED", run.info.start_time + longest)
         _running.pop(run_id, None)
 
     def forget(self, view: View) -> None:

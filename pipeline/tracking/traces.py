@@ -1,6 +1,7 @@
 """A result as an MLflow trace: a root span, and one span for each call and program."""
 
 import json
+import re
 from typing import Any
 
 from mlflow.entities import Span
@@ -8,6 +9,9 @@ from mlflow.entities import Span
 from ..records import Charge, Result, Summary, Usage
 from ..storage import digest
 
+_MARKDOWN = re.compile(
+    r"[*`~]|(?<![^\W_])_|\\\W|<\S|\]\(|&\w+;|.\n.|^\s*(?:[#>|]|(?:[-+]|\d+[.)])\s)|^ {4}", re.MULTILINE
+)
 _CACHE_COUNTS = {"cache_read_input_tokens": "cached_tokens", "cache_creation_input_tokens": "cache_write_tokens"}
 
 
@@ -22,14 +26,15 @@ def spans_of(row: Result, owner: str, about: Summary) -> list[Span]:
     tags = {
         "mlflow.traceName": row.id[:200],
         "id": row.id,
-        "score": None if row.score is None else f"{row.score:g}",
+        "score": None if row.score is None else json.dumps(row.score),  # as the outputs show it
         "failure": row.failure,
         "seed": about.params["seed"],
     }
     attributes = {
         "mlflow.spanType": "CHAIN",
-        "mlflow.spanInputs": {"question": row.question},
-        "mlflow.spanOutputs": {name: getattr(row, name) for name in ("answer", "gold", "score", "failure")},
+        # A fence's lines do not wrap, so prose gets one only where its products would be misread.
+        "mlflow.spanInputs": {"question": _verbatim(row.question) if row.question.count("*") > 1 else row.question},
+        "mlflow.spanOutputs": {name: _verbatim(getattr(row, name)) for name in ("answer", "gold", "score", "failure")},
         **{f"mlflow.traceTag.{name}": value for name, value in tags.items() if value},
     }
     spans = [_span(trace, 0, row.id[:200], row.started, row.seconds, attributes, row.failure)]
@@ -79,9 +84,17 @@ def _call(step: dict[str, Any], about: Summary) -> dict[str, Any]:
 def _program(step: dict[str, Any]) -> dict[str, Any]:
     return {
         "mlflow.spanType": "TOOL",
-        "mlflow.spanInputs": {"code": step["code"]},
-        "mlflow.spanOutputs": {name: step[name] for name in ("value", "output", "error") if step[name]},
+        "mlflow.spanInputs": {"code": _verbatim(step["code"], "python")},
+        "mlflow.spanOutputs": {name: _verbatim(step[name]) for name in ("value", "output", "error") if step[name]},
     }
+
+
+def _verbatim(value: Any, language: str = "text") -> Any:
+    """MLflow shows a string as Markdown, in which 2*n*n reads 2nn. So any that this could change goes in a fence."""
+    if not (isinstance(value, str) and _MARKDOWN.search(value)):
+        return value
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", value))])
+    return f"{fence}{language}\n{value}\n{fence}"
 
 
 def _span(

@@ -103,7 +103,7 @@ def views_of(
     told = [
         f"{key}={one_line(params[key], 40)}"
         for key in [*cell.swept, "repeats"]
-        if key in params.keys() - cell.id.labels
+        if key in params and params[key] not in (*cell.id.labels.values(), cell.settings.model.name)
     ]
     for settings in (one.settings for one in (*cell.twins, cell)):
         changeable = {

@@ -119,7 +119,7 @@ def test_a_context_that_was_too_short_is_tried_again_by_the_next_command(project
     project.endpoint.reply = RIGHT
     assert "too short" not in project.run(*command).err
     [run] = project.tracked()
-    assert [trace.info.tags["score"] for trace in project.traces(run, include_spans=False)] == ["1"] * 6
+    assert [trace.info.tags["score"] for trace in project.traces(run, include_spans=False)] == ["1.0"] * 6
     assert (run.data.metrics["score"], run.data.metrics["failures/prompt_too_long"]) == (1, 0)
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.project import DATA, RECORDED, needs_data, python, read_jsonl
+from tests.support.recorded_sweeps import FINANCE, finance_records, finance_replies
 from tests.support.replay import item_number, replay
 from tests.support.stages import Script
 from thinkrun.modules import Cascade
@@ -61,22 +62,8 @@ def test_bbh_accuracies_match(project):
     [("deepseek-r1", (83.2, 85.3)), ("o3-mini-2025-01-31", (77.3, 84.0)), ("gpt-4o-2024-11-20", (65.6, 83.6))],
 )
 def test_finance_reasoning_gives_the_published_figures(project, model, published):
-    problems = json.loads((DATA / "benchmarks/finance_reasoning/hard.json").read_text())
-    recorded = {
-        route: {one["question_id"]: one for one in read_jsonl(RECORDED / f"finance_reasoning/{model}_{route}.jsonl")}
-        for route in ("cot", "pot")
-    }
-
-    def reply(request):
-        [asked] = (
-            one for one in problems if all(one[part].strip() in request.text for part in ("question", "context"))
-        )
-        return recorded["pot" if "Python program" in request.texts[0] else "cot"][asked["question_id"]]["output"] or ""
-
-    project.endpoint.reply = reply
-    project.run(
-        "-m", "strategy=cot,pot", "dataset=finance_reasoning", f"data_dir={DATA}/benchmarks", "sandbox.timeout=30"
-    )
+    recorded, project.endpoint.reply = finance_records(model), finance_replies()
+    project.run("-m", *FINANCE, f"model.name={model}")
     rows = {route: project.rows(f"-{route}-") for route in recorded}
     for (route, records), figure in zip(recorded.items(), published, strict=True):
         differing = [row for name, row in rows[route].items() if row["score"] != records[name]["result"]["acc"]]

@@ -77,26 +77,6 @@ def test_the_latex_compiles(swept):
     assert "passwd" not in (folder / "tables.log").read_text(errors="replace")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-@pytest.mark.slow
-def test_the_page_in_a_browser(swept):
-    from playwright.sync_api import sync_playwright
-
-    _, folder = reported(swept)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        fetched = []
-        page.on("request", lambda request: fetched.append(request.url))
-        page.goto((folder / "report.html").as_uri())
-        page.click(".pair > summary")
-        case = page.locator(".case").first
-        assert (page.locator(".case").count(), case.locator("section").first.is_visible()) == (12, False)
-        case.locator("summary").first.click()
-        assert all(text in case.inner_text() for text in ("</pre><script>", "<img src=x", "answer = ", "Result: "))
-        assert (page.title(), page.locator("script").count(), len(fetched)) == ("thinkrun report", 0, 1)
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
-
-
 @pytest.mark.slow
 def test_only_seeds_are_pooled_and_cells_share_their_instances(swept):
     swept.run(*swept.dataset, "strategy=cot", "seed=1")

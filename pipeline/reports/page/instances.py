@@ -130,7 +130,7 @@ def _call(step: StoredStep) -> list[Part]:
 def _program(step: StoredStep, before: Sequence[Part]) -> list[Part]:
     """Its code is left out where a reply has just shown it."""
     code = step["code"].strip()
-    is_shown = any(code in part.text for part in before if part.kind == "reply")
+    is_shown = any("".join(code.split()) in "".join(part.text.split()) for part in before if part.kind == "reply")
     outcome = {"Printed output": step["output"], "Error": step["error"] or step["failure"]}
     outcome["Result"] = None if (step["value"] or "").strip() == step["output"].strip() else step["value"]
     parts = [] if is_shown or not code else [Part("reply", "Program", code, as_code(code))]

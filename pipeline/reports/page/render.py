@@ -12,7 +12,7 @@ from ...text import printable
 from ..formats import Table
 from ..panels import Panel
 from ..verdict import Verdict
-from ..verdict_text import sentences
+from ..verdict_text import findings
 from .instances import packed
 from .typeset import CODE_STYLE
 
@@ -33,7 +33,7 @@ def render_page(
     )
     environment.filters["shown"] = printable
     return environment.get_template("page.html").generate(
-        verdicts={dataset: list(sentences(verdict)) for dataset, verdict in verdicts.items()},
+        verdicts=[list(findings(verdict)) for verdict in verdicts.values()],
         paper=paper,
         tables=tables,
         warnings=warnings,

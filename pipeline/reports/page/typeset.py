@@ -25,13 +25,14 @@ _ENVIRONMENTS = r"(?:align|equation|gather|multline)\*?"
 _CODE_OR_MATH = re.compile(
     rf"(?P<code>^ *```.*?(?:^ *```|\Z)|`[^`\n]+`|\\\$)|\\\[(?P<display>{_TEX})\\\]|\$\$(?P<dollars>{_TEX})\$\$"
     rf"|(?P<environment>\\begin\{{{_ENVIRONMENTS}\}}{_TEX}\\end\{{{_ENVIRONMENTS}\}})|\\\((?P<inline>{_TEX})\\\)"
-    # A dollar sign that is followed by a digit closes nothing, and one that follows a space seldom does.
+    # A dollar sign that is followed by a digit closes nothing.
     r"|\$(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\n)){1,1000}?)\$(?!\d)"
     r"|(?P<boxed>\\boxed\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){0,300}\})",
     re.DOTALL | re.MULTILINE,
 )
+# What stands between two prices: it ends as text before a price does, opens with an amount and a word, or has words.
 _PROSE = re.compile(
-    r"^[\s(]*-?[\d,.]+(?:\)|\s+[A-Za-z]{3,}|[,.]?\s+$|\s*[|\n])|^[\s)|]+$|(?<![\\\w{])[a-z]{3,} [a-z]{3,} "
+    r"^\S[^\\^]*[\s(]$|^\s*\(?[\d,.]+\)?(?:\s+[A-Za-z]{3,}|\s+\|\s)|^[\s|]+$|(?<![\\\w{])[a-z]{3,} [a-z]{3,} "
 )
 _PLACE = "\ue000"  # stands for a formula while the Markdown around it is read
 _BOLD = re.compile(r"(?<![\w*)\]])\*\*(?=[^\s*])(.{1,400}?)(?<=[^\s*])\*\*(?![A-Za-z\d*(])")
