@@ -111,7 +111,9 @@ class SelfConsistency(Strategy):
             numbers = range(len(solutions), len(solutions) + more)
             solutions += sample(lambda: as_solution(self.voter(problem=problem)), numbers, self.temperature)
             _joined(groups, problem, solutions[-more:])
-        return _elected(groups, solutions).with_metrics({"samples": len(solutions)} if self.confidence else {})
+        elected = _elected(groups, solutions).with_metrics({"samples": len(solutions)} if self.confidence else {})
+        first = solutions[0]
+        return elected.after(first.drafts or [("first", first.answer)], "vote") if solutions[1:] else elected
 
     def _still_needed(self, drawn: int, groups: Camps) -> int:
         """The fewest samples that could settle the vote. Drawn together, they cost no more than one by one."""

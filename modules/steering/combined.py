@@ -34,7 +34,7 @@ class CodeTextSum(Strategy):
             solution = Solution(kept, program=program if program.execution.value else None)
         solution = code_use(solution, [written, coded, summary])
         solution.program = solution.program or program
-        return solution
+        return solution.after([("first", program.execution.value)], "summary")
 
 
 class SelfEstimate(Strategy):

@@ -109,9 +109,6 @@ def racing(runs: Sequence[Run], workers: int, most_open: int) -> Iterator[list[R
     races = [Race(contestants, workers) for contestants in fields if contestants[1:]]
     if fields and not races:
         warn("race=true has no effect: no two cells have the same instances and grader.")
-    local = {run.meter.models for run in runs if any(one.settings.engine == "local" for one in run.meter.models)}
-    if races and len(local) > 1:
-        raise InputError("Local models are loaded one at a time, so they cannot race. Serve them, or leave out race.")
     if races and most_open < len(runs):
         raise InputError(f"A race keeps all {len(runs)} runs open, and too few files may be. Raise ulimit -n.")
     with ExitStack() as held:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..analysis.paired import LEVEL, largest_gap, paired_test
+from ..grouping import grouped
 from .curves import curves_of
 from .panels import Entry, Panel, across_models, entries_of, routes
 from .pooling import Series, best_unit
@@ -68,6 +69,7 @@ class Verdict:
     dataset: str
     n: int
     complete: bool
+    narrowed: bool
     is_share: bool
     unit: str
     ranking: list[Standing]
@@ -88,16 +90,16 @@ class Verdict:
 
 
 def verdicts_of(panels: Sequence[Panel], unit: str | None = None) -> dict[str, Verdict]:
-    every = [(panel.dataset, series) for panel in panels for series in panel.whole.values()]
-    partial = {dataset for dataset, series in every if series.is_partial}
+    whole = grouped(panels, lambda panel: panel.dataset)
     return {
-        dataset: _verdict(own, unit, dataset not in partial)
+        dataset: _verdict(own, unit, [series for panel in whole[dataset] for series in panel.whole.values()])
         for dataset, own in across_models(panels).items()
         if any(panel.unbeaten for panel in own)
     }
 
 
-def _verdict(panels: Sequence[Panel], unit: str | None, complete: bool) -> Verdict:
+def _verdict(panels: Sequence[Panel], unit: str | None, whole: Sequence[Series]) -> Verdict:
+    """`whole` are the series before they were narrowed to the instances that they share."""
     entries = entries_of(panels)
     unit, rivals = unit or best_unit([entry.series for entry in entries]), max(1, len(entries) - 1)
     running = [entry for entry in entries if not entry.series.beaten]
@@ -110,7 +112,8 @@ def _verdict(panels: Sequence[Panel], unit: str | None, complete: bool) -> Verdi
     return Verdict(
         dataset=panels[0].dataset,
         n=best.series.n,
-        complete=complete,
+        complete=not any(series.is_partial for series in whole),
+        narrowed=any(series.n > best.series.n for series in whole),
         is_share=all(entry.series.is_share for entry in entries),
         unit=unit,
         ranking=ranking,

@@ -70,9 +70,13 @@ def _cheapest(verdict: "Verdict") -> Iterator[str]:
             f"The cheapest that cannot be told from it is {cheapest.name}: {_score(verdict, cheapest.score)} at "
             f"{share}. The data leave open that it is up to {_gap(verdict, verdict.largest_loss)} worse."
         )
-    elif verdict.ranking[1:] and None not in (costs := [one.cost for one in verdict.ranking]):
-        is_cheapest = best.cost == min(filter(lambda cost: cost is not None, costs))  # type: ignore[type-var]
-        yield "No other costs less." if is_cheapest else "Every cheaper cell is surely worse."
+    elif verdict.ranking[1:] and all(one.cost is not None for one in verdict.ranking):
+        is_cheapest = all(round((one.cost or 0) - (best.cost or 0), 12) >= 0 for one in verdict.ranking)
+        yield (
+            f"No other{' that is left' * bool(verdict.dropped)} costs less."
+            if is_cheapest
+            else "Every cheaper cell is surely worse."
+        )
 
 
 def _vote(verdict: "Verdict") -> Iterator[str]:
@@ -125,4 +129,6 @@ def _caveats(verdict: "Verdict") -> Iterator[str]:
     if verdict.unsure_could_change_it:
         yield "Answers that the grader is unsure of could change which is best; a judge would settle them."
     if not verdict.complete:
-        yield "Some runs are incomplete, and this rests on the instances that all those with results have scored."
+        yield "Some runs are incomplete."
+    if verdict.narrowed:
+        yield "Some cells have more instances, and only those that all share count here."

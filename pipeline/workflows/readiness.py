@@ -13,6 +13,7 @@ from ..engine.parts import part_of, stages_of, uses_model
 from ..engine.run_id import as_file_name
 from ..engine.settings import Settings
 from ..errors import InputError
+from ..models.meter import model_key
 from ..models.settings import ModelSettings, Roster
 from ..notices import note, warn
 from ..storage import presence
@@ -44,17 +45,23 @@ def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
     for cell in cells:
         cell.roster.model.check_key_name()
     check_models([*(cell.roster for cell in cells if uses_model(cell.strategy)), *more], first)
-    for cell in cells:
-        if cell.settings.repeats > 1 and uses_model(cell.strategy) and not _samples(cell):
-            raise InputError(
-                f"{cell.roster.model.label} is at temperature 0, so its repeats would be copies. "
-                "Add model.temperature=0.7, or what its makers advise."
-            )
+    _check_repeats_and_race([cell for cell in cells if uses_model(cell.strategy)])
     for level in {cell.containment for cell in cells}:
         warn_of_containment(level)
     for doubt in dict.fromkeys(doubt(cell) for doubt in (_sampling_doubt, _switch_doubt) for cell in cells):
         if doubt:
             warn(doubt)
+
+
+def _check_repeats_and_race(cells: Sequence[Cell]) -> None:
+    if greedy := next((cell for cell in cells if cell.settings.repeats > 1 and not _samples(cell)), None):
+        raise InputError(
+            f"{greedy.roster.model.label} is at temperature 0, so its repeats would be copies. "
+            "Add model.temperature=0.7, or what its makers advise."
+        )
+    racing = [cell.roster.by_key.values() for cell in cells if cell.settings.race]
+    if len({frozenset(map(model_key, own)) for own in racing if any(one.engine == "local" for one in own)}) > 1:
+        raise InputError("Local models are loaded one at a time, so they cannot race. Serve them, or leave out race.")
 
 
 def _samples(cell: Cell) -> bool:

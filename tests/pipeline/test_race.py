@@ -138,6 +138,8 @@ def test_other_scores_race_within_their_stated_range(project, own_modules):
 def test_a_race_that_cannot_be_held_says_so(project):
     assert "has no effect" in project.run(*RACE, "limit=1", "seed=0,1").err
     assert "cannot race" in project.run(*RACE, "strategy=cot,pot", "hydra/launcher=joblib", status=2).err
+    local = project.command("run", *RACE, "model=local", "model.name=one,other", "offline=true")
+    assert (local.status, "one at a time" in local.err) == (2, True)
 
 
 def balanced_order(count):
@@ -151,7 +153,7 @@ def balanced_order(count):
 def test_the_best_is_seldom_dropped(kind):
     draw, dropped, count = np.random.default_rng(0), [], 300
     cells, orders = 8 if "8" in kind else 2, balanced_order(count)
-    for trial in range(1200 if cells == 2 else 200):
+    for trial in range(1200 if kind == "2 equal" else 400):
         chances = np.tile(draw.beta(2, 2, count), (cells, 1)) - np.arange(cells)[:, None] * 0.003 * ("nearly" in kind)
         if kind == "opposite tags":
             chances = np.repeat([[0.9, 0.2], [0.2, 0.9]], count // 2, axis=1)[:, orders[trial % 20]]

@@ -117,6 +117,7 @@ def test_an_adaptive_vote_stops_at_the_first_sample_that_settles_it(project):
     project.run(*keys, "strategy.confidence=0.95")
     # 4 to 0 gives 0.969, and 6 to 1 gives 0.965.
     assert {name: row["calls"] for name, row in project.rows().items()} == {"0": 4, "1": 7, "2": 12}
+    assert project.rows()["0"]["gains"] == {"vote": 0}
     project.run(*keys)
     assert len(project.endpoint.requests) == 36
     assert "Raise budget.samples" in project.run(*keys, "strategy.confidence=0.95", "budget.samples=4").err
