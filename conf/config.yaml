@@ -106,6 +106,7 @@ tracking:
 
 hydra:
   output_subdir: null
+  job: {chdir: false} # so that a launcher's jobs find relative paths
   sweep:
     dir: ${output_dir}/launches/${now:%Y%m%d-%H%M%S}
   job_logging: {version: 1, disable_existing_loggers: false}

@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
     options = dict(vars(arguments))
     made = report(options.pop("selection"), names=dict(options.pop("names")), **options)
     print_verdicts(made.verdicts.values())
-    for table in (made.paper, *made.tables):
+    for table in (*[made.paper] * bool(made.paper.rows), *made.tables):
         say(f"\n{table.title}", "bold")
         print_rows(table.header, table.rows, table.bold, table.underlined)
         say(" ".join(table.notes))

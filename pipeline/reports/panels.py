@@ -77,12 +77,17 @@ class Entry:
     series: Series
 
 
+def model_of(series: Series, beside: str) -> str:
+    """Its own, for a series in the panel of the model that it stands `beside`."""
+    return NO_MODEL if series.runs[0].params["model"] == NO_MODEL else beside
+
+
 def entries_of(panels: Sequence[Panel]) -> list[Entry]:
     """For the panels of one dataset. A run that uses no model is listed once."""
     entries = {}
     for panel in panels:
         for strategy, series in panel.whole.items():
-            model = NO_MODEL if series.runs[0].params["model"] == NO_MODEL else panel.model
+            model = model_of(series, panel.model)
             name = f"{model} {strategy}" if panels[1:] and model != NO_MODEL else strategy
             entries[model, strategy] = Entry(name, model, strategy, series)
     return list(entries.values())

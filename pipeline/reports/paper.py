@@ -8,7 +8,7 @@ from ..grouping import grouped
 from ..records import NO_MODEL, known_sum
 from .comparisons import Comparison
 from .formats import Table
-from .panels import Panel, entries_of
+from .panels import Panel, entries_of, model_of
 from .pooling import Series
 
 _BETTER, _WORSE, _FEWER = "*", "†", "‡"
@@ -27,7 +27,9 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
     by_model = grouped(dict.fromkeys(row for column in columns.values() for row in column), lambda row: row[0])
     rows, labels = [row for own in by_model.values() for row in own], 1 + (len(by_model) > 1)
     marks = {
-        (one.dataset, (one.ours.model, one.ours.strategy)): _BETTER if one.paired.difference > 0 else _WORSE
+        (one.dataset, (model_of(one.ours.series, one.ours.model), one.ours.strategy)): _BETTER
+        if one.paired.difference > 0
+        else _WORSE
         for one in comparisons
         if one.significant
     }
@@ -61,9 +63,7 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
         * bool(comparisons),
         *[f"{_FEWER} is on fewer instances, since a race dropped it."] * (_FEWER in used),
         *["The average is the plain mean over datasets."] * bool(averages),
-        f"{_COSTS[unit][0].split()[0]} is in {_COSTS[unit][1]}"
-        + ", averaged over the row's datasets" * (len(columns) > 1)
-        + ".",
+        f"The last column has the {_COSTS[unit][1]}" + ", averaged over the row's datasets" * (len(columns) > 1) + ".",
     ]
     title = f"Scores{model}" + " (%)" * (len(shares) == len(columns))
     return Table(title, [*header, _COSTS[unit][0]], body, notes, labels, bold, underlined - bold)

@@ -32,6 +32,7 @@ _OUTDATED = (
     "{} of these {} runs were scored by an earlier release, which misread some replies. "
     "The command that made a run scores it again, from the cached replies."
 )
+_NO_VERDICT = "There is no verdict on {}: its cells share no scored instance, or a race dropped them all."
 _AMORTISED = (
     "The cost of learning, spread over N instances, and the number of instances at which prompting costs as much."
 )
@@ -68,6 +69,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
         warnings.append(_OUTDATED.format(outdated, len(runs)))
     unit = options.cost or best_unit([series for panel in panels for series in panel.shared.values()])
     verdicts, paper = verdicts_of(panels, options.cost), _paper(panels, comparisons, options, unit)
+    warnings += [_NO_VERDICT.format(name) for name in dict.fromkeys(p.dataset for p in panels) if name not in verdicts]
     curves, names = [curve for panel in panels for curve in curves_of(panel)], name_runs(runs, (), options.names)
     by_task, amortised = task_records(panels), amortised_records(panels)
     ranks = rank_records(by_task)

@@ -133,6 +133,8 @@ def test_other_scores_race_within_their_stated_range(project, own_modules):
     world = ["dataset=grasp_generated", "dataset.grids=60", "strategy=optimal,direct"]
     project.endpoint.reply = lambda request: json.dumps(["UP"] * 20) if route_of(request) else ""
     assert re.search(r"direct .* beaten by optimal", project.run(*RACE, *world).out)
+    project.run("-m", *world, "strategy=optimal,direct,random", "limit=40")
+    assert re.search(r"random +-[\d.]+†", reported(project)[0].out)
 
 
 def test_a_race_that_cannot_be_held_says_so(project):

@@ -103,3 +103,13 @@ def test_a_sweep_logs_to_an_mlflow_server(project, monkeypatch):
             assert json.loads((project.folder / summary).read_text())["n"] == 3
         finally:
             os.killpg(process.pid, 15)
+
+
+@pytest.mark.slow
+@pytest.mark.tracked
+def test_repeats_as_jobs_find_a_relative_path_and_are_one_run(project):
+    keys = [*project.questions([("1 + 1?", "2"), ("2 + 2?", "4")]), "repeats=2", "model.temperature=1"]
+    status, complaints = finished(project.start("-m", *keys, "hydra/launcher=joblib"))
+    assert status == 0, complaints
+    [run] = project.tracked()
+    assert (run.info.status, run.data.metrics["calls"], len(project.traces(run))) == ("FINISHED", 4, 4)
