@@ -71,17 +71,20 @@ def compare_all(
             place = f"{ours.name} and {theirs.name} for {ours.model} on {dataset}"
             refusals.append(f"Not paired: {place} share no instances under one grader.")
     for panel in panels:
-        if any(_is_apart(panel, other) for other in panels):
+        if _is_apart(panel, panels):
             refusals.append(f"Not paired: runs of {panel.title} and those with other data or another grader.")
     adjusted = holm([comparison.paired.p_value for comparison in comparisons])
     return [replace(comparison, holm_p=p) for comparison, p in zip(comparisons, adjusted, strict=True)], refusals
 
 
-def _is_apart(panel: Panel, other: Panel) -> bool:
-    """Whether the other has a cell that would have been paired with this one's, had their data been the same."""
-    [ours, theirs] = (next(iter(one.whole.values())).runs[0].params["dataset"] for one in (panel, other))
-    is_other_cell = other.model == panel.model and bool(other.whole.keys() - panel.whole.keys())
-    return ours == theirs and other.dataset != panel.dataset and is_other_cell
+def _is_apart(panel: Panel, panels: Sequence[Panel]) -> bool:
+    """Whether a dataset of the same label has a cell that this one lacks, as its data or its grader is another."""
+
+    def label(one: Panel) -> str:
+        return next(iter(one.whole.values())).runs[0].params["dataset"]
+
+    ours = {(one.model, name) for one in panels if one.dataset == panel.dataset for name in one.whole}
+    return any((one.model, name) not in ours for one in panels if label(one) == label(panel) for name in one.whole)
 
 
 def _compared(dataset: str, ours: Entry, theirs: Entry) -> Comparison | None:

@@ -24,19 +24,20 @@ _LATEX_ROWS = 35
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?!\d+(?:\.\d+)?$)|[\t\r]")
 
 T = TypeVar("T")
+Places = set[tuple[int, int]]  # rows and columns
 
 
 @dataclass(frozen=True)
 class Table:
-    """With `labels`, the columns after the first so many are figures. Emphasis is by the row and column of `rows`."""
+    """With `labels`, the columns after the first so many are figures."""
 
     title: str
     header: list[str]
     rows: list[list[str]]
     notes: list[str] = field(default_factory=list)
     labels: int | None = None
-    bold: set[tuple[int, int]] = field(default_factory=set)
-    underlined: set[tuple[int, int]] = field(default_factory=set)
+    bold: Places = field(default_factory=set)
+    underlined: Places = field(default_factory=set)
 
     def styled(
         self, plain: Callable[[str], T], bold: Callable[[str], T], underlined: Callable[[str], T]

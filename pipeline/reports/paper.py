@@ -7,7 +7,7 @@ from ..analysis.paired import LEVEL
 from ..grouping import grouped
 from ..records import NO_MODEL, known_sum
 from .comparisons import Comparison
-from .formats import Table
+from .formats import Places, Table
 from .panels import Panel, entries_of, model_of
 from .pooling import Series
 
@@ -16,6 +16,7 @@ _COSTS = {"dollars": ("Cost ($)", "dollars for 1,000 instances", 1000)}
 _COSTS |= {unit: (unit.title(), f"{unit} for one instance", 1) for unit in ("tokens", "calls")}
 
 Row = tuple[str, str]  # a model and a strategy
+Column = dict[Row, tuple[str, float | None]]  # each text, with its figure if that may be compared with the others
 
 
 def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Comparison], unit: str) -> Table:
@@ -26,15 +27,8 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
     }
     by_model = grouped(dict.fromkeys(row for column in columns.values() for row in column), lambda row: row[0])
     rows, labels = [row for own in by_model.values() for row in own], 1 + (len(by_model) > 1)
-    marks = {
-        (one.dataset, (model_of(one.ours.series, one.ours.model), one.ours.strategy)): _BETTER
-        if one.paired.difference > 0
-        else _WORSE
-        for one in comparisons
-        if one.significant
-    }
     shares = [name for name, column in columns.items() if all(series.is_share for series in column.values())]
-    figures = [_scores(name, column, name in shares, marks) for name, column in columns.items()]
+    figures = [_scores(column, name in shares, _marks(name, comparisons)) for name, column in columns.items()]
     header = [*["Model"] * (labels - 1), "Strategy", *columns]
     if averages := _averages(rows, list(columns.values())) if len(shares) == len(columns) > 1 else {}:
         header, figures = [*header, "Average"], [*figures, averages]
@@ -47,18 +41,14 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
         ]
         for row in rows
     ]
-    bold, underlined = set(), set()
-    for place, column in enumerate(figures, start=labels):
-        bold |= {(rows.index(row), place) for row in _leaders(column, rows)}
-        rivalries = [own for own in by_model.values() if own[1:] and labels > 1]
-        underlined |= {(rows.index(row), place) for own in rivalries for row in _leaders(column, own)}
+    bold, underlined = _emphasis(figures, rows, labels)
     model = "".join(f" of {name}" for name in by_model if labels == 1 and name != NO_MODEL)
     used = "".join(text for column in figures for text, _ in column.values())
     sizes = ", ".join(f"{max(one.n for one in column.values()):,} of {name}" for name, column in columns.items())
     baselines = " or ".join(dict.fromkeys(comparison.baseline for comparison in comparisons))
     notes = [
         f"Instances: {sizes}.",
-        "The best is in bold" + ", and the best of each other model is underlined" * bool(underlined - bold) + ".",
+        "The best is in bold" + ", and the best of each other model is underlined" * bool(underlined) + ".",
         *[f"{_BETTER} is better and {_WORSE} worse than {baselines} (paired test, Holm's correction, p ≤ {LEVEL})."]
         * bool(comparisons),
         *[f"{_FEWER} is on fewer instances, since a race dropped it."] * (_FEWER in used),
@@ -66,18 +56,29 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
         f"The last column has the {_COSTS[unit][1]}" + ", averaged over the row's datasets" * (len(columns) > 1) + ".",
     ]
     title = f"Scores{model}" + " (%)" * (len(shares) == len(columns))
-    return Table(title, [*header, _COSTS[unit][0]], body, notes, labels, bold, underlined - bold)
+    return Table(title, [*header, _COSTS[unit][0]], body, notes, labels, bold, underlined)
 
 
-# Each row's text, and its figure if that may be compared with the others'.
-Column = dict[Row, tuple[str, float | None]]
+def _emphasis(figures: Sequence[Column], rows: list[Row], labels: int) -> tuple[Places, Places]:
+    """The best of each column, and then the best of each other model that has several rows."""
+    models = [own for own in grouped(rows, lambda row: row[0]).values() if own[1:]]
+    bold, underlined = (
+        {(rows.index(row), x) for x, one in enumerate(figures, labels) for own in rivals for row in _leaders(one, own)}
+        for rivals in ([rows], models)
+    )
+    return bold, underlined - bold
 
 
-def _scores(dataset: str, column: dict[Row, Series], is_share: bool, marks: dict[tuple[str, Row], str]) -> Column:
+def _marks(dataset: str, comparisons: Sequence[Comparison]) -> dict[Row, str]:
+    found = ((one.ours, one.paired.difference) for one in comparisons if one.dataset == dataset and one.significant)
+    return {(model_of(one.series, one.model), one.strategy): _BETTER if gap > 0 else _WORSE for one, gap in found}
+
+
+def _scores(column: dict[Row, Series], is_share: bool, marks: dict[Row, str]) -> Column:
     return {
         row: (
             (f"{100 * series.score:.1f}" if is_share else f"{series.score:.2f}")
-            + marks.get((dataset, row), "")
+            + marks.get(row, "")
             + _FEWER * bool(series.beaten),
             None if series.beaten else series.score,
         )

@@ -57,12 +57,9 @@ class _Mirror:
 
     def forget(self, view: View) -> None:
         """With every run of repeats whose figures it is a part of."""
-        for run in [
-            *self._store.find_runs(view),
-            *self._store.find_runs(view, f"tags.`{SAMPLES_TAG}` LIKE '%{view.key}%'"),
-        ]:
-            traces = list(self._store.trace_ids(run))
-            for batch in batched(traces, 100):
+        of_repeats = self._store.find_runs(view, f"tags.`{SAMPLES_TAG}` LIKE '%{view.key}%'")
+        for run in [*self._store.find_runs(view), *of_repeats]:
+            for batch in list(batched(self._store.trace_ids(run), 100)):
                 self._store.client.delete_traces(run.info.experiment_id, trace_ids=batch)
             self._store.client.delete_run(run.info.run_id)
             shutil.rmtree(self._output_dir / "artifacts" / run.info.run_id, ignore_errors=True)

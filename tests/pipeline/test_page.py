@@ -89,6 +89,11 @@ def test_any_text_keeps_its_letters_and_gives_only_known_tags():
         assert ("<b>" in markup, "\ue000" in markup) == (False, False)
 
 
+def test_text_that_markdown_would_cut_is_whole():
+    assert "lost" in as_prose("|a|\n|-|\n|b|lost|")
+    assert (as_prose("- " * 200 + "lost"), as_prose("word " * 50_000)) == (None, None)
+
+
 def choose(page, count, **choices):
     from playwright.sync_api import expect
 

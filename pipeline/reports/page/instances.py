@@ -56,10 +56,8 @@ def packed(panels: Sequence[Panel], verdicts: Mapping[str, Verdict]) -> Iterator
             if run.attempts
         }
         if runs:
-            indexes.append(
-                index := _Index(dataset, _first_pair([name for name, _ in runs.values()], verdicts.get(dataset)))
-            )
-            yield from _blocks(index, {run: title for run, (_, title) in runs.items()}, names)
+            indexes.append(_Index(dataset, _first_pair([name for name, _ in runs.values()], verdicts.get(dataset))))
+            yield from _blocks(indexes[-1], {run: title for run, (_, title) in runs.items()}, names)
     yield "index", _pack(list(map(vars, indexes)))
 
 

@@ -57,17 +57,19 @@ def as_answer(answer: str) -> str | None:
 
 
 def as_prose(text: str) -> str | None:
+    """None for a text that is better shown as written."""
     if len(text) > _LONGEST:
         return None
     if re.match(r"\s*(?:def|import|from|#|\w+ = )", text) and "\n" in text.strip() and parse(text):
         return as_code(text)
     marked, formulas = _without_formulas(_clean(text))
-    tokens = _markdown(with_tables=True).parse(marked)
-    # Markdown drops the cells of a row that is longer than its table's header.
-    if any(token.type == "table_open" for token in tokens) and _signs(_text_of(tokens)) < _signs(marked):
-        tokens = _markdown(with_tables=False).parse(marked)
-    rendered = _markdown(with_tables=True).renderer.render(tokens, _markdown(with_tables=True).options, {})
-    return re.sub(rf"{_PLACE}(\d+){_PLACE}", lambda place: formulas[int(place[1])], rendered)
+    # Markdown drops the cells of a row that is longer than its table's header, and whatever is nested too deeply.
+    for parser in (_markdown(with_tables=True), _markdown(with_tables=False)):
+        tokens = parser.parse(marked)
+        if _signs("".join(token.content + token.info for token in tokens)) >= _signs(marked):
+            rendered = parser.renderer.render(tokens, parser.options, {})
+            return re.sub(rf"{_PLACE}(\d+){_PLACE}", lambda place: formulas[int(place[1])], rendered)
+    return None
 
 
 def _clean(text: str) -> str:
@@ -94,10 +96,6 @@ def _formula(tex: str, *, is_display: bool) -> str | None:
         return _FORMULAS.convert_with_local_state(re.sub(r"(?<!\\)([%$])", r"\\\1", tex), displaystyle=is_display)
     except math_core.LatexError:
         return None
-
-
-def _text_of(tokens: Sequence[Token]) -> str:
-    return "".join(token.content + token.info for token in tokens)
 
 
 def _signs(text: str) -> int:
