@@ -114,7 +114,7 @@ def draw_costs(unit: str, palette: Palette, axes: Axes, points: Sequence[tuple[f
         under = sum(math.isclose(one.x, cost, rel_tol=0.02) and abs(one.y - series.score) < 0.005 for one in labels)
         mark: dict[str, Any] = {"marker": marker, "markersize": 5 + 4 * under, "fillstyle": "none" if under else "full"}
         axes.errorbar(cost, series.score, _error_bars([series]), elinewidth=0.6, color=colour, **mark)
-        labels.append(Label(point_name(entry), cost, series.score, colour, marker))
+        labels.append(Label(point_name(entry), cost, series.score, colour, marker * bool(models[1:])))
     _cost_axis(axes, unit, [cost for cost, _ in points])
     axes.set_ylabel("score, with 95% interval")
     _name(axes, labels)
