@@ -67,7 +67,7 @@ def _name(axes: Axes, labels: Sequence[Label]) -> None:
     axes.spines["right"].set(visible=True, color="0.85")
     for (text, x, y, colour, marker), half, height in reversed(list(zip(ordered, halves, heights, strict=True))):
         edge = (height := min(height, edge - half)) - half
-        leader = {"arrowstyle": "-", "color": colour, "alpha": 0.3, "linewidth": 0.7}
+        leader = {"arrowstyle": "-", "color": "0.75", "linewidth": 0.6}
         axes.annotate("", (x, y), (1.05, height), textcoords="axes fraction", arrowprops=leader)
         axes.plot(1.05, height, marker=marker, color=colour, markersize=5, transform=axes.transAxes, clip_on=False)
         axes.annotate(short(text), (1.05, height), (6, 0), "axes fraction", "offset points", va="center")
@@ -114,7 +114,7 @@ def draw_costs(unit: str, palette: Palette, axes: Axes, points: Sequence[tuple[f
         under = sum(math.isclose(one.x, cost, rel_tol=0.02) and abs(one.y - series.score) < 0.005 for one in labels)
         mark: dict[str, Any] = {"marker": marker, "markersize": 5 + 4 * under, "fillstyle": "none" if under else "full"}
         axes.errorbar(cost, series.score, _error_bars([series]), elinewidth=0.6, color=colour, **mark)
-        labels.append(Label(point_name(entry), cost, series.score, colour, marker * bool(models[1:])))
+        labels.append(Label(point_name(entry), cost, series.score, colour, marker))
     _cost_axis(axes, unit, [cost for cost, _ in points])
     axes.set_ylabel("score, with 95% interval")
     _name(axes, labels)

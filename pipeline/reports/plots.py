@@ -84,7 +84,13 @@ def _plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str) -> list[
     repeated = [curve for curve in curves if curve.most > 1 and curve.use(unit) is not None]
     lines = grouped(((one, name) for one in repeated for name in ("maj", "pass")), lambda line: _place(line[0]))
     return [
-        Plot("cost", "Score against cost", costs, partial(draw_costs, unit, strategies), _point_names),
+        Plot(
+            "cost",
+            "Score against cost (dotted: the Pareto front)",
+            costs,
+            partial(draw_costs, unit, strategies),
+            _point_names,
+        ),
         Plot("curves", "Votes and the best of k", lines, partial(draw_curves, unit, strategies), _curve_names),
         Plot("budget", "Score against loop budget", each(_by_budget), partial(draw_budgets, strategies)),
         Plot("level", "Score by level", each(_by_tag, "level", _score), partial(draw_levels, "score", strategies)),

@@ -55,7 +55,10 @@ def _certainty(verdict: "Verdict") -> Iterator[str]:
         )
         test = f"p = {runner_up.p_value:.2g}" + f", allowing for the choice among {cells} cells" * (cells > 2)
         finding = "cannot be told from noise" if runner_up.is_tied else "is real"
-        yield f"Its lead of {lead} over the runner-up, {runner_up.name}, {finding} ({test})."
+        if round(verdict.best.score - runner_up.score, 12):
+            yield f"Its lead of {lead} over the runner-up, {runner_up.name}, {finding} ({test})."
+        else:
+            yield f"It cannot be told from {runner_up.name}, which has the same score."
         if tied:
             yield f"{'Nor can it' if runner_up.is_tied else 'But it cannot'} be told from {_listed(tied)}."
     if dropped := list(verdict.dropped):
@@ -73,7 +76,7 @@ def _cheapest(verdict: "Verdict") -> Iterator[str]:
     elif verdict.ranking[1:] and all(one.cost is not None for one in verdict.ranking):
         is_cheapest = all(round((one.cost or 0) - (best.cost or 0), 12) >= 0 for one in verdict.ranking)
         yield (
-            f"No other{' that is left' * bool(verdict.dropped)} costs less."
+            f"It is also the cheapest{' that is left' * bool(verdict.dropped)}."
             if is_cheapest
             else "Every cheaper cell is surely worse."
         )
@@ -120,7 +123,7 @@ def _stages(verdict: "Verdict") -> Iterator[str]:
             for kind, moves in stages.items()
             if moves.won or moves.lost
         ]
-        yield f"Answers in {name}: {'; '.join(told)}." if told else f"In {name}, no later stage won or lost an answer."
+        yield f"Answers won and lost by the later stages of {name}: {'; '.join(told) or 'none'}."
 
 
 def _caveats(verdict: "Verdict") -> Iterator[str]:

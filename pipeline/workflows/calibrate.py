@@ -139,9 +139,8 @@ def _fitted(cells: Sequence[Cell], view: View, results: Results, leave_one_out: 
         switch_report.draw_weights(switch, folder / "weights.png")
     datasets = ", ".join(dict.fromkeys(cell.id.labels["dataset"] for cell in cells))
     figures = Figures(
-        **vars(view),
+        **vars(replace(view, params={"model": cells[0].id.labels["model"], "datasets": datasets})),
         complete=not problem,
-        params={"model": cells[0].id.labels["model"], "datasets": datasets},
         metrics=metrics,
         tables={f"{name}.json": lines for name, lines in tables.items()},
         files=sorted(folder.iterdir()),
