@@ -70,7 +70,7 @@ def _elected(groups: Camps, solutions: list[Solution]) -> Solution:
     return replace((winners or solutions)[0], steps=[]).with_metrics({"vote_share": len(winners) / len(solutions)})
 
 
-def _chance_to_lead(leader: int, runner_up: int) -> float:
+def chance_to_lead(leader: int, runner_up: int) -> float:
     """P(Beta(leader + 1, runner_up + 1) > 1/2), which is the tail of a binomial."""
     tosses = leader + runner_up + 1
     return sum(math.comb(tosses, heads) for heads in range(leader + 1)) / (1 << tosses)
@@ -120,4 +120,4 @@ class SelfConsistency(Strategy):
         left, (leader, runner_up, *_) = self.samples - drawn, [*sorted(map(len, groups.values()), reverse=True), 0, 0]
         if not self.confidence:
             return left
-        return next((n for n in range(left) if _chance_to_lead(leader + n, runner_up) >= self.confidence), left)
+        return next((n for n in range(left) if chance_to_lead(leader + n, runner_up) >= self.confidence), left)

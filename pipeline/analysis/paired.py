@@ -45,7 +45,9 @@ def paired_test(differences: Sequence[float], clusters: Sequence[Hashable]) -> t
     if (bound := 2 * math.exp(-(sums.sum() ** 2) / (2 * (sums**2).sum()))) < 2 / _FLIPS:
         return bound, "sign flips"
     # If the two are equal, each cluster's gap could as well be reversed.
-    flipped = stats.permutation_test((sums,), np.sum, permutation_type="samples", n_resamples=_FLIPS, batch=250, rng=0)
+    flipped = stats.permutation_test(
+        (sums,), np.sum, permutation_type="samples", n_resamples=_FLIPS, batch=_BATCH, rng=0
+    )
     return float(flipped.pvalue), "sign flips"
 
 

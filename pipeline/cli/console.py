@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
@@ -32,8 +32,6 @@ err = _Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 COMPLETE, INCOMPLETE, BAD_INPUT = 0, 1, 2
 
-Places = Iterable[tuple[int, int]]  # rows and columns
-
 
 def say(text: str, style: str | None = None) -> None:
     out.print(printable(text), style=style, soft_wrap=True)
@@ -58,16 +56,17 @@ def complain(message: str) -> None:
 
 def print_table(lines: Sequence[dict[str, str]]) -> None:
     columns = list(dict.fromkeys(column for line in sorted(lines, key=len, reverse=True) for column in line))
-    print_rows(columns, [[line.get(column, "") for column in columns] for line in lines])
+    print_rows(columns, [[as_cell(line.get(column, "")) for column in columns] for line in lines])
 
 
-def print_rows(
-    header: Sequence[str], rows: Sequence[Sequence[str]], bold: Places = (), underlined: Places = ()
-) -> None:
+def print_rows(header: Sequence[str], rows: Sequence[Sequence[Text]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for column in header:
         table.add_column(printable(column), overflow="fold")
-    styles = dict.fromkeys(bold, "bold") | dict.fromkeys(underlined, "underline")
-    for y, row in enumerate(rows):
-        table.add_row(*(Text(printable(cell), styles.get((y, x), "")) for x, cell in enumerate(row)))
+    for row in rows:
+        table.add_row(*row)
     out.print(table)
+
+
+def as_cell(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)

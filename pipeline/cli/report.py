@@ -1,8 +1,9 @@
 """Give the verdict on finished runs, with tables, paired comparisons, plots and a web page. No model is called."""
 
 import argparse
+from functools import partial
 
-from .console import note, print_rows, say, warn
+from .console import as_cell, note, print_rows, say, warn
 from .options import add_selection
 
 
@@ -35,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
     print_verdicts(made.verdicts.values())
     for table in (*[made.paper] * bool(made.paper.rows), *made.tables):
         say(f"\n{table.title}", "bold")
-        print_rows(table.header, table.rows, table.bold, table.underlined)
+        print_rows(table.header, table.styled(as_cell, *(partial(as_cell, style=one) for one in ("bold", "underline"))))
         say(" ".join(table.notes))
     for warning in made.warnings:
         warn(warning)

@@ -84,11 +84,6 @@ class Composer:
     def repeated_cells(self) -> list[CellConfig]:
         """Each cell under `repeats` seeds. They are composed anew, since other keys may follow the seed."""
         cells = self.cells()
-        if len({(cell.settings.repeats, cell.settings.race) for cell in cells}) > 1:
-            raise InputError(
-                "repeats and race hold for the whole command and cannot be swept. Give each one value: "
-                "a report has the figures for fewer repeats too."
-            )
         repeats, seed = cells[0].settings.repeats, cells[0].settings.seed
         if repeats > 1 and any(cell.settings.seed != seed for cell in cells):
             raise InputError("repeats runs each cell under several seeds already. Give seed one value, the first.")

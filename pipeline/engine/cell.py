@@ -85,12 +85,17 @@ class Cell:
         shown = [value if key in self.id.labels else f"{key}={value}" for key, value in self.swept.items()]
         return " ".join(shown or self.id.labels.values())
 
+    @property
+    def first_seed(self) -> int:
+        """Of its repeats."""
+        return self.settings.seed - self.sample
+
     @cached_property
     def line(self) -> str:
         """The same for the repeats of a cell, which have one line in a table and one run in MLflow."""
         if self.settings.repeats == 1:
             return self.id.fingerprint
-        return digest([self.id.unseeded, self.settings.seed - self.sample, self.settings.repeats])[:12]
+        return digest([self.id.unseeded, self.first_seed, self.settings.repeats])[:12]
 
     def about(self) -> Summary:
         """The part of its summary that is known before it starts."""

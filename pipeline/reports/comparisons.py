@@ -91,7 +91,7 @@ def _compared(dataset: str, ours: Entry, theirs: Entry) -> Comparison | None:
     first, second = ours.series.within(theirs.series.by_instance), theirs.series.within(ours.series.by_instance)
     if not first.results:
         return None
-    gaps = {key: mean - second.means[key] for key, mean in first.means.items()}
+    gaps = first.gaps_to(second)
     by_question = grouped(gaps, lambda key: question_of(*first.by_instance[key][0])).values()
     leads = [round(sum(gaps[key] for key in keys), 12) for keys in by_question]
     paired = replace(

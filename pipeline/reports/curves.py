@@ -74,10 +74,13 @@ class Curve:
         answers = tuple(sample.answer for side in self.sides for sample in side.samples[key])
         return _numbered(run.questions[row.id], row.is_plan, answers)
 
-    def _scored(self, values: Sequence[float]) -> Scored:
+    @cached_property
+    def _trials(self) -> int:
         is_binary = all(row.points in (0, 1) for side in self.sides for row in side.rows)
-        trials = self.most * len(self.sides) if is_binary else 1
-        interval = mean_interval([round(value, 12) for value in values], self.sides[0].clusters, trials)
+        return self.most * len(self.sides) if is_binary else 1
+
+    def _scored(self, values: Sequence[float]) -> Scored:
+        interval = mean_interval([round(value, 12) for value in values], self.sides[0].clusters, self._trials)
         return Scored(n=self.sides[0].n, score=statistics.fmean(values), interval=interval)
 
     def records(self) -> list[dict[str, Any]]:

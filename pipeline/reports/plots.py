@@ -14,7 +14,7 @@ from thinkrun.modules.programs.audit import QUALITIES
 
 from ..engine.settings import Budget
 from ..engine.summary import mean_gains, program_shares
-from ..grouping import grouped
+from ..grouping import batched, grouped
 from .charts import as_svg, chart
 from .curves import Curve
 from .drawing import (
@@ -63,11 +63,9 @@ def draw_plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str, fold
     """Writes each as PNG and PDF. Gives its panels as SVG, under its title."""
     drawn = {}
     for plot in filter(lambda plot: plot.panels, _plots(panels, curves, unit)):
-        titles = list(plot.panels)
-        for page, start in enumerate(range(0, len(titles), _MAX_PANELS_A_PLOT), start=1):
-            path = folder / f"{plot.name}{f'_{page}' * (page > 1)}.png"
-            _draw_page(plot, titles[start : start + _MAX_PANELS_A_PLOT], path)
-        drawn[plot.title] = [_draw_alone(plot, title) for title in titles]
+        for page, titles in enumerate(batched(plot.panels, _MAX_PANELS_A_PLOT), start=1):
+            _draw_page(plot, titles, folder / f"{plot.name}{f'_{page}' * (page > 1)}.png")
+        drawn[plot.title] = [_draw_alone(plot, title) for title in plot.panels]
     return drawn
 
 

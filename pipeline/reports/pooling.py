@@ -77,6 +77,10 @@ class Series:
     def means(self) -> dict[Key, float]:
         return {key: statistics.fmean(row.points for _, row in own) for key, own in self.by_instance.items()}
 
+    def gaps_to(self, other: "Series") -> dict[Key, float]:
+        """Its lead on each of its instances, all of which the other must have."""
+        return {key: mean - other.means[key] for key, mean in self.means.items()}
+
     @cached_property
     def samples(self) -> dict[Key, list[Result]]:
         """One for each seed. Under another `data_seed`, the same question and seed give the same reply."""

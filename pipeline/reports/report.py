@@ -62,7 +62,8 @@ class Written:
 
 
 def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> Written:
-    check_display(runs, options.names)
+    if options.names:
+        check_display(runs, options.names)
     cells, panels = score_cells(runs, options.rows, options.columns, options.names), panels_of(runs, options.names)
     comparisons, warnings = compare_all(panels, options.baseline, options.names)
     if outdated := sum(run.is_outdated for run in runs):

@@ -129,21 +129,18 @@ def _verdict(panels: Sequence[Panel], unit: str | None, whole: Sequence[Series])
     )
 
 
-def _gaps(best: Series, other: Series) -> list[float]:
-    return [mean - other.means[key] for key, mean in best.means.items()]
-
-
 def _standing(entry: Entry, best: Series, unit: str, rivals: int) -> Standing:
     """Any of a cell's rivals might have come out on top by chance, so its p is multiplied by their number."""
-    series = entry.series
-    p_value = 1.0 if series is best else min(1.0, rivals * paired_test(_gaps(best, series), best.clusters)[0])
+    series, p_value = entry.series, 1.0
+    if series is not best:
+        p_value = min(1.0, rivals * paired_test(list(best.gaps_to(series).values()), best.clusters)[0])
     return Standing(entry.name, entry.model, entry.strategy, series.score, series.use(unit), series.failed, p_value)
 
 
 def _largest_loss(best: Series, cheap: Series, rivals: int) -> float:
     scores = [row.points for row in (*best.rows, *cheap.rows)]
     span = max(1, *scores) - min(0, *scores)
-    return min(span, largest_gap(_gaps(best, cheap), best.clusters, span, LEVEL / rivals))
+    return min(span, largest_gap(list(best.gaps_to(cheap).values()), best.clusters, span, LEVEL / rivals))
 
 
 def _vote(panels: Sequence[Panel], unit: str, budget: float | None) -> Vote | None:
@@ -178,6 +175,5 @@ def _oracle_of(panel: Panel, text: str, code: str) -> Oracle:
 
 
 def _moves(series: Series) -> dict[str, Moves]:
-    gains = [gain for row in series.rows for gain in row.gains.items()]
-    by_kind = {kind: [gain for own, gain in gains if own == kind] for kind in dict(gains)}
-    return {kind: Moves(sum(g > 0 for g in own), sum(g < 0 for g in own)) for kind, own in by_kind.items()}
+    by_kind = grouped((gain for row in series.rows for gain in row.gains.items()), lambda gain: gain[0])
+    return {kind: Moves(sum(g > 0 for _, g in own), sum(g < 0 for _, g in own)) for kind, own in by_kind.items()}

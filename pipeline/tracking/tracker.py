@@ -98,8 +98,7 @@ def views_of(
     """One for each experiment that the run is in."""
     expected, params = summary.expected // len(repeats.folders if repeats else [cell]), summary.params
     if (count := cell.settings.repeats) > 1:
-        first = str(cell.settings.seed - cell.sample)
-        params = params | {key: first for key in SEEDS if key in params} | {"repeats": str(count)}
+        params = params | {key: str(cell.first_seed) for key in SEEDS if key in params} | {"repeats": str(count)}
     told = [
         f"{key}={one_line(params[key], 40)}"
         for key in [*cell.swept, "repeats"]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from thinkrun.modules import MACM, SelfConsistency
+from thinkrun.modules.baselines.voting import chance_to_lead
 from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..engine.cell import Cell
@@ -30,7 +31,7 @@ _WEAK_CONTAINMENT = {
 def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
     """`more` are the models of any other work that the command does."""
     first = cells[0].settings
-    for key in ("max_cost", "output_dir", "offline"):
+    for key in ("max_cost", "output_dir", "offline", "repeats", "race"):
         if any(getattr(cell.settings, key) != getattr(first, key) for cell in cells):
             raise InputError(f"{key} holds for the whole command and cannot be swept. Give it one value.")
     if any(cell.settings.runner.backend == "dask" for cell in cells) and not importlib.util.find_spec("distributed"):
@@ -133,7 +134,7 @@ def _sampling_doubt(cell: Cell) -> str | None:
     strategy, model = cell.settings.strategy, cell.settings.model
     if not isinstance(cell.strategy, SelfConsistency | MACM):
         return None
-    if (confidence := strategy.get("confidence")) and 1 - 0.5 ** max(1, strategy["samples"]) < confidence:
+    if (confidence := strategy.get("confidence")) and chance_to_lead(cell.strategy.samples - 1, 0) < confidence:
         return f"No vote can reach strategy.confidence={confidence} before its last sample. Raise budget.samples."
     if (own := strategy.get("temperature")) is None:
         alike = model.temperature == 0 and strategy.get("samples", 1) > 1
