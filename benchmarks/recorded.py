@@ -1,6 +1,5 @@
 """Published figures, from recorded outputs replayed on loopback: python -m benchmarks.recorded repeats|adaptive|race"""
 
-import csv
 import json
 import os
 import random
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from tests.support.endpoint import Endpoint, completion
+from tests.support.recorded_verdicts import finance_verdicts
 from thinkrun.modules import Problem
 from thinkrun.pipeline import Results, sweep
 from thinkrun.pipeline.analysis.betting import Bets
@@ -83,16 +83,6 @@ def adaptive(draws: int = 50) -> Iterator[str]:
             f"{name}: {100 * run.score:.1f} ({accuracy}) with {run.output_tokens / run.n:,.0f} tokens ({tokens:,}) "
             f"and {run.calls / run.n:.1f} samples a problem"
         )
-
-
-def finance_verdicts() -> dict[tuple[str, str], dict[str, tuple[int, int]]]:
-    """By model and route, then by question: the publisher's verdict and the tokens."""
-    cells: dict[tuple[str, str], dict[str, tuple[int, int]]] = {}
-    with (RECORDED / "finance_reasoning/verdicts.csv").open() as file:
-        for row in csv.DictReader(file):
-            outcome = int(row["acc"]), int(row["completion_tokens"])
-            cells.setdefault((row["model"], row["route"]), {})[row["question_id"]] = outcome
-    return cells
 
 
 def finance_race(**keys: Any) -> tuple[Results, float]:

@@ -9,7 +9,7 @@ defaults:
   - runner: threads
   - experiment: null
 
-split: null # all, calibration (20%) or test (80%). null is all, or test when any cell of the sweep learns
+split: null # all, calibration or test. null is all, or test when any cell of the sweep learns
 limit: null # the first N instances of the split
 ids: null # only these instances, such as [q3,q17], in place of limit
 data_seed: 0 # fixes generated data, the split and the order
@@ -88,6 +88,7 @@ switch: # of pips
   _target_: thinkrun.modules.Switch
   rule: null # last, mean, fitted, always_code or always_text. null is fitted if there is a path, else last
   path: null # a file from `thinkrun calibrate`
+  threshold: null # the probability above which code is chosen. null is the fitted switch's own, else 0.5
   criteria: ten # ten, twenty, or a list of your own statements, the overall one last
   examples: ${model.examples}
 
@@ -99,6 +100,9 @@ prompts:
 
 fit:
   limit: null # calibration instances to learn from. null is all, or 50 for buffer_of_thoughts
+  share: 0.2 # of the instances, that which is the calibration split, unless the dataset has its own
+  folds: null # for calibrate: cross-fit in so many folds, and so score every instance
+  penalty: null # for calibrate: the L2 penalty, of which 1 is the paper's plain fit. null chooses it by cross-validation
 
 tracking:
   experiment: thinkrun

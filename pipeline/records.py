@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 EDITION = 2  # of the rules by which replies are read and scored. Raise it in a release that raises a `version`.
 NO_MODEL = "no-model"
+CALIBRATION_SHARE = 0.2  # unless fit.share says otherwise
 
 Interval = tuple[float, float]
 StoredStep = dict[str, Any]  # the fields of a Call or a ProgramRun of thinkrun.modules.steps

@@ -20,6 +20,8 @@ class PIPS(Strategy):
         examples: Show each stage short worked examples.
     """
 
+    version = 2
+
     def __init__(
         self,
         sandbox: Sandbox | None = None,
@@ -38,7 +40,7 @@ class PIPS(Strategy):
     def forward(self, problem: Problem) -> Solution:
         use_code, figures = self.switch(problem=problem)
         solution: Solution = self._by_code(problem) if use_code else self.in_text(problem)
-        return solution.with_metrics({**figures, "used_code": use_code})
+        return solution.with_metrics({**figures, "used_code": use_code and not solution.metrics["fell_back_to_text"]})
 
     def _by_code(self, problem: Problem) -> Solution:
         solution: Solution = self.synthesis(problem=problem)

@@ -16,11 +16,11 @@ def numbered_lines(reply: str) -> dict[int, str]:
 
 
 def read_probabilities(reply: str, count: int) -> list[float] | None:
-    """From a bracketed list, else from numbered lines. None unless all are there and each is between 0 and 1."""
+    """From a bracketed list, else from numbered lines. None unless all are there. Their range is not checked."""
     lists = [items for found in _LIST.findall(reply) if len(items := found.split(",")) == count]
     lines = numbered_lines(reply)
     texts = lists[-1] if lists else [lines.get(number, "") for number in range(1, count + 1)]
-    values = [value for text in texts if (value := _probability(text)) is not None and 0 <= value <= 1]
+    values = [value for text in texts if (value := _probability(text)) is not None]
     return values if len(values) == count else None
 
 

@@ -10,10 +10,11 @@ from ..stage import Stage
 from ..user_files import read_saved
 from .criteria import CRITERIA
 from .examples import rated
-from .fitted import FittedSwitch
+from .fitted import EVEN, FittedSwitch
 from .ratings import read_probabilities
 
 RULES = ("last", "mean", "fitted", "always_code", "always_text")
+UNREADABLE, OUT_OF_RANGE = "switch/unreadable", "switch/rating_out_of_range"
 
 
 class Rate(dspy.Signature):
@@ -30,12 +31,13 @@ class Rate(dspy.Signature):
 
 
 class Switch(dspy.Module):
-    """Chooses code when the rule's probability is above one half, and text if the scores cannot be read.
+    """Chooses code when the rule's probability is above the threshold, and text if the scores cannot be read.
 
     Args:
         rule: One of RULES. By default `fitted` if there is a `path`, else `last`, the paper's zero-shot rule.
         path: A file from `thinkrun calibrate`.
         criteria: `ten`, `twenty`, or statements of your own, with the overall one last.
+        threshold: By default that of the fitted switch, else one half.
     """
 
     def __init__(
@@ -44,13 +46,15 @@ class Switch(dspy.Module):
         path: str | None = None,
         criteria: str | Sequence[str] = "ten",
         examples: bool = False,
+        threshold: float | None = None,
     ) -> None:
         super().__init__()
         self.rule = rule or ("fitted" if path else "last")
         self.criteria = _statements(criteria)
         self.fitted = read_saved(FittedSwitch, path, "calibrate") if path else None
-        learned = self.fitted.learned_from.values() if self.fitted else ()
-        self.learned_from = frozenset(key for keys in learned for key in keys.values())
+        self.learned_from = self.fitted.seen() if self.fitted else frozenset()
+        usual = self.fitted.threshold if self.fitted and self.rule == "fitted" else EVEN
+        self.threshold = usual if threshold is None else checked_threshold(threshold)
         if self.rule not in RULES:
             raise ValueError(f"switch.rule takes {', '.join(RULES)}")
         if self.rule == "fitted" and not self.fitted:
@@ -68,14 +72,22 @@ class Switch(dspy.Module):
         reply = self.rate.ask(problem)
         scores = None if reply.truncated else read_probabilities(reply.text, len(self.criteria))
         if scores is None:
-            return False, {"switch/unreadable": 1}
+            return False, {UNREADABLE: 1}
+        if strays := [score for score in scores if not 0 <= score <= 1]:
+            return False, {UNREADABLE: 1, OUT_OF_RANGE: strays[0]}
         figures = {f"switch/score_{number:02}": score for number, score in enumerate(scores, start=1)}
-        return self._probability(scores) > 0.5, {"switch/unreadable": 0, **figures}
+        return self._probability(problem, scores) > self.threshold, {UNREADABLE: 0, **figures}
 
-    def _probability(self, scores: Sequence[float]) -> float:
+    def _probability(self, problem: Problem, scores: Sequence[float]) -> float:
         if self.fitted and self.rule == "fitted":
-            return self.fitted.probability(scores)
+            return self.fitted.for_question(problem.key).probability(scores)
         return round(statistics.fmean(scores), 9) if self.rule == "mean" else scores[-1]
+
+
+def checked_threshold(threshold: object) -> float:
+    if isinstance(threshold, bool) or not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+        raise ValueError(f"switch.threshold takes a probability from 0 to 1, not {threshold!r}")
+    return threshold
 
 
 def _statements(criteria: str | Sequence[str]) -> list[str]:

@@ -23,6 +23,11 @@ def is_bbeh(run: Summary) -> bool:
     return "bbeh" in (run.choices.get("dataset"), run.params.get("dataset.grader"))
 
 
+def task_tag(run: Summary) -> str:
+    """The tag whose values count as tasks. The PIPS paper counts Omni-MATH as four, by difficulty."""
+    return "level" if run.choices.get("dataset") == "omni_math" else "task"
+
+
 def normalized_scores(scores: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
     """From each method's score on each task: its mean share of the task's best score, in percent.
 

@@ -5,7 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
-_Z = statistics.NormalDist().inv_cdf(0.975)
+Z_95 = statistics.NormalDist().inv_cdf(0.975)
 
 
 def mean_interval(
@@ -52,6 +52,6 @@ def _around(mean: float, variance: float, count: int) -> tuple[float, float]:
 
 
 def _wilson(mean: float, n: float) -> tuple[float, float]:
-    centre = (mean + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
-    margin = _Z * math.sqrt(mean * (1 - mean) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+    centre = (mean + Z_95**2 / (2 * n)) / (1 + Z_95**2 / n)
+    margin = Z_95 * math.sqrt(mean * (1 - mean) / n + Z_95**2 / (4 * n**2)) / (1 + Z_95**2 / n)
     return (0.0 if mean == 0 else centre - margin), (1.0 if mean == 1 else centre + margin)

@@ -1,10 +1,13 @@
 """Whether two strategies differ, from their scores on the same instances."""
 
 import math
+import statistics
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from .intervals import Z_95
 
 LEVEL = 0.05
 _SUBSETS, _FLIPS, _BATCH = 10_000, 20_000, 250
@@ -21,6 +24,10 @@ class Paired:
     worse: int
     p_value: float
     test: str
+
+    @property
+    def is_gain(self) -> bool:
+        return self.difference > 0 and self.p_value <= LEVEL
 
 
 def compare(differences: Sequence[float], clusters: Sequence[Hashable]) -> Paired:
@@ -63,6 +70,13 @@ def largest_gap(differences: Sequence[float], clusters: Sequence[Hashable], span
     mean = sums.sum() / sizes.sum()
     error = math.sqrt(((sums - mean * sizes) ** 2).sum()) / sizes.sum()
     return float(max(mean + stdtrit(len(sums) - 1, 1 - level / 2) * error, np.mean(differences)))
+
+
+def instances_to_show(gain: float, differences: Sequence[float], clusters: Sequence[Hashable]) -> int:
+    """How many a test needs to find this gain four times in five, if the gaps vary as these do."""
+    sums, sizes = _by_cluster(np.asarray(differences), clusters)
+    variance = float(((sums - np.mean(differences) * sizes) ** 2).sum() / sizes.sum())
+    return math.ceil((Z_95 + statistics.NormalDist().inv_cdf(0.8)) ** 2 * variance / gain**2)
 
 
 def _by_cluster(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,29 +1,49 @@
-"""Fitting the switch on instances where exactly one route is right, and judging it on others."""
+"""Fitting a switch, to the ratings or to the question's words, on the instances where exactly one route is right."""
 
-import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass
+import itertools
+import re
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_extraction.text import HashingVectorizer
 
-from thinkrun.modules.pips.fitted import FittedSwitch
+from thinkrun.modules.pips.fitted import Regression
 
+from ..grouping import grouped
 from .clusters import clusters
-from .intervals import mean_interval
+from .logistic import Features, best_penalty, folds_of, margins, regress
 
 MIN_DECISIVE = 10
-_BINS = 10
-_RESAMPLES = 2000
+_ENDS = 1000  # characters that are read from each end of a long question
+# Words, signs and pairs of them. Of a number, only its shape counts.
+_WORDS = HashingVectorizer(
+    preprocessor=lambda text: re.sub(r"\d", "0", text.casefold()),
+    token_pattern=r"\w+|[^\w\s]",
+    ngram_range=(1, 2),
+    n_features=4096,
+    binary=True,
+    alternate_sign=False,
+)
 
 
 class CannotFitError(Exception):
-    """The message says why, and what would help."""
+    """The message says why."""
+
+
+class Costs(NamedTuple):
+    """Of one instance's two routes, and of its rating call."""
+
+    text: float = 0
+    code: float = 0
+    rating: float = 0
 
 
 @dataclass(frozen=True)
 class Observation:
-    """One instance: the switch's scores (None if unreadable), and what each route scored."""
+    """One instance: the switch's scores (None if unreadable or not asked for), and what each route scored."""
 
     dataset: str
     id: str
@@ -32,131 +52,125 @@ class Observation:
     text: float
     code: float
     group: str | None = None
+    question: str = ""
+    code_failed: bool = False
+    costs: Costs = field(default_factory=Costs)
 
     @property
     def decisive(self) -> bool:
         return self.text != self.code
 
 
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    interval: tuple[float, float] | None
-    n: int
-
-    @classmethod
-    def of(cls, values: Sequence[float], sources: Sequence[Observation] = ()) -> "Estimate | None":
-        """`sources` has each value's instance, so that repeats of a question count as one."""
-        groups = clusters((seen.key, seen.group) for seen in sources) or None
-        return cls(statistics.fmean(values), mean_interval(values, groups), len(values)) if values else None
+def clusters_in(observations: Sequence[Observation]) -> list[Hashable]:
+    return clusters((seen.key, seen.group and (seen.dataset, seen.group)) for seen in observations)
 
 
-def fit_switch(observations: Sequence[Observation], criteria: Sequence[str], model: str) -> FittedSwitch:
-    usable = [seen for seen in observations if seen.decisive and seen.scores]
-    code_wins = [seen.code > seen.text for seen in usable]
-    if len(usable) < MIN_DECISIVE:
-        unreadable = sum(seen.scores is None for seen in observations)
-        raise CannotFitError(
-            f"Only {len(usable)} of {len(observations)} calibration instances are decisive (exactly one route is "
-            f"right) and have readable scores ({unreadable} have none). A fit needs {MIN_DECISIVE}: add data, or raise "
-            "fit.limit."
-        )
-    if len(set(code_wins)) == 1:
-        route = "code" if code_wins[0] else "text"
-        raise CannotFitError(
-            f"The {route} route won all {len(usable)} decisive calibration instances, so there is only one class to "
-            f"learn from. Use switch.rule=always_{route}, or add data of other kinds."
-        )
-    regression = LogisticRegression().fit([seen.scores for seen in usable], code_wins)
-    learned_from: dict[str, dict[str, str]] = {}
-    for seen in observations:
-        learned_from.setdefault(seen.dataset, {})[seen.id] = seen.key
-    return FittedSwitch(
-        model=model,
-        criteria=list(criteria),
-        weights=regression.coef_[0].tolist(),
-        intercept=float(regression.intercept_[0]),
-        learned_from=learned_from,
-    )
+class Fitted:
+    """A regression on the decisive ones of some instances. Without a `penalty`, cross-validation on them chooses it."""
+
+    def __init__(self, observations: Sequence[Observation], penalty: float | None = None) -> None:
+        self.usable = [seen for seen in observations if seen.decisive and self.can_read(seen)]
+        code_wins = np.array([seen.code > seen.text for seen in self.usable])
+        if len(self.usable) < MIN_DECISIVE:
+            unreadable = sum(not self.can_read(seen) for seen in observations)
+            raise CannotFitError(
+                f"Only {len(self.usable)} of the {len(observations)} instances to learn from are decisive (exactly one "
+                f"route is right){f' and have readable scores ({unreadable} have none)' * bool(unreadable)}. "
+                f"A fit needs {MIN_DECISIVE}."
+            )
+        if len(set(code_wins)) == 1:
+            raise CannotFitError(
+                f"One route won all {len(self.usable)} decisive instances, so there is only one class to learn from."
+            )
+        features = self.features(self.usable)
+        self.penalty = penalty or best_penalty(features, code_wins, clusters_in(self.usable))
+        self.regression = regress(features, code_wins, self.penalty)
+
+    def can_read(self, seen: Observation) -> bool:
+        return True
+
+    def features(self, observations: Sequence[Observation]) -> Features:
+        raise NotImplementedError
+
+    def forecast(self, observations: Sequence[Observation]) -> list[float | None]:
+        """The probability that it gives to code on each."""
+        raise NotImplementedError
 
 
-@dataclass(frozen=True)
-class Rule:
-    """A way to route, as the probability that it gives to code on each test instance. None routes to text."""
+class ByRatings(Fitted):
+    def can_read(self, seen: Observation) -> bool:
+        return bool(seen.scores)
+
+    def features(self, observations: Sequence[Observation]) -> Features:
+        return np.array([seen.scores for seen in observations])
+
+    @cached_property
+    def saved(self) -> Regression:
+        return Regression(weights=self.regression.coef_[0].tolist(), intercept=self.regression.intercept_[0])
+
+    def forecast(self, observations: Sequence[Observation]) -> list[float | None]:
+        return [self.saved.probability(seen.scores) if seen.scores else None for seen in observations]
+
+    @cached_property
+    def estimates(self) -> list[tuple[float, tuple[float, float]]]:
+        """Each weight, and last the intercept, with its 95% interval."""
+        spreads = margins(self.regression, self.features(self.usable), clusters_in(self.usable))
+        pairs = zip([*self.saved.weights, self.saved.intercept], spreads, strict=True)
+        return [(weight, (weight - margin, weight + margin)) for weight, margin in pairs]
+
+
+class ByQuestion(Fitted):
+    def features(self, observations: Sequence[Observation]) -> Features:
+        texts = (seen.question for seen in observations)
+        return _WORDS.transform(f"{text[:_ENDS]} {text[_ENDS:][-_ENDS:]}" for text in texts)
+
+    def forecast(self, observations: Sequence[Observation]) -> list[float | None]:
+        return list(self.regression.predict_proba(self.features(observations))[:, 1].tolist())
+
+
+class Part(NamedTuple):
+    """Instances to `route`, and those to `learn` from for them."""
 
     name: str
-    observations: Sequence[Observation]
-    probabilities: Sequence[float | None]
-
-    def outcomes(self) -> list[float]:
-        pairs = zip(self.observations, self.probabilities, strict=True)
-        return [seen.code if (probability or 0) > 0.5 else seen.text for seen, probability in pairs]
-
-    def right_when_decisive(self) -> list[float]:
-        pairs = zip(self.observations, self.outcomes(), strict=True)
-        return [float(outcome == max(seen.text, seen.code)) for seen, outcome in pairs if seen.decisive]
-
-    def forecasts(self) -> list[tuple[float, bool]]:
-        """On decisive instances: the probability, and whether code was the right route."""
-        pairs = zip(self.observations, self.probabilities, strict=True)
-        return [(p, seen.code > seen.text) for seen, p in pairs if seen.decisive and p is not None]
-
-    def brier(self) -> Estimate | None:
-        pairs = zip(self.observations, self.probabilities, strict=True)
-        sources = [seen for seen, probability in pairs if seen.decisive and probability is not None]
-        return Estimate.of([(probability - won) ** 2 for probability, won in self.forecasts()], sources)
-
-    def calibration_error(self) -> Estimate | None:
-        """The expected calibration error over ten bins, with a bootstrap interval."""
-        if not (forecasts := self.forecasts()):
-            return None
-        bins = np.array([_bin(probability) for probability, _ in forecasts])
-        gaps = np.array([probability - won for probability, won in forecasts])
-        draws = np.random.default_rng(0).integers(len(gaps), size=(_RESAMPLES, len(gaps)))
-        sums, *resampled = (np.bincount(bins[rows], gaps[rows], _BINS) / len(gaps) for rows in (slice(None), *draws))
-        # A sum of absolute values is biased upward, so the margin bounds how far the bins can move instead.
-        margin = float(np.quantile([np.abs(other - sums).sum() for other in resampled], 0.95))
-        error = float(np.abs(sums).sum())
-        return Estimate(error, (max(0.0, error - margin), min(1.0, error + margin)), len(gaps))
-
-    def reliability(self) -> list[tuple[float, Estimate]]:
-        """For each bin that is used: its mean probability, and how often code was right."""
-        bins: dict[int, list[tuple[float, bool]]] = {}
-        for forecast in sorted(self.forecasts()):
-            bins.setdefault(_bin(forecast[0]), []).append(forecast)
-        return [
-            (statistics.fmean(probability for probability, _ in members), share)
-            for members in bins.values()
-            if (share := Estimate.of([float(won) for _, won in members]))
-        ]
+    learn: Sequence[Observation]
+    route: Sequence[Observation]
 
 
-def _bin(probability: float) -> int:
-    return min(int(probability * _BINS), _BINS - 1)
+def by_folds(observations: Sequence[Observation], count: int, seed: int) -> list[Part]:
+    folds = folds_of(clusters_in(observations), count, seed)
+
+    def where(chosen: np.ndarray) -> list[Observation]:
+        return list(itertools.compress(observations, chosen))
+
+    return [Part(f"fold {fold + 1}", where(folds != fold), where(folds == fold)) for fold in np.unique(folds)]
 
 
-def rules_for(test: Sequence[Observation], switch: FittedSwitch | None) -> list[Rule]:
-    probabilities: dict[str, Sequence[float | None]] = {
-        "always_text": [0.0] * len(test),
-        "always_code": [1.0] * len(test),
-        "zero_shot": [seen.scores[-1] if seen.scores else None for seen in test],
-    }
-    if switch:
-        probabilities["fitted"] = [switch.probability(seen.scores) if seen.scores else None for seen in test]
-    probabilities["oracle"] = [float(seen.code > seen.text) for seen in test]
-    return [Rule(name, test, values) for name, values in probabilities.items()]
+def by_datasets(calibration: Sequence[Observation], test: Sequence[Observation]) -> list[Part]:
+    """Each dataset is routed by what the others alone teach."""
+    parts = []
+    for dataset, own in grouped(test, lambda seen: seen.dataset).items():
+        keys = {seen.key for seen in own}
+        parts.append(
+            Part(dataset, [seen for seen in calibration if seen.dataset != dataset and seen.key not in keys], own)
+        )
+    return parts
 
 
-def leave_one_out(calibration: Sequence[Observation], test: Sequence[Observation], criteria: Sequence[str]) -> Rule:
-    """Each dataset is routed by a switch that was fitted on the others alone."""
-    switches = {}
-    for dataset in dict.fromkeys(seen.dataset for seen in test):
+def fit_parts(parts: Sequence[Part], fit: Callable[[Sequence[Observation]], Fitted]) -> list[Fitted]:
+    fits = []
+    for part in parts:
         try:
-            switches[dataset] = fit_switch([seen for seen in calibration if seen.dataset != dataset], criteria, "")
+            fits.append(fit(part.learn))
         except CannotFitError as error:
-            raise CannotFitError(f"Without {dataset}: {error}") from error
-    return Rule(
-        "leave_one_out",
-        test,
-        [switches[seen.dataset].probability(seen.scores) if seen.scores else None for seen in test],
-    )
+            raise CannotFitError(f"Without {part.name}: " * bool(part.name) + str(error)) from error
+    return fits
+
+
+def held_out_forecasts(
+    test: Sequence[Observation], parts: Sequence[Part], fits: Sequence[Fitted]
+) -> list[float | None]:
+    """For each test instance, from the fit of the part that routes it."""
+    found: dict[int, float | None] = {}
+    for part, fitted in zip(parts, fits, strict=True):
+        found |= dict(zip(map(id, part.route), fitted.forecast(part.route), strict=True))
+    return [found[id(seen)] for seen in test]

@@ -1,7 +1,8 @@
 """Fit the switch of pips on the calibration split, and judge it on the test split. Takes the keys of `run`.
 
 Give several datasets as dataset=bbeh,clutrr. `fit.limit` bounds the calibration instances of each, and `limit` the test
-instances.
+instances. fit.folds=5 cross-fits, and so scores them all. With two strategies, as in strategy=cot,pot, the switch is
+fitted between those, on the question's words.
 """
 
 import argparse
@@ -29,11 +30,12 @@ def execute(arguments: argparse.Namespace) -> int:
         for lines in found.tables.values():
             say("")
             print_table(lines)
+        say("")
         note(f"The figures and plots are in {found.folder}.")
     else:
         print_runs(found.results)
-    if found.path:
-        say(f"Use the switch with: strategy=pips switch.path={found.path}")
+    for line in found.advice:
+        say(line)
     status = conclude(found.results, with_place=not found.folder)
     if found.problem:
         complain(found.problem)

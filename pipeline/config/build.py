@@ -65,7 +65,7 @@ class Builder:
         if not (settings.prompts.examples or settings.prompts.shots):
             return [], False
         instances, data_digest = self._datasets.whole(config)
-        key = digest([dict(settings.prompts), settings.dataset, data_digest, settings.data_seed])
+        key = digest([dict(settings.prompts), settings.dataset, data_digest, settings.data_seed, settings.fit.share])
         if key not in self._examples:
             self._examples[key] = chosen_examples(settings, instances)
         return self._examples[key]
@@ -130,7 +130,9 @@ class Builder:
 
     def to_learn_from(self, config: CellConfig, limit: int | None) -> list[Instance]:
         if not (instances := self._datasets.ordered(config, "calibration")[:limit]):
-            raise InputError("The calibration split is empty, so there is nothing to learn from. Add data.")
+            raise InputError(
+                "The calibration split is empty, so there is nothing to learn from. Add data, or raise fit.share."
+            )
         return instances
 
 

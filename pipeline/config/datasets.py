@@ -20,7 +20,7 @@ _IF_ASKED_FOR = ("margin", "where")
 class Datasets:
     def __init__(self) -> None:
         self._loaded: dict[object, tuple[list[Instance], str] | InputError] = {}
-        self._orders: dict[tuple[object, str, int], list[Instance]] = {}
+        self._orders: dict[tuple[object, str, int, float], list[Instance]] = {}
 
     def whole(self, config: CellConfig) -> tuple[list[Instance], str]:
         """All its instances, and their digest."""
@@ -39,9 +39,9 @@ class Datasets:
         return loaded
 
     def ordered(self, config: CellConfig, split: str) -> list[Instance]:
-        instances, seed = self.whole(config)[0], config.settings.data_seed
-        if (order := (id(instances), split, seed)) not in self._orders:
-            self._orders[order] = select(instances, split, seed)
+        instances, seed, share = self.whole(config)[0], config.settings.data_seed, config.settings.fit.share
+        if (order := (id(instances), split, seed, share)) not in self._orders:
+            self._orders[order] = select(instances, split, seed, share)
         return self._orders[order]
 
 

@@ -37,7 +37,7 @@ def chosen_examples(settings: Settings, dataset: Sequence[Instance]) -> tuple[li
             f"{path} has {len(examples):,} examples, and each is paid for in every call. Add prompts.shots."
         )
     wanted = shots or len(examples)
-    scored = [instance for instance in dataset if split_of(instance, settings.data_seed) == "test"]
+    scored = [instance for instance in dataset if split_of(instance, settings.data_seed, settings.fit.share) == "test"]
     for barred in (dataset, scored):
         if len(chosen := list(itertools.islice(_apart_from(barred, examples), wanted))) == wanted:
             return chosen, barred is scored

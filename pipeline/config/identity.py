@@ -16,7 +16,7 @@ from ..engine.settings import JUDGE, Settings
 from ..grading import Grader
 from ..grading.judge import Judge
 from ..models.settings import ModelSettings
-from ..records import Instance
+from ..records import CALIBRATION_SHARE, Instance
 from ..storage import digest
 from .own_files import file_digests, is_file
 from .retired import as_named
@@ -54,7 +54,10 @@ def define(
             | ({"judge": judge.label} if judge else {}),
             "strategy": settings.strategy,
             "prompts": {"system": prompts.system or None, "examples": examples or None, "shots": prompts.shots or None},
-            "fit": {"limit": fit_limit},
+            "fit": {
+                "limit": fit_limit,
+                "share": None if settings.fit.share == CALIBRATION_SHARE else settings.fit.share,
+            },
             "split": settings.split,
             "seed": settings.seed,
             "data_seed": settings.data_seed,

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from thinkrun.modules.pips.switch import OUT_OF_RANGE, UNREADABLE
 from thinkrun.modules.stage import TOO_LONG
 
 from ..records import Summary
+from ..store.journal import whole_results
 from .cell import Cell
 
 _NOTABLE_SHARE = 0.05
@@ -29,6 +31,7 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
         found = " and ".join(f"on {count} of {n} instances {fault}" for fault, count in unusable.items() if count)
         yield f"The replies {found}, so the score may show the prompt's form and not the method. {_remedy(cell)}"
     yield from _of_unsure_verdicts(summary)
+    yield from _of_ratings(cell, summary)
     if n and (refused := failures.get("refused", 0)) >= _NOTABLE_SHARE * n:
         yield f"The provider refused {refused} of {n} instances, which score 0. Check its content filter."
     if cut_short := summary.provisional:
@@ -60,6 +63,18 @@ def _of_unsure_verdicts(summary: Summary) -> Iterator[str]:
         yield (
             f"The rules are unsure of {unsure.n} of {summary.n} verdicts ({kinds}), so the score could be from "
             f"{unsure.low:.3f} to {unsure.high:.3f}. {remedy}."
+        )
+
+
+def _of_ratings(cell: Cell, summary: Summary) -> Iterator[str]:
+    share, has_strays = summary.metrics.get(UNREADABLE, 0), OUT_OF_RANGE in summary.metrics
+    if share >= _NOTABLE_SHARE or has_strays:
+        strays = (one for one in whole_results(cell.folder) if OUT_OF_RANGE in one.metrics) if has_strays else iter(())
+        stray = next(strays, None)
+        named = f" Instance {stray.id} was rated {stray.metrics[OUT_OF_RANGE]:g}, outside 0 to 1." if stray else ""
+        yield (
+            f"On {share:.1%} of the instances the switch's ratings could not be used, so they took the text route."
+            f"{named} Read a few with `thinkrun show`."
         )
 
 

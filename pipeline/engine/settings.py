@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ..errors import InputError
 from ..models.settings import ModelSettings, Roster
-from ..records import Checked
+from ..records import CALIBRATION_SHARE, Checked
 
 Split = Literal["all", "calibration", "test"]
 JUDGE = "grade"  # the stage that `judge=` gives a model. MACM has a stage named judge
@@ -33,6 +33,9 @@ class PromptSettings(Checked):
 
 class FitSettings(Checked):
     limit: PositiveInt | None
+    share: float = Field(CALIBRATION_SHARE, gt=0, lt=1)
+    folds: int | None = Field(None, ge=2, le=100)
+    penalty: PositiveFloat | None = None
 
 
 class Budget(Checked):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from thinkrun.modules.programs.audit import QUALITIES
 
-from ..analysis.aggregates import harmonic_mean, is_bbeh
+from ..analysis.aggregates import harmonic_mean, is_bbeh, task_tag
 from ..analysis.clusters import clusters
 from ..analysis.intervals import mean_interval
 from ..analysis.unsure import unsure_in
@@ -40,7 +40,7 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
         "programs": program_shares(rows),
         "gains": mean_gains(rows),
         "routes": _routes(rows),
-        "harmonic_mean": _harmonic_mean(about, by_tag.get("task", {})),
+        "harmonic_mean": _harmonic_mean(about, by_tag.get(task_tag(about), {})),
         "fit": _fit_figures(folder, about.prices, len(rows)),
         "versions": read_versions(folder),
         "by_stage": {stage: about.prices.total({stage: usage}) for stage, usage in stages.items()},

@@ -12,13 +12,13 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from ..text import printable
 from .curves import Curve
+from .formats import cost_scale
 from .panels import Entry
 from .pooling import Series
 
 LINE_INCHES = 0.15
 _MAX_READABLE_LINES = 8
 _MARKERS = "os^Dv*Ph<>"
-_COSTS = {"dollars": ("$ for 1,000 instances", 1000)}
 
 Shares = dict[str, dict[str, float]]  # by strategy, then by kind
 Line = list[tuple[str, float]]
@@ -82,7 +82,7 @@ def _cost_axis(axes: Axes, unit: str, costs: Sequence[float]) -> None:
     else:
         axes.set_xlim(left=-0.03 * max(costs) or None)
         axes.xaxis.set_major_locator(MaxNLocator(4))
-    label, factor = _COSTS.get(unit, (f"{unit} for one instance", 1))
+    label, factor = cost_scale(unit)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _brief(factor * x)))
     axes.set_xlabel(f"{label}, {'log' if is_log else 'linear'} scale", loc="left")
 

@@ -125,3 +125,13 @@ def as_csv(records: Sequence[Mapping[str, Any]]) -> str:
     rows: list[list[Any]] = [columns, *([record.get(column) for column in columns] for record in records)]
     csv.writer(content).writerows(map(safe, row) for row in rows)
     return content.getvalue()
+
+
+def cost_scale(unit: str) -> tuple[str, int]:
+    """What a cost is shown as, and for how many instances."""
+    return ("dollars for 1,000 instances", 1000) if unit == "dollars" else (f"{unit} for one instance", 1)
+
+
+def shown_cost(of_one_instance: float, unit: str) -> str:
+    cost = cost_scale(unit)[1] * of_one_instance
+    return f"{cost:,.0f}" if cost >= 100 else f"{cost:.2f}" if cost >= 0.1 or not cost else f"{cost:.4f}"

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from ..analysis.aggregates import average_ranks, harmonic_mean, is_bbeh, normalized_scores
+from ..analysis.aggregates import average_ranks, harmonic_mean, is_bbeh, normalized_scores, task_tag
 from ..grouping import grouped
 from .formats import Table
 from .panels import Panel
@@ -20,7 +20,7 @@ def task_records(panels: Sequence[Panel]) -> list[Record]:
         parts: dict[str, dict[str, Series]] = {}
         for panel in own:
             for name, series in panel.unbeaten.items():
-                for task, part in (series.tagged("task") or {"": series}).items():
+                for task, part in (series.tagged(task_tag(series.runs[0].about)) or {"": series}).items():
                     parts.setdefault(name, {})[f"{panel.dataset}/{task}"] = part
         scores = {name: {task: part.score for task, part in by_task.items()} for name, by_task in parts.items()}
         runs = [run for panel in own for series in panel.shared.values() for run in series.runs]

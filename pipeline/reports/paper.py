@@ -7,13 +7,11 @@ from ..analysis.paired import LEVEL
 from ..grouping import grouped
 from ..records import NO_MODEL, known_sum
 from .comparisons import Comparison
-from .formats import Places, Table
+from .formats import Places, Table, cost_scale, shown_cost
 from .panels import Panel, entries_of, model_of
 from .pooling import Series
 
 _BETTER, _WORSE, _FEWER = "*", "†", "‡"
-_COSTS = {"dollars": ("Cost ($)", "dollars for 1,000 instances", 1000)}
-_COSTS |= {unit: (unit.title(), f"{unit} for one instance", 1) for unit in ("tokens", "calls")}
 
 Row = tuple[str, str]  # a model and a strategy
 Column = dict[Row, tuple[str, float | None]]  # each text, with its figure if that may be compared with the others
@@ -53,10 +51,14 @@ def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Compar
         * bool(comparisons),
         *[f"{_FEWER} is on fewer instances, since a race dropped it."] * (_FEWER in used),
         *["The average is the plain mean over datasets."] * bool(averages),
-        f"The last column has the {_COSTS[unit][1]}" + ", averaged over the row's datasets" * (len(columns) > 1) + ".",
+        f"The last column has the {cost_scale(unit)[0]}"
+        + ", averaged over the row's datasets" * (len(columns) > 1)
+        + ".",
     ]
     title = f"Scores{model}" + " (%)" * (len(shares) == len(columns))
-    return Table(title, [*header, _COSTS[unit][0]], body, notes, labels, bold, underlined)
+    return Table(
+        title, [*header, "Cost ($)" if unit == "dollars" else unit.title()], body, notes, labels, bold, underlined
+    )
 
 
 def _emphasis(figures: Sequence[Column], rows: list[Row], labels: int) -> tuple[Places, Places]:
@@ -98,7 +100,5 @@ def _leaders(column: Column, rows: Sequence[Row]) -> list[Row]:
 
 
 def _cost(row: Sequence[Series], unit: str) -> str:
-    if (total := known_sum(series.use(unit) for series in row)) is None:
-        return "–"
-    mean = _COSTS[unit][2] * total / len(row)
-    return f"{mean:,.0f}" if mean >= 100 else f"{mean:.2f}" if mean >= 0.1 or not mean else f"{mean:.4f}"
+    total = known_sum(series.use(unit) for series in row)
+    return "–" if total is None else shown_cost(total / len(row), unit)

@@ -6,10 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from ..errors import InputError
-from ..records import Instance
+from ..records import CALIBRATION_SHARE, Instance
 from ..text import natural
-
-CALIBRATION_SHARE = 0.2
 
 T = TypeVar("T")
 
@@ -51,16 +49,18 @@ def _comparable(value: object) -> str:
     return str(value).strip().casefold().removesuffix(".0")
 
 
-def split_of(instance: Instance, data_seed: int) -> str:
+def split_of(instance: Instance, data_seed: int, share: float = CALIBRATION_SHARE) -> str:
     if instance.split:
         return instance.split
     group = instance.group or " ".join([*instance.problem.text.split(), *instance.problem.images])
-    return "calibration" if chance("split", data_seed, group) < CALIBRATION_SHARE else "test"
+    return "calibration" if chance("split", data_seed, group) < share else "test"
 
 
-def select(instances: Sequence[Instance], split: str, data_seed: int) -> list[Instance]:
+def select(
+    instances: Sequence[Instance], split: str, data_seed: int, share: float = CALIBRATION_SHARE
+) -> list[Instance]:
     """A split, ordered so that any first N hold each tag's values in about their overall shares."""
-    chosen = [instance for instance in instances if split in ("all", split_of(instance, data_seed))]
+    chosen = [instance for instance in instances if split in ("all", split_of(instance, data_seed, share))]
     values: dict[str, set[str]] = defaultdict(set)
     for instance in chosen:
         for tag, value in instance.tags.items():

@@ -82,7 +82,7 @@ class Store:
         known = {name: value for name, value in named.items() if value is not None and math.isfinite(value)}
         self.client.log_batch(
             run_id,
-            metrics=[Metric(name, value, now, step) for name, value in known.items()],
+            metrics=[Metric(name, float(value), now, step) for name, value in known.items()],
             params=[Param(_name(name), value[:_MAX_VALUE_CHARACTERS]) for name, value in (params or {}).items()],
             tags=[RunTag(_name(name), value[:_MAX_VALUE_CHARACTERS]) for name, value in (tags or {}).items()],
         )

@@ -1,17 +1,14 @@
+import csv
 import json
 import random
 import shutil
-from dataclasses import replace
 
 import pytest
 
-from tests.support.project import DATA, needs_data, read_jsonl
+from tests.support.project import DATA, PRICED, needs_data, read_jsonl
 from tests.support.recorded_verdicts import paired_verdicts
 from tests.support.routes import planned_dataset, play_routes
-from thinkrun.pipeline.analysis.switch_fit import Observation, fit_switch, rules_for
-from thinkrun.pipeline.reports.switch_report import figures
-
-CRITERIA = list("abcdefghij")
+from tests.support.skills import number_of, skilled
 
 
 def cases(count, seed=0, signal=True):
@@ -30,18 +27,6 @@ def calibrated(project, *overrides, status=0):
     return result, folder, json.loads((folder / "figures.json").read_text())
 
 
-@pytest.mark.parametrize("signal", [True, False])
-def test_a_planted_signal_is_recovered_and_noise_shows_no_gain(signal):
-    seen = [Observation("d", str(n), str(n), *case) for n, case in enumerate(cases(2500, signal=signal))]
-    switch = fit_switch(seen[:500], CRITERIA, "m")
-    fitted = next(figures(rule) for rule in rules_for(seen[500:], switch) if rule.name == "fitted")
-    low, high = fitted["score"].interval
-    assert (low > 0.93 and max(switch.weights) == switch.weights[2]) if signal else low < 0.5 < high
-    assert fitted["brier"].value < 0.1 if signal else fitted["brier"].value > 0.24
-    ties = [replace(observation, code=observation.text) for observation in seen[500:]]
-    assert fit_switch(seen[:500] + ties, CRITERIA, "m").weights == switch.weights
-
-
 @pytest.mark.slow
 @pytest.mark.tracked
 def test_calibrate_then_run_with_the_switch(project):
@@ -53,11 +38,13 @@ def test_calibrate_then_run_with_the_switch(project):
     # Text was reused from the finished run; only the zero-shot run's own text route is asked again.
     assert project.endpoint.reply.counts["reason"] == 120 + sum(scores[-1] <= 0.5 for scores, *_ in planned)
     assert found["oracle/score"] == 1 > found["fitted/score"] > found["zero_shot/score"]
-    assert all(word in result.out for word in ("always_text", "brier", "calibration error", "exhaustive search"))
+    assert all(word in result.out for word in ("always_text", "brier", "calibration", "exhaustive", "Use the switch"))
+    assert (found["helps"], max(range(1, 11), key=lambda n: found[f"weight/{n:02}"])) == (True, 3)
+    assert all(found[f"against/{rival}/p"] < 0.01 for rival in ("always_text", "always_code", "zero_shot", "question"))
     [logged] = [run for run in project.tracked() if run.info.run_name.startswith("calibrate")]
     assert logged.data.metrics["fitted/score_low"] == found["fitted/score_low"]
     artifacts = {artifact.path for artifact in project.mlflow().list_artifacts(logged.info.run_id)}
-    assert {"reliability.png", "weights.png", "switch.json"} <= artifacts
+    assert {"reliability.png", "weights.png", "cost.png", "switch.json"} <= artifacts
 
     path, asked = folder / "switch.json", len(project.endpoint.requests)
     saved, earlier = json.loads(path.read_text()), set(project.runs())
@@ -90,34 +77,85 @@ def test_no_fit_is_pretended(project, planned, reason):
     result, folder, found = calibrated(project, *planned_dataset(project, planned), "limit=5", status=1)
     assert reason in result.err
     assert not (folder / "switch.json").exists()
-    assert ("zero_shot/score" in found, "fitted/score" in found) == (True, False)
+    assert ("zero_shot/score" in found, "fitted/score" in found, found["helps"]) == (True, False, False)
+    assert "Use always_" in result.out
 
 
-@needs_data
+@pytest.mark.slow
+def test_noise_is_not_recommended_and_the_remedy_is_named(project):
+    result, folder, found = calibrated(project, *planned_dataset(project, cases(70, signal=False)))
+    best = max(("always_text", "always_code"), key=lambda rule: found[f"{rule}/score"])
+    assert (found["helps"], "Use the switch" in result.out, f"Use {best}, which" in result.out) == (False, False, True)
+    assert all(
+        text in result.out for text in (f"Fitted on {found['fit/n']} decisive", "more test instances", "fit.folds")
+    )
+    assert all(found[f"weight/{n:02}_low"] < 0 < found[f"weight/{n:02}_high"] for n in range(1, 11))
+    assert json.loads((folder / "switch.json").read_text())["threshold"] == 0.5
+
+
+@pytest.mark.slow
+def test_folds_score_every_instance_by_a_switch_that_never_saw_it_and_a_threshold_is_saved(project):
+    planned = cases(50)
+    keys = [*planned_dataset(project, planned), *PRICED, "model.id=one"]
+    _, folder, found = calibrated(project, *keys, "fit.folds=3")
+    assert (found["n"], found["fit/n"], found["helps"]) == (50, 50, True)
+    # A call costs $0.20. Text takes one, code two, and the rating one more.
+    assert [found[f"{rule}/dollars"] for rule in ("always_text", "always_code")] == pytest.approx([0.2, 0.4])
+    with (folder / "thresholds.csv").open() as file:
+        curve = {float(line.pop("threshold")): {k: float(v) for k, v in line.items()} for line in csv.DictReader(file)}
+    assert [curve[at]["dollars"] for at in curve] == pytest.approx([0.4 + 0.2 * curve[at]["code"] for at in curve])
+    assert (curve[1]["score"], curve[0.5]["score"]) == (found["always_text/score"], found["fitted/score"])
+    assert curve[0.95]["code"] < curve[0.5]["code"]
+
+    asked, earlier = len(project.endpoint.requests), set(project.runs())
+    _, folder, _ = calibrated(project, *keys, "fit.folds=3", "switch.threshold=0.95")
+    project.run(*keys, "strategy=pips", f"switch.path={folder / 'switch.json'}")
+    [run] = set(project.runs()) - earlier
+    summary = json.loads((run / "summary.json").read_text())
+    assert (summary["n"], len(project.endpoint.requests)) == (50, asked)
+    assert [summary["score"], summary["cost"] / 50] == pytest.approx([curve[0.95]["score"], curve[0.95]["dollars"]])
+
+
+@pytest.mark.slow
+def test_a_model_that_writes_no_program_scores_nothing_by_code_and_a_stray_rating_is_named(project):
+    keys = project.questions([(f"Case {n}", "1") for n in range(20)])
+    play_routes(project.endpoint, lambda request: ([1.7] * 10, "1", "1"), synthesize="I would rather not.")
+    result, _, found = calibrated(project, *keys, "budget.k=0", "fit.share=0.5", status=1)
+    assert [found[f"{name}/score"] for name in ("always_text", "always_code", "code_then_text")] == [1, 0, 1]
+    assert (found["decisive_share"], 6 < found["n"] < 14) == (1, True)
+    assert ("was rated 1.7, outside 0 to 1" in result.err, "Use always_text" in result.out) == (True, True)
+
+
+@pytest.mark.slow
+def test_a_switch_between_two_strategies_reads_the_question_and_makes_no_rating_call(project):
+    project.endpoint.reply = skilled(lambda model, route, number: (route == "pot") == number % 2)
+    rows = [(f"Number {n}? {('Recall it.', 'Work it out.')[n % 2]}", n) for n in range(40)]
+    keys = [*project.questions(rows[:20], "a.jsonl"), *project.questions(rows[20:], "b.jsonl"), "strategy=direct,pot"]
+    result, folder, found = calibrated(project, *keys, "dataset.path=a.jsonl,b.jsonl", "fit.folds=2", "--leave-one-out")
+    scores = [found[f"{rule}/score"] for rule in ("always_direct", "always_pot", "question", "leave_one_out")]
+    assert (scores, found["helps"], "The switch helps" in result.out) == ([0.5, 0.5, 1, 1], True, True)
+    assert sorted(map(number_of, project.endpoint.requests)) == sorted([*range(40)] * 2)
+    assert ((folder / "cost.png").exists(), (folder / "switch.json").exists()) == (True, False)
+
+
 @pytest.mark.parametrize(
-    ("source", "model", "both", "only_text", "only_code"),
+    ("keys", "remedy"),
     [
-        ("theoremqa", "GPT4", 137, 35, 63),
-        ("theoremqa", "ChatGPT", 78, 42, 72),
-        ("GSM8K", "code002", 362, 71, 107),
-        ("GSM8K", "gpt-3.5-turbo", 453, 96, 46),
-        ("GSM8K", "gpt4", 588, 19, 31),
-        ("date", "code002", 115, 17, 31),
-        ("date", "gpt-3.5-turbo", 107, 18, 28),
-        ("date", "gpt4", 162, 2, 11),
-        ("AQUA", "code002", 37, 17, 25),
-        ("AQUA", "gpt-3.5-turbo", 39, 33, 22),
-        ("AQUA", "gpt4", 75, 18, 16),
-        ("xot", None, 442, 79, 66),
+        ("fit.share=20", "fit.share: Input should be less than 1"),
+        ("fit.folds=1", "fit.folds"),
+        ("fit.penalty=0", "fit.penalty"),
+        ("fit.folds=5 fit.limit=9", "Use limit"),
+        ("switch.threshold=70", "from 0 to 1"),
+        ("switch.threshold=70 strategy=cot,pot", "from 0 to 1"),
+        ("strategy=cot", "strategy=cot,pot"),
+        ("strategy=cot,pot,iipc", "strategy=cot,pot"),
+        ("strategy=cot,buffer_of_thoughts", "learns from the calibration split too"),
     ],
 )
-def test_the_fixed_rules_match_the_recorded_paired_outcomes(source, model, both, only_text, only_code):
-    by_text, by_code = paired_verdicts(source, model)
-    seen = [Observation(source, key, key, None, by_text[key], by_code[key]) for key in by_text]
-    totals = {rule.name: round(figures(rule)["score"].value * len(seen)) for rule in rules_for(seen, None)}
-    assert totals["always_text"] == both + only_text
-    assert totals["always_code"] == both + only_code
-    assert totals["oracle"] == both + only_text + only_code
+@pytest.mark.slow
+def test_a_bad_key_is_refused_before_any_call(project, keys, remedy):
+    assert remedy in project.run(*keys.split(), command="calibrate", status=2).err
+    assert project.endpoint.requests == []
 
 
 @needs_data
