@@ -1,6 +1,7 @@
 # Every key here can be set on the command line, and swept with -m.
 defaults:
   - _self_
+  - protocol: ours # or a paper's, where its ways differ from ours
   - model: tiny
   - dataset: multiply
   - strategy: cot
@@ -65,6 +66,8 @@ model:
   device: null # null is a GPU where there is one
   dtype: null # null is the checkpoint's own on a GPU, and float32 on a CPU
   batch_size: 16
+
+protocol: {} # what the choice of protocol changes in the strategies and datasets
 
 stages: {} # stages.STAGE=PRESET gives a stage its own model, and stages.STAGE.KEY=VALUE changes that or a copy of model
 # judge=PRESET and judge.KEY=VALUE likewise name a model that settles the verdicts which the rules are unsure of

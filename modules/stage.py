@@ -71,20 +71,24 @@ class Reply:
         """The reply's program; of several, the last that defines this name. Unless `bare`, it must be fenced."""
         return find_code(self.text, defining, truncated=self.truncated, bare=bare)
 
-    def by_code_or_text(self, sandbox: Sandbox) -> Solution:
-        """Its program's result if it wrote one, else its words. Never the better of the two."""
+    def by_code_or_text(self, sandbox: Sandbox, *, first: bool = False) -> Solution:
+        """What its program prints if it wrote one, else its words. Never the better of the two."""
         if not self.code(bare=False):
             return self.solution()
-        by_code = Solution.from_program(self.run(sandbox))
+        by_code = Solution.from_program(self.run(sandbox, printed=True, first=first))
         if by_code.answer is None and by_code.failure != "timeout" and (stated := self.marked_solution().answer):
             return Solution(stated, program=by_code.program)
         return by_code
 
-    def run(self, sandbox: Sandbox) -> Program:
-        """Run the reply's program. A reply without one gives a failed program."""
-        if code := self.code():
-            return Program(code, self.problem.result_of(sandbox.run(code)))
-        return self.missing_program()
+    def run(self, sandbox: Sandbox, *, printed: bool = False, first: bool = False) -> Program:
+        """Run the reply's program, or its `first`. A reply without one gives a failed program.
+
+        Where the stage asked for the result to be `printed`, that comes before the variable `answer`.
+        """
+        if not (code := find_code(self.text, truncated=self.truncated, first=first)):
+            return self.missing_program()
+        execution = sandbox.run(code)
+        return Program(code, self.problem.result_of(execution.as_printed() if printed else execution))
 
     def missing_program(self) -> Program:
         return Program("", Execution(failure=self.why_no("code"), error="The reply held no complete Python program."))

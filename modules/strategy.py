@@ -75,6 +75,12 @@ def check_budgets(**budgets: int) -> None:
             raise ValueError(f"{name} must be a whole number, 0 or more, not {value!r}")
 
 
+def check_flags(**flags: bool) -> None:
+    for name, value in flags.items():
+        if not isinstance(value, bool):
+            raise ValueError(f"{name} must be true or false, not {value!r}")
+
+
 class Background(Future[T]):
     """Work that overlaps with the caller's. Leaving the `with` block waits for it, so no call goes unrecorded."""
 

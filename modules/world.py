@@ -25,6 +25,7 @@ class World:
         score_range: The lowest and highest score that a plan can get, which a race needs to know.
         pseudocode: A simple algorithm for a policy to improve on.
         curriculum: The rules in growing steps, each of which adds to those before it.
+        curriculum_items: The item of a state that each step after the first brings in, as far as they have one.
         first_part: How far the first call of two-step reasoning should plan.
     """
 
@@ -36,6 +37,7 @@ class World:
     score_range: tuple[float, float] = (0.0, 1.0)
     pseudocode: str = ""
     curriculum: tuple[str, ...] = ()
+    curriculum_items: tuple[str, ...] = ()
     first_part: str = "the first half of the plan"
 
     def score(self, state: State, plan: Sequence[str]) -> float:
@@ -48,6 +50,10 @@ class World:
 
     def describe(self, state: State) -> str:
         return json.dumps(visible(state))
+
+    def example(self, state: State, *, is_basic: bool) -> str:
+        """For a model that writes a policy. If it `is_basic`, only the curriculum's first step is known."""
+        return self.describe(state)
 
     def describe_after(self, state: State, plan: Sequence[str]) -> str:
         """Where a partial plan leaves things."""

@@ -9,7 +9,7 @@ path: ${in_data_dir:gsm_hard}
 columns: {question: input, answer: target, id: false}
 extract: ^(.+?)(?:\.0)?$ # every target is written as a float
 # Its numbers were scaled up blindly, so a sensible solver would otherwise round, or refuse a negative count.
-answer_format: a number, not rounded, even if it is negative or fractional
+answer_format: ${oc.select:protocol.gsm_hard_hint,'a number, not rounded, even if it is negative or fractional'}
 tags: []
 first_id: 0
 grader: number

@@ -1,6 +1,7 @@
 # @package _global_
 # One policy against prompting for each of 100 instances, over three splits
 defaults:
+  - override /protocol: ipp_prompted
   - override /model: gpt-6.1-terra
 
 limit: 100

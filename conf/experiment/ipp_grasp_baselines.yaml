@@ -1,6 +1,7 @@
 # @package _global_
 # Random, greedy and optimal on the same splits of GRASP
 defaults:
+  - override /protocol: ipp
   - override /dataset: grasp
 
 split: test

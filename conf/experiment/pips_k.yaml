@@ -1,6 +1,7 @@
 # @package _global_
 # PIPS's synthesis as the number of revisions grows
 defaults:
+  - override /protocol: pips
   - override /dataset: bbeh
   - override /strategy: pips
 

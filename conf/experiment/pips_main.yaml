@@ -1,5 +1,8 @@
 # @package _global_
 # PIPS against its baselines; add switch.path=FILE for the fitted switch
+defaults:
+  - override /protocol: pips
+
 sandbox:
   timeout: 10
 split: test

@@ -1,5 +1,8 @@
 # @package _global_
 # The steering paper's grid: ten methods on fourteen tasks
+defaults:
+  - override /protocol: steering
+
 sandbox:
   timeout: 30
 limit: 300

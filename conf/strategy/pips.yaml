@@ -2,7 +2,7 @@
 _target_: thinkrun.modules.PIPS
 k: ${budget:k,8}
 symbols: true
-fallback: true
+fallback: ${oc.select:protocol.fallback,true} # answer in text when no program gives a result
 switch: ${switch}
 sandbox: ${sandbox}
 examples: ${model.examples}

@@ -61,6 +61,7 @@ Buffer = list[dict[str, str]]  # each with the distilled `problem` that it came 
 class BufferOfThoughts(Learner):
     """At most `2 + corrections` calls, and two more for each instance while the buffer is filled."""
 
+    version = 2
     fit_limit = 50
 
     def __init__(self, sandbox: Sandbox | None = None, corrections: int = 4) -> None:
@@ -92,7 +93,7 @@ class BufferOfThoughts(Learner):
         reply = self.instantiate.ask(problem, distilled_problem=distilled, thought_template=template)
         if not reply.code(bare=False):
             return reply.solution(), reply.text
-        solution = self.retries(problem=problem, program=reply.run(self.sandbox))
+        solution = self.retries(problem=problem, program=reply.run(self.sandbox, printed=True))
         return solution, fenced(solution.program.code)
 
     def _new_entries(self, problem: Problem, buffer: Buffer) -> Buffer:

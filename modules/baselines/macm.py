@@ -74,6 +74,8 @@ class MACM(Strategy):
         temperature: None is the model's own.
     """
 
+    version = 2
+
     def __init__(
         self, sandbox: Sandbox | None = None, refinements: int = 5, samples: int = 1, temperature: float | None = 0.7
     ) -> None:

@@ -11,8 +11,9 @@ from ..programs.extraction import fenced
 from ..sandbox import Sandbox
 from ..stage import Stage
 from ..steps import ProgramRun
-from ..strategy import Learner, Score, check_budgets
+from ..strategy import Learner, Score, check_budgets, check_flags
 from ..world import visible
+from .dialogue import Dialogue
 from .policy import FUNCTION, PolicyRunner
 from .signatures import ExtendPolicy, RefinePolicy, WritePolicy
 
@@ -44,9 +45,13 @@ class IPP(PolicyRunner, Learner):
         start: `direct`, `pseudocode` or `curriculum`: how the first program is written.
         refinements: The most rounds. The first that does no better on the training problems is the last.
         worst: How many instances each round is shown.
+        two_turns: Get the first program as the paper does, which takes one call more. Else each call stands alone.
+        show_plans: Show each round the plans, scores and errors, which the paper does not.
     """
 
     uses_model: ClassVar[bool] = True
+    dialogue: Dialogue | None = None
+    show_plans = True
 
     def __init__(
         self,
@@ -56,23 +61,36 @@ class IPP(PolicyRunner, Learner):
         worst: int = 3,
         timeout: float = 2,
         total_timeout: float | None = None,
+        two_turns: bool = False,
+        show_plans: bool = True,
     ) -> None:
         super().__init__(sandbox, timeout, total_timeout)
         check_budgets(refinements=refinements, worst=worst)
+        check_flags(two_turns=two_turns, show_plans=show_plans)
         if start not in _STARTS:
             raise ValueError(f"start takes {', '.join(_STARTS)}")
         self.start, self.refinements, self.worst = start, refinements, worst
         self.needs = "" if start == "direct" else start
-        self.write, self.extend = Stage("policy", WritePolicy), Stage("curriculum", ExtendPolicy)
+        # An object's attributes are its fingerprint, which the defaults must leave as it is.
+        if not show_plans:
+            self.show_plans = False
+        if two_turns:
+            self.dialogue = Dialogue(start, self.sandbox.timeout)
+        else:
+            self.write, self.extend = Stage("policy", WritePolicy), Stage("curriculum", ExtendPolicy)
         self.refine = Stage("refine", RefinePolicy)
 
     def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
-        code = self._first_program(problems[0])
+        dialogue, sample = self.dialogue, problems[0]
+        code, task = (
+            (dialogue(sample), dialogue.task(sample)) if dialogue else (self._first_program(sample), _task(sample))
+        )
         best_trials = self._try(code, problems, score)
         versions, best = [self._version(code, best_trials)], 0
         for _ in range(self.refinements):
-            shown = {"current_program": fenced(versions[best].code), "results": _results(versions[best], problems)}
-            if (reply := self.refine.ask_if_it_fits(_task(problems[0]), **shown)).overflowed:
+            results = (_results if self.show_plans else _instances)(versions[best], problems)
+            reply = self.refine.ask_if_it_fits(task, current_program=fenced(versions[best].code), results=results)
+            if reply.overflowed:
                 break
             code = reply.code(FUNCTION) or ""
             trials = self._try(code, problems, score)
@@ -137,6 +155,11 @@ def _task(sample: Problem, rules: str = "") -> Problem:
     rules = rules or f"{world.rules}\nThe actions are: {', '.join(world.actions)}."
     interface = f"The function is `{FUNCTION}({', '.join(arguments)})`.\n{world.arguments}".strip()
     return Problem(f"{rules}\n\n{interface}\n\nThe arguments for one instance:\n{example}")
+
+
+def _instances(version: Version, problems: Sequence[Problem]) -> str:
+    cases = (world_and_state(problems[trial.index]) for trial in version.worst)
+    return "\n\n".join(world.describe(state) for world, state in cases)
 
 
 def _results(version: Version, problems: Sequence[Problem]) -> str:

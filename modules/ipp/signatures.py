@@ -20,6 +20,20 @@ class WritePolicy(dspy.Signature):
     program: str = dspy.OutputField()
 
 
+class OutlineThenWrite(dspy.Signature):
+    """You will write a Python function that plans for this task. It gets one instance and returns the entire plan, as a
+    list of action names. It will be run on many other instances, so it must be general and score as high as it can on
+    average. It may import the standard library and numpy.
+
+    In your first reply, work out a strategy and give it as pseudocode, with no Python yet. If pseudocode is given,
+    start from it and improve on it. In each later reply, give the whole program in one ```python block, and do not
+    call the function."""
+
+    problem: str = dspy.InputField()
+    pseudocode: str = dspy.InputField()
+    reply: str = dspy.OutputField()
+
+
 class ExtendPolicy(dspy.Signature):
     __doc__ = "The task has gained a rule. Extend the current program to do well under it too." + _POLICY_RULES
 

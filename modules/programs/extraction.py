@@ -68,8 +68,10 @@ def _texts(tree: ast.Module) -> list[object]:
     return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in unused]
 
 
-def find_code(reply: str, defining: str = "answer", *, truncated: bool = False, bare: bool = True) -> str | None:
-    """The last program that defines the name, else the last that prints, else the last.
+def find_code(
+    reply: str, defining: str = "answer", *, truncated: bool = False, bare: bool = True, first: bool = False
+) -> str | None:
+    """The last program that defines the name, else the last that prints, else the last. Or simply the `first`.
 
     A program that was cut off is no program: it might run, and print a wrong intermediate value. With `bare`, a
     reply that is all code needs no fence.
@@ -80,6 +82,8 @@ def find_code(reply: str, defining: str = "answer", *, truncated: bool = False, 
     if not programs:
         whole = _dedented(reply)
         return whole if bare and not truncated and _is_program(whole) else None
+    if first:
+        return programs[0]
     definition = re.compile(rf"^[ \t]*(?:def {defining}\b|{defining}\b[^=\n(]*=(?!=))", re.MULTILINE)
     ranks = [2 if definition.search(program) else "print(" in program for program in programs]
     chosen = max(range(len(programs)), key=lambda i: (ranks[i], i))

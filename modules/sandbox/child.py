@@ -14,7 +14,7 @@ from typing import Any, Self
 import pydantic
 
 from .clock import Clock, has_ended
-from .execution import Execution, SandboxError, clip, repeatable
+from .execution import Execution, SandboxError, clip, last_line, repeatable
 from .servers import Server
 
 MAX_OUTPUT_BYTES = 8 << 20
@@ -108,7 +108,7 @@ class Child:
                 printed += os.read(self._output, _PIPE_BYTES)
         output = repeatable(printed.decode(errors="replace"), self._scratch)
         if reply.failure is None and reply.value is None:
-            reply.value = reply.data = output.strip().rpartition("\n")[2].strip() or None
+            reply.value = reply.data = last_line(output)
         return Execution(
             value=reply.value and repeatable(reply.value, self._scratch),
             data=reply.data,

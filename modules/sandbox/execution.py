@@ -1,10 +1,11 @@
 """What running a program gives back."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 _SHOWN_CHARACTERS = 6_000
+_WORDS_BEFORE, _WORDS_AFTER = re.compile(r"(?:\D*[ $:=])?"), re.compile(r"(?:[. ][^\d\n]*)?")
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}")
 _LIBRARY_PATH = re.compile(r"/[^\s'\"()]*/(?:(?:site|dist)-packages|python3\.\d+)/")
 
@@ -36,12 +37,25 @@ class Execution:
     error: str | None = None
     whole_output: str = field(default="", repr=False)
 
+    def as_printed(self) -> "Execution":
+        """For a program that was asked to print. Its `answer` stands if it printed nothing, or that in words."""
+        if self.value is None or not (line := last_line(self.whole_output)):
+            return self
+        before, found, after = self.whole_output.rstrip().rpartition(self.value)
+        if found and _WORDS_BEFORE.fullmatch(before.rpartition("\n")[2]) and _WORDS_AFTER.fullmatch(after):
+            return self
+        return replace(self, value=line, data=line, value_type=None)
+
     def report(self) -> str:
         """The outcome in words for a model."""
         printed = f"Printed:\n{self.output.rstrip()}" if self.output.strip() else "Printed nothing."
         if self.failure:
             return f"{printed}\nFailed:\n{self.error}"
         return f"{printed}\nResult: {'none' if self.value is None else clip(self.value)}"
+
+
+def last_line(output: str) -> str | None:
+    return output.strip().rpartition("\n")[2].strip() or None
 
 
 def clip(text: str) -> str:

@@ -5,17 +5,16 @@ import re
 from ..problem import Problem, Solution
 from ..sandbox import Sandbox
 from ..stage import Stage
-from ..strategy import Background, Strategy
-from .prompted import code_use
+from ..strategy import Background
+from .prompted import Steered, code_use
 from .signatures import EstimateThenSolve, InCode, InText, Summarize
 
 
-class CodeTextSum(Strategy):
+class CodeTextSum(Steered):
     """All Text and All Code answer independently, and a third call decides."""
 
-    def __init__(self, sandbox: Sandbox | None = None) -> None:
-        super().__init__()
-        self.sandbox = sandbox or Sandbox()
+    def __init__(self, sandbox: Sandbox | None = None, first_block: bool = False) -> None:
+        super().__init__(sandbox, first_block)
         self.in_text = Stage("text", InText, placement="user")
         self.in_code = Stage("code", InCode, placement="user")
         self.summarize = Stage("summarize", Summarize, placement="user")
@@ -23,12 +22,12 @@ class CodeTextSum(Strategy):
     def forward(self, problem: Problem) -> Solution:
         with Background(lambda: self.in_text.ask_if_it_fits(problem)) as text_branch:
             coded = self.in_code.ask_if_it_fits(problem)
-            program = coded.run(self.sandbox)
+            program = coded.run(self.sandbox, printed=True, first=self.first_block)
         written = text_branch.result()
         summary = self.summarize.ask_if_it_fits(
             problem, text_reply=written.text, code_reply=coded.text, code_outcome=program.execution.report()
         )
-        solution = summary.by_code_or_text(self.sandbox)
+        solution = self.read(summary)
         # With no word from the summariser, the program's result stands, and then the text's.
         if not summary.text and (kept := program.execution.value or written.solution().answer):
             solution = Solution(kept, program=program if program.execution.value else None)
@@ -37,12 +36,11 @@ class CodeTextSum(Strategy):
         return solution.after([("first", program.execution.value)], "summary")
 
 
-class SelfEstimate(Strategy):
+class SelfEstimate(Steered):
     """One reply rates both routes, and takes the better."""
 
-    def __init__(self, sandbox: Sandbox | None = None) -> None:
-        super().__init__()
-        self.sandbox = sandbox or Sandbox()
+    def __init__(self, sandbox: Sandbox | None = None, first_block: bool = False) -> None:
+        super().__init__(sandbox, first_block)
         self.answer = Stage("answer", EstimateThenSolve, placement="user")
 
     def forward(self, problem: Problem) -> Solution:
@@ -52,6 +50,4 @@ class SelfEstimate(Strategy):
             for route in ("code", "text")
         }
         scores = {f"confidence_in_{route}": float(score[1]) for route, score in found.items() if score}
-        return code_use(reply.by_code_or_text(self.sandbox), [reply]).with_metrics(
-            {**scores, "confidence_unreadable": len(scores) < 2}
-        )
+        return code_use(self.read(reply), [reply]).with_metrics({**scores, "confidence_unreadable": len(scores) < 2})

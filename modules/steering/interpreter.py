@@ -13,7 +13,7 @@ from ..programs.extraction import up_to_first_code
 from ..sandbox import Execution, Sandbox
 from ..sandbox.session import RESTARTED, Session
 from ..stage import Reply, Stage
-from ..strategy import Strategy, check_budgets
+from ..strategy import Strategy, check_budgets, check_flags
 from .signatures import InCode, Interpreter, WithTool
 from .tool import PYTHON, UNREADABLE, WORDING, answer_calls
 
@@ -23,6 +23,7 @@ _ANSWER_NOW = "Run no more code. Give your final answer now, in \\boxed{}."
 class CodeInterpreter(Strategy):
     """The model runs code as it sees fit, with variables kept between turns. At most `1 + turns` calls."""
 
+    version = 2
     prompt: ClassVar[type[dspy.Signature]] = Interpreter
     request: ClassVar[str] = ""
     """Put before the question."""
@@ -34,8 +35,7 @@ class CodeInterpreter(Strategy):
     def __init__(self, sandbox: Sandbox | None = None, turns: int = 5, native: bool = False) -> None:
         super().__init__()
         check_budgets(turns=turns)
-        if not isinstance(native, bool):
-            raise ValueError(f"native must be true or false, not {native!r}")
+        check_flags(native=native)
         self.sandbox, self.turns, self.native = sandbox or Sandbox(), turns, native
         prompt, self._request, self._reminder = self.with_tool if native else (self.prompt, self.request, self.reminder)
         self.act = Stage("act", prompt)
@@ -46,8 +46,9 @@ class CodeInterpreter(Strategy):
         with Session(self.sandbox) as session:
 
             def run(code: str) -> Execution:
-                programs.append(Program(code, problem.result_of(session.run(code))))
-                return programs[-1].execution
+                execution = session.run(code)
+                programs.append(Program(code, problem.result_of(execution.as_printed())))
+                return problem.result_of(execution)
 
             return (self._by_calls if self.native else self._by_text)(asked, run, programs)
 

@@ -10,7 +10,7 @@ from ..adapter import Placement, Turn
 from ..problem import Problem, Solution
 from ..sandbox import Sandbox
 from ..stage import Reply, Stage
-from ..strategy import Strategy, check_budgets
+from ..strategy import Strategy, check_budgets, check_flags
 from . import signatures
 
 _TERMINATION = re.compile(r"(?:\A\W*TERMINATE\b|\bTERMINATE\W*\Z)")
@@ -34,21 +34,35 @@ def code_use(solution: Solution, replies: list[Reply]) -> Solution:
     )
 
 
-class Prompted(Strategy):
+class Steered(Strategy):
+    """With `first_block`, a reply's first program is run, as in the paper's code, and not the one that it ends on."""
+
+    version = 2
+
+    def __init__(self, sandbox: Sandbox | None = None, first_block: bool = False) -> None:
+        super().__init__()
+        check_flags(first_block=first_block)
+        self.sandbox, self.first_block = sandbox or Sandbox(), first_block
+
+    def read(self, reply: Reply) -> Solution:
+        return reply.by_code_or_text(self.sandbox, first=self.first_block)
+
+
+class Prompted(Steered):
     """One reply, whose program is run if it has one; then up to `turns` replies that refine it."""
 
     prompt: ClassVar[type[dspy.Signature]]
     placement: ClassVar[Placement] = "user"
 
-    def __init__(self, sandbox: Sandbox | None = None, turns: int = 0) -> None:
-        super().__init__()
+    def __init__(self, sandbox: Sandbox | None = None, turns: int = 0, first_block: bool = False) -> None:
+        super().__init__(sandbox, first_block)
         check_budgets(turns=turns)
-        self.sandbox, self.turns = sandbox or Sandbox(), turns
+        self.turns = turns
         self.answer = Stage("answer", self.prompt, placement=self.placement)
 
     def forward(self, problem: Problem) -> Solution:
         replies = [self.answer.ask(problem)]
-        best = latest = _unsigned(replies[0]).by_code_or_text(self.sandbox)
+        best = latest = self.read(_unsigned(replies[0]))
         history: list[Turn] = []
         first = best.answer
         for _ in range(self.turns):
@@ -69,7 +83,7 @@ class Prompted(Strategy):
         """A follow-up is often only a remark, whose last number is no answer."""
         reply = _unsigned(signed)
         if reply.code(bare=False) or (self.placement == "nowhere" and _solves_again(signed.text)):
-            return reply.by_code_or_text(self.sandbox)
+            return self.read(reply)
         return reply.marked_solution()
 
     def wording(self) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 
-GROUPS = ("model", "dataset", "strategy", "budget", "runner", "experiment")
+GROUPS = ("model", "dataset", "strategy", "budget", "protocol", "runner", "experiment")
 
 
 def checked_config_dir(folder: str | Path | None) -> Path | None:

@@ -25,7 +25,13 @@ from .wording import prompts_digest
 # These decide whether an instance is scored, but not how.
 _NO_BEARING = ("allow_unconfined", "total_timeout")
 _IN_THE_DATA = ("path", "name", "data_seed")
-_ADDED_DEFAULTS: list[tuple[str, object]] = [("packages", []), ("native", False)]
+_ADDED_DEFAULTS: list[tuple[str, object]] = [
+    ("packages", []),
+    ("native", False),
+    ("first_block", False),
+    ("two_turns", False),
+    ("show_plans", True),
+]
 
 
 def define(

@@ -2,9 +2,10 @@
 
 from functools import cache
 from importlib import resources
-from typing import Any
+from typing import Any, cast
 
 import yaml
+from omegaconf import OmegaConf
 
 _NAMES = ("math500", "gsm8k", "gsm_hard", "clutrr")
 _LOADERS = "thinkrun.pipeline.tasks.benchmarks."
@@ -16,7 +17,8 @@ Keys = dict[str, Any]
 def _reading(name: str) -> Keys:
     """The keys that took the loader's place."""
     keys = yaml.safe_load((resources.files("thinkrun.conf") / "dataset" / f"{name}.yaml").read_bytes())
-    return {key: value for key, value in keys.items() if key not in ("defaults", "path", "grader", "tolerance")}
+    own = {key: value for key, value in keys.items() if key not in ("defaults", "path", "grader", "tolerance")}
+    return cast(Keys, OmegaConf.to_container(OmegaConf.create(own), resolve=True))
 
 
 def as_named(dataset: Keys) -> Keys:

@@ -54,6 +54,7 @@ class Settings(Checked):
     strategy: dict[str, Any]
     voter: dict[str, Any]
     budget: Budget
+    protocol: dict[str, Any]
     sandbox: dict[str, Any]
     switch: dict[str, Any]
     prompts: PromptSettings

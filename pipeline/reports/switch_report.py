@@ -119,7 +119,7 @@ def draw_costs(study: Study, curve: Sequence[dict[str, float]], unit: str, path:
         points = {point["threshold"]: (factor * point[unit], point["score"]) for point in curve}
         axes.plot(*zip(*points.values(), strict=True), ".-", label=f"{study.subject.name}, with its thresholds")
         # Of thresholds that route alike, only the highest is named.
-        for point, threshold in {point: at for at, point in points.items() if at in _THRESHOLDS[::2]}.items():
+        for point, threshold in {point: at for at, point in points.items() if at in (0, *_THRESHOLDS[2::4], 1)}.items():
             axes.annotate(f"{threshold:g}", point, xytext=(3, 4), textcoords="offset points", fontsize=7)
         for rule, marker in zip(study.rules, "sD^vPX<>h*", strict=False):
             name = f"{rule.name} at {rule.threshold:g}" if rule is study.subject else rule.name

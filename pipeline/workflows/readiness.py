@@ -18,6 +18,7 @@ from ..models.meter import model_key
 from ..models.settings import ModelSettings, Roster
 from ..notices import note, warn
 from ..storage import presence
+from ..store.selection import outdated_runs
 from ..store.stored import StoredRun
 
 _NEAR, _STALE = datetime.timedelta(days=45), datetime.timedelta(days=180)
@@ -47,6 +48,7 @@ def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
         cell.roster.model.check_key_name()
     check_models([*(cell.roster for cell in cells if uses_model(cell.strategy)), *more], first)
     _check_repeats_and_race([cell for cell in cells if uses_model(cell.strategy)])
+    _warn_of_another_protocol(cells)
     for level in {cell.containment for cell in cells}:
         warn_of_containment(level)
     for doubt in dict.fromkeys(doubt(cell) for doubt in (_sampling_doubt, _switch_doubt) for cell in cells):
@@ -63,6 +65,18 @@ def _check_repeats_and_race(cells: Sequence[Cell]) -> None:
     racing = [cell.roster.by_key.values() for cell in cells if cell.settings.race]
     if len({frozenset(map(model_key, own)) for own in racing if any(one.engine == "local" for one in own)}) > 1:
         raise InputError("Local models are loaded one at a time, so they cannot race. Serve them, or leave out race.")
+
+
+def _warn_of_another_protocol(cells: Sequence[Cell]) -> None:
+    if not (fresh := [cell for cell in cells if cell.settings.protocol and not cell.folder.exists()]):
+        return
+    folders = (folder for own in outdated_runs(fresh[0].settings.output_dir).values() for folder in own)
+    earlier = {folder.name.rpartition("-")[0] for folder in folders}
+    if any(cell.id.name.rpartition("-")[0] in earlier for cell in fresh):
+        warn(
+            "An earlier release ran such cells, but not by the paper's protocol. What that asks differently is paid "
+            "for anew. To go on from the stored replies, add protocol=ours."
+        )
 
 
 def _samples(cell: Cell) -> bool:

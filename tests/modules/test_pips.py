@@ -86,7 +86,7 @@ def test_an_attempt_that_repeats_ends_the_loop(lm):
 def test_the_last_result_stands_and_without_any_the_text_route_answers(lm):
     assert solve(lm, PIPS(k=1), critique=REVISE, revise=solver("return 1 / 0"))[0].answer == "42"
     solution, _ = solve(lm, synthesize="```json\n{oops\n```\n" + PRODUCT)
-    assert (solution.answer, solution.metrics["fell_back_to_text"]) == ("41", 1)
+    assert (solution.answer, solution.metrics["fell_back_to_text"], solution.metrics["used_code"]) == ("41", 1, 0)
     assert solve(lm, PIPS(fallback=False), synthesize=PRODUCT)[0].failure == "bad_symbols"
 
 

@@ -52,6 +52,30 @@ def test_one_answer_counts_never_the_better_of_two(lm, reply, answer, used_code)
     assert (solution.answer, solution.metrics["used_code"]) == (answer, used_code)
 
 
+@pytest.mark.parametrize(
+    ("code", "answer"),
+    [
+        ("answer = 2**20\nprint(answer % 1000)", "576"),
+        ("answer = 3\nprint(f'{answer}/4')", "3/4"),
+        ("answer = 3\nprint(-answer)", "-3"),
+        ("answer = 3\nprint(answer)\nprint(answer * 2)", "6"),
+        ("answer = 3\nprint(2, answer)", "2 3"),
+        ("answer = 3\nprint(f'She has {answer} apples.')", "3"),
+        ("answer = 'a\\nb'\nprint(answer)", "a\nb"),
+        ("answer = 3", "3"),
+    ],
+)
+def test_the_print_that_was_asked_for_beats_the_variable(lm, code, answer):
+    for strategy in (modules.AllCode(), modules.CodeInterpreterPlus(turns=0)):
+        assert converse(lm, strategy, python(code)).answer == answer
+
+
+@pytest.mark.parametrize("kind", [modules.AllCode, modules.SelfEstimate, modules.CodeTextSum])
+def test_the_first_block_is_run_as_in_the_paper_and_otherwise_the_last(lm, kind):
+    reply = python("print(41)") + "\nNo, rather:\n" + python("print(42)")
+    assert [converse(lm, kind(first_block=first), reply).answer for first in (True, False)] == ["41", "42"]
+
+
 def test_refinement_shows_the_output_and_ends_on_the_signal(lm):
     replies = python("print(6 + 7)") + "TERMINATE", python("print(6 * 7)"), "Checked in 3 ways. TERMINATE"
     solution = converse(lm, modules.AllCode(turns=5), *replies)

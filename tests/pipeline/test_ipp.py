@@ -125,6 +125,29 @@ def test_the_other_starts(project):
     ]
 
 
+@pytest.mark.slow
+def test_the_papers_curriculum_is_one_conversation_that_adds_each_rule_with_its_argument(project):
+    project.endpoint.reply = lambda request: python(NEIGHBOUR) if request.texts[2:] else "Go to the nearest."
+    keys = ["protocol=ipp", "strategy=ipp", "strategy.start=curriculum", "strategy.timeout=3", "budget.refinements=1"]
+    project.run(*GRASP, *keys, "limit=1", "fit.limit=8")
+    *conversation, refinement = project.endpoint.requests
+    assert [request.texts for request in conversation] == [conversation[-1].texts[:n] for n in range(2, 13, 2)]
+    assert conversation[-1].texts[2] == "Go to the nearest."
+    words = ("3 seconds", "taken again", "diagonals", "carry_limit", "step_cost", "obstacle")
+    assert [sum(word in request.text for word in words) for request in conversation] == [2, 2, 3, 4, 5, 6]
+    assert "policy(grid, start, carry_limit, step_cost, diagonals, max_actions)" in conversation[-1].texts[-1]
+    assert (" O " in conversation[0].text, "  A" in conversation[0].text) == (False, True)
+    assert [refinement.text.count(part) for part in ("Start: row", "Score", "Plan:", "3 seconds")] == [4, 0, 0, 1]
+    assert (project.only_run() / "policy.py").read_text().strip() == NEIGHBOUR.strip()
+
+
+def test_the_example_of_unlock_pickup_has_a_commented_solution_that_works():
+    for instance in instances("dataset=minigrid_unlock_pickup", "dataset.size=10", "dataset.training=1"):
+        world, state = instance.problem.world, instance.problem.state
+        lines = world.example(state, is_basic=False).splitlines()[-4:]
+        assert world.score(state, " ".join(line.split("#")[0] for line in lines).replace(",", "").split()) > 0.8
+
+
 def test_two_step_shows_the_simulated_state_and_takes_the_whole_plan(lm):
     [instance] = instances(*MINIGRID, "limit=1")
     plan = instance.problem.world.optimal_plan(instance.problem.state)

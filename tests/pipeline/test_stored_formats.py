@@ -76,6 +76,15 @@ def test_a_report_warns_of_an_old_run_until_it_is_scored_again(stored):
     assert "n=2" in stored.command("report", old).out
 
 
+@pytest.mark.slow
+def test_a_papers_protocol_says_how_to_go_on_from_its_replies(stored):
+    command = ["experiment=ipp_grasp", *WORLD, "model=endpoint", "strategy.start=direct", "data_seed=0"]
+    stored.run(*command, "budget.refinements=0", "protocol=ours")
+    assert stored.endpoint.requests == []
+    assert "add protocol=ours" in stored.run(*command, "budget.refinements=0").err
+    assert len(stored.endpoint.requests) == 2
+
+
 def test_an_upgrade_does_not_renew_the_cap(stored):
     # The old runs paid $0.40 each, and with free input a call's worst case is $40.96.
     command = [*QUESTIONS, "model.price.input=0", "strategy=pot", "limit=3"]

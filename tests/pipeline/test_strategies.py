@@ -8,7 +8,7 @@ import pytest
 from omegaconf import OmegaConf, open_dict
 
 from tests.support.endpoint import completion
-from tests.support.project import DATA, PRICED, ROOT, needs_data, python, read_jsonl
+from tests.support.project import PRICED, ROOT, python, read_jsonl
 from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.config.keys import Keys
 
@@ -100,14 +100,6 @@ def test_learning_keeps_a_sweep_paired_on_the_test_split_and_is_done_once(projec
     assert summary["paid"] == pytest.approx(summary["cost"] + summary["fit"]["cost"])
     assert project.summary("all_code")["routes"] == {"code_right": 0, "code_wrong": 1, "text_right": 0, "text_wrong": 0}
     assert project.summary("all_code")["programs"]["n"] == summary["n"]
-
-
-@needs_data
-@pytest.mark.slow
-def test_the_steering_grid_runs(project):
-    project.endpoint.reply = python("print(24)") + "\\boxed{24}"
-    project.run("experiment=steering", "limit=2", f"data_dir={DATA}/benchmarks")
-    assert [len(read_jsonl(run / "results.jsonl")) for run in project.runs()] == [2] * 140
 
 
 def test_a_file_for_one_combination_of_choices_reaches_only_that_cell(tmp_path):

@@ -3,8 +3,11 @@
 import itertools
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import validate_call
 
 from thinkrun.modules.world import State
 
@@ -18,9 +21,12 @@ from .grasp_rules import MOVES, NO_LIMIT, play
 from .world import Case, World
 
 Grid = list[list[str]]
+Wording = Literal["ipp"] | None
 
 _UPSTREAM = ("jasontangzs0/GRASP", "0d7405b8916c454b12d9831ed8b80a56c9d00e32")
 SIDE = 11
+_PROMPTED = {"start": "inner", "moves": "8", "carry_limit": "2", "step_cost": "0.3"}
+_TESTED, _LEARNED = {*map(str, range(10))}, {*map(str, range(10, 30))}  # of each file's grids
 
 
 class Grasp(World):
@@ -53,8 +59,14 @@ loop:
 add the opposite of each of moves, last first; add DROP"""
     first_part = "the first 10 actions"
 
-    def __init__(self, path: str | None = None) -> None:
-        self._path = path
+    @validate_call
+    def __init__(self, path: Any = None, wording: Wording = None, part: Literal["prompted"] | None = None) -> None:
+        self._path, self._part = path, part
+        if wording:
+            basic, diagonals, obstacles, limit, cost = self.curriculum
+            self.curriculum = (f"{basic} What you drop can be taken again.", diagonals, limit, cost, obstacles)
+            self.rules = "\n".join(self.curriculum)
+            self.curriculum_items = ("diagonals", "carry_limit", "step_cost")
 
     def cases(self) -> Iterator[Case]:
         for name, grid, tags in self._grids():
@@ -67,7 +79,8 @@ add the opposite of each of moves, last first; add DROP"""
                     "step_cost": str(cost),
                 }
                 identifier = "-".join([name, *setting.values()])
-                yield Case(identifier, {**state, "max_actions": self.max_actions}, tags | setting, group=name)
+                case = Case(identifier, {**state, "max_actions": self.max_actions}, tags | setting, group=name)
+                yield from _as_prompted(case) if self._part else [case]
 
     def _grids(self) -> Iterator[tuple[str, Grid, dict[str, str]]]:
         upstream = listed_paths("data/grids/")
@@ -102,6 +115,11 @@ add the opposite of each of moves, last first; add DROP"""
             + _drawn(state["grid"])
         )
 
+    def example(self, state: State, *, is_basic: bool) -> str:
+        if not is_basic:
+            return self.describe(state)
+        return _drawn([["." if cell == "O" else cell for cell in row] for row in state["grid"]])
+
     def describe_after(self, state: State, plan: Sequence[str]) -> str:
         played, grid = play(state, plan), [list(row) for row in state["grid"]]
         for (row, column), change in played.change.items():
@@ -129,6 +147,13 @@ add the opposite of each of moves, last first; add DROP"""
             "path": path,
             "marks": marks,
         }
+
+
+def _as_prompted(case: Case) -> list[Case]:
+    """IPP's baselines have the first ten grids of the inner files, in one setting. The next are to learn from."""
+    index = str(case.group).rpartition("-")[2]
+    is_taken = index in _TESTED | _LEARNED and _PROMPTED.items() <= case.tags.items()
+    return [replace(case, split="test" if index in _TESTED else "calibration")] * is_taken
 
 
 def _read_grid(row: Row) -> Grid:

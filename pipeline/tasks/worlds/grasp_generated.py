@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pydantic import PositiveInt, validate_call
 
-from .grasp import SIDE, Grasp, Grid
+from .grasp import SIDE, Grasp, Grid, Wording
 from .grasp_rules import Cell
 
 _KINDS = list(
@@ -18,7 +18,8 @@ _CELLS = list(itertools.product(range(SIDE), range(SIDE)))
 
 class GeneratedGrasp(Grasp):
     @validate_call
-    def __init__(self, grids: PositiveInt, data_seed: int) -> None:
+    def __init__(self, grids: PositiveInt, data_seed: int, wording: Wording = None) -> None:
+        super().__init__(wording=wording)
         self._count, self._data_seed = grids, data_seed
 
     def _grids(self) -> Iterator[tuple[str, Grid, dict[str, str]]]:

@@ -4,6 +4,7 @@ import importlib.util
 import itertools
 import os
 import random
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
@@ -26,6 +27,7 @@ a BOX is there. PICKUP, DROP and UNLOCK act on the cell ahead. You hold one thin
 empty cell. The DOOR is locked, and UNLOCK opens it while you hold the KEY, which you keep. With or without the \
 KEY, UNLOCK shuts or reopens an unlocked door, and destroys a BOX. An action that cannot be done still uses a step.
 You score 1 - 0.9 * steps / {max_steps} on success within {max_steps} steps, and otherwise 0."""
+_LEGS = ("fetch the key", "open the door", "put the key out of the way", "lift the box")
 _DO_NOTHING = 6
 _FIRST_TRAINING_SEED, _SEEDS_FOR_EACH_SPLIT = 1_000, 10_000
 
@@ -100,6 +102,14 @@ class MiniGrid(World):
     def describe(self, state: State) -> str:
         rows = "\n".join(" ".join(f"{cell or '.':<5}" for cell in row).rstrip() for row in state["grid"])
         return f"You face {state['facing']}. A dot is an empty cell.\n{rows}"
+
+    def example(self, state: State, *, is_basic: bool) -> str:
+        """For the hardest task, with a solution, as in IPP."""
+        if not any("BOX" in row for row in state["grid"]):
+            return self.describe(state)
+        legs = re.findall(r".*?(?:PICKUP|UNLOCK|DROP)(?:, )?", ", ".join(shortest_plan(state)))
+        steps = "\n".join(f"{leg.strip()}  # {purpose}" for leg, purpose in zip(legs, _LEGS, strict=True))
+        return f"{self.describe(state)}\n\nA solution to it:\n{steps}"
 
     def describe_after(self, state: State, plan: Sequence[str]) -> str:
         environment = self._play(state, plan)[0]
