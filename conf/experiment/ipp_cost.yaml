@@ -1,5 +1,5 @@
 # @package _global_
-# One policy against prompting for each of 100 instances, over three splits
+# One policy against prompting for each of 100 instances, with three seeds for the policy
 defaults:
   - override /protocol: ipp_prompted
   - override /model: gpt-6.1-terra

@@ -62,7 +62,7 @@ class Observation:
 
 
 def clusters_in(observations: Sequence[Observation]) -> list[Hashable]:
-    return clusters((seen.key, seen.group and (seen.dataset, seen.group)) for seen in observations)
+    return clusters((seen.key, seen.group) for seen in observations)
 
 
 class Fitted:

@@ -73,9 +73,8 @@ class Study:
             self.subject = self._rule("question" if plan.between else "fitted", self._parts, self._fits)
             self.fitted = fit(calibration) if plan.folds else self._fits[0]
             if plan.leave_one_out:
-                self.left_out = self._rule(
-                    "leave_one_out", parts := by_datasets(calibration, test), fit_parts(parts, fit)
-                )
+                parts = by_datasets(calibration, test)
+                self.left_out = self._rule("leave_one_out", parts, fit_parts(parts, fit))
         except CannotFitError as error:
             self.problem = f"{'Leave-one-out was not possible' if self.fitted else 'No switch was fitted'}. {error}"
 

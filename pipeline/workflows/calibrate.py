@@ -70,17 +70,10 @@ def calibrate(
     given = Keys.of(config, keys, config_dir)
     composer = Composer(replace(given, overrides=["strategy=pips", *given.overrides], multirun=True))
     plan = _plan(asked := composer.cells(), leave_one_out)
-    by_dataset = grouped(asked, lambda one: str(one.point | {"strategy": ""})).values()
-    routes = [
-        route
-        for own in by_dataset
-        for route in (
-            {one.swept["strategy"]: one for one in own}.values() if plan.between else _routes_of_pips(composer, own[0])
-        )
-    ]
-    configs = [
-        _on_split(route, split) for split in (["all"] if plan.folds else ["calibration", "test"]) for route in routes
-    ]
+    by_dataset = grouped(asked, lambda config: str(config.point | {"strategy": ""})).values()
+    routes = [route for own in by_dataset for route in _routes(composer, own, plan)]
+    splits = ["all"] if plan.folds else ["calibration", "test"]
+    configs = [_on_split(route, split) for split in splits for route in routes]
     cells = Builder().cells(configs)
     if leave_one_out and len({unit for cell in cells for unit in _units(cell).values()}) < 2:
         raise InputError(
@@ -129,7 +122,10 @@ def _plan(configs: list[CellConfig], leave_one_out: bool) -> Plan:
     return Plan(between, fit.penalty, threshold, fit.folds, settings.data_seed, leave_one_out)
 
 
-def _routes_of_pips(composer: Composer, config: CellConfig) -> list[CellConfig]:
+def _routes(composer: Composer, of_one_dataset: list[CellConfig], plan: Plan) -> list[CellConfig]:
+    if plan.between:
+        return list({config.swept["strategy"]: config for config in of_one_dataset}.values())
+    config = of_one_dataset[0]
     # An answer in text must not count for the code route.
     point = {"strategy.fallback": "false"} if "fallback" in config.settings.strategy else {}
     point |= {key: value for key, value in config.point.items() if key.lstrip("+") != "switch.threshold"}
@@ -181,10 +177,8 @@ def _observations(sets: Sequence[Sequence[Cell]], unit: str) -> list[Observation
 def _saved(study: Study, unit: str, cells: Sequence[Cell], view: View, results: Results) -> Calibration:
     folder, with_bbeh = results.output_dir / "switches" / view.key, any(is_bbeh(run.about) for run in results.stored)
     criteria = [] if study.plan.between else cells[-1].strategy.switch.criteria
-    tables, metrics = (
-        switch_report.tables(study, criteria, unit, with_bbeh),
-        switch_report.metrics(study, unit, with_bbeh),
-    )
+    tables = switch_report.tables(study, criteria, unit, with_bbeh)
+    metrics = switch_report.metrics(study, unit, with_bbeh)
     write_whole(folder / "figures.json", json.dumps(metrics, indent=2) + "\n")
     if study.zero_shot or study.subject:
         switch_report.draw_reliability(study.rules, folder / "reliability.png")
@@ -210,11 +204,11 @@ def _saved(study: Study, unit: str, cells: Sequence[Cell], view: View, results: 
 def _keys_of_rules(study: Study, rated: Cell, folder: Path) -> dict[str, str]:
     if between := study.plan.between:
         return {study.text.name: f"strategy={between[0]}", study.code.name: f"strategy={between[1]}"}
+    by_code = "strategy=pips switch.rule=always_code"
     return {
         study.text.name: "strategy=cot",
-        study.code.name: "strategy=pips switch.rule=always_code"
-        + " strategy.fallback=false" * (not rated.strategy.fallback),
-        study.fallback.name: "strategy=pips switch.rule=always_code",
+        study.code.name: by_code if rated.strategy.fallback else f"{by_code} strategy.fallback=false",
+        study.fallback.name: by_code,
         "zero_shot": "strategy=pips",
         "fitted": f"strategy=pips switch.path={folder / 'switch.json'}",
     }
