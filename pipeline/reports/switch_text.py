@@ -20,7 +20,7 @@ def headline(study: Study) -> str:
             f"Fitted on {len(fitted.usable):,} decisive instances of {len(study.calibration):,}, with the penalty "
             f"{fitted.penalty:g}{', chosen by cross-validation' * (not study.plan.penalty)}."
         )
-    if study.plan.folds:
+    if fitted and study.plan.folds:
         lines.append(f"Each of {study.plan.folds} folds is routed by a fit to the others.")
     lines.append(f"On {len(study.test):,} test instances, with 95% intervals. Decisive: {found['decisive_share']}.")
     return " ".join(lines) + (f" Scores unreadable: {found['unreadable_share']}." if study.zero_shot else "")
