@@ -71,11 +71,11 @@ class Reply:
         """The reply's program; of several, the last that defines this name. Unless `bare`, it must be fenced."""
         return find_code(self.text, defining, truncated=self.truncated, bare=bare)
 
-    def by_code_or_text(self, sandbox: Sandbox, *, first: bool = False) -> Solution:
-        """What its program prints if it wrote one, else its words. Never the better of the two."""
+    def by_code_or_text(self, sandbox: Sandbox, *, printed: bool = False, first: bool = False) -> Solution:
+        """Its program's result if it wrote one, else its words. Never the better of the two."""
         if not self.code(bare=False):
             return self.solution()
-        by_code = Solution.from_program(self.run(sandbox, printed=True, first=first))
+        by_code = Solution.from_program(self.run(sandbox, printed=printed, first=first))
         if by_code.answer is None and by_code.failure != "timeout" and (stated := self.marked_solution().answer):
             return Solution(stated, program=by_code.program)
         return by_code

@@ -1,5 +1,5 @@
 # @package _global_
-# The same, on the 100 instances of each world on which that paper prompted for plans
+# The IPP paper's, on the 100 instances of each world on which it prompted for plans
 defaults:
   - ipp
 

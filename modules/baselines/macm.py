@@ -111,7 +111,7 @@ class MACM(Strategy):
                     known = replace(known, text=f"{known.text}\n\nDerived condition: {condition}")
                 if self.judge_enough.ask(known).verdict:
                     break
-        return self.execute.ask(known, steps=self.plan.ask(known).text).by_code_or_text(self.sandbox)
+        return self.execute.ask(known, steps=self.plan.ask(known).text).by_code_or_text(self.sandbox, printed=True)
 
     def _with_output(self, reply: Reply) -> str:
         return f"{reply.text}\n{reply.run(self.sandbox).execution.report()}" if reply.code(bare=False) else reply.text

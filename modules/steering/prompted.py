@@ -45,7 +45,7 @@ class Steered(Strategy):
         self.sandbox, self.first_block = sandbox or Sandbox(), first_block
 
     def read(self, reply: Reply) -> Solution:
-        return reply.by_code_or_text(self.sandbox, first=self.first_block)
+        return reply.by_code_or_text(self.sandbox, printed=True, first=self.first_block)
 
 
 class Prompted(Steered):

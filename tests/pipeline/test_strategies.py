@@ -13,6 +13,7 @@ from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.config.keys import Keys
 
 NAMES = sorted(path.stem for path in (ROOT / "conf/strategy").glob("*.yaml"))
+TABLE = (ROOT / "docs/strategies.md").read_text().partition("\n## ")[0]
 BUDGETS = {"validations": 1, "corrections": 1, "k": 2, "turns": 2, "refinements": 1, "samples": 2}
 LETTERS = dict(zip("VEKTRS", BUDGETS.values(), strict=True))
 BAD_REPLIES = {
@@ -27,7 +28,7 @@ BAD_REPLIES = {
 
 def most_calls(name):
     """The formula in the manual's table."""
-    [row] = re.findall(rf"(?m)^\| `{name}` \|.*", (ROOT / "docs/strategies.md").read_text())
+    [row] = re.findall(rf"(?m)^\| `{name}` \|.*", TABLE)
     formula = re.match(r"[\dVEKTRS+() ×]+", row.split("|")[5].strip())[0]
     return eval(formula.replace("×", "*"), dict(LETTERS))
 
@@ -54,10 +55,7 @@ def test_bad_replies_end_within_the_stated_calls_with_a_recorded_failure(project
 
 
 def test_the_manual_has_a_row_for_every_strategy():
-    assert (
-        sorted(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/strategies.md").read_text().partition("\n## ")[0]))
-        == NAMES
-    )
+    assert sorted(re.findall(r"(?m)^\| `(\w+)` \|", TABLE)) == NAMES
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
