@@ -50,8 +50,8 @@ def tables(study: Study, criteria: Sequence[str], unit: str, with_bbeh: bool) ->
         "rules": [
             {
                 "rule": rule.name,
-                cost_scale(unit)[0]: shown_cost(rule.cost(), unit),
                 **{name.replace("_", " "): shown(value) for name, value in figures(rule).items()},
+                cost_scale(unit)[0]: shown_cost(rule.cost(), unit),
             }
             for rule in study.rules
         ],

@@ -39,6 +39,7 @@ def swept(project):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_a_report_of_the_latest_sweep(swept):
     asked = len(swept.endpoint.requests)
     result, folder = reported(swept, "--traces", "--columns", "subject")

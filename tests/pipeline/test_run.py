@@ -31,6 +31,7 @@ def test_gold_never_reaches_the_model(project):
 
 
 @pytest.mark.tracked
+@pytest.mark.slow
 def test_a_higher_limit_extends_a_run_and_a_lower_one_takes_nothing_away(project):
     data = project.questions(ROWS)
     for limit, requests in ((4, 4), (8, 8), (2, 8)):
