@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .intervals import Z_95
+from .intervals import Z_95, in_brackets
 
 LEVEL = 0.05
 _SUBSETS, _FLIPS, _BATCH = 10_000, 20_000, 250
@@ -24,6 +24,9 @@ class Paired:
     worse: int
     p_value: float
     test: str
+
+    def __str__(self) -> str:
+        return f"{self.difference:+.3f}{in_brackets(self.interval, '+.3f')}"
 
     @property
     def is_gain(self) -> bool:

@@ -67,6 +67,7 @@ class Study:
         self.oracle = Rule("oracle", test, [float(seen.code > seen.text) for seen in test])
         self._parts = by_folds(test, plan.folds, plan.seed) if plan.folds else [Part("", calibration, test)]
         self._clusters = clusters_in(test)
+        self._compared: dict[tuple[str, str], Paired] = {}
         fit = partial(ByQuestion if plan.between else ByRatings, penalty=plan.penalty)
         try:
             self._fits = fit_parts(self._parts, fit)
@@ -100,17 +101,23 @@ class Study:
         switches = filter(None, [self.zero_shot, self.subject, self.left_out])
         return [*self.unswitched, *switches, *self._baselines, self.oracle]
 
-    @cached_property
+    def _compare(self, rule: Rule, rival: Rule) -> Paired:
+        """Once for each pair, since its interval is resampled."""
+        if (pair := (rule.name, rival.name)) not in self._compared:
+            self._compared[pair] = compare(rule.gaps_to(rival), self._clusters)
+        return self._compared[pair]
+
+    @property
     def comparisons(self) -> dict[str, Paired]:
         """Of the subject with each rival."""
         rivals = filter(None, [*self.unswitched, self.zero_shot, *self._baselines[:1]])
-        return {rival.name: compare(self.subject.gaps_to(rival), self._clusters) for rival in rivals if self.subject}
+        return {rival.name: self._compare(self.subject, rival) for rival in rivals if self.subject}
 
     def beats_both(self, rule: Rule) -> bool:
         """The fixed routes, beyond noise. Both tests must be passed, so neither needs a correction for the other."""
-        return all(compare(rule.gaps_to(fixed), self._clusters).is_gain for fixed in (self.text, self.code))
+        return all(self._compare(rule, fixed).is_gain for fixed in (self.text, self.code))
 
-    @cached_property
+    @property
     def helps(self) -> bool:
         return self.subject is not None and self.beats_both(self.subject)
 

@@ -5,7 +5,6 @@ Takes the keys of `run`. `fit.limit` (100 by default) bounds the instances to le
 
 import argparse
 
-from ..analysis.intervals import in_brackets
 from ..text import dollars
 from .console import say
 from .options import add_overrides, keys_from
@@ -37,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
         found = optimize(keys_from(arguments), arguments.optimizer, arguments.effort)
     print_runs(found.results)
     if gain := found.gain:
-        difference = f"{gain.paired.difference:+.3f}{in_brackets(gain.paired.interval, '+.3f')}"
+        difference = str(gain.paired)
         finding = "is a real difference" if gain.significant else gain.finding
         say(f"After less before: {difference}, p = {gain.paired.p_value:.3g}. This {finding}.")
     say(f"Optimizing on {found.learned_from} calibration instances paid {dollars(found.paid)}.")

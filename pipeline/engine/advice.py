@@ -67,10 +67,10 @@ def _of_unsure_verdicts(summary: Summary) -> Iterator[str]:
 
 
 def _of_ratings(cell: Cell, summary: Summary) -> Iterator[str]:
-    share, has_strays = summary.metrics.get(UNREADABLE, 0), OUT_OF_RANGE in summary.metrics
-    if share >= _NOTABLE_SHARE or has_strays:
-        strays = (one for one in whole_results(cell.folder) if OUT_OF_RANGE in one.metrics) if has_strays else iter(())
-        stray = next(strays, None)
+    share, stray = summary.metrics.get(UNREADABLE, 0), None
+    if OUT_OF_RANGE in summary.metrics:
+        stray = next((one for one in whole_results(cell.folder) if OUT_OF_RANGE in one.metrics), None)
+    if share >= _NOTABLE_SHARE or stray:
         named = f" Instance {stray.id} was rated {stray.metrics[OUT_OF_RANGE]:g}, outside 0 to 1." if stray else ""
         yield (
             f"On {share:.1%} of the instances the switch's ratings could not be used, so they took the text route."

@@ -6,7 +6,6 @@ from typing import Any
 
 from ..analysis.betting import wealth
 from ..analysis.clusters import firsts_of
-from ..analysis.intervals import in_brackets
 from ..analysis.paired import LEVEL, Paired, compare, holm
 from ..grouping import grouped
 from .baselines import pairs_of
@@ -118,7 +117,7 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
         rows.append(
             [
                 *(comparison.ours.model, comparison.dataset, comparison.ours.strategy, comparison.baseline),
-                *(comparison.finding, f"{paired.difference:+.3f}{in_brackets(paired.interval, '+.3f')}"),
+                *(comparison.finding, str(paired)),
                 *map(str, (paired.n, paired.better, paired.worse)),
                 *(f"{paired.p_value:.3g}", f"{comparison.holm_p:.3g}"),
                 *[failures or "0" for failures in comparison.failures] * any_failed,

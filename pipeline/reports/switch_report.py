@@ -58,7 +58,7 @@ def tables(study: Study, criteria: Sequence[str], unit: str, with_bbeh: bool) ->
         "comparisons": [
             {
                 "the switch against": name,
-                "difference": f"{paired.difference:+.3f}{in_brackets(paired.interval, '+.3f')}",
+                "difference": str(paired),
                 "better": str(paired.better),
                 "worse": str(paired.worse),
                 "p": f"{paired.p_value:.2g}",

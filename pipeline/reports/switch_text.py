@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 from thinkrun.modules.pips.fitted import EVEN
 
-from ..analysis.intervals import in_brackets
 from ..analysis.paired import LEVEL
 from ..analysis.switch_study import Study
 from .switch_report import shares, shown
@@ -40,7 +39,7 @@ def _for_the_switch(study: Study, keys: Mapping[str, str]) -> Iterator[str]:
     for name, paired in study.comparisons.items():
         if not paired.is_gain:
             verb = "does worse than" if paired.p_value <= LEVEL else "is not shown to beat"
-            yield f"It {verb} {name}: {paired.difference:+.3f}{in_brackets(paired.interval, '+.3f')}."
+            yield f"It {verb} {name}: {paired}."
     if study.subject.name in keys:
         yield f"Use the switch with: {keys[study.subject.name]}"
 
