@@ -1,4 +1,9 @@
-"""Reasoning strategies as DSPy modules. The names listed here are the public interface."""
+"""Reasoning strategies as DSPy modules. The names listed here are the public interface.
+
+Call a strategy with a question or a `Problem`, and it returns a `Solution`. Counts of calls are for one problem.
+Wherever they occur, `sandbox` limits the programs, and is `Sandbox()` by default; `examples` shows each stage short
+worked examples; and `first_block` runs a reply's first program, and not the one that it ends on.
+"""
 
 from .baselines.buffer import BufferOfThoughts
 from .baselines.codeact import CodeAct

@@ -17,7 +17,11 @@ from .strategy import Background, Strategy
 
 
 class Cascade(Strategy):
-    """Two calls when the attempts agree, and at most `3 + validations * (corrections + 1)` when they do not."""
+    """Runs `CoT` and `PoT`, and goes on with the loops and the merge of `IIPC` only if they disagree.
+
+    It makes two calls if they agree and the program passes the audit, and otherwise at most
+    `3 + validations * (corrections + 1)`. The arguments are those of `IIPC`.
+    """
 
     def __init__(
         self, sandbox: Sandbox | None = None, validations: int = 2, corrections: int = 2, examples: bool = False

@@ -23,7 +23,15 @@ Options = Mapping[str, Any] | None
 
 @dataclass(frozen=True)
 class Reply:
-    """What a stage got back. `reply["name"]` is one output of its signature; `text` is all of it, less any thinking."""
+    """What a `Stage` got back. `reply["name"]` is one output of its signature.
+
+    Attributes:
+        problem: What was asked.
+        text: The whole reply, less any thinking.
+        fields: Each output of the signature, by its name.
+        finish_reason: Why the model stopped, such as `stop` or `length`.
+        message: The reply as DSPy holds it, with any tool calls.
+    """
 
     problem: Problem
     text: str
@@ -36,6 +44,7 @@ class Reply:
 
     @property
     def truncated(self) -> bool:
+        """Whether it was cut off at the token limit."""
         return self.finish_reason == "length"
 
     @property
@@ -49,17 +58,17 @@ class Reply:
         return read_verdict(self.fields["verdict"] or (self.text if len(self.text.split()) == 1 else ""))
 
     def why_no(self, wanted: str) -> str:
-        """The failure to record when this reply lacks what was `wanted`: `answer` or `code`."""
+        """Return the failure to record when this reply lacks what was `wanted`: `answer` or `code`."""
         by_ending = {"length": "truncated", "content_filter": "refused", TOO_LONG: TOO_LONG}
         return by_ending.get(self.finish_reason) or (f"no_{wanted}" if self.text else "empty_reply")
 
     def solution(self) -> Solution:
-        """The final answer that the reply states in words."""
+        """Return the final answer that the reply states in words, or why there is none."""
         answer = self.problem.answer_in(self.text, truncated=self.truncated)
         return Solution(answer, None if answer else self.why_no("answer"))
 
     def marked_solution(self) -> Solution:
-        """The same, but only if it is marked as the answer, and outside any program."""
+        """As `solution`, but the answer counts only if it is marked as such, and outside any program."""
         prose = replace(self, text=without_code(self.text))
         return (
             prose.solution()
@@ -68,11 +77,11 @@ class Reply:
         )
 
     def code(self, defining: str = "answer", *, bare: bool = True) -> str | None:
-        """The reply's program; of several, the last that defines this name. Unless `bare`, it must be fenced."""
+        """Return its program; of several, the last that is `defining` this name. Unless `bare`, it must be fenced."""
         return find_code(self.text, defining, truncated=self.truncated, bare=bare)
 
     def by_code_or_text(self, sandbox: Sandbox, *, printed: bool = False, first: bool = False) -> Solution:
-        """Its program's result if it wrote one, else its words. Never the better of the two."""
+        """Return its program's result if it wrote one, else its stated answer, and never the better of the two."""
         if not self.code(bare=False):
             return self.solution()
         by_code = Solution.from_program(self.run(sandbox, printed=printed, first=first))
@@ -91,15 +100,18 @@ class Reply:
         return Program(code, self.problem.result_of(execution.as_printed() if printed else execution))
 
     def missing_program(self) -> Program:
+        """Return the failed program that stands for a reply without one."""
         return Program("", Execution(failure=self.why_no("code"), error="The reply held no complete Python program."))
 
 
 class Stage(dspy.Predict):
-    """A `dspy.Predict` with a name to be metered under. Its signature's first input is `problem`.
+    """One prompt of a strategy: a `dspy.Predict` with a name.
 
     Args:
+        name: What its calls are metered under, and what `stages.NAME` gives a model to.
+        signature: A DSPy signature, whose docstring is the instructions and whose first input is `problem`.
         examples: Worked examples, each a mapping of the signature's fields.
-        placement: Which message carries the signature's instructions.
+        placement: Which message carries the instructions: `system`, `user` or `nowhere`.
     """
 
     def __init__(
@@ -114,9 +126,10 @@ class Stage(dspy.Predict):
         self.demos = [dspy.Example(**example) for example in examples]
 
     def ask(self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str) -> Reply:
-        """Make one call, showing the problem's images.
+        """Make one call with the problem, its images, and the signature's other `inputs`.
 
-        `turns` continue the conversation that the inputs open. `options` are DSPy's for the call, such as `tools`.
+        `turns` continue the conversation, as pairs of an earlier reply and what was said back. `options` are DSPy's for
+        the call, such as `tools`. A prompt that does not fit raises DSPy's ContextWindowExceededError.
         """
         adapter = PlainAdapter(self.placement, problem.images, turns)
         with dspy.context(adapter=adapter):
@@ -129,7 +142,7 @@ class Stage(dspy.Predict):
     def ask_if_it_fits(
         self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str
     ) -> Reply:
-        """For a strategy that may have an answer already: a prompt that is too long gives an empty reply."""
+        """As `ask`, but a prompt that does not fit gives an empty reply, whose `overflowed` is true."""
         try:
             return self.ask(problem, turns, options, **inputs)
         except ContextWindowExceededError:

@@ -27,20 +27,23 @@ class _NamingPackages(ProgramMeta):
 
 
 class Strategy(dspy.Module, metaclass=_NamingPackages):
-    """A way to answer a problem. Subclasses declare their stages and write `forward`.
+    """A way to answer a problem, as a `dspy.Module`. Subclasses declare their stages and write `forward`.
 
-    One object serves many threads, so `forward` must not change it.
+    Call it with a question or a `Problem`, or await its `acall`. One object serves many threads.
+
+    Attributes:
+        version: Raise this when behaviour changes in a way that the prompts and settings do not show, so that runs
+            start afresh.
+        takes: The kinds of dataset that it can answer: `questions`, `worlds` or both.
+        uses_model: False if it never calls a model.
     """
 
     version: ClassVar[int] = 1
-    """Raise this when behaviour changes in a way that the prompts and settings do not show, so runs start afresh."""
-
     takes: tuple[str, ...] = (QUESTIONS,)
-    """The kinds of dataset that it can answer."""
-
     uses_model: ClassVar[bool] = True
 
     def forward(self, problem: Problem) -> Solution:
+        """Answer one problem, without changing the strategy. An exception is an error, never a wrong answer."""
         raise NotImplementedError
 
     def __call__(self, problem: Problem | str) -> Solution:
@@ -56,16 +59,20 @@ class Strategy(dspy.Module, metaclass=_NamingPackages):
 
 
 class Learner(Strategy):
-    """A strategy that learns from the calibration split, once, before any instance is scored."""
+    """A `Strategy` that learns from the calibration split, once, before any instance is scored.
+
+    Attributes:
+        fit_limit: How many instances it learns from when `fit.limit` is not set. None is all of them.
+    """
 
     fit_limit: ClassVar[int | None] = None
-    """How many instances it learns from when `fit.limit` is not set. None is all of them."""
 
     def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
-        """Return what was learned, as JSON data. It is saved, and then handed to `restore`."""
+        """Return what was learned, as JSON data. `score(problem, answer)` grades an answer to one of `problems`."""
         raise NotImplementedError
 
     def restore(self, learned: dict[str, Any]) -> None:
+        """Take up what `fit` returned, in this run or in an earlier one that saved it."""
         raise NotImplementedError
 
 

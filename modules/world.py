@@ -18,6 +18,7 @@ class World:
     """Subclasses set `rules` and `actions`, and write `score`. The rest serves single strategies, and is optional.
 
     Attributes:
+        version: Raise this when any score changes, so that runs start afresh.
         rules: The task in words, for a model.
         actions: Every action's name, in capitals.
         arguments: What each item of a state means, for a model that writes a policy.
@@ -41,31 +42,35 @@ class World:
     first_part: str = "the first half of the plan"
 
     def score(self, state: State, plan: Sequence[str]) -> float:
-        """Higher is better. The plan may hold words that are not actions."""
+        """Score a plan, where higher is better. The plan may hold words that are not actions."""
         raise NotImplementedError
 
     def outcome(self, state: State, plan: Sequence[str]) -> dict[str, float]:
-        """The `score`, and any other figures to report."""
+        """Return the `score`, and any other figures to report."""
         return {"score": self.score(state, plan)}
 
     def describe(self, state: State) -> str:
+        """Return the state as a model is shown it."""
         return json.dumps(visible(state))
 
     def example(self, state: State, *, is_basic: bool) -> str:
-        """For a model that writes a policy. If it `is_basic`, only the curriculum's first step is known."""
+        """Show a state to a model that writes a policy. If it `is_basic`, only the curriculum's first step is known."""
         return self.describe(state)
 
     def describe_after(self, state: State, plan: Sequence[str]) -> str:
-        """Where a partial plan leaves things."""
+        """Say where a partial plan leaves things, for `TwoStepCoT`."""
         return f"These actions alone score {self.score(state, plan):g}."
 
     def random_plan(self, state: State, draw: random.Random) -> list[str]:
+        """Return the plan of `RandomPlanner`."""
         return draw.choices(self.actions, k=self.max_actions)
 
     def greedy_plan(self, state: State, draw: random.Random) -> list[str]:
+        """Return the plan of `GreedyPlanner`."""
         raise NotImplementedError
 
     def optimal_plan(self, state: State) -> list[str]:
+        """Return the plan of `OptimalPlanner`."""
         raise NotImplementedError
 
     def sketch(self, state: State, plan: Sequence[str]) -> dict[str, Any] | None:
@@ -73,9 +78,10 @@ class World:
         return None
 
     def find_plan(self, text: str) -> str | None:
+        """Return the plan in a text, as `write_plan` writes it; or None."""
         plan = find_actions(text, self.actions)
         return None if plan is None else self.write_plan(plan)
 
     def write_plan(self, plan: Sequence[str]) -> str:
-        """The form in which every plan is stored as an answer."""
+        """Return the form in which every plan is stored as an answer."""
         return json.dumps([action.strip().upper()[:40] for action in plan[: self.max_actions]])

@@ -11,11 +11,11 @@ class ThinkrunError(Exception):
 
 
 class InputError(ThinkrunError):
-    """Bad configuration or input."""
+    """The keys or the data cannot be used. The message names the cause and the remedy."""
 
 
 class Halt(ThinkrunError):
-    """Nothing more can be done for this run now. What is finished is kept, and the same command goes on from there."""
+    """A run cannot go on for now. `results` has what is finished, and the same call goes on from there."""
 
 
 class SetupError(Halt, InputError):

@@ -25,6 +25,7 @@ class Instance:
 
     Attributes:
         id: Unique within its dataset.
+        problem: What a strategy is given.
         gold: The right answer; for a puzzle with many, one of them.
         tags: What scores are broken down by, and what the order is balanced over.
         alternatives: Other answers that the dataset also accepts.
@@ -42,11 +43,12 @@ class Instance:
 
     @property
     def golds(self) -> tuple[str, ...]:
+        """The gold answer and its alternatives."""
         return self.gold, *self.alternatives
 
     @property
     def cluster(self) -> str:
-        """Scores within one cluster are not independent, which intervals and tests allow for."""
+        """Its group, or else its question. Intervals and tests allow for the dependence within a cluster."""
         return self.group or self.problem.key
 
 

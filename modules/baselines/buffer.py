@@ -59,7 +59,11 @@ Buffer = list[dict[str, str]]  # each with the distilled `problem` that it came 
 
 
 class BufferOfThoughts(Learner):
-    """At most `2 + corrections` calls, and two more for each instance while the buffer is filled."""
+    """Buffer of Thoughts (arXiv 2406.04271) solves from a stored template of how similar problems were solved.
+
+    A failing program is repaired up to `corrections` times, so it makes at most `2 + corrections` calls. It first fills
+    its buffer from the calibration split, with two more calls for each instance.
+    """
 
     version = 2
     fit_limit = 50

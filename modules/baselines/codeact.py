@@ -17,6 +17,8 @@ class ActWithTool(Bare):
 
 
 class CodeAct(CodeInterpreter):
+    """CodeAct (arXiv 2402.01030) takes every action in Python. The arguments are those of `CodeInterpreter`."""
+
     prompt, asks_for_code = Act, True
     reminder = "Act with one ```python block, or give the final answer in \\boxed{}."
     with_tool = (ActWithTool, "", "Call the python tool, or give the final answer in \\boxed{}.")

@@ -16,6 +16,8 @@ class Reason(dspy.Signature):
 
 
 class CoT(Strategy):
+    """Chain of thought (arXiv 2201.11903) reasons in text, in one call. It also plans in worlds."""
+
     takes = (QUESTIONS, WORLDS)
 
     def __init__(self, examples: bool = False) -> None:

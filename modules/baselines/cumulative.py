@@ -46,7 +46,10 @@ class StateAnswer(dspy.Signature):
 
 
 class CumulativeReasoning(Strategy):
-    """Hints, then sub-questions, then a solution, then the answer, each with four worked examples. Four calls."""
+    """Cumulative Reasoning (arXiv 2308.04371), in its form for MATH.
+
+    Its four calls give hints, sub-questions, a solution and the answer. Each is shown four worked examples.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,7 +95,10 @@ class Report(dspy.Signature):
 
 
 class CumulativeClaims(Strategy):
-    """A proposer tries up to `k` claims, a verifier admits up to four, and a reporter answers: `2 * k + 1` calls."""
+    """Cumulative Reasoning (arXiv 2308.04371), in its general form. It makes at most `1 + 2 * k` calls.
+
+    A proposer tries up to `k` claims, a verifier admits up to four, and a reporter answers from those.
+    """
 
     def __init__(self, k: int = 8) -> None:
         super().__init__()

@@ -15,6 +15,8 @@ class Answer(dspy.Signature):
 
 
 class Direct(Strategy):
+    """Asks for the answer alone, with no reasoning, in one call. It also plans in worlds."""
+
     takes = (QUESTIONS, WORLDS)
 
     def __init__(self) -> None:

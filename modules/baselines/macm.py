@@ -66,12 +66,14 @@ class Execute(dspy.Signature):
 
 
 class MACM(Strategy):
-    """Multi-Agent Conditional Mining. At most `3 + 3 * refinements` calls for each voter.
+    """Multi-Agent Condition Mining (arXiv 2404.04735) derives conditions until they suffice, then plans and executes.
+
+    Each voter makes at most `3 + 3 * refinements` calls.
 
     Args:
-        refinements: Rounds of deriving a condition.
-        samples: Voters. With several, up to two more break a tie.
-        temperature: None is the model's own.
+        refinements: The most rounds of deriving a condition.
+        samples: The number of voters. With several, up to two more break a tie.
+        temperature: That of the voters. None is the model's own.
     """
 
     version = 2

@@ -23,6 +23,8 @@ class WriteProgram(dspy.Signature):
 
 
 class PoT(Strategy):
+    """Program of thoughts (arXiv 2211.12588) writes one program, in one call. Its result is the answer."""
+
     version = 2
 
     def __init__(self, sandbox: Sandbox | None = None, examples: bool = False) -> None:

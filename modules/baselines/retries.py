@@ -42,7 +42,7 @@ class Retries(dspy.Module):
 
 
 class PoTRetries(Strategy):
-    """Program of thoughts, written again up to `k` times while it fails."""
+    """Program of thoughts, in which a program that fails is written again up to `k` times, with its error in view."""
 
     def __init__(self, sandbox: Sandbox | None = None, k: int = 8, examples: bool = False) -> None:
         super().__init__()

@@ -77,10 +77,12 @@ def chance_to_lead(leader: int, runner_up: int) -> float:
 
 
 class SelfConsistency(Strategy):
-    """At most `samples` times the voter's calls; 0 samples means no vote, and so one sample.
+    """Self-consistency (arXiv 2203.11171) samples a strategy several times, and lets equivalent answers vote together.
 
     Args:
-        temperature: None is the model's own.
+        voter: The strategy to sample.
+        samples: The most samples. 0 means no vote, and so one sample.
+        temperature: That of the samples. None is the model's own.
         confidence: Stop once the leading answer is this likely to stay ahead (arXiv 2305.11860).
     """
 

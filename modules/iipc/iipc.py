@@ -12,15 +12,17 @@ from .style import style_breaches
 
 
 class IIPC(Strategy):
-    """Iteratively Improved Program Construction. At most `4 + validations * (corrections + 1)` calls.
+    """Iteratively Improved Program Construction (arXiv 2602.03950).
+
+    It refines a program, solves the problem apart in text, and merges the two, in at most
+    `4 + validations * (corrections + 1)` calls.
 
     Args:
-        validations: Reviews of the program's logic.
-        corrections: Repairs of a failing program before each review.
+        validations: The most reviews of the program's logic.
+        corrections: The most repairs of a failing program before each review.
         refine: False is the ablation with neither loop.
         memory: False is the ablation in which no stage sees earlier mistakes.
         separate_branches: False is the ablation in which one stage sees the program, reasons and answers.
-        examples: Show each stage short worked examples.
     """
 
     def __init__(

@@ -39,12 +39,17 @@ class Version:
 
 
 class IPP(PolicyRunner, Learner):
-    """Iterative Programmatic Planning. `1 + refinements` calls in all, or one more for each further curriculum step.
+    """Iterative Programmatic Planning (arXiv 2505.10749) writes one policy for a whole world, and refines it.
+
+    It learns from the calibration split in at most `1 + refinements` calls, and one more for each further step of a
+    curriculum. After that it makes no call.
 
     Args:
-        start: `direct`, `pseudocode` or `curriculum`: how the first program is written.
+        start: How the first program is written: `direct`, `pseudocode` or `curriculum`.
         refinements: The most rounds. The first that does no better on the training problems is the last.
-        worst: How many instances each round is shown.
+        worst: How many of the lowest-scoring instances each round is shown.
+        timeout: Seconds for one problem, within the sandbox's own limit.
+        total_timeout: Seconds of running, after which a pass leaves the other problems untried. None is no limit.
         two_turns: Get the first program as the paper does, which takes one call more. Else each call stands alone.
         show_plans: Show each round the plans, scores and errors, which the paper does not.
     """

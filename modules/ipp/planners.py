@@ -39,11 +39,15 @@ class Planner(Strategy):
 
 
 class RandomPlanner(Planner):
+    """Takes random actions in a world, with no model call."""
+
     def plan(self, world: World, state: State, draw: random.Random) -> list[str]:
         return world.random_plan(state, draw)
 
 
 class GreedyPlanner(Planner):
+    """Follows the world's `greedy_plan`, with no model call."""
+
     needs = "greedy_plan"
 
     def plan(self, world: World, state: State, draw: random.Random) -> list[str]:
@@ -51,6 +55,8 @@ class GreedyPlanner(Planner):
 
 
 class OptimalPlanner(Planner):
+    """Follows the world's `optimal_plan`, with no model call."""
+
     needs = "optimal_plan"
 
     def solve_all(self, problems: Sequence[Problem]) -> Iterator[Solution]:

@@ -71,7 +71,10 @@ def _solution(world: World, outcome: Execution) -> Solution:
 
 
 class Policy(PolicyRunner):
-    """A saved policy: a Python file that defines `policy`."""
+    """Runs a saved policy in a world, with no model call.
+
+    `path` is a Python file that defines `policy`; any other raises ValueError. The timeouts are those of `IPP`.
+    """
 
     def __init__(
         self, path: str, sandbox: Sandbox | None = None, timeout: float = 2, total_timeout: float | None = None

@@ -28,6 +28,8 @@ class PlanWhole(dspy.Signature):
 
 
 class TwoStepCoT(Strategy):
+    """Plans a part in a world, sees it simulated, and then plans the whole. It makes two calls (arXiv 2505.10749)."""
+
     takes = (WORLDS,)
 
     def __init__(self) -> None:

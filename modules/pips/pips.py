@@ -11,13 +11,16 @@ from .synthesis import Synthesis
 
 
 class PIPS(Strategy):
-    """Per-Instance Program Synthesis. At most `3 + 2 * k` calls, the last of which is the fallback.
+    """Per-Instance Program Synthesis (arXiv 2510.22849). It makes at most `3 + 2 * k` calls.
+
+    A switch sends each problem to chain of thought, or to a program over extracted symbols, which is revised under
+    critique.
 
     Args:
-        k: Revisions of the symbols, the program or both.
+        switch: What chooses the route. By default it is the paper's zero-shot rule.
+        k: The most revisions of the symbols, the program or both.
         symbols: False is the ablation in which the function has no input.
         fallback: Answer in text when no attempt gave a result.
-        examples: Show each stage short worked examples.
     """
 
     version = 2

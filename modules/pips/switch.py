@@ -31,12 +31,16 @@ class Rate(dspy.Signature):
 
 
 class Switch(dspy.Module):
-    """Chooses code when the rule's probability is above the threshold, and text if the scores cannot be read.
+    """The part of `PIPS` that rates a problem in one call, and chooses between code and text.
+
+    It chooses code when the rule's probability is above the threshold, and text if the ratings cannot be read.
 
     Args:
-        rule: One of RULES. By default `fitted` if there is a `path`, else `last`, the paper's zero-shot rule.
+        rule: `last` takes the overall rating, as the paper's zero-shot rule does, and `mean` the mean of all. `fitted`
+            is the default if there is a `path`, and else `last` is. `always_code` and `always_text` make no call.
         path: A file from `thinkrun calibrate`.
         criteria: `ten`, `twenty`, or statements of your own, with the overall one last.
+        examples: Show the model two worked ratings.
         threshold: By default that of the fitted switch, else one half.
     """
 
@@ -66,7 +70,7 @@ class Switch(dspy.Module):
         self.rate = Stage("switch", signature, rated(len(self.criteria)) if examples else ())
 
     def forward(self, problem: Problem) -> tuple[bool, dict[str, float]]:
-        """Whether to write a program, and the figures behind that."""
+        """Return whether to write a program, and the ratings behind that as metrics."""
         if self.rule.startswith("always"):
             return self.rule == "always_code", {}
         reply = self.rate.ask(problem)

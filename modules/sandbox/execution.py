@@ -38,7 +38,7 @@ class Execution:
     whole_output: str = field(default="", repr=False)
 
     def as_printed(self) -> "Execution":
-        """For a program that was asked to print. Its `answer` stands if it printed nothing, or that in words."""
+        """Return it with the last line printed as its result, unless that line only puts its `answer` in words."""
         if self.value is None or not (line := last_line(self.whole_output)):
             return self
         before, found, after = self.whole_output.rstrip().rpartition(self.value)
@@ -47,7 +47,7 @@ class Execution:
         return replace(self, value=line, data=line, value_type=None)
 
     def report(self) -> str:
-        """The outcome in words for a model."""
+        """Return the outcome in words for a model."""
         printed = f"Printed:\n{self.output.rstrip()}" if self.output.strip() else "Printed nothing."
         if self.failure:
             return f"{printed}\nFailed:\n{self.error}"

@@ -19,11 +19,11 @@ _ATTEMPTS = 3
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid"))
 class Sandbox:
-    """Limits for generated programs. It holds no process, so it can be copied, pickled and shared by threads.
+    """Runs generated programs within limits. It holds no process, so it can be copied, pickled and shared by threads.
 
     Attributes:
         timeout: Seconds that a program may compute or sleep. Waiting for a core does not count.
-        memory_mb: Memory that a program may take, beyond the libraries loaded for it.
+        memory_mb: Megabytes that a program may take, beyond the libraries loaded for it.
         allow_unconfined: Run programs even where the kernel cannot confine them.
         packages: Further installed libraries that programs may import, by the names that import them.
     """
@@ -46,7 +46,7 @@ class Sandbox:
         return names
 
     def containment(self) -> str:
-        """`landlock+seccomp`, `seccomp` or `none`. Raises SandboxError for `none`, unless that was allowed."""
+        """Return `landlock+seccomp`, `seccomp` or `none`. The last raises SandboxError, unless it was allowed."""
         level = server_for("", self.packages).containment
         if level == UNCONFINED and not self.allow_unconfined:
             raise SandboxError(
@@ -57,7 +57,10 @@ class Sandbox:
         return level
 
     def run(self, code: str, function: str | None = None, arguments: Sequence[Any] = ()) -> Execution:
-        """Run `code` as written, then call its `function`, if it defines one, with `arguments` (JSON values)."""
+        """Run `code` as written, then call its `function`, if it defines one, with `arguments` (JSON values).
+
+        A program that fails gives an `Execution` with a `failure`. Only a fault of the sandbox raises SandboxError.
+        """
         self.containment()
         request = {"code": code, "function": function, "calls": [list(arguments)]}
         for _ in range(_ATTEMPTS - 1):

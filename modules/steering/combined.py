@@ -11,7 +11,7 @@ from .signatures import EstimateThenSolve, InCode, InText, Summarize
 
 
 class CodeTextSum(Steered):
-    """All Text and All Code answer independently, and a third call decides."""
+    """`AllText` and `AllCode` answer independently, and a third call decides (arXiv 2410.03524)."""
 
     def __init__(self, sandbox: Sandbox | None = None, first_block: bool = False) -> None:
         super().__init__(sandbox, first_block)
@@ -37,7 +37,7 @@ class CodeTextSum(Steered):
 
 
 class SelfEstimate(Steered):
-    """One reply rates both routes, and takes the better."""
+    """In one call, the model rates both code and text, and solves by the better (arXiv 2410.03524)."""
 
     def __init__(self, sandbox: Sandbox | None = None, first_block: bool = False) -> None:
         super().__init__(sandbox, first_block)

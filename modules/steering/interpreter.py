@@ -21,7 +21,12 @@ _ANSWER_NOW = "Run no more code. Give your final answer now, in \\boxed{}."
 
 
 class CodeInterpreter(Strategy):
-    """The model runs code as it sees fit, with variables kept between turns. At most `1 + turns` calls."""
+    """The model runs code as it sees fit, with variables kept between turns (arXiv 2410.03524).
+
+    Args:
+        turns: The most replies that may run code. It makes at most `1 + turns` calls.
+        native: Declare Python as a tool. Else the model writes a block of code in its reply.
+    """
 
     version = 2
     prompt: ClassVar[type[dspy.Signature]] = Interpreter
@@ -120,14 +125,14 @@ def _measured(solution: Solution, programs: list[Program], replies: int) -> Solu
 
 
 class CodeInterpreterPlus(CodeInterpreter):
-    """The same, with the instruction of All Code."""
+    """`CodeInterpreter`, in which the model is told to use code (arXiv 2410.03524)."""
 
     request, asks_for_code = InCode.instructions, True
     with_tool = (WithTool, "Answer by writing code, and running it with the python tool.", "")
 
 
 class PythonTool(CodeInterpreter):
-    """Python is declared as a tool, which the model calls in mid-thought. At most `1 + turns` calls."""
+    """Declares Python as a tool, which the model calls in mid-thought. It makes at most `1 + turns` calls."""
 
     def __init__(self, sandbox: Sandbox | None = None, turns: int = 20) -> None:
         super().__init__(sandbox, turns, native=True)

@@ -101,24 +101,36 @@ def _unsigned(reply: Reply) -> Reply:
 
 
 class OnlyQuestion(Prompted):
+    """Sends the question alone (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
+
     prompt, placement = signatures.Bare, "nowhere"
 
 
 class AllText(Prompted):
+    """Tells the model to answer in text (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
+
     prompt = signatures.InText
 
 
 class AllCode(Prompted):
+    """Tells the model to answer by code (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
+
     prompt, asks_for_code = signatures.InCode, True
 
 
 class AllCodeCoT(Prompted):
+    """Tells the model to reason, then write code (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
+
     prompt, asks_for_code = signatures.ReasonThenCode, True
 
 
 class AutoGenConcat(Prompted):
+    """Puts agent instructions before the question (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
+
     prompt = signatures.Agent
 
 
 class AutoGenSystem(Prompted):
+    """Has agent instructions as the system prompt (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
+
     prompt, placement = signatures.Agent, "system"

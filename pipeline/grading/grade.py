@@ -11,7 +11,13 @@ WRONG_FORM = "wrong_form"
 
 @dataclass(frozen=True)
 class Grade:
-    """A score, which for accuracy is 0 or 1. `failure` says why an answer could not even be compared."""
+    """What a `Grader` gives one answer.
+
+    Attributes:
+        score: Higher is better. For accuracy it is 0 or 1.
+        failure: Why the answer could not even be compared.
+        metrics: Further figures. A run reports the mean of each.
+    """
 
     score: float
     failure: str | None = None
@@ -19,24 +25,28 @@ class Grade:
 
 
 class Grader:
-    """Subclasses write `grade`. One object serves many threads."""
+    """Scores an answer against its instance. Subclasses write `grade`. One object serves many threads.
+
+    Attributes:
+        version: Raise this when any verdict changes, so that runs are scored afresh.
+    """
 
     version: ClassVar[int] = 1
-    """Raise this when any verdict changes, so that runs are scored afresh."""
 
     def grade(self, answer: str, instance: Instance) -> Grade:
+        """Score an answer, which is never empty."""
         raise NotImplementedError
 
     def unanswered(self, instance: Instance) -> Grade:
-        """The grade when the method gave no answer."""
+        """Return the grade for a strategy that gave no answer. By default it is 0."""
         return Grade(0.0)
 
     def score_range(self, instance: Instance) -> tuple[float, float]:
-        """The lowest and highest score that it can give. A race needs to know them beforehand."""
+        """Return the lowest and highest score that it can give. A race needs to know them beforehand."""
         return 0.0, 1.0
 
     def objection(self, instance: Instance) -> str | None:
-        """Why no answer to this instance could be graded, if so. Asked before any call."""
+        """Return why no answer to this instance could be graded, if so. It is asked before any call."""
         return None
 
 

@@ -49,7 +49,7 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """Some runs and their instances. An unknown figure is NaN, never 0."""
+    """What `sweep`, `load` and `regrade` return. Costs are in dollars, and an unknown figure is NaN, never 0."""
 
     stored: Sequence[StoredRun]
     output_dir: Path
@@ -93,7 +93,7 @@ class Results:
 
     @cached_property
     def curves(self) -> "pandas.DataFrame":
-        """avg, pass and maj at each k, over runs that differ only in their seeds. As in a report's curves.csv."""
+        """A row for each cell and k, with the mean score, pass@k and the vote's score over its repeats."""
         return _frame([line for panel in self._panels for curve in curves_of(panel) for line in curve.records()], [])
 
     @cached_property

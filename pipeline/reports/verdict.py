@@ -14,7 +14,14 @@ from .verdict_text import findings
 
 @dataclass(frozen=True)
 class Standing:
-    """A cell. `cost` is for one instance. `p_value` is against the best, and allows for the choice of that."""
+    """One cell in a `Verdict`.
+
+    Attributes:
+        name: Its strategy, after its model if there are several.
+        score: Its mean score on the instances that all cells share.
+        cost: That of one instance, in the verdict's `unit`; or None.
+        p_value: That of the paired test against the best, allowing for the choice of the best.
+    """
 
     name: str
     model: str
@@ -26,6 +33,7 @@ class Standing:
 
     @property
     def is_tied(self) -> bool:
+        """Whether it cannot be told from the best."""
         return self.p_value > LEVEL
 
 
@@ -64,7 +72,17 @@ class Moves:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`str` gives it in sentences, a line for each finding. docs/reports.md defines each part."""
+    """The answer for one dataset. `str` gives it in sentences, a line for each finding.
+
+    Attributes:
+        ranking: A `Standing` for each cell that no race dropped, the best first.
+        unit: That of the costs: `dollars`, `tokens` or `calls`.
+        cheapest: The cheapest cell that cannot be told from the best.
+        largest_loss: How much lower its true score may be. None if it is the best.
+        vote: With repeats, the best vote that costs no more than one answer of the best cell.
+        oracle: What a perfect choice between text and code for each instance would score.
+        stages: For each cell, the attempts that each later stage won and lost.
+    """
 
     dataset: str
     n: int
@@ -83,6 +101,7 @@ class Verdict:
 
     @property
     def best(self) -> Standing:
+        """The cell with the highest score, and of equal ones the cheapest."""
         return self.ranking[0]
 
     def __str__(self) -> str:

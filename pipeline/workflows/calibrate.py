@@ -39,7 +39,13 @@ _ROUTES = ("strategy=cot", "switch.rule=always_code", "switch.rule=last")
 
 @dataclass(frozen=True)
 class Calibration:
-    """`path` is for `switch.path`. Without a switch, `problem` says why; `figures` are those of figures.json."""
+    """What `calibrate` returns.
+
+    Attributes:
+        problem: Why no switch was fitted, if none was.
+        figures: Those of figures.json.
+        advice: Sentences on which rule to use.
+    """
 
     results: Results
     problem: str | None
@@ -52,6 +58,7 @@ class Calibration:
 
     @property
     def path(self) -> Path | None:
+        """The fitted switch, for `switch.path`; or None."""
         return self.folder / "switch.json" if self.folder and self.switch else None
 
     @property
@@ -65,7 +72,8 @@ def calibrate(
 ) -> Calibration:
     """Fit the switch of PIPS on the calibration split, and judge it on the test split. It takes the keys of `sweep`.
 
-    Given two strategies, it fits a switch between those, on the question's words.
+    Given two strategies, it fits a switch between those, on the question's words. With `leave_one_out`, each dataset or
+    task is also judged by a switch that was fitted on the others.
     """
     given = Keys.of(config, keys, config_dir)
     composer = Composer(replace(given, overrides=["strategy=pips", *given.overrides], multirun=True))

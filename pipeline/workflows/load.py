@@ -12,9 +12,13 @@ Choice = str | Path | Results | Mapping[str, Any] | Iterable[str | Path]
 
 
 def load(*selection: Choice, **filters: Any) -> Results:
-    """The runs in some folders, or those that match some keys; with neither, those of the latest sweep.
+    """Read stored runs, as in `load("outputs")` or `load(strategy=["cot", "pot"], seed=0)`.
 
-    As in `load("outputs")`, `load("tracking.experiment=paper")` or `load(strategy=["cot", "pot"], seed=0)`.
+    With no arguments it reads those of the latest sweep. It raises InputError if a folder or a value has no run.
+
+    Args:
+        selection: Folders, parts of runs' names, `Results`, or keys to match, such as `"tracking.experiment=paper"`.
+        filters: More keys to match, where a list matches any of its values. `output_dir` is the folder to search.
     """
     match selection:
         case [Results() as results] if not filters:

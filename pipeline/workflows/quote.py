@@ -25,7 +25,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Quote:
-    """`results` are the pilot's. A run with no scored instance has no forecast, and leaves the totals unknown."""
+    """What `quote` returns. A run with no scored instance has no forecast, and leaves the totals None.
+
+    Attributes:
+        results: Those of the pilot.
+        paid: The dollars that these runs have cost so far, or None if a price is unknown.
+    """
 
     results: Results
     forecasts: list[Forecast | None]
@@ -45,12 +50,13 @@ class Quote:
 
     @property
     def dollars(self) -> tuple[float, ...] | None:
-        """Still to pay: the low, the expected and the high figure."""
+        """What is still to pay: the low, the expected and the high figure."""
         known = [one.dollars for one in self.forecasts if one and one.dollars]
         return tuple(map(sum, zip(*known, strict=True))) if len(known) == len(self.forecasts) else None
 
     @property
     def seconds(self) -> float | None:
+        """How long the rest of the sweep should take."""
         return sum(one.seconds for one in self.forecasts if one) if all(self.forecasts) else None
 
 
@@ -58,7 +64,10 @@ _RANGE = ("cost_low", "cost", "cost_high")
 
 
 def quote(config: Config = (), /, *, pilot: int = 5, config_dir: str | Path | None = None, **keys: Any) -> Quote:
-    """Run the first `pilot` instances of each cell, which the sweep then keeps. It takes the keys of `sweep`."""
+    """Forecast the cost and the time of a `sweep` with the same keys.
+
+    It runs and pays for the first `pilot` instances of each cell, which the sweep then keeps.
+    """
     if pilot < 2:
         raise InputError("--pilot takes 2 or more instances, since one gives no range.")
     cells = merged(built := Builder().cells(Composer(Keys.of(config, keys, config_dir)).repeated_cells()))

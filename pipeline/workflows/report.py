@@ -22,7 +22,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Report:
-    """`scores`, `comparisons` and `curves` hold the unrounded figures of the tables. `verdicts` go by dataset."""
+    """What `report` returns. Its frames hold the unrounded figures of the tables.
+
+    Attributes:
+        folder: Where its files are.
+        verdicts: A `Verdict` for each dataset, by its name.
+        scores: The frame of scores.csv.
+        comparisons: The frame of comparisons.csv.
+        curves: The frame of curves.csv.
+    """
 
     folder: Path
     tables: list[Table]
@@ -36,6 +44,7 @@ class Report:
 
     @property
     def page(self) -> Path:
+        """The web page, which is one file."""
         return self.folder / "report.html"
 
 
@@ -49,10 +58,14 @@ def report(
     names: Mapping[str, str] | None = None,
     **filters: Any,
 ) -> Report:
-    """Write a verdict, tables, plots and a web page for some `Results`, or for the runs that `load` would give.
+    """Write a verdict, tables, plots and a web page for the runs that `load` would give. No model is called.
 
     Args:
+        rows: The config key or the tag that the tables have as rows.
+        columns: The same, for their columns.
         baseline: What the other cells are compared with: a strategy, a model, or one run.
+        cost: `dollars`, `tokens` or `calls`. By default it is the first of these that is known.
+        traces: Also write every step of every instance, as JSON Lines.
         names: What to call models, datasets and strategies, as in `{"cot": "Chain of thought"}`.
     """
     import pandas

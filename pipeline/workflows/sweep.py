@@ -14,11 +14,17 @@ from .launch import launch
 def sweep(config: Config = (), /, *, config_dir: str | Path | None = None, **keys: Any) -> Results:
     """Run every combination of the keys, as `thinkrun run -m` does. The same call resumes, and pays for nothing twice.
 
+    If `max_cost` is reached or some instances have errors, it warns and returns what there is.
+
     Args:
         config: Overrides as on the command line; or a mapping, in which a list is an axis and a tuple is one value.
         config_dir: A folder of your own choices and code.
-        keys: More of the mapping. Here and there, `strategy` may be a `dspy.Module` and `dataset` a list of
-            `Instance`, or several of either in a list or under names in a dict.
+        keys: More of the mapping. In both, `strategy` may be a `dspy.Module` and `dataset` a list of `Instance`, or
+            several of either in a list or under names in a dict.
+
+    Raises:
+        InputError: The keys, the data or an API key are wrong.
+        Halt: A run cannot go on, as with no credit or a dead server.
     """
     composer = Composer(Keys.of(config, keys, config_dir))
     cells = Builder().cells(configs := composer.repeated_cells())

@@ -12,7 +12,7 @@ from ...records import Instance
 
 @dataclass(frozen=True)
 class Case:
-    """One instance of a world. The other attributes are those of an Instance."""
+    """One instance of a `World`. Its `state` is JSON data, and the other attributes are those of an `Instance`."""
 
     id: str
     state: simulation.State
@@ -22,9 +22,13 @@ class Case:
 
 
 class World(simulation.World):
-    """Subclasses set `rules` and `actions`, and write `cases` and `score`."""
+    """A dataset in which the answer is a list of actions, which a simulator scores. `cases` lists its instances.
+
+    A policy gets a state's items in order, less those whose key starts with an underscore.
+    """
 
     def cases(self) -> Iterable[Case]:
+        """Return every instance."""
         raise NotImplementedError
 
 
