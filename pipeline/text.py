@@ -18,8 +18,9 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def one_line(error: object, most: int = 200) -> str:
-    return " ".join(str(error).split())[:most] or type(error).__name__
+def one_line(thing: object, most: int = 200) -> str:
+    """An exception that has no message goes by its name."""
+    return " ".join(str(thing).split())[:most] or type(thing).__name__ * isinstance(thing, BaseException)
 
 
 def dollars(amount: float | None) -> str:

@@ -127,11 +127,11 @@ class Composer:
         return dict(self.files.compose([f"model={name}"], whole=False)[0]["model"])
 
     def _shown(self, key: str, spelled: str) -> str:
-        """Without Hydra's quotes and escapes."""
+        """As in a run's params: without Hydra's quotes, escapes and capitals."""
         if spelled in self._keys.live:
             return self._keys.live[spelled].name
         value = self.files.parse(f"{key}={spelled}").value()
-        return value if isinstance(value, str) else spelled
+        return value if isinstance(value, str) else spelled.lower() if isinstance(value, bool) else spelled
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,8 +1,10 @@
 """Making the object that a `_target_` names."""
 
+import inspect
 import pkgutil
 from typing import Any
 
+import dspy
 import pydantic
 
 from thinkrun.modules import Sandbox
@@ -30,6 +32,12 @@ def instantiate(config: Any, key: str) -> Any:
     if "_target_" not in config:
         return arguments
     target = target_of(config)
+    if inspect.isclass(target) and issubclass(target, dspy.Module):
+        for name, parameter in inspect.signature(target.__init__).parameters.items():
+            # Hydra leaves `no` and `off` as text, and any text counts as true.
+            value = arguments.get(name) if parameter.annotation in (bool, "bool") else None
+            if isinstance(value, str) and value.lower() not in ("true", "yes", "on"):
+                raise InputError(f"{key}.{name} takes true or false, not {value!r}.")
     try:
         return target(**arguments)
     except pydantic.ValidationError as error:

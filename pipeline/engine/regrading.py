@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..errors import Halt, NotCached
-from ..grading import Grade
+from ..grading.grade import Grade, graded
 from ..grading.judge import Judge
 from ..models.meter import Meter
 from ..models.settings import Roster
@@ -57,7 +57,7 @@ class Regrading(Cell):
     def _scored(self, meter: Meter, old: Result, instance: Instance) -> Result:
         judgement = None
         if old.answer is None:
-            unanswered = Grade(old.points) if self.judged else self.grader.unanswered(instance)
+            unanswered = Grade(old.points) if self.judged else graded(self.grader, None, instance)
             grade = replace(unanswered, failure=old.failure or (None if self.judged else "no_answer"))
         elif self.judged:
             with metered(meter, 0):
@@ -65,7 +65,7 @@ class Regrading(Cell):
             grade = Grade(old.points if verdict is None else verdict, metrics={"judge_unreadable": verdict is None})
         else:
             with grading(meter):
-                grade = self.grader.grade(old.answer, instance)
+                grade = graded(self.grader, old.answer, instance)
         metrics = {name: float(value) for name, value in {**old.metrics, **grade.metrics}.items()}
         scored = {"score": float(grade.score), "failure": grade.failure, "metrics": metrics, "judgement": judgement}
         new = old.model_copy(update=scored | {"unsure": None, "overruled": None})

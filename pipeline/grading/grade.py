@@ -1,5 +1,6 @@
 """What a grader is, and what it returns."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -52,4 +53,7 @@ class Grader:
 
 def graded(grader: Grader, answer: str | None, instance: Instance) -> Grade:
     """Of an answer, or of its absence."""
-    return grader.grade(answer, instance) if answer else grader.unanswered(instance)
+    grade = grader.grade(answer, instance) if answer else grader.unanswered(instance)
+    if not math.isfinite(grade.score):
+        raise ValueError(f"The grader gave the score {grade.score}.")
+    return grade
