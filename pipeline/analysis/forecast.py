@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..records import Instance, Prices, Result
-from .intervals import student_interval
+from .intervals import Z_TO_DETECT, student_interval
 
-_Z_SUM = statistics.NormalDist().inv_cdf(0.975) + statistics.NormalDist().inv_cdf(0.8)
 _MIN_MARGIN = 0.1
 
 
@@ -57,5 +56,5 @@ def _detectable(scores: Sequence[float], independent: int) -> float | None:
     """The gap found 80% of the time at the 5% level, if two strategies err independently."""
     if all(0 <= score <= 1 for score in scores):
         # One more right and one more wrong, so that a pilot with no spread promises nothing.
-        return min(1.0, _Z_SUM * math.sqrt(2 * statistics.pvariance([*scores, 0, 1]) / independent))
-    return _Z_SUM * math.sqrt(2 * statistics.variance(scores) / independent) if len(set(scores)) > 1 else None
+        return min(1.0, Z_TO_DETECT * math.sqrt(2 * statistics.pvariance([*scores, 0, 1]) / independent))
+    return Z_TO_DETECT * math.sqrt(2 * statistics.variance(scores) / independent) if len(set(scores)) > 1 else None

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 Z_95 = statistics.NormalDist().inv_cdf(0.975)
+Z_TO_DETECT = Z_95 + statistics.NormalDist().inv_cdf(0.8)  # standard errors in a gap that is found four times in five
 
 
 def mean_interval(

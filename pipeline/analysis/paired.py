@@ -1,13 +1,12 @@
 """Whether two strategies differ, from their scores on the same instances."""
 
 import math
-import statistics
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .intervals import Z_95, in_brackets
+from .intervals import Z_TO_DETECT, in_brackets
 
 LEVEL = 0.05
 _SUBSETS, _FLIPS, _BATCH = 10_000, 20_000, 250
@@ -79,7 +78,7 @@ def instances_to_show(gain: float, differences: Sequence[float], clusters: Seque
     """How many a test needs to find this gain four times in five, if the gaps vary as these do."""
     sums, sizes = _by_cluster(np.asarray(differences), clusters)
     variance = float(((sums - np.mean(differences) * sizes) ** 2).sum() / sizes.sum())
-    return math.ceil((Z_95 + statistics.NormalDist().inv_cdf(0.8)) ** 2 * variance / gain**2)
+    return math.ceil(Z_TO_DETECT**2 * variance / gain**2)
 
 
 def _by_cluster(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:

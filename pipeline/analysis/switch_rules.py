@@ -19,13 +19,12 @@ _RESAMPLES = 2000
 class Estimate:
     value: float
     interval: tuple[float, float] | None
-    n: int
 
     @classmethod
     def of(cls, values: Sequence[float], sources: Sequence[Observation] = ()) -> "Estimate | None":
         """`sources` has each value's instance, so that repeats of a question count as one."""
         groups = clusters_in(sources) or None
-        return cls(statistics.fmean(values), mean_interval(values, groups), len(values)) if values else None
+        return cls(statistics.fmean(values), mean_interval(values, groups)) if values else None
 
 
 @dataclass(frozen=True)
@@ -97,16 +96,13 @@ class Rule:
         # A sum of absolute values is biased upward, so the margin bounds how far the bins can move instead.
         margin = float(np.quantile([np.abs(other - sums).sum() for other in resampled], 0.95))
         error = float(np.abs(sums).sum())
-        return Estimate(error, (max(0.0, error - margin), min(1.0, error + margin)), len(gaps))
+        return Estimate(error, (max(0.0, error - margin), min(1.0, error + margin)))
 
     def reliability(self) -> list[tuple[float, Estimate]]:
         """For each bin that is used: its mean probability, and how often code was right."""
-        bins: dict[int, list[tuple[float, bool]]] = {}
-        for forecast in sorted(self.forecasts()):
-            bins.setdefault(_bin(forecast[0]), []).append(forecast)
         return [
             (statistics.fmean(probability for probability, _ in members), share)
-            for members in bins.values()
+            for members in grouped(sorted(self.forecasts()), lambda forecast: _bin(forecast[0])).values()
             if (share := Estimate.of([float(won) for _, won in members]))
         ]
 

@@ -36,9 +36,8 @@ def execute(arguments: argparse.Namespace) -> int:
         found = optimize(keys_from(arguments), arguments.optimizer, arguments.effort)
     print_runs(found.results)
     if gain := found.gain:
-        difference = str(gain.paired)
         finding = "is a real difference" if gain.significant else gain.finding
-        say(f"After less before: {difference}, p = {gain.paired.p_value:.3g}. This {finding}.")
+        say(f"After less before: {gain.paired}, p = {gain.paired.p_value:.3g}. This {finding}.")
     say(f"Optimizing on {found.learned_from} calibration instances paid {dollars(found.paid)}.")
     say(f"Use the prompts with: prompts.path={found.path}")
     return conclude(found.results)

@@ -4,7 +4,7 @@ import argparse
 import time
 
 from ..errors import InputError
-from ..grouping import grouped
+from ..grouping import differing, grouped
 from ..store.selection import Selection
 from ..store.stored import StoredRun
 from ..text import dollars
@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
 def _differences(runs: list[StoredRun]) -> list[str]:
     """What tells apart runs whose names differ only in their fingerprints."""
     traits = [run.params | {"data": run.about.digests["data"][:6]} for run in runs]
-    keys = [key for key in {key: None for own in traits for key in own} if len({own.get(key) for own in traits}) > 1]
+    keys = differing(traits)
     return [" ".join(f"{key}={own[key]}" for key in keys if key in own) for own in traits]
 
 

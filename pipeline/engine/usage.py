@@ -4,14 +4,12 @@ from collections.abc import Iterable
 
 from thinkrun.modules.steps import Call, Step
 
+from ..grouping import grouped
 from ..records import Usage
 
 
 def by_stage(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
-    stages: dict[str, list[Usage]] = {}
-    for stage, part in parts:
-        stages.setdefault(stage, []).append(part)
-    return {stage: Usage.total(own) for stage, own in stages.items()}
+    return {stage: Usage.total(used for _, used in own) for stage, own in grouped(parts, lambda part: part[0]).items()}
 
 
 def stage_usage(steps: Iterable[Step]) -> dict[str, Usage]:

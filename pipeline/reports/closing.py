@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ..grouping import grouped
 from ..records import Summary
 from ..store.stored import StoredRun
 from ..text import dollars
@@ -57,12 +58,9 @@ def advice(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def _by_text(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    titles: dict[str, list[str]] = {}
-    for text, title in pairs:
-        titles.setdefault(text, []).append(title)
     return {
-        text: "; ".join(own[:_NAMED]) + f"; and {len(own) - _NAMED} more" * (len(own) > _NAMED)
-        for text, own in titles.items()
+        text: "; ".join(title for _, title in own[:_NAMED]) + f"; and {len(own) - _NAMED} more" * (len(own) > _NAMED)
+        for text, own in grouped(pairs, lambda pair: pair[0]).items()
     }
 
 

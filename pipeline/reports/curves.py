@@ -16,7 +16,7 @@ from ..analysis.votes import NO_VOTE, best_of, vote_of
 from ..errors import Halt
 from ..records import Interval, Scored, known_sum
 from ..text import dollars
-from .formats import Table
+from .formats import DOLLARS_FOR, Table
 from .panels import Panel, routes
 from .pooling import UNITS, Key, Series
 
@@ -134,7 +134,7 @@ def curve_table(curves: Sequence[Curve]) -> list[Table]:
             *(curve.model, curve.dataset, curve.strategy, str(point.k)),
             *(f"{one.score:.3f}{in_brackets(one.interval)}" for one in (point.avg, point.best, point.vote)),
             "unknown" if (tokens := point.use["tokens"]) is None else f"{tokens:,.0f}",
-            dollars(None if (cost := point.use["dollars"]) is None else 1000 * cost),
+            dollars(None if (cost := point.use["dollars"]) is None else DOLLARS_FOR * cost),
         ]
         for curve in curves
         for point in curve.points
@@ -142,7 +142,8 @@ def curve_table(curves: Sequence[Curve]) -> list[Table]:
     ]
     notes = [
         "avg is the mean score of one sample, pass@k that of the best of k, and maj@k that of a vote among k, "
-        "each with its 95% interval. Tokens are for the k samples of one instance, and cost for those of 1,000.",
+        "each with its 95% interval. "
+        f"Tokens are for the k samples of one instance, and cost for those of {DOLLARS_FOR:,}.",
         *["A vote of two strategies takes half of its samples from each."] * any(one.sides[1:] for one in curves),
     ]
     header = ["model", "dataset", "strategy", "k", "avg", "pass@k", "maj@k", "tokens", "cost"]

@@ -21,6 +21,7 @@ _LATEX |= {letter: f"$\\{name}$" for letter, name in zip("αβγδεηθκλμν
 _PREAMBLE = "\\documentclass{article}\n\\usepackage{booktabs,graphicx}\n\\begin{document}"
 _ACCENTED = "àáâäãåçèéêëìíîïñòóôöõøùúûüßÀÁÄÅÇÉÑÖØÜ"
 _LATEX_ROWS = 35
+DOLLARS_FOR = 1000  # instances, since one costs too little to read
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?!\d+(?:\.\d+)?$)|[\t\r]")
 
 T = TypeVar("T")
@@ -129,7 +130,9 @@ def as_csv(records: Sequence[Mapping[str, Any]]) -> str:
 
 def cost_scale(unit: str) -> tuple[str, int]:
     """What a cost is shown as, and for how many instances."""
-    return ("dollars for 1,000 instances", 1000) if unit == "dollars" else (f"{unit} for one instance", 1)
+    if unit == "dollars":
+        return f"dollars for {DOLLARS_FOR:,} instances", DOLLARS_FOR
+    return f"{unit} for one instance", 1
 
 
 def shown_cost(of_one_instance: float, unit: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..engine.run_id import SEEDS
 from ..errors import InputError
-from ..grouping import grouped
+from ..grouping import differing, grouped
 from ..store.stored import StoredRun
 from ..text import one_line
 
@@ -26,7 +26,8 @@ def name_runs(
         for group in grouped(runs, partial(_label, dimension)).values():
             # A strategy's settings may follow from the model, as its worked examples do.
             parts = grouped(group, partial(_label, "model")).values() if dimension == "strategy" else [group]
-            keys = sorted({key for part in parts for key in _differing(part) if _dimension(key) == dimension} - {*axes})
+            varied = {key for part in parts for key in differing([run.params for run in part])}
+            keys = sorted(key for key in varied - {*_NOT_SHOWN, *axes} if _dimension(key) == dimension)
             for run in group:
                 shown = [key for key in keys if key in run.params and not key.startswith("stages.")]
                 shown += [key for key in _stage_keys(run, group) if key not in axes and dimension == "strategy"]
@@ -71,11 +72,6 @@ def seeds_of(runs: Sequence[StoredRun], pooled: Sequence[StoredRun]) -> str:
 
 def _label(dimension: str, run: StoredRun) -> str:
     return run.params[dimension]
-
-
-def _differing(runs: Sequence[StoredRun]) -> set[str]:
-    keys = {key for run in runs for key in run.params} - _NOT_SHOWN
-    return {key for key in keys if len({run.params.get(key) for run in runs}) > 1}
 
 
 def _stage_keys(run: StoredRun, rivals: Sequence[StoredRun]) -> Iterator[str]:

@@ -42,6 +42,9 @@ class Panel:
         return {name: series for name, series in self.shared.items() if not series.beaten}
 
 
+Narrowed = dict[str, list[Panel]]  # the panels of each dataset, on the instances that all its cells share
+
+
 def panels_of(runs: Sequence[StoredRun], display: Mapping[str, str] | None = None) -> list[Panel]:
     panels, named = [], placed(runs, (), display)
     for (model, dataset), members in grouped(named, lambda pair: (pair[1]["model"], pair[1]["dataset"])).items():
@@ -51,8 +54,7 @@ def panels_of(runs: Sequence[StoredRun], display: Mapping[str, str] | None = Non
     return panels
 
 
-def across_models(panels: Sequence[Panel]) -> dict[str, list[Panel]]:
-    """The panels of each dataset, narrowed to the instances that all its cells share."""
+def across_models(panels: Sequence[Panel]) -> Narrowed:
     narrowed = {}
     for dataset, own in grouped(panels, lambda panel: panel.dataset).items():
         cut = iter(on_shared([series for panel in own for series in panel.whole.values()]))

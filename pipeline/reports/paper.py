@@ -8,7 +8,7 @@ from ..grouping import grouped
 from ..records import NO_MODEL, known_sum
 from .comparisons import Comparison
 from .formats import Places, Table, cost_scale, shown_cost
-from .panels import Panel, entries_of, model_of
+from .panels import Narrowed, entries_of, model_of
 from .pooling import Series
 
 _BETTER, _WORSE, _FEWER = "*", "†", "‡"
@@ -17,7 +17,7 @@ Row = tuple[str, str]  # a model and a strategy
 Column = dict[Row, tuple[str, float | None]]  # each text, with its figure if that may be compared with the others
 
 
-def paper_table(by_dataset: dict[str, list[Panel]], comparisons: Sequence[Comparison], unit: str) -> Table:
+def paper_table(by_dataset: Narrowed, comparisons: Sequence[Comparison], unit: str) -> Table:
     """Its `comparisons` must be of the same instances as the panels."""
     columns = {
         dataset: {(entry.model, entry.strategy): entry.series for entry in entries_of(panels)}

@@ -32,7 +32,7 @@ from .drawing import (
     point_name,
     short,
 )
-from .panels import Entry, Panel, across_models, entries_of
+from .panels import Entry, Narrowed, Panel, entries_of
 from .pooling import Series, failures_in
 
 _MAX_PANELS_A_PLOT = 6
@@ -59,17 +59,17 @@ class Plot:
         self.draw(axes, self.panels[title])
 
 
-def draw_plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str, folder: Path) -> dict[str, list[str]]:
+def draw_plots(plots: Sequence[Plot], folder: Path) -> dict[str, list[str]]:
     """Writes each as PNG and PDF. Gives its panels as SVG, under its title."""
     drawn = {}
-    for plot in filter(lambda plot: plot.panels, _plots(panels, curves, unit)):
+    for plot in filter(lambda plot: plot.panels, plots):
         for page, titles in enumerate(batched(plot.panels, _MAX_PANELS_A_PLOT), start=1):
             _draw_page(plot, titles, folder / f"{plot.name}{f'_{page}' * (page > 1)}.png")
         drawn[plot.title] = [_draw_alone(plot, title) for title in plot.panels]
     return drawn
 
 
-def _plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str) -> list[Plot]:
+def plots_of(panels: Sequence[Panel], narrowed: Narrowed, curves: Sequence[Curve], unit: str) -> list[Plot]:
     def each(gather: Callable[..., Any], *given: Any) -> dict[str, Any]:
         return {panel.title: data for panel in panels if (data := gather(*given, panel))}
 
@@ -77,7 +77,7 @@ def _plots(panels: Sequence[Panel], curves: Sequence[Curve], unit: str) -> list[
         found = {name: {one.name: measure(one.series) for one in own} for name, own in cells.items()}
         return {name: own for name in found if (own := {cell: part for cell, part in found[name].items() if part})}
 
-    strategies, cells = Palette(), {name: entries_of(own) for name, own in across_models(panels).items()}
+    strategies, cells = Palette(), {name: entries_of(own) for name, own in narrowed.items()}
     costs = {dataset: points for dataset, own in cells.items() if (points := _costs(unit, own))}
     repeated = [curve for curve in curves if curve.most > 1 and curve.use(unit) is not None]
     lines = grouped(((one, name) for one in repeated for name in ("maj", "pass")), lambda line: _place(line[0]))

@@ -17,9 +17,9 @@ from .formats import Table, as_csv, as_latex, as_latex_input, as_markdown
 from .naming import Names, check_display, name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
 from .page.render import render_page
-from .panels import Panel, across_models, panels_of
+from .panels import Narrowed, Panel, across_models, panels_of
 from .paper import paper_table
-from .plots import draw_plots
+from .plots import draw_plots, plots_of
 from .pooling import best_unit
 from .scores import ScoreCell, score_cells, score_tables
 from .verdict import Verdict, verdicts_of
@@ -69,7 +69,8 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
     if outdated := sum(run.is_outdated for run in runs):
         warnings.append(_OUTDATED.format(outdated, len(runs)))
     unit = options.cost or best_unit([series for panel in panels for series in panel.shared.values()])
-    verdicts, paper = verdicts_of(panels, options.cost), _paper(panels, comparisons, options, unit)
+    narrowed = across_models(panels)
+    verdicts, paper = verdicts_of(panels, narrowed, options.cost), _paper(panels, narrowed, comparisons, options, unit)
     warnings += [_NO_VERDICT.format(name) for name in dict.fromkeys(p.dataset for p in panels) if name not in verdicts]
     curves, names = [curve for panel in panels for curve in curves_of(panel)], name_runs(runs, (), options.names)
     by_task, amortised = task_records(panels), amortised_records(panels)
@@ -92,7 +93,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
         "instances": _instance_records(names),
     }
     shutil.rmtree(folder, ignore_errors=True)
-    plots = draw_plots(panels, curves, unit, folder / "plots")
+    plots = draw_plots(plots_of(panels, narrowed, curves, unit), folder / "plots")
     files = {f"{name}.csv": as_csv(lines) for name, lines in records.items() if lines} | {
         "tables.md": as_markdown(tables, map(str, verdicts.values())),
         "tables.tex": as_latex(tables),
@@ -109,17 +110,18 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
     return Written(verdicts, paper, tables, warnings, records)
 
 
-def _paper(panels: Sequence[Panel], comparisons: Sequence[Comparison], options: Options, unit: str) -> Table:
+def _paper(
+    panels: list[Panel], narrowed: Narrowed, comparisons: list[Comparison], options: Options, unit: str
+) -> Table:
     """Its marks must be of the instances that it shows."""
-    by_dataset = across_models(panels)
-    shown = [panel for own in by_dataset.values() for panel in own]
+    shown = [panel for own in narrowed.values() for panel in own]
     before, after = ([series for panel in own for series in panel.whole.values()] for own in (panels, shown))
     if sum(len(series.results) for series in after) < sum(len(series.results) for series in before):
         comparisons = []
         # The baseline may be among the cells that have none of these instances.
         with suppress(InputError):
             comparisons = compare_all(shown, options.baseline, options.names)[0]
-    return paper_table(by_dataset, comparisons, unit)
+    return paper_table(narrowed, comparisons, unit)
 
 
 def _manifest(runs: Sequence[StoredRun], cells: Sequence[ScoreCell]) -> dict[str, Any]:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine.summary import summarize
 from ..errors import Halt
-from ..grouping import grouped
+from ..grouping import differing, grouped
 from ..models.ledger import Account
 from ..records import Price, Prices, Summary, Usage, known_sum
 from ..store.stored import StoredRun
 from .curves import curves_of
 from .naming import DIMENSIONS
-from .panels import Panel, panels_of
+from .panels import Panel, across_models, panels_of
 from .pooling import Series
 from .verdict import Verdict, verdicts_of
 
@@ -89,7 +89,7 @@ class Results:
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         """For each dataset: the best cell, the cheapest that cannot be told from it, and how sure that is."""
-        return verdicts_of(self._panels)
+        return verdicts_of(self._panels, across_models(self._panels))
 
     @cached_property
     def curves(self) -> "pandas.DataFrame":
@@ -103,15 +103,10 @@ class Results:
     @cached_property
     def _labels(self) -> dict[StoredRun, dict[str, Any]]:
         settings = {run: run.swept | run.params for run in self.stored}
-        values: dict[str, set[str]] = {}
-        for run, own in settings.items():
-            for key, value in own.items():
-                values.setdefault(key, set()).update([value, *["swept"] * (key in run.swept)])
-        for namesakes in grouped(settings.values(), lambda own: tuple(map(own.get, DIMENSIONS))).values():
-            # A key at its default is absent, and that may be all that sets a run apart.
-            for key in {key for own in namesakes for key in own if not all(key in other for other in namesakes)}:
-                values[key].add("absent")
-        keys = [key for key in values if len(values[key]) > 1 and key not in DIMENSIONS]
+        values = grouped((item for own in settings.values() for item in own.items()), lambda item: item[0])
+        namesakes = grouped(settings.values(), lambda own: tuple(map(own.get, DIMENSIONS))).values()
+        telling = {key for run in settings for key in run.swept}.union(*map(differing, namesakes))
+        keys = [key for key in values if (key in telling or len(set(values[key])) > 1) and key not in DIMENSIONS]
         return {
             run: {key: own[key] for key in DIMENSIONS} | {key: _typed(own.get(key)) for key in keys}
             for run, own in settings.items()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..analysis.paired import LEVEL, largest_gap, paired_test
 from ..grouping import grouped
 from .curves import curves_of
-from .panels import Entry, Panel, across_models, entries_of, routes
+from .panels import Entry, Narrowed, Panel, entries_of, routes
 from .pooling import Series, best_unit
 from .verdict_text import findings
 
@@ -108,11 +108,11 @@ class Verdict:
         return "\n".join(findings(self))
 
 
-def verdicts_of(panels: Sequence[Panel], unit: str | None = None) -> dict[str, Verdict]:
+def verdicts_of(panels: Sequence[Panel], narrowed: Narrowed, unit: str | None = None) -> dict[str, Verdict]:
     whole = grouped(panels, lambda panel: panel.dataset)
     return {
         dataset: _verdict(own, unit, [series for panel in whole[dataset] for series in panel.whole.values()])
-        for dataset, own in across_models(panels).items()
+        for dataset, own in narrowed.items()
         if any(panel.unbeaten for panel in own)
     }
 

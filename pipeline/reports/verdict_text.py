@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..text import dollars
+from .formats import DOLLARS_FOR
 
 if TYPE_CHECKING:
     from .verdict import Standing, Verdict
@@ -37,7 +38,7 @@ def _price(verdict: "Verdict", cell: "Standing") -> str:
     if cell.cost is None:
         return ", at an unknown cost"
     if verdict.unit == "dollars":
-        return f" at {dollars(1000 * cell.cost)} for 1,000 instances"
+        return f" at {dollars(DOLLARS_FOR * cell.cost)} for {DOLLARS_FOR:,} instances"
     return f" at {cell.cost:,.{0 if cell.cost >= 100 else 1}f} {verdict.unit} an instance"
 
 

@@ -11,8 +11,7 @@ from thinkrun.modules.answers.quantities import read_number
 from ..errors import InputError
 from ..records import Instance
 from .downloads import Source
-from .own_file import files_at, instances_in
-from .questions.reading import Reading
+from .own_file import own_file
 from .selection import balanced_sample
 from .tables import Row, read_rows
 
@@ -43,8 +42,7 @@ def published(
     """A file on GitHub, as `OWNER/REPOSITORY/COMMIT/PATH`, that the general reader can take with these keys."""
     owner, repository, commit, name = source.split("/", 3)
     file = Source(f"{owner}/{repository}", commit, name, sha256).locate(path)
-    reading = Reading(where=where or {}, is_copy=path is not None, **keys)
-    return instances_in(str(file), files_at(file, reading), reading)
+    return own_file(str(file), where, is_copy=path is not None, **keys)
 
 
 def math(

@@ -1,6 +1,5 @@
 """Benchmarks of images, from a local folder in the layout in which they are published."""
 
-import base64
 import io
 import re
 from pathlib import Path
@@ -75,4 +74,4 @@ def _shrunk(path: Path) -> str:
             image.convert("RGB").save(content, "JPEG", quality=90)
     except (OSError, PIL.Image.DecompressionBombError) as error:
         raise InputError(f"Cannot read the photograph {path}. Replace or remove it.") from error
-    return f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"
+    return read_image(content.getvalue(), str(path))

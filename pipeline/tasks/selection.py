@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from ..errors import InputError
+from ..grouping import grouped
 from ..records import CALIBRATION_SHARE, Instance
 from ..text import natural
 
@@ -71,11 +72,8 @@ def select(
 def _interleave(instances: list[Instance], tags: list[str], seed: tuple[object, ...]) -> list[Instance]:
     if not tags or len(instances) < 2:
         return sorted(instances, key=lambda instance: chance("order", seed[0], instance.id))
-    strata: dict[str | None, list[Instance]] = defaultdict(list)
-    for instance in instances:
-        strata[instance.tags.get(tags[0])].append(instance)
     placed = []
-    for value, members in strata.items():
+    for value, members in grouped(instances, lambda instance: instance.tags.get(tags[0])).items():
         offset, ordered = chance("stratum", *seed, value), _interleave(members, tags[1:], (*seed, value))
         placed += [((rank + offset) / len(members), member) for rank, member in enumerate(ordered)]
     return [member for _, member in sorted(placed, key=lambda pair: pair[0])]
