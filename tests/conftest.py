@@ -5,12 +5,16 @@ import sys
 
 import pytest
 
+from tests.support import hydra_memory
 from tests.support.endpoint import Endpoint
 from tests.support.project import Project
 from thinkrun.pipeline.tracking.views import QUIET_ENVIRONMENT
 
 os.environ.update(QUIET_ENVIRONMENT, LITELLM_LOCAL_MODEL_COST_MAP="True")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# The workers fill the cores already, and these threads spin while they wait for one.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+hydra_memory.install()
 # In a background job these are ignored, and the commands that tests start would inherit that.
 for number in (signal.SIGINT, signal.SIGHUP):
     signal.signal(number, signal.default_int_handler)
@@ -52,6 +56,13 @@ def project(tmp_path, monkeypatch, endpoint, capsys, request):
         shutil.copy(request.getfixturevalue("empty_store"), tmp_path / "outputs")
     monkeypatch.setenv("THINKRUN_TRACKING", "on" if is_tracked else "off")
     return Project(tmp_path, endpoint, capsys)
+
+
+@pytest.fixture
+def blank_plots(monkeypatch):
+    from tests.support.manual import leave_plots_blank
+
+    leave_plots_blank(monkeypatch)
 
 
 @pytest.fixture

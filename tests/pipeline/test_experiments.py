@@ -114,7 +114,7 @@ def test_steering_gives_normalized_scores_and_ranks(project):
     assert expected.nunique() > 1
 
 
-def test_ipp_gives_energy_for_each_start_beside_the_baselines(project):
+def test_ipp_gives_energy_for_each_start_beside_the_baselines(project, blank_plots):
     cells = built(project, "ipp_grasp", {"strategy.start": ["direct", "pseudocode", "curriculum"], "data_seed": SEEDS})
     assert all_have(cells, **{"strategy.two_turns": "true", "strategy.worst": "3", "dataset.wording": "ipp"})
     assert {len(cell.instances) + len(cell.fit_instances) for cell in cells} == {16_000}
@@ -132,7 +132,7 @@ def summaries(project):
     return [json.loads((folder / "summary.json").read_text()) for folder in project.runs()]
 
 
-def test_ipp_gives_reward_and_completion_on_minigrid(project):
+def test_ipp_gives_reward_and_completion_on_minigrid(project, blank_plots):
     grid = {"dataset": MINIGRID, "strategy": ["random", "greedy", "optimal", "ipp"], "data_seed": SEEDS}
     assert {config.settings.dataset["size"] for config in configs("experiment=ipp_minigrid")} == {1000}
     few = ["dataset.size=5", "dataset.training=2"]

@@ -10,6 +10,8 @@ from tests.support.project import python
 from tests.support.reports import records, reported
 from thinkrun.modules.steering import signatures
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 ROWS = [(f"What is {n} + 0?", str(n)) for n in range(24)]
 
 

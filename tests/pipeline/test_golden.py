@@ -13,6 +13,8 @@ import pytest
 from tests.support.endpoint import calling
 from tests.support.project import ROOT, python
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 GOLDEN = ROOT / "tests/fixtures/golden.json"
 NAMES = sorted(path.stem for path in (ROOT / "conf/strategy").glob("*.yaml"))
 IN_WORLDS = ("ipp", "two_step_cot", "policy", "random", "greedy", "optimal")
