@@ -1,20 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install
+# Many tests start a process, which should find its modules compiled.
+PYTEST := env PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --dist loadgroup
 
 .PHONY: install test test-slow lint demo bench
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,hub,gym,minigrid,dask,launchers,dev]"
+
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --quiet --constraint constraints.txt --editable ".[local,hub,gym,minigrid,dask,launchers,dev]"
 	touch $@
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m "not slow"
+	$(PYTEST) --numprocesses auto --maxprocesses 4 -m "not slow"
 
+# Four workers even on two cores, since many of these tests wait. MLflow's helper lowers its own priority, and
+# would starve among them unless they are as low.
 test-slow: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m slow
+	nice -n 19 $(PYTEST) --numprocesses 4 -m slow
 
 # The checkers cannot follow setuptools' package-dir mapping, so they are shown the packages under their installed names.
 lint: install
