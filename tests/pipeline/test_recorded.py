@@ -134,7 +134,7 @@ def test_an_answer_that_the_cascade_agrees_on_is_more_often_right(project, pairs
     options = [
         "budget.validations=1",
         "budget.corrections=0",
-        "sandbox.timeout=3",
+        "sandbox.timeout=1",
         f"dataset.tolerance={0.04 * (pairs is theoremqa)}",
     ]
     rows = replay(project, [item[:3] for item in items], "strategy=cascade", *options, reply=script)
