@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction.text import HashingVectorizer
+from threadpoolctl import threadpool_limits
 
 from thinkrun.modules.pips.fitted import Regression
 
@@ -160,7 +161,9 @@ def fit_parts(parts: Sequence[Part], fit: Callable[[Sequence[Observation]], Fitt
     fits = []
     for part in parts:
         try:
-            fits.append(fit(part.learn))
+            # On busy cores, the threads of linear algebra would make these many small fits ten times slower.
+            with threadpool_limits(1):
+                fits.append(fit(part.learn))
         except CannotFitError as error:
             raise CannotFitError(f"Without {part.name}: " * bool(part.name) + str(error)) from error
     return fits
