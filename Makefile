@@ -37,7 +37,9 @@ lint: install
 
 demo: install
 	$(BIN)/thinkrun run experiment=demo
-	$(BIN)/thinkrun report
+	$(BIN)/thinkrun report --columns digits
+	@echo "The tiny model cannot multiply three-digit numbers in text, so expect cot to get only the one-digit products,"
+	@echo "and iipc too, whose last stage answers in text. This says nothing about the strategies on a capable model."
 
 bench: install .venv-inspect/installed
 	$(BIN)/python -m compileall -q conf modules pipeline

@@ -1,12 +1,12 @@
 # @package _global_
-# Text against code on a few products, with the tiny model
+# Text against code on a few small and large products, with the tiny model
 defaults:
   - override /dataset: multiply
 
 dataset:
-  digits: [3, 3]
+  digits: [[1, 1], [3, 3]]
   signs: false
-limit: 8
+limit: 6
 switch:
   criteria: [A program is more likely than prose to give the right answer.] # ten would be slow here
 

@@ -8,6 +8,7 @@ from thinkrun.modules.stage import TOO_LONG
 from ..records import Summary
 from ..store.journal import whole_results
 from .cell import Cell
+from .parts import stages_of
 
 _NOTABLE_SHARE = 0.05
 _LARGE_SHARE = 0.2
@@ -32,6 +33,7 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
         yield f"The replies {found}, so the score may show the prompt's form and not the method. {_remedy(cell)}"
     yield from _of_unsure_verdicts(summary)
     yield from _of_ratings(cell, summary)
+    yield from _of_harmful_steps(cell, summary)
     if n and (refused := failures.get("refused", 0)) >= _NOTABLE_SHARE * n:
         yield f"The provider refused {refused} of {n} instances, which score 0. Check its content filter."
     if cut_short := summary.provisional:
@@ -76,6 +78,16 @@ def _of_ratings(cell: Cell, summary: Summary) -> Iterator[str]:
             f"On {share:.1%} of the instances the switch's ratings could not be used, so they took the text route."
             f"{named} Read a few with `thinkrun show`."
         )
+
+
+def _of_harmful_steps(cell: Cell, summary: Summary) -> Iterator[str]:
+    for kind, gain in summary.gains.items():
+        if gain <= -_LARGE_SHARE and summary.n >= _ENOUGH_TO_TELL:
+            other_model = f", or give it another model with stages.{kind}=MODEL" * (kind in stages_of(cell.strategy))
+            yield (
+                f"The {kind.replace('_', ' ')} step replaced good answers with worse ones, which lowered the score by "
+                f"{-gain:.3f}. Read a few with `thinkrun show`{other_model}."
+            )
 
 
 def _remedy(cell: Cell) -> str:

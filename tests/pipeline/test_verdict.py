@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 import shutil
 import subprocess
 
@@ -65,8 +66,11 @@ def test_it_says_where_a_strategy_won_and_lost_its_answers(project):
         validate="Verdict: accept",
         merge=lambda request: f"\\boxed{{{number_of(request) if number_of(request) < 3 else 99}}}",
     )
-    printed = project.run(*numbered(project, 6), "strategy=iipc").out
-    assert all(part in printed for part in ("crash repair won 2", "merge lost 3"))
+    printed = project.run(*numbered(project, 6), "strategy=iipc")
+    assert all(part in printed.out for part in ("crash repair won 2", "merge lost 3"))
+    assert re.findall(r"The (.*) step replaced good answers .* by (\S+)\. .*(stages.*)", printed.err) == [
+        ("merge", "0.500", "stages.merge=MODEL.")
+    ]
 
 
 @pytest.fixture
