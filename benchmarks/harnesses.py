@@ -90,9 +90,9 @@ class Job:
         return max(free_at)
 
 
-def thinkrun_at(url: str) -> list[object]:
+def thinkrun_at(url: str, command: str = "run") -> list[object]:
     model = ["model=endpoint", "model.name=mock", f"model.base_url={url}", "model.price={input:1,output:1}"]
-    return [Path(sys.executable).with_name("thinkrun"), "run", "-m", *model, f"workers={_IN_FLIGHT}"]
+    return [Path(sys.executable).with_name("thinkrun"), command, "-m", *model, f"workers={_IN_FLIGHT}"]
 
 
 def by_thinkrun(job: Job) -> Measured:

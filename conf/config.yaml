@@ -102,7 +102,7 @@ prompts:
   shots: null # how many of them are shown. null is all, if there are at most 16
 
 fit:
-  limit: null # calibration instances to learn from. null is all, or 50 for buffer_of_thoughts
+  limit: null # calibration instances to learn from. null is all, or 50 for buffer_of_thoughts and 100 for optimize
   share: 0.2 # of the instances, that which is the calibration split, unless the dataset has its own
   folds: null # for calibrate: cross-fit in so many folds, and so score every instance
   penalty: null # for calibrate: the L2 penalty, of which 1 is the paper's plain fit. null chooses it by cross-validation

@@ -36,14 +36,16 @@ class Problem:
 
     @property
     def prompt(self) -> str:
+        """The text as it is sent, with the answer format if there is one."""
         return f"{self.text}\n\nAnswer format: {self.answer_format}" if self.answer_format else self.text
 
     @property
     def key(self) -> str:
-        """The same for a question wherever it occurs, so that what was learned from can be left out of scoring."""
+        """A hash that is the same for a question wherever it occurs, by which what was learned from is left out."""
         return hashlib.sha256(" ".join([*self.text.split(), *self.images]).encode()).hexdigest()[:16]
 
     def answer_in(self, reply: str, *, truncated: bool = False) -> str | None:
+        """Return the final answer that a reply states, or None. In a `truncated` one it must be marked."""
         if self.find_plan:
             enclosed = last_enclosed(reply)[0]
             if plan := (enclosed and self.find_plan(enclosed)) or (not truncated and self.find_plan(reply)):
@@ -51,7 +53,7 @@ class Problem:
         return find_answer(reply, question=self.text, answer_format=self.answer_format, truncated=truncated)
 
     def result_of(self, execution: Execution) -> Execution:
-        """The execution, with a plan found in its result, or with the label taken off a printed one."""
+        """Return the execution with a plan found in its result, or with the label taken off a printed one."""
         if execution.value is None:
             return execution
         printed = execution.value_type is None
@@ -98,13 +100,15 @@ class Solution:
 
     @classmethod
     def from_program(cls, program: Program) -> "Solution":
+        """Make the solution whose answer is the program's result."""
         return cls(program.execution.value, program.failure, program)
 
     def after(self, drafts: list[tuple[str, str | None]], kind: str) -> "Solution":
-        """This answer, as what a repair of this kind made of the last of `drafts`."""
+        """Return a copy whose `drafts` are these and then its own answer, as a repair of this `kind`."""
         return replace(self, drafts=[*drafts, (kind, self.answer)])
 
     def with_metrics(self, metrics: Mapping[str, float]) -> "Solution":
+        """Return a copy with these figures added."""
         return replace(self, metrics={**self.metrics, **metrics})
 
 

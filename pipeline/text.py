@@ -5,6 +5,7 @@ import re
 from functools import cache
 from typing import Any
 
+MAX_QUESTION_CHARACTERS = 2_000_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -38,12 +38,12 @@ with Endpoint(reply) as endpoint:
     assert re.search(r"fitted +1.000", thinkrun("calibrate", *model, *data))
     assert json.loads(thinkrun("solve", "Number 3", "--json", *model, "strategy=pips"))["answer"] == "1"
     assert list(sweep([*model, *data], strategy=["cot", "pot"]).runs.n) == [10, 10]
-    assert '".[local]"' in thinkrun("run", status=2)
-    assert '".[minigrid]"' in thinkrun("run", *model, "dataset=minigrid_unlock", status=2)
-    assert '".[dask]"' in thinkrun("run", *model, "runner=dask", "runner.address=tcp://127.0.0.1:1", status=2)
-    assert '".[launchers]"' in thinkrun("run", "-m", *model, "hydra/launcher=joblib", status=2)
-    assert '".[gym]"' in thinkrun("run", *model, "dataset=reasoning_gym", status=2)
-    assert '".[hub]"' in thinkrun("run", *model, "dataset=file", "dataset.path=mine", status=2)
+    assert '"thinkrun[local]"' in thinkrun("run", status=2)
+    assert '"thinkrun[minigrid]"' in thinkrun("run", *model, "dataset=minigrid_unlock", status=2)
+    assert '"thinkrun[dask]"' in thinkrun("run", *model, "runner=dask", "runner.address=tcp://127.0.0.1:1", status=2)
+    assert '"thinkrun[launchers]"' in thinkrun("run", "-m", *model, "hydra/launcher=joblib", status=2)
+    assert '"thinkrun[gym]"' in thinkrun("run", *model, "dataset=reasoning_gym", status=2)
+    assert '"thinkrun[hub]"' in thinkrun("run", *model, "dataset=file", "dataset.path=mine", status=2)
     pandas.read_csv("mine.csv", sep=";").to_excel("mine.xlsx")
     assert "gold: 1" in thinkrun("preview", "dataset=file", "dataset.path=mine.xlsx")
     assert "holds no file" in thinkrun("run", "dataset=grasp", "dataset.path=.", "strategy=greedy", status=2)

@@ -19,6 +19,7 @@ _COMMANDS = {
     "quote": "pilot a run or sweep, and estimate its cost, its time and what it can detect",
     "report": "give the verdict on finished runs, with tables, plots and a web page",
     "solve": "answer one question, showing each stage",
+    "serve": "offer strategies, or stored runs, as an OpenAI-style chat endpoint",
     "regrade": "score stored answers with another grader, or with a model as judge",
     "prompts": "write a strategy's wording as a file to edit and pass back",
     "optimize": "tune a strategy's prompts on the calibration split, and judge them on the test split",

@@ -8,11 +8,10 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..errors import InputError
-from ..text import dollars
+from ..text import MAX_QUESTION_CHARACTERS, dollars
 from .console import COMPLETE, INCOMPLETE, note, out, say
 from .options import add_config_dir, keys_from
 
-_MAX_CHARACTERS = 2_000_000
 # "x=3, so what is 2x?" is a question.
 _OVERRIDE = re.compile(r"[+~]*[a-z_]{4,}[\w./@]*=(?:\S*|['\"\[{].*)", re.DOTALL)
 
@@ -39,7 +38,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from .steps import print_step
 
     with showing_progress():
-        solved = solve(
+        solved, paid = solve(
             question,
             arguments.image,
             keys_from(arguments, overrides),
@@ -47,12 +46,12 @@ def execute(arguments: argparse.Namespace) -> int:
         )
     answer, failure, used = solved.solution.answer, solved.solution.failure, solved.used
     if arguments.json:
-        figures = used.model_dump(include={"calls", "input_tokens", "output_tokens", "cost"}) | {"paid": solved.paid}
+        figures = used.model_dump(include={"calls", "input_tokens", "output_tokens", "cost"}) | {"paid": paid}
         say(json.dumps({"answer": answer, "failure": failure, **figures, "steps": list(map(vars, solved.steps))}))
     else:
         out.rule()
         say(f"Answer: {answer}" if answer else f"No answer: {failure}", "bold")
-        note(f"{used.calls} calls, cost {dollars(used.cost)}, paid {dollars(solved.paid)}")
+        note(f"{used.calls} calls, cost {dollars(used.cost)}, paid {dollars(paid)}")
     return COMPLETE if answer else INCOMPLETE
 
 
@@ -64,11 +63,11 @@ def _question(given: list[str], file: Path | None) -> str:
     else:
         try:
             with file.open(encoding="utf-8-sig") if file else nullcontext(sys.stdin) as source:
-                text = source.read(_MAX_CHARACTERS + 1)
+                text = source.read(MAX_QUESTION_CHARACTERS + 1)
         except OSError as error:
             raise InputError(f"Cannot read {file}: {error.strerror}. Check --file.") from error
         except UnicodeDecodeError as error:
             raise InputError("The question is not UTF-8 text. Save it again as UTF-8.") from error
-    if not 0 < len(text := text.lstrip("\ufeff").strip()) <= _MAX_CHARACTERS:
-        raise InputError(f"The question must have between 1 and {_MAX_CHARACTERS:,} characters.")
+    if not 0 < len(text := text.lstrip("\ufeff").strip()) <= MAX_QUESTION_CHARACTERS:
+        raise InputError(f"The question must have between 1 and {MAX_QUESTION_CHARACTERS:,} characters.")
     return text

@@ -83,8 +83,7 @@ class Builder:
         labels = {
             "model": settings.model.label if uses_model(strategy) else NO_MODEL,
             "dataset": _dataset_label(config),
-            "strategy": f"{config.choices['strategy']}"
-            + f"({config.choices['voter']})" * ("voter" in settings.strategy),
+            "strategy": config.strategy_label,
         }
         ordered = self._datasets.ordered(config, settings.split or "all")
         if learned := learned_keys(strategy):

@@ -47,6 +47,10 @@ class CellConfig:
     live: dict[str, Any] = field(default_factory=dict)
     sample: int = 0
 
+    @property
+    def strategy_label(self) -> str:
+        return f"{self.choices['strategy']}" + f"({self.choices['voter']})" * ("voter" in self.settings.strategy)
+
 
 class Composer:
     def __init__(self, keys: Keys) -> None:
@@ -151,9 +155,8 @@ class Composer:
         if isinstance(error, MissingConfigException):
             group, _, name = (error.missing_cfg_file or "").partition("/")
             if (error.missing_cfg_file or "").startswith("hydra/launcher"):
-                return (
-                    'hydra/launcher takes joblib, submitit_slurm or submitit_local, after pip install ".[launchers]".'
-                )
+                install = 'pip install "thinkrun[launchers]"'
+                return f"hydra/launcher takes joblib, submitit_slurm or submitit_local, after {install}."
             if group in GROUPS:
                 hint = _suggest(name, choices(group, self._keys.config_dir))
                 return f"There is no {group} {name}.{hint} See `thinkrun list {group}`."

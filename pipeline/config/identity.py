@@ -78,6 +78,14 @@ def define(
     )
 
 
+def define_strategy(settings: Settings, strategy: dspy.Module) -> dict[str, Any]:
+    """The part that decides how a question is answered, whatever the dataset and its grader."""
+    stages = {stage: own for stage, own in settings.stages.items() if stage in stages_of(strategy)}
+    alone = settings.model_copy(update={"stages": stages, "dataset": {}})
+    defined = define(alone, strategy, Grader(), "", None)
+    return {key: value for key, value in defined.items() if key not in ("fit", "split", "data_seed")}
+
+
 def model_definition(model: ModelSettings) -> dict[str, Any]:
     instructions = None if model.instructions == "system" else model.instructions
     return model.identity() | model.sampling() | {"extra_body": model.extra_body, "instructions": instructions}

@@ -28,13 +28,13 @@ def stage_models(stages: Tree, model: Tree, preset: Callable[[str], Tree]) -> Tr
             base = base | _OF_ONE_NAME
             if base["price"]["output"] and "price" not in keys:
                 warn(f"{keys['name']} is taken to cost what {base['name']} does. If not, set stages.{stage}.price.")
-        models[stage] = _merged(base, keys)
+        models[stage] = merged(base, keys)
         for key, value in flatten(models[stage], f"stages.{stage}.").items():
             if value == "???":
                 raise InputError(f"{key} needs a value. Add {key}=... to the command.")
     return models
 
 
-def _merged(base: Tree, keys: Tree) -> Tree:
+def merged(base: Tree, keys: Tree) -> Tree:
     both = {key for key, value in keys.items() if isinstance(value, dict) and isinstance(base.get(key), dict)}
-    return base | keys | {key: _merged(base[key], keys[key]) for key in both}
+    return base | keys | {key: merged(base[key], keys[key]) for key in both}

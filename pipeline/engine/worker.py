@@ -1,7 +1,6 @@
 """Taking one instance from problem to result."""
 
 import itertools
-import math
 import time
 import traceback
 from dataclasses import dataclass, replace
@@ -89,8 +88,6 @@ class Worker:
     def _scored(self, solution: Solution, instance: Instance) -> Fields:
         answer, program = solution.answer, solution.program
         grade = graded(self.grader, answer, instance)
-        if not math.isfinite(grade.score):
-            raise ValueError(f"The grader gave the score {grade.score}.")
         return {
             "answer": answer,
             "score": float(grade.score),
@@ -162,7 +159,7 @@ def not_measured(error: Exception) -> Fields:
     return {"status": "error", "answer": None, "score": None, "failure": "error", "error": describe(error)}
 
 
-def describe(error: Exception) -> str:
+def describe(error: BaseException) -> str:
     """An outage in its own words; a fault in someone's code with its place."""
     if isinstance(error, ProviderError | SandboxError | ComparisonError | ContextWindowExceededError):
         return str(error)

@@ -69,9 +69,12 @@ class Account:
 
 
 class Cap:
-    """`max_cost` over a set of runs, given as each run's folder and its models. Once reached, it stays reached."""
+    """`max_cost` over a set of runs, given as each run's folder and its models.
 
-    def __init__(self, limit: float, rosters: Mapping[Path, Roster]) -> None:
+    Once reached, it stays reached; but unless it `is_final`, a cheaper call may still go after a dear one was refused.
+    """
+
+    def __init__(self, limit: float, rosters: Mapping[Path, Roster], is_final: bool = True) -> None:
         for roster in rosters.values():
             for key, model in roster.by_key.items():
                 if None in (model.price.input, model.price.output):
@@ -79,18 +82,18 @@ class Cap:
                         f"max_cost cannot be kept, because {model.name} has no price. "
                         f"Set {key}.price.input and {key}.price.output, in dollars per million tokens."
                     )
-        self.limit, self._rosters = limit, rosters
+        self.limit, self._rosters, self._is_final = limit, rosters, is_final
         self._accounts = {folder: Account(folder, roster.prices) for folder, roster in rosters.items()}
         self.name, self.turn = uuid.uuid4().bytes, threading.Lock()
         self.changed: set[Path] = set()
         self.committed, self._reached = 0.0, ""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Cap, (self.limit, self._rosters)
+        return Cap, (self.limit, self._rosters, self._is_final)
 
     def has_room(self, worst: float, locks: Path, last_to_reserve: bytes) -> bool:
         """False while calls in flight may yet leave room. Raises CapReached if they cannot."""
-        if self._reached:
+        if self._reached and self._is_final:
             raise CapReached(self._reached)
         # Unless another process has reserved since, only our own files are read, whatever the size of the sweep.
         while last_to_reserve == self.name and self.changed:

@@ -1,5 +1,6 @@
 """One run's access to its models: what it spends, and whether it may go on."""
 
+import copy
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +51,8 @@ def model_key(settings: ModelSettings) -> str:
 
 
 class Meter:
+    """Where it `is_alone`, a fault that stops it is no reason to stop others who use the same model."""
+
     def __init__(self, shared: Models, roster: Roster, folder: Path) -> None:
         self.roster, self.cap, self._folder = roster, shared.cap, folder
         self._routes = {
@@ -61,7 +64,13 @@ class Meter:
         }
         self.models = frozenset(model for model, _ in self._routes.values())
         self.halt: Halt | None = None
-        self._halted = threading.Event()
+        self._halted, self.is_alone = threading.Event(), False
+
+    def fork(self) -> "Meter":
+        """For one request to a server: the same models and ledger, with a stop of its own."""
+        forked = copy.copy(self)
+        forked.halt, forked._halted, forked.is_alone = None, threading.Event(), True
+        return forked
 
     def complete(self, stage: str, body: Body, draw: Any) -> tuple[Completion, bool]:
         model, ledger = self._routes.get(stage) or self._routes[None]

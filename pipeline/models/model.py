@@ -117,7 +117,7 @@ class Model:
                     return completion
         except Halt as halt:
             # A wrong key or address needs no second proof from each run.
-            if not (meter.halt or isinstance(halt, BadSetting | CapReached)):
+            if not (meter.halt or meter.is_alone or isinstance(halt, BadSetting | CapReached)):
                 self._halt = self._halt or halt
             raise
 

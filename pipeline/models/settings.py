@@ -191,7 +191,7 @@ class ModelSettings(Checked):
         if self.engine == "local" and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
             raise InputError(
                 f"{self.label} runs in this process and needs torch and transformers. Install the extra with "
-                'pip install ".[local]" in the thinkrun folder, or choose a hosted model from `thinkrun list model`.'
+                'pip install "thinkrun[local]", or choose a hosted model from `thinkrun list model`.'
             )
 
 

@@ -53,7 +53,7 @@ def reasoning_gym(
 ) -> list[Instance]:
     """`size` problems of each task. `config` has settings for their generators."""
     if not importlib.util.find_spec("reasoning_gym"):
-        raise InputError('dataset=reasoning_gym needs an extra. Run pip install ".[gym]" in the thinkrun folder.')
+        raise InputError('dataset=reasoning_gym needs an extra. Run pip install "thinkrun[gym]".')
     settings = (config or {}) | {"size": size, "seed": data_seed * _SEED_STEP % _SEEDS}
     asked = dict.fromkeys([tasks] if isinstance(tasks, str) else tasks, settings)
     generator = subprocess.run(

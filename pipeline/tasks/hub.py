@@ -94,7 +94,7 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise InputError(f'{name} needs an extra. Run pip install ".[hub]" in the thinkrun folder.') from error
+        raise InputError(f'{name} needs an extra. Run pip install "thinkrun[hub]".') from error
     except InputError:
         raise
     except Exception as error:

@@ -5,6 +5,8 @@ import importlib.util
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
+import dspy
+
 from thinkrun.modules import MACM, SelfConsistency
 from thinkrun.modules.baselines.voting import chance_to_lead
 from thinkrun.modules.pips.fitted import FittedSwitch
@@ -32,11 +34,9 @@ _WEAK_CONTAINMENT = {
 def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
     """`more` are the models of any other work that the command does."""
     first = cells[0].settings
-    for key in ("max_cost", "output_dir", "offline", "repeats", "race"):
-        if any(getattr(cell.settings, key) != getattr(first, key) for cell in cells):
-            raise InputError(f"{key} holds for the whole command and cannot be swept. Give it one value.")
+    check_for_the_whole_command([cell.settings for cell in cells])
     if any(cell.settings.runner.backend == "dask" for cell in cells) and not importlib.util.find_spec("distributed"):
-        raise InputError('runner=dask needs an extra. Run pip install ".[dask]" in the thinkrun folder.')
+        raise InputError('runner=dask needs an extra. Run pip install "thinkrun[dask]".')
     try:
         presence(first.output_dir / "locks")
     except OSError as error:
@@ -51,9 +51,17 @@ def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
     _warn_of_another_protocol(cells)
     for level in {cell.containment for cell in cells}:
         warn_of_containment(level)
-    for doubt in dict.fromkeys(doubt(cell) for doubt in (_sampling_doubt, _switch_doubt) for cell in cells):
+    for doubt in dict.fromkeys(
+        [*map(_sampling_doubt, cells), *(switch_doubt(cell.strategy, cell.roster) for cell in cells)]
+    ):
         if doubt:
             warn(doubt)
+
+
+def check_for_the_whole_command(cells: Sequence[Settings]) -> None:
+    for key in ("max_cost", "output_dir", "offline", "repeats", "race"):
+        if any(getattr(settings, key) != getattr(cells[0], key) for settings in cells):
+            raise InputError(f"{key} holds for the whole command and cannot be swept. Give it one value.")
 
 
 def _check_repeats_and_race(cells: Sequence[Cell]) -> None:
@@ -92,7 +100,7 @@ def no_such_stage(stage: str, known: Collection[str]) -> InputError:
     return InputError(f"There is no stage {stage} in this command. {listed}")
 
 
-def check_models(rosters: Iterable[Roster], settings: Settings) -> None:
+def check_models(rosters: Iterable[Roster], settings: Settings, *, may_be_cached: bool = True) -> None:
     """A model that has been run here before may need no key, so it is refused only when the cache lacks a reply."""
     models = {(model.name, *model.variables()): model for roster in rosters for model in roster.by_key.values()}
     for model in models.values():
@@ -104,7 +112,7 @@ def check_models(rosters: Iterable[Roster], settings: Settings) -> None:
         try:
             model.check_ready()
         except InputError:
-            if not (settings.offline or _has_been_run(model, settings.output_dir)):
+            if not (settings.offline or (may_be_cached and _has_been_run(model, settings.output_dir))):
                 raise
         if model.notice:
             note(model.notice)
@@ -137,8 +145,8 @@ def warn_of_containment(level: str | None) -> None:
         warn(_WEAK_CONTAINMENT[level])
 
 
-def _switch_doubt(cell: Cell) -> str | None:
-    fitted, name = part_of(cell.strategy, FittedSwitch), cell.roster.of("switch").name
+def switch_doubt(strategy: dspy.Module, roster: Roster) -> str | None:
+    fitted, name = part_of(strategy, FittedSwitch), roster.of("switch").name
     if fitted and fitted.model != name:
         return f"The switch was fitted on {fitted.model}, not {name}, so it may route badly. Calibrate again."
     return None

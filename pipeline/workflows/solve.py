@@ -1,76 +1,86 @@
 """A model outside any run: for one question, or for a user's own code. Nothing is logged to MLflow."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import dspy
 
-from thinkrun.modules import Learner, Problem, Solution
+from thinkrun.modules import Learner, Problem
 from thinkrun.modules.steps import Step, recording
 from thinkrun.modules.strategy import QUESTIONS
 
 from ..config.build import build_strategy, containment
-from ..config.compose import Composer
+from ..config.compose import CellConfig, Composer
 from ..config.examples import chosen_examples
 from ..config.keys import Config, Keys
 from ..engine.parts import part_of, stages_of, takes
 from ..engine.run_id import as_file_name
 from ..engine.settings import Settings
-from ..engine.usage import stage_usage
-from ..engine.worker import attempt, describe
-from ..errors import Halt, InputError
+from ..engine.solver import Solved, Solver
+from ..engine.worker import describe
+from ..errors import Halt, InputError, ThinkrunError
 from ..models.ledger import Cap
 from ..models.lm import MeteredLM
 from ..models.meter import Meter, Models
 from ..models.settings import Roster
-from ..records import PricedUsage
+from ..notices import warn
 from ..storage import digest
 from ..tasks.images import read_image
-from .readiness import check_models, no_such_stage, warn_of_containment
+from .readiness import check_models, no_such_stage, switch_doubt, warn_of_containment
 
 
-@dataclass(frozen=True)
-class Solved:
-    solution: Solution
-    steps: list[Step]
-    used: PricedUsage
-    paid: float | None
-
-
-def solve(question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[Step], None]) -> Solved:
-    """The question never passes through Hydra."""
+def solve(
+    question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[Step], None]
+) -> tuple[Solved, float | None]:
+    """The solution, and the dollars paid for it. The question never passes through Hydra."""
     [config, *others] = Composer(keys).cells()
-    settings = config.settings
-    settings.refuse_repeats_and_race("solve")
-    strategy = build_strategy(config, chosen_examples(settings, [])[0])
-    if others or QUESTIONS not in takes(strategy) or part_of(strategy, Learner):
-        raise InputError("solve takes one strategy that answers questions and learns nothing first, such as iipc.")
-    roster = settings.roster(stages := stages_of(strategy))
-    if unused := settings.stages.keys() - stages:
-        raise no_such_stage(min(unused), stages)
-    if images and any(model.engine == "local" for model in roster.by_key.values()):
-        raise InputError("A local model reads only text. Choose a hosted model, or serve it and use model=endpoint.")
+    if others:
+        raise InputError("solve takes one strategy that answers questions, such as iipc. Give each key one value.")
+    [strategy], settings = strategies_of([config], "solve"), config.settings
     problem = Problem(question, images=tuple(read_image(path, "--image") for path in images))
-    meter = _meter(settings, roster, problem.key)
-    warn_of_containment(containment(strategy))
-    paid_before, steps = meter.account().paid, list[Step]()
+    meter = _meter(settings, roster := settings.roster(stages_of(strategy)), problem.key)
+    check_can_answer(strategy, roster, "solve")
+    paid_before = meter.account().paid
     try:
-        with recording(steps.append), recording(on_step):
-            solution, _ = attempt(strategy, problem, meter, settings.seed)
-    except Halt:
+        with recording(on_step):
+            solved = Solver(strategy, meter, settings.seed).solve(problem)
+    except ThinkrunError:
         raise
     except Exception as error:
         raise Halt(describe(error)) from error
-    used, paid = roster.prices.total(stage_usage(steps)), meter.account().paid
-    return Solved(solution, steps, used, None if paid is None or paid_before is None else paid - paid_before)
+    paid = meter.account().paid
+    return solved, None if paid is None or paid_before is None else paid - paid_before
+
+
+def strategies_of(configs: Sequence[CellConfig], command: str) -> list[dspy.Module]:
+    """For a command that has no dataset."""
+    strategies = [build_strategy(config, chosen_examples(config.settings, [])[0]) for config in configs]
+    stages = set[str]().union(*map(stages_of, strategies))
+    for config, strategy in zip(configs, strategies, strict=True):
+        config.settings.refuse_repeats_and_race(command)
+        if part_of(strategy, Learner) and QUESTIONS in takes(strategy):
+            raise InputError(
+                f"{config.strategy_label} learns from a dataset first. Run it, and give that run to `thinkrun serve`."
+            )
+        if unused := config.settings.stages.keys() - stages:
+            raise no_such_stage(min(unused), stages)
+    return strategies
+
+
+def check_can_answer(strategy: dspy.Module, roster: Roster, command: str) -> None:
+    if QUESTIONS not in takes(strategy):
+        raise InputError(f"{command} takes a strategy that answers questions, such as iipc. This one plans in a world.")
+    warn_of_containment(containment(strategy))
+    if doubt := switch_doubt(strategy, roster):
+        warn(doubt)
 
 
 def connect(config: Config = (), /, *, config_dir: str | Path | None = None, **keys: Any) -> dspy.BaseLM:
-    """The model as a run calls it, with the same cache, pace, retries and `max_cost`, for `dspy.configure(lm=...)`.
+    """Return a model for `dspy.configure(lm=...)`, with the cache, pace, retries and `max_cost` of a run.
 
-    Its `paid` has the dollars spent through it, over restarts too. A request that it has sent before is a new sample.
+    It takes the keys of `sweep`, with one value each. The model's `paid` is the dollars spent through it, over restarts
+    too. A request that it has sent before is a new sample.
     """
     [cell, *others] = Composer(Keys.of(config, keys, config_dir)).cells()
     if others:

@@ -1,6 +1,5 @@
 """The manual's examples, run as they are written."""
 
-import importlib
 import io
 import os
 import re
@@ -12,7 +11,6 @@ from contextlib import closing
 
 import dspy
 import pytest
-from threadpoolctl import threadpool_limits
 
 from tests.support import manual
 from tests.support.endpoint import Endpoint
@@ -20,8 +18,8 @@ from tests.support.processes import free_port
 from tests.support.project import ROOT, python, read_jsonl
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# The first two have tests of their own, and the blocks of the third are signatures.
-NOT_RUN_HERE = ("tutorial.md", "serving.md", "api.md")
+# tests/follow_tutorial.py follows the first, and the blocks of the second are signatures.
+NOT_RUN_HERE = ("tutorial.md", "api.md")
 WITH_EXAMPLES = [page for page in PAGES if page.name not in NOT_RUN_HERE and any(manual.examples(page))]
 # Only the settings of these are checked, with --cfg.
 CANNOT_RUN = {
@@ -42,7 +40,8 @@ class Reader:
             if example.kind == "file" and example.name.startswith("mine"):
                 self.write(example)
         for example in examples:
-            if example.kind == "python":
+            # test_serve.py runs the one that needs a server.
+            if example.kind == "python" and "OpenAI(" not in example.text:
                 exec(compile(example.text, page.name, "exec"), self.names)
             elif example.kind == "command":
                 self.command(*shlex.split(example.text))
@@ -59,8 +58,6 @@ class Reader:
         manual.write(path, (path.read_text() if path.exists() else "") + example.text)
 
     def command(self, name, *words):
-        if name == "serve":
-            return
         words = self.filled_in(words)
         if CANNOT_RUN.keys() & set(words):
             words.append("--cfg")
@@ -69,6 +66,10 @@ class Reader:
             words.append("dataset.path=hub.jsonl")
         if name == "ui":
             words += self.instead_of_serving()
+        if name == "serve":
+            # It goes as far as to listen, and on loopback only.
+            words += ["--port", "0", "--host", "127.0.0.1"]
+            self.monkeypatch.setattr("thinkrun.pipeline.workflows.serve.run_until_stopped", lambda *_: None)
         self.monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
         result = self.project.command(name, *words)
         if "needs an extra" in result.err:
@@ -117,10 +118,7 @@ def reader(project, monkeypatch, own_modules):
 def test_the_examples_run(reader, page, monkeypatch):
     if page.name != "README.md":
         manual.leave_plots_blank(monkeypatch)
-    # On busy cores, the threads of linear algebra make calibrate's many small fits ten times slower.
-    importlib.import_module("sklearn.linear_model")
-    with threadpool_limits(1):
-        reader.follow(page)
+    reader.follow(page)
 
 
 def test_each_command_that_cannot_run_is_still_in_the_manual_once():

@@ -53,7 +53,7 @@ class MiniGrid(World):
         data_seed: NonNegativeInt,
     ) -> None:
         if not importlib.util.find_spec("minigrid"):
-            raise InputError('The MiniGrid tasks need an extra. Run pip install ".[minigrid]" in the thinkrun folder.')
+            raise InputError('The MiniGrid tasks need an extra. Run pip install "thinkrun[minigrid]".')
         self._name, self.max_actions, goal, self.first_part = _TASKS[task]
         self.rules = _RULES.format(goal=goal, max_steps=self.max_actions)
         self._size, self._training = size, training

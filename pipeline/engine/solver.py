@@ -1,0 +1,42 @@
+"""Answering a question that has no gold answer and belongs to no run."""
+
+from dataclasses import dataclass, replace
+
+import dspy
+
+from thinkrun.modules import Problem, Solution
+from thinkrun.modules.steps import Step, recording
+
+from ..errors import InputError
+from ..models.meter import Meter
+from ..records import PricedUsage
+from .usage import stage_usage
+from .worker import attempt
+
+
+@dataclass(frozen=True)
+class Solved:
+    solution: Solution
+    steps: list[Step]
+    used: PricedUsage
+
+
+@dataclass(frozen=True)
+class Solver:
+    strategy: dspy.Module
+    meter: Meter
+    seed: int
+
+    def for_one_request(self, seed: int | None) -> "Solver":
+        return replace(self, meter=self.meter.fork(), seed=self.seed if seed is None else seed)
+
+    def solve(self, problem: Problem) -> Solved:
+        """The method's own failures are in the solution. An outage is raised."""
+        if problem.images and any(model.engine == "local" for model in self.meter.roster.by_key.values()):
+            raise InputError(
+                "A local model reads only text. Choose a hosted model, or serve it and use model=endpoint."
+            )
+        steps: list[Step] = []
+        with recording(steps.append):
+            solution, _ = attempt(self.strategy, problem, self.meter, self.seed)
+        return Solved(solution, steps, self.meter.roster.prices.total(stage_usage(steps)))

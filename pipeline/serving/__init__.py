@@ -1,0 +1,1 @@
+"""Strategies behind an OpenAI-style chat endpoint."""
