@@ -1,9 +1,10 @@
-"""Published figures, from recorded outputs replayed on loopback: python -m benchmarks.recorded repeats|adaptive|race"""
+"""Figures from recorded outputs replayed on loopback: python -m benchmarks.recorded repeats|adaptive|race|verdict"""
 
 import json
 import os
 import random
 import re
+import shutil
 import statistics
 import sys
 import tempfile
@@ -14,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from tests.support.endpoint import Endpoint, completion
+from tests.support.recorded_sweeps import FINANCE, FINANCE_MODELS, finance_replies
 from tests.support.recorded_verdicts import finance_verdicts
 from thinkrun.modules import Problem
-from thinkrun.pipeline import Results, sweep
+from thinkrun.pipeline import Results, report, sweep
 from thinkrun.pipeline.analysis.betting import Bets
 from thinkrun.pipeline.tasks import Instance
 
@@ -124,8 +126,17 @@ def race() -> Iterator[str]:
     )
 
 
+def verdict() -> Iterator[str]:
+    """The README's verdict, and its plot, which is written to docs/verdict.png."""
+    with Endpoint(finance_replies()) as endpoint:
+        results = sweep([*endpoint.overrides, f"model.name={','.join(FINANCE_MODELS)}", *FINANCE])
+    made = report(results, names={"o3-mini-2025-01-31": "o3-mini", "gpt-4o-2024-11-20": "gpt-4o"})
+    shutil.copy(made.folder / "plots/cost.png", Path(__file__).parents[1] / "docs/verdict.png")
+    yield from map(str, made.verdicts.values())
+
+
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (repeats, adaptive, race)}
+    jobs = {job.__name__: job for job in (repeats, adaptive, race, verdict)}
     if len(sys.argv) != 2 or sys.argv[1] not in jobs or not RECORDED.is_dir():
         sys.exit(f"Name one of {', '.join(jobs)}. The recordings must be in {RECORDED}.")
     os.environ["THINKRUN_TRACKING"] = "off"

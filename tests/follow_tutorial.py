@@ -1,0 +1,54 @@
+"""The tutorial, with the `thinkrun` beside this interpreter and a model on loopback. Run it from an empty folder."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from support.endpoint import Endpoint, completion
+
+TUTORIAL = Path(__file__).parents[1] / "docs/tutorial.md"
+
+
+def reply(request):
+    """It can count pens in text, and needs a program for the digits of a power."""
+    if pens := re.search(r"holds (\d+) pens. How many pens are in (\d+)", request.text):
+        code, stated = f"{pens[1]} * {pens[2]}", int(pens[1]) * int(pens[2])
+    else:
+        code, stated = "sum(map(int, str({} ** 20)))".format(re.search(r"digits of (\d+)", request.text)[1]), 0
+    return completion(f"```python\nanswer = {code}\n```\nVerdict: accept\n\\boxed{{{stated}}}")
+
+
+def steps():
+    """After the install, which the caller has done."""
+    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", TUTORIAL.read_text().partition("\n## 2.")[2]):
+        if language == "python":
+            yield f"python - <<'END'\n{block}END"
+        else:
+            yield from block.replace("\\\n", "").splitlines()
+
+
+os.environ.update(PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}", OPENAI_API_KEY="fake", no_proxy="*")
+said, address = {}, None
+with Endpoint(reply) as endpoint, ExitStack() as servers:
+    for step in steps():
+        command = step.replace("model=gpt-6-luna", f"model=gpt-6-luna model.base_url={endpoint.url}")
+        if step.startswith("thinkrun serve"):
+            server = subprocess.Popen(f"exec {command} --port 0", shell=True, stderr=subprocess.PIPE, text=True)
+            servers.enter_context(server)
+            servers.callback(server.terminate)
+            address = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+/v1", line)))
+        else:
+            command = command.replace("http://127.0.0.1:8800/v1", str(address))
+            done = subprocess.run(command, shell=True, capture_output=True, text=True)
+            assert done.returncode == 0, f"{step}\n{done.stderr}"
+            said[step.split()[step.startswith("thinkrun")]] = done.stdout + done.stderr * (step[:4] != "curl")
+
+assert "the best is pot: 100.0%" in said["run"], said["run"]
+assert "report.html" in said["report"], said["report"]
+assert json.loads(said["curl"])["choices"][0]["message"]["answer"] == "70", said["curl"]
+assert server.returncode == 0
+print("The tutorial works.")
