@@ -83,7 +83,8 @@ class Builder:
         labels = {
             "model": settings.model.label if uses_model(strategy) else NO_MODEL,
             "dataset": _dataset_label(config),
-            "strategy": config.strategy_label,
+            "strategy": f"{config.choices['strategy']}"
+            + f"({config.choices['voter']})" * ("voter" in settings.strategy),
         }
         ordered = self._datasets.ordered(config, settings.split or "all")
         if learned := learned_keys(strategy):

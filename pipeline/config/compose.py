@@ -47,10 +47,6 @@ class CellConfig:
     live: dict[str, Any] = field(default_factory=dict)
     sample: int = 0
 
-    @property
-    def strategy_label(self) -> str:
-        return f"{self.choices['strategy']}" + f"({self.choices['voter']})" * ("voter" in self.settings.strategy)
-
 
 class Composer:
     def __init__(self, keys: Keys) -> None:

@@ -81,7 +81,9 @@ def define(
 def define_strategy(settings: Settings, strategy: dspy.Module) -> dict[str, Any]:
     """The part that decides how a question is answered, whatever the dataset and its grader."""
     stages = {stage: own for stage, own in settings.stages.items() if stage in stages_of(strategy)}
-    alone = settings.model_copy(update={"stages": stages, "dataset": {}})
+    # The prompt that tags a question is in the digest of the others.
+    dataset = {"tag_algorithmic": settings.dataset.get("tag_algorithmic")}
+    alone = settings.model_copy(update={"stages": stages, "dataset": dataset})
     defined = define(alone, strategy, Grader(), "", None)
     return {key: value for key, value in defined.items() if key not in ("fit", "split", "data_seed")}
 

@@ -94,7 +94,7 @@ def _with_paths_found(tree: Tree, old_outputs: Path, outputs: Path) -> Tree:
     def found(key: str, value: Any) -> Any:
         if isinstance(value, dict):
             return _with_paths_found(value, old_outputs, outputs)
-        if key not in ("path", "examples") or not isinstance(value, str):
+        if not (isinstance(value, str) and (key == "path" or (key == "examples" and "shots" in tree))):
             return value
         old = old_outputs.parent / value
         moved = [outputs / old.relative_to(old_outputs)] if old.is_relative_to(old_outputs) else []

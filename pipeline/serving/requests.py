@@ -14,6 +14,7 @@ from ..text import MAX_QUESTION_CHARACTERS
 from .refusals import Refusal
 
 _MAX_MESSAGES, _MAX_IMAGES = 10_000, 100
+_MAX_VALUES = MAX_QUESTION_CHARACTERS + 200_000  # they are counted by their commas, which the text may have too
 _SPEAKERS = {"user": "User", "assistant": "Assistant"}
 
 
@@ -83,6 +84,9 @@ class Asked:
 
 
 def read_request(content: bytes | bytearray) -> Asked:
+    # Parsing holds up every other request, and millions of small values take seconds and a gigabyte.
+    if sum(map(content.count, b"[{,")) > _MAX_VALUES:
+        raise Refusal(413, "request_too_large", f"A request may hold at most {_MAX_VALUES:,} values.")
     try:
         body = _Body.model_validate_json(content)
     except pydantic.ValidationError as error:

@@ -53,9 +53,11 @@ class _Offer:
         return Roster(settings.model, {stage: own for stage, own in settings.stages.items() if stage in stages})
 
     def identity(self) -> RunId:
-        labels = {"strategy": self.config.strategy_label, "model": self.config.settings.model.label}
+        choices, settings = self.config.choices, self.config.settings
+        labels = {"strategy": str(choices["strategy"]), "model": settings.model.label}
+        labels |= {"voter": str(choices["voter"])} if "voter" in settings.strategy else {}
         learned = {"learned": digest(self.learned)[:8]} if self.learned else {}
-        return RunId(labels, define_strategy(self.config.settings, self.strategy) | learned)
+        return RunId(labels, define_strategy(settings, self.strategy) | learned)
 
 
 def serve(runs: Sequence[Path], keys: Keys, host: str, port: int, queue: int) -> Served:

@@ -60,9 +60,8 @@ def strategies_of(configs: Sequence[CellConfig], command: str) -> list[dspy.Modu
     for config, strategy in zip(configs, strategies, strict=True):
         config.settings.refuse_repeats_and_race(command)
         if part_of(strategy, Learner) and QUESTIONS in takes(strategy):
-            raise InputError(
-                f"{config.strategy_label} learns from a dataset first. Run it, and give that run to `thinkrun serve`."
-            )
+            name = config.choices["strategy"]
+            raise InputError(f"{name} learns from a dataset first. Run it, and give that run to `thinkrun serve`.")
         if unused := config.settings.stages.keys() - stages:
             raise no_such_stage(min(unused), stages)
     return strategies

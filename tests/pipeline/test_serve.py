@@ -44,7 +44,13 @@ def running(tmp_path_factory):
     (folder / "mine/own.py").write_text(OWN)
     with Endpoint() as model:
         keys = [*model.overrides, *PRICED, "model.retries=0", f"workers={WORKERS}", "stages.merge.name=large"]
-        keys += ["strategy=cot,pot,iipc,pips,own", "budget.k=1,2", "switch.rule=always_code", "--config-dir", "mine"]
+        keys += [
+            "strategy=cot,pot,iipc,pips,own,self_consistency",
+            "budget.k=1,2",
+            "switch.rule=always_code",
+            "--config-dir",
+            "mine",
+        ]
         with served(folder, *keys, "--queue", str(QUEUE)) as server:
             server.model = model
             yield server
@@ -94,7 +100,7 @@ def opened(server, content, length=None):
 
 def test_each_strategy_is_a_model_named_by_what_tells_it_apart(server):
     names = [model.id for model in server.client.models.list()]
-    assert names == ["cot", "pot", "iipc", "pips/budget.k=1", "pips/budget.k=2", "own"]
+    assert names == ["cot", "pot", "iipc", "pips/budget.k=1", "pips/budget.k=2", "own", "self_consistency"]
     assert server.client.models.retrieve("pips/budget.k=2").owned_by == "thinkrun"
     with pytest.raises(openai.NotFoundError, match="one of: cot, pot"):
         server.ask("Why?", "gpt-6-luna")
@@ -205,7 +211,7 @@ def test_the_queue_is_bounded_and_those_who_leave_it_are_never_started(server, g
         with pytest.raises(openai.RateLimitError) as refused:
             server.ask(fresh())
         assert (refused.value.code, refused.value.response.headers["retry-after"]) == ("queue_full", "1")
-        assert len(server.client.models.list().data) == 6
+        assert len(server.client.models.list().data) == 7
         for connection in waiting:
             connection.close()
         wait_until(lambda: post(server, b"").status_code == 400)
@@ -235,6 +241,7 @@ def test_the_queue_is_bounded_and_those_who_leave_it_are_never_started(server, g
         (body(image("data:image/png;base64,AAAA")), 400, "PNG, JPEG"),
         (body(image("data:image/png;base64,é")), 400, "not valid base64"),
         (body("x" * 2_000_001), 413, "2,000,000 characters"),
+        (b"[" + b"[]," * 2_000_000, 413, "values"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

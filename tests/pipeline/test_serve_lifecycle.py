@@ -166,7 +166,7 @@ def test_runs_of_the_first_format_and_one_that_learned_are_served_together(proje
     shutil.copytree(ROOT / "tests/fixtures/format_1", project.folder, dirs_exist_ok=True)
     project.endpoint.reply = f"Template: halve it first.\n{python('answer = 7')}\n\\boxed{{7}}"
     data = project.questions([(f"Sum {n}", "7") for n in range(30)], "sums.jsonl")
-    project.run(*data, "strategy=buffer_of_thoughts", "limit=1", "fit.limit=2")
+    project.run(*data, "strategy=buffer_of_thoughts", "limit=1", "fit.limit=2", "dataset.tag_algorithmic=true")
     [row] = project.rows("buffer").values()
     assert "plans in a world" in refusal(project, "ipp-")
     project.endpoint.requests.clear()
