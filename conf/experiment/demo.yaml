@@ -6,7 +6,7 @@ defaults:
 dataset:
   digits: [[1, 1], [3, 3]]
   signs: false
-limit: 6
+limit: 4
 switch:
   criteria: [A program is more likely than prose to give the right answer.] # ten would be slow here
 
