@@ -81,6 +81,11 @@ class Generator:
         half = len(prompts) // 2
         return self.generate(prompts[:half]) + self.generate(prompts[half:])
 
+    def stop(self) -> None:
+        """Generation fails at its next layer, in whatever thread it is, and so does any later one."""
+        for layer in self._model.modules():
+            layer.register_forward_pre_hook(_refuse)
+
     def _continue(self, prompts: list[Prompt]) -> list[list[int]]:
         options, width = prompts[0].options, max(len(prompt.tokens) for prompt in prompts)
         # Padding with a token of the row's own keeps it out of the repetition penalty.
@@ -108,6 +113,10 @@ class Generator:
             "input_tokens": len(prompt.tokens),
             "output_tokens": len(tokens) if end is None else end + 1,
         }
+
+
+def _refuse(*_: object) -> None:
+    raise RuntimeError("It was stopped.")
 
 
 def _for_template(message: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import weakref
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
@@ -38,6 +39,7 @@ class LocalModel:
         self._settings = settings
         self._waiting: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
         self._turn = threading.Lock()
+        weakref.finalize(self, _stop, self._generator, self._turn)
 
     def complete(self, body: Body, seed: int) -> Completion:
         request = _Waiting(body, seed)
@@ -80,6 +82,12 @@ class LocalModel:
             except Exception as error:
                 for request, _ in group:
                     request.reply.set_exception(Halt(f"The local model failed: {error}"))
+
+
+def _stop(generator: Generator, turn: threading.Lock) -> None:
+    """A thread that is still inside torch when Python ends would abort the process."""
+    generator.stop()
+    turn.acquire()
 
 
 def _with_calls(reply: Completion, body: Body) -> Completion:

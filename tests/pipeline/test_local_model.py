@@ -1,6 +1,8 @@
 """With the real SmolLM2-135M-Instruct, which the first run downloads."""
 
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
@@ -36,6 +38,36 @@ def test_a_reply_does_not_depend_on_its_batch():
     assert together == list(map(model.complete, bodies, range(3)))
     assert together[0].text != together[1].text
     assert (together[0].finish_reason, together[0].output_tokens) == ("length", 8)
+
+
+INTERRUPTED_WHILE_GENERATING = """
+import os, signal, sys, threading, time, traceback
+from thinkrun.pipeline.cli.main import main
+
+def is_generating():
+    stacks = map(traceback.walk_stack, sys._current_frames().values())
+    return any(frame.f_code.co_qualname == "LlamaModel.forward" for stack in stacks for frame, _ in stack)
+
+def interrupt_twice():
+    while not is_generating():
+        time.sleep(0.05)
+    for _ in range(2):
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(2)
+
+threading.Thread(target=interrupt_twice, daemon=True).start()
+sys.exit(main())
+"""
+
+
+@pytest.mark.slow
+def test_an_interrupt_while_the_model_generates_ends_cleanly_and_caches_no_cut_reply(project):
+    keys = [*project.questions([("Tell a long story.", "1")]), "model.max_tokens=4000", "model.temperature=100"]
+    command = [sys.executable, "-c", INTERRUPTED_WHILE_GENERATING, "run", *keys]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert (ended.returncode, "Interrupted" in ended.stderr, "Traceback" in ended.stderr) == (1, True, False)
+    again = project.command("run", *keys, "offline=true")
+    assert (again.status, "offline" in again.err) == (1, True)
 
 
 @pytest.mark.slow
