@@ -159,13 +159,13 @@ def by_datasets(calibration: Sequence[Observation], test: Sequence[Observation])
 
 def fit_parts(parts: Sequence[Part], fit: Callable[[Sequence[Observation]], Fitted]) -> list[Fitted]:
     fits = []
-    for part in parts:
-        try:
-            # On busy cores, the threads of linear algebra would make these many small fits ten times slower.
-            with threadpool_limits(1):
+    # On busy cores, the threads of linear algebra would make these many small fits ten times slower.
+    with threadpool_limits(1):
+        for part in parts:
+            try:
                 fits.append(fit(part.learn))
-        except CannotFitError as error:
-            raise CannotFitError(f"Without {part.name}: " * bool(part.name) + str(error)) from error
+            except CannotFitError as error:
+                raise CannotFitError(f"Without {part.name}: " * bool(part.name) + str(error)) from error
     return fits
 
 

@@ -80,7 +80,7 @@ def define(
 
 def define_strategy(settings: Settings, strategy: dspy.Module) -> dict[str, Any]:
     """The part that decides how a question is answered, whatever the dataset and its grader."""
-    stages = {stage: own for stage, own in settings.stages.items() if stage in stages_of(strategy)}
+    stages = settings.roster(stages_of(strategy), is_graded=False).stages
     # The prompt that tags a question is in the digest of the others.
     dataset = {"tag_algorithmic": settings.dataset.get("tag_algorithmic")}
     alone = settings.model_copy(update={"stages": stages, "dataset": dataset})

@@ -84,6 +84,7 @@ class Settings(Checked):
         if self.repeats > 1 or self.race:
             raise InputError(f"{command} takes neither repeats nor race. Leave them out, or use `thinkrun run`.")
 
-    def roster(self, stages: Collection[str]) -> Roster:
+    def roster(self, stages: Collection[str], *, is_graded: bool = True) -> Roster:
         """For work that has these stages. The others in a sweep belong to other cells."""
-        return Roster(self.model, {stage: own for stage, own in self.stages.items() if stage in (*stages, JUDGE)})
+        wanted = {*stages, JUDGE} if is_graded else stages
+        return Roster(self.model, {stage: own for stage, own in self.stages.items() if stage in wanted})

@@ -79,10 +79,11 @@ class Routes:
         await asyncio.wait([work], timeout=_KEEP_ALIVE_SECONDS if asked.stream else None)
         if work.cancelled():
             raise ClientDisconnect
-        if work.done() and isinstance(refusal := work.result(), Refusal):
-            return await _refuse(request, refusal)
-        if not asked.stream and not isinstance(answer := work.result(), Refusal):
-            return _json(envelope.whole(answer))
+        if work.done():
+            if isinstance(outcome := work.result(), Refusal):
+                return await _refuse(request, outcome)
+            if not asked.stream:
+                return _json(envelope.whole(outcome))
         unbuffered = {"cache-control": "no-cache", "x-accel-buffering": "no"}
         return StreamingResponse(_events(envelope, work, asked), headers=unbuffered, media_type="text/event-stream")
 

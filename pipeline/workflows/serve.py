@@ -15,7 +15,7 @@ from ..engine.run_id import RunId
 from ..engine.scheduler import within_open_files
 from ..engine.solver import Solver
 from ..errors import InputError
-from ..grouping import grouped
+from ..grouping import differing, grouped
 from ..models.ledger import Cap
 from ..models.meter import Models, model_key
 from ..models.settings import Roster
@@ -49,8 +49,7 @@ class _Offer:
     @property
     def roster(self) -> Roster:
         """Without the run's judge, and the model that tagged its questions."""
-        settings, stages = self.config.settings, stages_of(self.strategy)
-        return Roster(settings.model, {stage: own for stage, own in settings.stages.items() if stage in stages})
+        return self.config.settings.roster(stages_of(self.strategy), is_graded=False)
 
     def identity(self) -> RunId:
         choices, settings = self.config.choices, self.config.settings
@@ -114,10 +113,9 @@ def _names(identities: Sequence[RunId]) -> list[str]:
     """The strategy's, and as much more as tells it from the others: `pips`, `pips/gpt-6-luna` or `pips/budget.k=2`."""
     params = [{**one.params, "id": one.fingerprint} for one in identities]
     names = [one["strategy"] for one in params]
-    keys = sorted(dict.fromkeys(key for one in params for key in one), key=lambda key: key == "id")
-    for key in keys:
+    for key in sorted(differing(params), key=lambda key: key == "id"):
         for places in grouped(range(len(names)), names.__getitem__).values():
-            if len({params[place].get(key) for place in places}) > 1:
+            if key in differing([params[place] for place in places]):
                 for place in (place for place in places if key in params[place]):
                     names[place] += "/" + f"{key}=" * (key != "model") + params[place][key]
     return names
