@@ -16,9 +16,9 @@ ids: null # only these instances, such as [q3,q17], in place of limit
 data_seed: 0 # fixes generated data, the split and the order
 seed: 0 # changes sampling only
 repeats: 1 # samples for each instance, under seed, seed + 1 and so on. They are shown as one run
-race: false # true stops paying for a cell once others on its dataset have surely beaten it
+race: false # true stops paying for a cell once there is strong evidence that others on its dataset beat it
 workers: 16 # instances in flight over the whole command, and the most requests in flight to one model
-max_cost: null # dollars, over all runs of the command and over its restarts
+max_cost: 10 # dollars, over all runs of the command and over its restarts. null lifts the cap
 offline: false # true answers from the cache alone, and needs no key
 round_size: null # has no effect: cells always advance together
 output_dir: outputs
@@ -39,6 +39,7 @@ model:
     cached_input: null # input that the provider reads from its prompt cache. null is the price of input
     cache_write: null # and input that it writes there
   long_prompt: null # such as {above: 100000, input: 5, output: 5}: past so many tokens, a call is so many times dearer
+  priority_factor: 2 # a call that the provider serves in its priority tier is so many times dearer
   dates: # a run warns near them
     priced: null
     price_changes: null
@@ -54,11 +55,11 @@ model:
   headers: {} # such as {api-key: '${oc.env:MY_KEY}'}
   stream: false
   timeout: 600 # seconds for one attempt, or in a stream for the next word from the server
-  retries: null # further tries for a call. null is 6, and as many more as a rate limit or an outage takes
+  retries: null # further tries for a call. null is 3, and as many more as a rate limit or an outage takes
   patience: 300 # seconds to wait for a provider that answers nothing
   rpm: null # requests a minute, over all jobs that share output_dir
   max_tokens_field: max_tokens
-  unsupported: [] # settings that the provider would ignore or reject, and that are therefore refused
+  unsupported: [] # settings that the provider would ignore or reject, each as NAME or NAME=VALUE. They are refused
   endings: [] # further values of finish_reason with which this server ends a whole reply
   context: null # tokens that Ollama is asked to hold. null is the server's own setting
   # For a local model:
@@ -85,7 +86,7 @@ sandbox:
   timeout: 25 # seconds that one program may compute or sleep
   memory_mb: 2048
   allow_unconfined: false
-  packages: [] # further installed libraries that programs may import, such as [networkx,pandas]
+  packages: [] # further installed libraries that programs may import, such as [networkx,sklearn]
 
 switch: # of pips
   _target_: thinkrun.modules.Switch

@@ -23,6 +23,8 @@ class Cascade(Strategy):
     `3 + validations * (corrections + 1)`. The arguments are those of `IIPC`.
     """
 
+    version = 2
+
     def __init__(
         self, sandbox: Sandbox | None = None, validations: int = 2, corrections: int = 2, examples: bool = False
     ) -> None:
@@ -33,7 +35,7 @@ class Cascade(Strategy):
 
     def forward(self, problem: Problem) -> Solution:
         with Background(lambda: self.in_text.reason.ask_if_it_fits(problem)) as text_branch:
-            program = self.by_code.write.ask_if_it_fits(problem).run(self.by_code.sandbox)
+            program = self.by_code.run(self.by_code.write.ask_if_it_fits(problem))
         written = text_branch.result()
         stated = written.solution()
         agreed = agree(problem, stated.answer, program.execution.value)

@@ -40,6 +40,7 @@ class Call:
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     charge: dict[str, float] | None = None
+    refusal_category: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,4 +134,5 @@ def _call(stage: str, request: Request, response: Response, started: float) -> C
         cached_tokens=response.usage.cache_read_tokens or 0,
         cache_write_tokens=response.usage.cache_write_tokens or 0,
         charge=meter.get("charge"),
+        refusal_category=meter.get("refusal_category"),
     )

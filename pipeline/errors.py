@@ -49,6 +49,17 @@ class NotCached(ProviderError):
         return "Some replies are not in the cache. Leave out offline=true to ask the model for them."
 
 
+def damaged(place: object, error: Exception, remedy: str) -> SetupError:
+    """For a stored file that has been changed so that it cannot be read."""
+    # Pydantic's own message runs over many lines, and repeats the content.
+    faults: list[dict[str, Any]] = getattr(error, "errors", list)()
+    if faults:
+        cause = ": ".join([*map(str, faults[0]["loc"]), faults[0]["msg"].removeprefix("Value error, ")])
+    else:
+        cause = str(error).partition("\n")[0]
+    return SetupError(f"{place} is damaged ({cause}). {remedy}.")
+
+
 def cannot_write(error: OSError) -> Halt:
     remedy = "Lower workers, or raise ulimit -n" if error.errno == errno.EMFILE else "Make room, or change output_dir"
     return Halt(f"Cannot write {error.filename or 'to output_dir'}: {error.strerror}. {remedy}.")

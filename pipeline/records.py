@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 if TYPE_CHECKING:
     # Reading results should not load DSPy.
     from thinkrun.modules import Problem
 
 FORMAT = 1
-EDITION = 2  # of the rules by which replies are read and scored. Raise it in a release that raises a `version`.
+EDITION = 3  # of the rules by which replies are read and scored. Raise it in a release that raises a `version`.
 NO_MODEL = "no-model"
 CALIBRATION_SHARE = 0.2  # unless fit.share says otherwise
 
@@ -31,6 +31,7 @@ class Instance:
         alternatives: Other answers that the dataset also accepts.
         group: Instances of one group fall in one split. By default, those with the same question do.
         split: The dataset's own choice of split, in place of the hash.
+        unstored: The names of tags that may be private. They are left out of results, reports and MLflow.
     """
 
     id: str
@@ -40,6 +41,12 @@ class Instance:
     alternatives: tuple[str, ...] = ()
     group: str | None = None
     split: Literal["calibration", "test"] | None = None
+    unstored: frozenset[str] = frozenset()
+
+    @property
+    def stored_tags(self) -> dict[str, str]:
+        """The tags that go with its results."""
+        return {name: value for name, value in self.tags.items() if name not in self.unstored}
 
     @property
     def golds(self) -> tuple[str, ...]:
@@ -167,6 +174,13 @@ class Prices:
         return PricedUsage(**dict(Usage.total(by_stage.values())), cost=self.cost(by_stage))
 
 
+def ending_of(call: StoredStep) -> str:
+    """To follow the heading of a reply that the provider cut off, or refused under a named policy."""
+    if category := call.get("refusal_category"):
+        return f" (refused: {category})"
+    return " (truncated)" if call["truncated"] else ""
+
+
 class Result(Record):
     """One line of a journal. With the status `error`, the instance could not be measured, and has no score."""
 
@@ -202,6 +216,7 @@ class Result(Record):
     stages: dict[str, Usage] = {}
     question: str = ""
     steps: list[StoredStep] = []
+    programs_run: int = Field(0, exclude=True)  # counted from the steps, which a journal does not keep in memory
 
     @property
     def points(self) -> float:
@@ -278,6 +293,7 @@ class Summary(PricedUsage, Scored):
     stopped: str | None = None
     beaten: Beaten | None = None
     errors: int = 0
+    range: Interval | None = None
     paid: float | None = 0.0
     paid_unconfirmed: float = 0.0
     failures: dict[str, int] = {}
@@ -313,3 +329,9 @@ class Summary(PricedUsage, Scored):
     @property
     def prices(self) -> Prices:
         return Prices(self.price, self.stage_prices)
+
+    @property
+    def ends(self) -> dict[str, float | None]:
+        """The score if every error were wrong, and if every error were right, under their names in tables."""
+        least, most = self.range or (self.score, self.score)
+        return {"score_min": least, "score_max": most}

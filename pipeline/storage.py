@@ -9,12 +9,28 @@ import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 
+@dataclass(frozen=True, repr=False)
+class Concealed:
+    """A value that counts in a digest, but is shown by its name, with a short hash that tells two values apart."""
+
+    name: str
+    value: Any
+
+    def __repr__(self) -> str:
+        return f"{self.name} #{digest(self.value)[:4]}"
+
+
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=_as_json).encode()).hexdigest()
+
+
+def _as_json(value: object) -> Any:
+    return value.value if isinstance(value, Concealed) else str(value)
 
 
 def write_whole(path: Path, text: Iterable[str]) -> None:
@@ -93,7 +109,14 @@ class RecordReader:
     """Reads a JSON Lines file as it grows. Each pass gives the whole lines that are new since the last."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._offset = path, 0
+        self.path = path
+        self._offset = 0
+        self._lines_read = 0
+
+    @property
+    def place(self) -> str:
+        """Of the latest record, for a message."""
+        return f"Line {self._lines_read} of {self.path}"
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         if not self.path.exists():
@@ -104,6 +127,7 @@ class RecordReader:
                 if not line.endswith(b"\n"):
                     return
                 self._offset += len(line)
+                self._lines_read += 1
                 try:
                     record = json.loads(line)
                 except ValueError:

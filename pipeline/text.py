@@ -1,6 +1,7 @@
 """Text for people to read."""
 
 import importlib.metadata
+import json
 import re
 from functools import cache
 from typing import Any
@@ -40,6 +41,8 @@ def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
     for key, value in tree.items():
         if isinstance(value, dict):
             flat |= flatten(value, f"{prefix}{key}.")
+        elif value is None or isinstance(value, bool):
+            flat[f"{prefix}{key}"] = json.dumps(value)
         else:
-            flat[f"{prefix}{key}"] = str(value).lower() if isinstance(value, bool) else str(value)
+            flat[f"{prefix}{key}"] = str(value)
     return flat

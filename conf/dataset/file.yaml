@@ -21,7 +21,7 @@ answer_is: null # how it names an option: letter, text, from_0, from_1 or flags
 lists: null # whole if a list is one answer, or any if any of its items is right
 decimal: null # point or comma
 shuffle: null # true, or a seed, shuffles the options
-tags: null # the columns to break scores down by, each perhaps as 'COLUMN as NAME'. null is all that have no other use
+tags: null # the columns to break scores down by, each perhaps as 'COLUMN as NAME'. null is those that look like categories
 first_id: null # of rows that have no id. null is 1
 calibration: null # a second file, or a split of a Hugging Face dataset, that is the calibration split
 sheet: null # of a workbook

@@ -4,6 +4,7 @@ base_url: https://api.openai.com/v1
 api_key_env: OPENAI_API_KEY
 stream: true
 price: {input: 0.15, output: 0.60, cached_input: 0.075}
+priority_factor: 1.67
 dates: {priced: 2026-12-26, retires: 2027-01-14}
 successor: gpt-6-luna
 max_tokens_field: max_completion_tokens

@@ -6,7 +6,7 @@ import dspy
 
 from ..problem import Problem, Program, Solution
 from ..sandbox import Sandbox
-from ..stage import Stage
+from ..stage import Reply, Stage
 from ..strategy import Strategy
 from .examples import IN_CODE
 
@@ -33,9 +33,13 @@ class PoT(Strategy):
         self.write = Stage("program", WriteProgram, IN_CODE if examples else ())
 
     def forward(self, problem: Problem) -> Solution:
-        program = self.write.ask(problem).run(self.sandbox)
+        return Solution.from_program(self.run(self.write.ask(problem)))
+
+    def run(self, reply: Reply) -> Program:
+        """Run the program in a reply of its stage."""
+        program = reply.run(self.sandbox)
         # Models that were trained on PAL's prompts define this function, and leave the call to the harness.
         if program.failure == "no_result" and re.search(r"^def solution\(\)", program.code, re.MULTILINE):
-            execution = problem.result_of(self.sandbox.run(program.code, "solution"))
-            program = Program(program.code, execution, "solution")
-        return Solution.from_program(program)
+            execution = reply.problem.result_of(self.sandbox.run(program.code, "solution"))
+            return Program(program.code, execution, "solution")
+        return program

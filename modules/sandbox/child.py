@@ -1,6 +1,7 @@
 """The caller's side of one confined child: send it a program, and hold it to its limits."""
 
 import contextlib
+import errno
 import json
 import os
 import select
@@ -107,6 +108,8 @@ class Child:
             with contextlib.suppress(BlockingIOError):
                 printed += os.read(self._output, _PIPE_BYTES)
         output = repeatable(printed.decode(errors="replace"), self._scratch)
+        if _lacked_room(self._scratch, f"{output}\n{reply.error}"):
+            raise SandboxError("A program found no room for its files. Free some, or set TMPDIR to another folder.")
         if reply.failure is None and reply.value is None:
             reply.value = reply.data = last_line(output)
         return Execution(
@@ -173,6 +176,16 @@ def fresh_child(server: Server, memory_mb: int) -> Iterator[Child]:
     with server.restocking, contextlib.suppress(SandboxError):
         if memory_mb not in server.spares:
             server.spares[memory_mb] = Child(server, memory_mb)
+
+
+def _lacked_room(scratch: str, said: str) -> bool:
+    """Whether the disk was full before the program had written as much as it may. It may have caught the error."""
+    is_full = any(f"[Errno {number}]" in said for number in (errno.ENOSPC, errno.EDQUOT))
+    with contextlib.suppress(OSError):
+        disk = os.statvfs(scratch)
+        has_no_room = (disk.f_blocks and not disk.f_bavail) or (disk.f_files and not disk.f_favail)
+        is_full = is_full or bool(has_no_room and any(Path(scratch).iterdir()))
+    return is_full and not _overfull(scratch)
 
 
 def _overfull(scratch: str) -> bool:

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .execution import SandboxError
+from .guest.imports import LIBRARIES
 from .guest.warmup import FLAVOURS
 
 if TYPE_CHECKING:
     from .child import Child
 
-_LIBRARIES = ("numpy", "sympy", "scipy", "mpmath", "dateutil", "six")
 _ENVIRONMENT = {
     "PATH": os.defpath,
     "PYTHONHASHSEED": "0",
@@ -91,6 +91,6 @@ def location(name: str) -> Path | None:
 
 def _library_folders(packages: Sequence[str]) -> list[str]:
     """A package that lies among the user's own files must not make those readable, so its folder is left out."""
-    usual = [path.parent for path in map(location, _LIBRARIES) if path]
+    usual = [path.parent for path in map(location, LIBRARIES) if path]
     further = [path.parent for path in map(location, packages) if path and path.parent.name.endswith("-packages")]
     return list(map(str, dict.fromkeys([*usual, *further])))

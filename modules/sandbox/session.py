@@ -10,6 +10,7 @@ from ..steps import ProgramRun, record
 from .child import Child, fresh_child
 from .execution import Execution
 from .guest.confinement import SECCOMP_ONLY
+from .guest.warmup import FLAVOURS
 from .sandbox import Sandbox
 from .servers import server_for
 from .slots import slot
@@ -47,7 +48,8 @@ class Session:
 
     def _start(self, code: str) -> Child:
         # With no files to read, a later turn can import only what is loaded already.
-        server = server_for("scipy" if self._sandbox.containment() == SECCOMP_ONLY else code, self._sandbox.packages)
+        is_without_files = self._sandbox.containment() == SECCOMP_ONLY
+        server = server_for(FLAVOURS[-1] if is_without_files else code, self._sandbox.packages)
         self._child = self._cleanup.enter_context(fresh_child(server, self._sandbox.memory_mb))
         return self._child
 

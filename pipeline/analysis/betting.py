@@ -14,9 +14,9 @@ _STAKES = (np.arange(20) + 0.5) / 20
 _MOST_LOG_WEALTH = 600  # below what a float holds
 
 
-def wealth(gaps: Sequence[float]) -> float:
-    """From 1, after betting on these gaps, each between -1 and 1."""
-    return float(_over_stakes(np.log1p(np.outer(gaps, _STAKES)).sum(axis=0)))
+def greatest_wealth(gaps: Sequence[float]) -> float:
+    """The most that it ever reaches from 1, while betting on these gaps in turn. Each is between -1 and 1."""
+    return float(_over_stakes(np.log1p(np.outer(gaps, _STAKES)).cumsum(axis=0)).max(initial=1))
 
 
 def _over_stakes(logs: np.ndarray) -> np.ndarray:
@@ -30,9 +30,13 @@ class Bets:
         self.living, self._enough = list(range(contestants)), (contestants - 1) / RISK
         self._logs = np.zeros((contestants, contestants, len(_STAKES)))
 
-    def settle(self, scores: Sequence[float]) -> dict[int, int]:
-        """Take the scores of the living on one instance, from 0 to 1. Gives those now beaten, each with its victor."""
-        gaps = np.asarray(scores) - np.asarray(scores)[:, None]
+    def settle(self, scores: Sequence[float], at_most: Sequence[float] | None = None) -> dict[int, int]:
+        """Take the scores of the living on one instance, from 0 to 1. Gives those now beaten, each with its victor.
+
+        A score that is missing lies from its item in `scores` to that in `at_most`. A challenger gets the least, and
+        the one whom it challenges the most.
+        """
+        gaps = np.asarray(scores) - np.asarray(scores if at_most is None else at_most)[:, None]
         self._logs += np.log1p(gaps[..., None] * _STAKES)
         against = _over_stakes(self._logs) * (1 - np.eye(len(scores)))
         beaten = {

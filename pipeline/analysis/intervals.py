@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 Z_95 = statistics.NormalDist().inv_cdf(0.975)
 Z_TO_DETECT = Z_95 + statistics.NormalDist().inv_cdf(0.8)  # standard errors in a gap that is found four times in five
@@ -33,6 +33,29 @@ def mean_interval(
         # As many independent scores as would give this variance.
         return _wilson(mean, min(n * trials, mean * (1 - mean) / variance) if variance else n)
     return _around(mean, variance, count)
+
+
+def limits_of(scores: Iterable[float]) -> tuple[float, float]:
+    """The lowest and the highest score that there can be, as far as these show."""
+    listed = [0.0, 1.0, *scores]
+    return min(listed), max(listed)
+
+
+def range_and_interval(
+    scores: Sequence[float | None], groups: Sequence[Hashable], limits: tuple[float, float]
+) -> tuple[tuple[float, float], tuple[float, float] | None]:
+    """The mean with every missing score at each of the limits, and a 95% interval that covers both cases."""
+    worst, best = ([limit if score is None else score for score in scores] for limit in limits)
+    of_worst = mean_interval(worst, groups)
+    of_best = mean_interval(best, groups)
+    return (statistics.fmean(worst), statistics.fmean(best)), of_worst and of_best and (of_worst[0], of_best[1])
+
+
+def score_text(score: float | None, score_range: tuple[float, float] | None, form: str = ".3f") -> str:
+    """The range if there is one, since a mean that leaves out errors flatters. Else the score, if there is one."""
+    if score_range:
+        return f"{score_range[0]:{form}} to {score_range[1]:{form}}"
+    return "" if score is None else f"{score:{form}}"
 
 
 def student_interval(values: Sequence[float]) -> tuple[float, float] | None:

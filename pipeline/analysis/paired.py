@@ -9,12 +9,20 @@ import numpy as np
 from .intervals import Z_TO_DETECT, in_brackets
 
 LEVEL = 0.05
+_MCNEMAR = "exact McNemar"
+_PADDING_OF_A_TEST = 0.5  # clusters, as in the interval of Agresti and Min (2005)
 _SUBSETS, _FLIPS, _BATCH = 10_000, 20_000, 250
 
 
 @dataclass(frozen=True)
 class Paired:
-    """`better` and `worse` count the instances on which the two differ."""
+    """The comparison of two strategies.
+
+    Attributes:
+        better: With `worse`, counts the instances on which the two differ.
+        range: Where scores are missing, the least and the most that the difference can be. `difference` is then the
+            value in it that is nearest to 0.
+    """
 
     n: int
     difference: float
@@ -23,31 +31,86 @@ class Paired:
     worse: int
     p_value: float
     test: str
+    range: tuple[float, float] | None = None
 
     def __str__(self) -> str:
-        return f"{self.difference:+.3f}{in_brackets(self.interval, '+.3f')}"
+        difference = "{:+.3f} to {:+.3f}".format(*self.range) if self.range else f"{self.difference:+.3f}"
+        return f"{difference}{in_brackets(self.interval, '+.3f')}"
 
     @property
     def is_gain(self) -> bool:
         return self.difference > 0 and self.p_value <= LEVEL
 
 
-def compare(differences: Sequence[float], clusters: Sequence[Hashable]) -> Paired:
+@dataclass(frozen=True)
+class PaddedMean:
+    """A mean gap, with made-up clusters added that are won and lost by as much as can be.
+
+    Without those, strategies that have seldom differed by much would seem certain never to (Bonett and Price, 2012).
+    """
+
+    mean: float
+    error: float
+    degrees_of_freedom: int
+
+    @classmethod
+    def of(cls, gaps: np.ndarray, clusters: Sequence[Hashable], span: float, padding: float = 1) -> "PaddedMean":
+        """`padding` is how many clusters are added on each side, and `span` the widest possible gap."""
+        sums, sizes = _by_cluster(gaps, clusters)
+        usual_size = sizes.mean()
+        count = sizes.sum() + 2 * padding * usual_size
+        mean = sums.sum() / count
+        squares = ((sums - mean * sizes) ** 2).sum()
+        squares += padding * usual_size**2 * ((span - mean) ** 2 + (span + mean) ** 2)
+        return cls(float(mean), math.sqrt(squares) / count, len(sums) + 1)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        from scipy.special import stdtrit
+
+        margin = float(stdtrit(self.degrees_of_freedom, 1 - level / 2)) * self.error
+        return self.mean - margin, self.mean + margin
+
+    @property
+    def p_value(self) -> float:
+        from scipy.special import stdtr
+
+        return 2 * float(stdtr(self.degrees_of_freedom, -abs(self.mean) / self.error))
+
+
+def compare(differences: Sequence[float] | np.ndarray, clusters: Sequence[Hashable]) -> Paired:
     """Instances of one cluster, such as a grid, are reversed together."""
-    gaps, (p_value, test) = np.round(differences, 12), paired_test(differences, clusters)
+    gaps = np.round(differences, 12)
+    p_value, test = _test_of_symmetry(gaps, clusters)
     interval = _not_rejected(*_by_cluster(gaps, clusters), p_value <= LEVEL)
+    if guard := _guard_against_skew(gaps, clusters, test):
+        p_value = max(p_value, guard.p_value)
+        low, high = guard.interval(LEVEL)
+        interval = interval and (min(interval[0], low), max(interval[1], high))
     return Paired(len(gaps), float(gaps.mean()), interval, int((gaps > 0).sum()), int((gaps < 0).sum()), p_value, test)
 
 
-def paired_test(differences: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, str]:
+def paired_test(differences: Sequence[float] | np.ndarray, clusters: Sequence[Hashable]) -> tuple[float, str]:
     """The p-value, and the name of the test."""
+    gaps = np.round(differences, 12)
+    p_value, test = _test_of_symmetry(gaps, clusters)
+    guard = _guard_against_skew(gaps, clusters, test)
+    return max(p_value, guard.p_value if guard else 0.0), test
+
+
+def _guard_against_skew(gaps: np.ndarray, clusters: Sequence[Hashable], test: str) -> PaddedMean | None:
+    """Many small gains can hide a rare large loss, as with repeats. Sign flips alone would be fooled by that."""
+    if test == _MCNEMAR or np.abs(gaps).max() > 1:
+        return None
+    return PaddedMean.of(gaps, clusters, 1, _PADDING_OF_A_TEST)
+
+
+def _test_of_symmetry(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[float, str]:
     # Here, as it takes a second to load, which a run with nothing to compare should not wait for.
     from scipy import stats
 
-    gaps = np.round(differences, 12)
     sums = (every := _by_cluster(gaps, clusters)[0])[every != 0]
     if len(every) == len(gaps) and set(np.abs(gaps)) <= {0, 1}:
-        return float(stats.binomtest(int((sums > 0).sum()), len(sums)).pvalue) if len(sums) else 1.0, "exact McNemar"
+        return float(stats.binomtest(int((sums > 0).sum()), len(sums)).pvalue) if len(sums) else 1.0, _MCNEMAR
     if len(sums) < 2:
         return 1.0, "sign flips"
     # Hoeffding's bound on p goes on below what the resamples can show.
@@ -60,25 +123,15 @@ def paired_test(differences: Sequence[float], clusters: Sequence[Hashable]) -> t
     return float(flipped.pvalue), "sign flips"
 
 
-def largest_gap(differences: Sequence[float], clusters: Sequence[Hashable], span: float, level: float) -> float:
-    """The upper end of an interval for the mean gap, with one cluster added that is won and one that is lost by `span`.
-
-    Without those, strategies that have seldom differed would seem surely equal (Bonett and Price, 2012).
-    """
-    from scipy.special import stdtrit
-
-    sums, sizes = _by_cluster(np.asarray(differences), clusters)
-    sums, sizes = np.append(sums, np.array([span, -span]) * sizes.mean()), np.append(sizes, [sizes.mean()] * 2)
-    mean = sums.sum() / sizes.sum()
-    error = math.sqrt(((sums - mean * sizes) ** 2).sum()) / sizes.sum()
-    return float(max(mean + stdtrit(len(sums) - 1, 1 - level / 2) * error, np.mean(differences)))
-
-
 def instances_to_show(gain: float, differences: Sequence[float], clusters: Sequence[Hashable]) -> int:
     """How many a test needs to find this gain four times in five, if the gaps vary as these do."""
-    sums, sizes = _by_cluster(np.asarray(differences), clusters)
-    variance = float(((sums - np.mean(differences) * sizes) ** 2).sum() / sizes.sum())
-    return math.ceil(Z_TO_DETECT**2 * variance / gain**2)
+    return math.ceil(Z_TO_DETECT**2 * variance_of(np.asarray(differences), clusters) / gain**2)
+
+
+def variance_of(gaps: np.ndarray, clusters: Sequence[Hashable]) -> float:
+    """For one instance, allowing for the dependence within clusters."""
+    sums, sizes = _by_cluster(gaps, clusters)
+    return float(((sums - gaps.mean() * sizes) ** 2).sum() / sizes.sum())
 
 
 def _by_cluster(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,7 @@
-"""Remove a run from the output folder and from MLflow, after asking. Its cached replies stay, unless you say."""
+"""Remove a run and the reports that include it, from the output folder and from MLflow, after asking.
+
+Its cached replies stay, unless you add --replies. The command ends by listing what still holds any of its text.
+"""
 
 import argparse
 import sys
@@ -18,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..workflows.forget import cached_replies, forget
+    from ..workflows.forget import cached_replies, forget, reports_of
 
     folder = find_run(output_dir_from(arguments.overrides), arguments.run)
     if folder.parent.name != "runs":
@@ -26,17 +29,19 @@ def execute(arguments: argparse.Namespace) -> int:
     replies, what = cached_replies(folder) if arguments.replies else None, folder.name
     if run := StoredRun.if_any(folder):
         what += f" ({run.about.n:,} instances, paid {dollars(run.about.paid)})"
+    if reports := reports_of(folder):
+        what += f", the reports that include it ({', '.join(report.name for report in reports)})"
     if replies:
         what += f" and {len(replies.own):,} cached replies"
-        if replies.shared:
-            note(f"{replies.shared:,} replies stay, since other runs use them: {', '.join(replies.shared_with[:5])}.")
     if not arguments.yes:
         note(f"Remove {what}? [y/N]")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             complain("Nothing was removed. Answer y, or add --yes.")
             return INCOMPLETE
-    problems = forget(folder, replies.own if replies else [])
+    leftovers = forget(folder, replies)
     note(f"Removed {what}.")
-    for problem in problems:
-        complain(problem)
-    return INCOMPLETE if problems else COMPLETE
+    for sentence in leftovers.kept:
+        note(sentence)
+    for sentence in leftovers.failures:
+        complain(sentence)
+    return INCOMPLETE if leftovers.failures else COMPLETE

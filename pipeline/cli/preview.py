@@ -32,7 +32,9 @@ def execute(arguments: argparse.Namespace) -> int:
                 say(text)
             say(f"\ngold: {' or '.join(instance.golds)}", "bold")
             say(f"graded as: {shown.reading}")
-            if tags := [f"{name}={one_line(value, _TAG_CHARACTERS)}" for name, value in instance.tags.items()]:
+            if tags := [f"{name}={one_line(value, _TAG_CHARACTERS)}" for name, value in instance.stored_tags.items()]:
                 say(f"tags, not sent: {'; '.join(tags)}", "dim")
+            if instance.unstored:
+                say(f"neither sent nor stored: {', '.join(sorted(instance.unstored))}", "dim")
         say("")
     return COMPLETE

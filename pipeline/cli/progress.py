@@ -43,7 +43,7 @@ class _Tally:
             self.cost = None if self.cost is None or result.cost is None else self.cost + result.cost
 
     def text(self, *, with_score: bool) -> str:
-        score = f"  score {self.points / self.scored:.3f}" if self.scored and with_score else ""
+        score = f"  score {self.points / self.scored:.3f}" if self.scored and with_score and not self.errors else ""
         cost = f"  cost {dollars(self.cost)}" * bool(self.scored)
         state = f"  errors {self.errors}" * bool(self.errors) + "  dropped" * self.is_dropped
         return f"{self.scored:,}/{self.expected:,}{score}{cost}{state}"

@@ -24,6 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to call a model, dataset or strategy; repeat it for more",
     )
     parser.add_argument("--cost", choices=("dollars", "tokens", "calls"), help="default: the first that is known")
+    parser.add_argument(
+        "--max-loss", type=float, metavar="SCORE", help="the score that you would give up to pay less (default: 0.02)"
+    )
     parser.add_argument("--traces", action="store_true", help="also write every step of every instance, as JSON Lines")
 
 

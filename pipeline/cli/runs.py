@@ -3,8 +3,11 @@
 import argparse
 import time
 
+from ..analysis.intervals import score_text
 from ..errors import InputError
 from ..grouping import differing, grouped
+from ..records import Interval
+from ..reports.pooling import Series
 from ..store.selection import Selection
 from ..store.stored import StoredRun
 from ..text import dollars
@@ -37,13 +40,18 @@ def _differences(runs: list[StoredRun]) -> list[str]:
     return [" ".join(f"{key}={own[key]}" for key in keys if key in own) for own in traits]
 
 
+def _range_of(run: StoredRun) -> Interval | None:
+    """From the journal, since an earlier release did not store it."""
+    return Series.of([run]).range if run.about.errors else None
+
+
 def _line(run: StoredRun, settings: str) -> dict[str, str]:
     about = run.about
     return {
         "run": run.folder.name,
         "settings": settings,
         "n": str(about.n) if about.complete else f"{about.n} of {about.expected}" + ", dropped" * bool(about.beaten),
-        "score": "" if about.score is None else f"{about.score:.3f}",
+        "score": score_text(about.score, _range_of(run)),
         "cost": dollars(about.cost),
         "paid": dollars(about.paid),
         "experiments": " ".join(run.experiments),

@@ -19,6 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="any other than loopback needs THINKRUN_SERVE_KEY")
     parser.add_argument("--port", type=int, default=8800, help="0 takes a free one (default: 8800)")
     parser.add_argument("--queue", type=int, default=128, help="requests that may wait for a worker (default: 128)")
+    parser.add_argument(
+        "--cache-hours",
+        type=float,
+        default=24,
+        metavar="H",
+        help="hours to keep a reply, or 0 (default: 24)",
+    )
     parser.add_argument("--multirun", "-m", action="store_true", help=argparse.SUPPRESS)
     add_config_dir(parser)
 
@@ -26,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.queue < 0:
         raise InputError("--queue takes a whole number, 0 or more.")
+    if not arguments.cache_hours >= 0:
+        raise InputError("--cache-hours takes a number, 0 or more.")
     from ..store.selection import find_run
     from ..workflows.serve import serve
     from .progress import showing_progress
@@ -35,6 +44,6 @@ def execute(arguments: argparse.Namespace) -> int:
     runs = [find_run(output_dir, word) for word in arguments.words if word not in overrides]
     with showing_progress():
         keys = keys_from(arguments, overrides, multirun=True)
-        served = serve(runs, keys, arguments.host, arguments.port, arguments.queue)
+        served = serve(runs, keys, arguments.host, arguments.port, arguments.queue, arguments.cache_hours)
     note(f"Answered {served.answered:,} requests. Paid {dollars(served.paid)}, with earlier starts.")
     return COMPLETE

@@ -9,7 +9,7 @@ from rich.text import Text
 from thinkrun.modules import Execution
 from thinkrun.modules.programs.extraction import python_spans
 
-from ..records import StoredStep
+from ..records import StoredStep, ending_of
 from ..text import printable
 from .console import out, say
 
@@ -36,7 +36,7 @@ def print_step(step: StoredStep, *, whole: bool) -> None:
             if text:
                 heading(f"{step['stage']}: {part}")
                 say(text, "dim")
-        heading(step["stage"] + ": reply" * whole + " (truncated)" * step["truncated"])
+        heading(step["stage"] + ": reply" * whole + ending_of(step))
         for is_code, text in python_spans(step["reply"]):
             (_print_code if is_code else say)(text)
 

@@ -16,13 +16,15 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from hydra.types import RunMode
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from ..engine.settings import JUDGE, Settings
+from ..engine.settings import DEFAULT_CAP, JUDGE, Settings
 from ..errors import InputError
+from ..grouping import grouped
 from ..text import flatten, one_line
 from .files import PRESET, ConfigFiles
 from .groups import GROUPS, choices
 from .keys import Keys, Live
 from .live import as_settings
+from .own_files import is_file
 from .stages import stage_models
 
 MAX_CELLS = 10_000
@@ -57,6 +59,8 @@ class Composer:
             own = [override for override in given if self.files.parse(override).is_hydra_override()]
             self._given = self._axes([override for override in given if override not in own])
             first = {key: axis[0] for key, axis in self._given.items() if key != "experiment" or not axis[1:]}
+            # A launcher writes this configuration to a file, and a header may be a secret.
+            first = {key: value for key, value in first.items() if "headers" not in key + value}
             self.master = self.files.loader.load_configuration("config", own + self._overrides(first), RunMode.MULTIRUN)
             self.files.also_search(own)
 
@@ -76,10 +80,10 @@ class Composer:
                     f"{(key := _as_typed(key))} has several values. "
                     f"Add -m to sweep over them, or quote one value: \"{key}='a,b'\"."
                 )
-            grid = list(itertools.islice(itertools.product(*axes.values()), MAX_CELLS + 1))
-            _check_size(len(grid))
             swept = [key for key in axes if axes[key][1:]]
-            return [self.cell(dict(zip(axes, point, strict=True)), swept, model) for point in grid]
+            cells = [self.cell(point, swept, model) for point in _points(axes)]
+        _check_one_benchmark_a_file(cells)
+        return cells
 
     def repeated_cells(self) -> list[CellConfig]:
         """Each cell under `repeats` seeds. They are composed anew, since other keys may follow the seed."""
@@ -116,10 +120,12 @@ class Composer:
             plain, known = self.files.compose(overrides := self._overrides(point))
             plain["model"] = model or plain["model"]
             plain["stages"] = stage_models(plain["stages"], plain["model"], self._preset)
+            is_cap_given = any(key.lstrip("+") == "max_cost" for key in point)
+            plain["cap_is_default"] = plain["max_cost"] == DEFAULT_CAP and not is_cap_given
             settings = _settings(plain, live)
         chosen = {group: known.get(group) for group in ("model", "dataset", "strategy", "experiment")}
         chosen |= {"voter": known.get(_VOTER)} | {key: live[key].name for key in live if key in GROUPS}
-        shown = {_as_typed(key): self._shown(key, point[key]) for key in swept}
+        shown = {_as_typed(key): self._shown(key, point[key]) for key in swept if key in point}
         objects = {key: given.value for key, given in live.items()}
         return CellConfig(settings, chosen, shown, point, overrides, self._keys.config_dir, objects)
 
@@ -163,6 +169,29 @@ class Composer:
             return f"There is no key {unknown[1]} here.{hint} `thinkrun run --cfg` shows all keys."
         cause = str(error).partition("full_key:")[0].rpartition("while resolving interpolation: ")[2]
         return one_line(cause, 400)
+
+
+def _points(axes: dict[str, list[str]]) -> list[dict[str, str]]:
+    """Each combination of values. Beside `dataset=file`, a path is the user's file, and no copy of a benchmark."""
+    grid = list(itertools.islice(itertools.product(*axes.values()), MAX_CELLS + 1))
+    _check_size(len(grid))
+    points = [dict(zip(axes, values, strict=True)) for values in grid]
+    if "file" not in axes.get("dataset", ()):
+        return points
+    for point in points:
+        if point["dataset"] != "file":
+            point.pop("dataset.path", None)
+    return list({tuple(point.items()): point for point in points}.values())
+
+
+def _check_one_benchmark_a_file(cells: Sequence[CellConfig]) -> None:
+    with_path = [cell for cell in cells if "dataset.path" in cell.point and "dataset" in cell.swept]
+    for path, readers in grouped(with_path, lambda cell: cell.settings.dataset["path"]).items():
+        origins = {tuple(map(cell.settings.dataset.get, ("_target_", "source", "repo"))) for cell in readers}
+        are_ours = all(str(target).startswith("thinkrun.") for target, *_ in origins)
+        if len(origins) > 1 and are_ours and is_file(path):
+            names = " and ".join(dict.fromkeys(cell.swept["dataset"] for cell in readers))
+            raise InputError(f"{path} cannot be a copy of {names} at once. Put each in a folder of data_dir=DIR.")
 
 
 def _check_size(cells: int) -> None:

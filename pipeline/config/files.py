@@ -12,10 +12,12 @@ import re
 import sys
 from collections import ChainMap
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import CachingConfigRepository
 from hydra._internal.defaults_list import create_defaults_list
@@ -25,10 +27,16 @@ from hydra.core.default_element import GroupDefault, ResultDefault
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.utils import setup_globals
 from hydra.errors import ConfigCompositionException
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, ListConfig, OmegaConf, open_dict
+
+from ..engine.settings import Settings
+from ..errors import InputError
+from ..models.environment import variables_in
 
 PRESET = "preset"  # the key of a stage under which `stages.STAGE=PRESET` stands
 _GIVEN = "_given_"  # the keys that the command sets, for resolvers to read
+_ANY_REFERENCE = re.compile(r"\\*\$\{")
+_TO_THE_ENVIRONMENT = re.compile(r"\\*\$\{(?=oc\.(?:env|decode):)")
 
 Chosen = tuple[list[bytes], dict[str, Any]]  # the files to merge, and the choice of each group
 
@@ -38,6 +46,7 @@ class ConfigFiles:
         prepare_process(config_dir)
         search_path = create_config_search_path("pkg://thinkrun.conf")
         if config_dir:
+            _refuse_own_defaults(config_dir / "config.yaml")
             search_path.prepend("command-line", f"file://{config_dir}", SearchPathQuery(provider="schema"))
         self.loader = ConfigLoaderImpl(search_path)
         parser = OverridesParser.create(self.loader)
@@ -69,7 +78,7 @@ class ConfigFiles:
         with open_dict(config):
             config[_GIVEN] = " ".join(override.key_or_group for override in values)
             for model in (config.get("model"), *config.stages.values()):
-                _keep_headers_as_written(model)
+                _keep_variables_by_name(model)
         plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=whole)
         del plain[_GIVEN]
         return plain, choices
@@ -119,11 +128,34 @@ class ConfigFiles:
         return self._parts[key]
 
 
-def _keep_headers_as_written(model: object) -> None:
-    """Their variables are read when a call is made, so that no configuration holds a secret."""
-    if isinstance(model, DictConfig) and isinstance(headers := model.get("headers"), DictConfig):
-        for name, value in list(headers.items_ex(resolve=False)):
-            headers[name] = re.sub(r"\\*\$\{", r"\\${", value) if isinstance(value, str) else value
+def _refuse_own_defaults(path: Path) -> None:
+    """Ours would hide it, and so its settings would be ignored. One that has none of our keys is not meant for us."""
+    with suppress(OSError, yaml.YAMLError):
+        content = yaml.safe_load(path.read_bytes())
+        if isinstance(content, dict) and content.keys() & {"defaults", *Settings.model_fields}:
+            raise InputError(
+                f"{path} would not be read. Move it to {path.parent / 'experiment' / 'NAME.yaml'}, make its first "
+                'line "# @package _global_", and add experiment=NAME to the command.'
+            )
+
+
+def _keep_variables_by_name(model: object) -> None:
+    """They are read when a call is made, so that no configuration holds a secret."""
+    if isinstance(model, DictConfig):
+        _escape(model, "headers", _ANY_REFERENCE)
+        _escape(model, "base_url", _TO_THE_ENVIRONMENT)
+        _escape(model, "extra_body", _TO_THE_ENVIRONMENT)
+
+
+def _escape(parent: Any, key: str | int, reference: re.Pattern[str]) -> None:
+    """Make these references plain text, at any depth below the key."""
+    if OmegaConf.is_interpolation(parent, key):
+        written = str(parent._get_node(key))
+        if reference is _ANY_REFERENCE or variables_in(written):
+            parent[key] = reference.sub(r"\\${", written)
+    elif isinstance(node := parent._get_node(key), DictConfig | ListConfig):
+        for inner in list(node) if isinstance(node, DictConfig) else range(len(node)):
+            _escape(node, inner, reference)
 
 
 def _swap(old: list[bytes], new: list[bytes]) -> tuple[int, int, list[bytes]]:

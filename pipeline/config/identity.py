@@ -1,6 +1,7 @@
 """What decides a run's results. Its hash names the run's folder, so the same command resumes."""
 
 import hashlib
+import inspect
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -15,11 +16,13 @@ from ..engine.parts import stages_of, uses_model
 from ..engine.settings import JUDGE, Settings
 from ..grading import Grader
 from ..grading.judge import Judge
+from ..models.environment import concealed
 from ..models.settings import ModelSettings
 from ..records import CALIBRATION_SHARE, Instance
 from ..storage import digest
 from .own_files import file_digests, is_file
 from .retired import as_named
+from .targets import target_of
 from .wording import prompts_digest
 
 # These decide whether an instance is scored, but not how.
@@ -42,7 +45,7 @@ def define(
     if second := settings.calibration_data:
         dataset["calibration"] = Path(second).name
     loading = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
-    model = model_definition(roster.model)
+    model = model_definition(roster.model) if uses_model(strategy) else {}
     stages = {stage: _changes(model, model_definition(own)) for stage, own in roster.stages.items()}
     # A judge is a part of the grader, whichever model it is.
     stages.pop(JUDGE, None)
@@ -54,7 +57,7 @@ def define(
     tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
     return _essential(
         {
-            "model": model if uses_model(strategy) else None,
+            "model": model,
             "stages": stages,
             "dataset": {**dataset, "seeded": "data_seed" in settings.dataset or None}
             | ({"judge": judge.label} if judge else {}),
@@ -72,7 +75,7 @@ def define(
                 "grader": digest([type(grader).__name__, grader.version, dataset.get("tolerance"), *judging])[:16],
                 "prompts": prompts_digest(strategy, tagging, is_live="_target_" not in settings.strategy),
                 "files": dict(file_digests(loading)),
-                "weights": digest(weights) if weights and uses_model(strategy) else None,
+                "weights": digest(weights) if weights else None,
             },
         }
     )
@@ -90,7 +93,8 @@ def define_strategy(settings: Settings, strategy: dspy.Module) -> dict[str, Any]
 
 def model_definition(model: ModelSettings) -> dict[str, Any]:
     instructions = None if model.instructions == "system" else model.instructions
-    return model.identity() | model.sampling() | {"extra_body": model.extra_body, "instructions": instructions}
+    options = {"extra_body": concealed(model.extra_body), "instructions": instructions}
+    return model.identity() | model.sampling() | options
 
 
 def _changes(model: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
@@ -105,6 +109,7 @@ def instances_digest(instances: Sequence[Instance]) -> str:
     for instance in instances:
         problem = vars(instance.problem) | {"find_plan": None, "world": _world_digest(instance.problem.world)}
         fields = {**vars(instance), "problem": {key: value for key, value in problem.items() if value}}
+        del fields["unstored"]
         running.update(digest({key: value for key, value in fields.items() if value}).encode())
     return running.hexdigest()[:16]
 
@@ -116,15 +121,45 @@ def _world_digest(world: World | None) -> str | None:
 
 
 def _essential(tree: dict[str, Any]) -> dict[str, Any]:
-    """Without unset keys and module paths, so that a new option or a moved file of ours orphans no run."""
-    kept, is_ours = {}, str(tree.get("_target_")).startswith("thinkrun.")
+    """Our own settings without unset keys and module paths, so that a new option or a moved file orphans no run."""
+    kept = {}
+    has_our_target = _is_ours(tree)
     for key, value in tree.items():
-        value = _essential(value) if isinstance(value, dict) else value
-        if is_ours and (key, value) in _ADDED_DEFAULTS:
+        if isinstance(value, dict) and key != "extra_body":
+            # What a user's loader is given shows in the digest of its instances.
+            is_users = "_target_" in value and not _is_ours(value) and key != "dataset"
+            value = _users_arguments(value) if is_users else _essential(value)
+        if has_our_target and (key, value) in _ADDED_DEFAULTS:
             continue
-        if is_ours and key == "_target_":
+        if has_our_target and key == "_target_":
             value = f"thinkrun.{str(value).rpartition('.')[2]}"
-        # A file counts by its content, so that it can be moved.
-        if value is not None and value != {} and key not in _NO_BEARING and not (key == "path" and is_file(value)):
+        if value is not None and value != {} and key not in _NO_BEARING and not _is_file(key, value):
             kept[key] = value
     return kept
+
+
+def _users_arguments(tree: dict[str, Any]) -> dict[str, Any]:
+    """Any argument of a user's class may matter, whatever its name. A null is left out only if it is the default."""
+    parameters = inspect.signature(_constructor(target_of(tree))).parameters if "_target_" in tree else {}
+    kept = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            value = _essential(value) if _is_ours(value) else _users_arguments(value)
+        is_default = value is None and key in parameters and parameters[key].default is None
+        if not (is_default or _is_file(key, value)):
+            kept[key] = value
+    return kept
+
+
+def _constructor(target: Any) -> Any:
+    """The metaclass of a DSPy module hides the signature of its class."""
+    return target.__init__ if inspect.isclass(target) else target
+
+
+def _is_ours(tree: dict[str, Any]) -> bool:
+    return str(tree.get("_target_")).startswith("thinkrun.")
+
+
+def _is_file(key: str, value: Any) -> bool:
+    """A file counts by its content, so that it can be moved."""
+    return key == "path" and is_file(value)

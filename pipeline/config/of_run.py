@@ -71,6 +71,7 @@ def _config(run: StoredRun, keys: Keys) -> CellConfig:
     [usual], outputs = composer.cells(), run.folder.parents[1]
     # The defaults stand in for keys that the run's release lacked, and for the sweep's own cap.
     tree = usual.settings.model_dump() | {key: run.config[key] for key in _OF_THE_RUN if key in run.config}
+    tree["cap_is_default"] = usual.settings.cap_is_default
     tree = _with_paths_found(tree, Path(run.config["output_dir"]), outputs)
     if "output_dir" not in given and run.folder.parent.name == "runs":
         tree["output_dir"] = outputs

@@ -35,7 +35,10 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
     yield from _of_ratings(cell, summary)
     yield from _of_harmful_steps(cell, summary)
     if n and (refused := failures.get("refused", 0)) >= _NOTABLE_SHARE * n:
-        yield f"The provider refused {refused} of {n} instances, which score 0. Check its content filter."
+        yield (
+            f"The provider refused {refused} of {n} instances{_refusal_categories(cell)}, which score 0. "
+            "Check its content filter."
+        )
     if cut_short := summary.provisional:
         yield (
             f"On {cut_short} of {n} instances the model's context was too short: {failures.get(TOO_LONG, 0)} score 0 "
@@ -55,6 +58,12 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
         yield f"The judge gave no readable verdict on {share:.0%} of the answers, which keep their original score."
     if summary.tokens is None and not summary.charge:
         yield "The server did not count tokens, so the cost is unknown and `paid` is a worst case."
+
+
+def _refusal_categories(cell: Cell) -> str:
+    steps = (step for result in whole_results(cell.folder) for step in result.steps)
+    categories = sorted({step["refusal_category"] for step in steps if step.get("refusal_category")})
+    return f" (as {', '.join(categories)})" if categories else ""
 
 
 def _of_unsure_verdicts(summary: Summary) -> Iterator[str]:

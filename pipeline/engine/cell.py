@@ -15,9 +15,9 @@ from ..models.meter import Meter
 from ..models.settings import Roster
 from ..records import EDITION, Instance, Prices, Result, Summary
 from ..storage import digest
-from .parts import stages_of
+from .parts import stages_of, uses_model
 from .run_id import RunId
-from .settings import Settings, Split
+from .settings import JUDGE, Settings, Split
 from .worker import Worker
 
 Work = Callable[[int, Instance], Result | None]
@@ -60,6 +60,14 @@ class Cell:
     def roster(self) -> Roster:
         """The models that it calls."""
         return self.settings.roster(stages_of(self.strategy, self.settings.dataset))
+
+    @property
+    def models_called(self) -> Roster | None:
+        """Its roster, less the run's model if nothing calls that. A strategy without a model may have a judge."""
+        if uses_model(self.strategy) or stages_of(self.strategy, self.settings.dataset):
+            return self.roster
+        judge = self.roster.stages.get(JUDGE)
+        return Roster(judge, {JUDGE: judge}) if judge else None
 
     @property
     def prices(self) -> Prices:

@@ -66,7 +66,7 @@ class _Job:
         if self.folder not in runs:
             sys.path.extend(folder for folder in self.import_folders if folder not in sys.path)
             cell = pickle.loads(self.cell)
-            check_shared(self.command.witness, models.cap is not None)
+            check_shared(self.command.witness, bool(models.cap and models.cap.needs_locks))
             level = sandbox.containment() if (sandbox := part_of(cell.strategy, Sandbox)) else None
             meter = models.meter(cell.roster, self.folder)
             runs[self.folder] = cell.worker(meter), meter, level

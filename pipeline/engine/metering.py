@@ -53,8 +53,8 @@ def _no_other_model() -> Iterator[None]:
 
 
 def grading(meter: Meter) -> AbstractContextManager[None]:
-    """A grader's own model is no part of the cost, so it is refused only where it would be outside a cap."""
-    if meter.cap:
+    """A grader's own model is no part of the cost, so it is refused only under a cap that the user has set."""
+    if meter.cap and not meter.cap.is_default:
         return _no_other_model()
     unguarded = [callback for callback in dspy.settings.callbacks if not isinstance(callback, _Guard)]
     return dspy.context(callbacks=unguarded)  # type: ignore[no-any-return]
@@ -67,9 +67,9 @@ def _optimizers_trace() -> list[Any] | None:
 
 
 @contextmanager
-def metered(meter: Meter, seed: int) -> Iterator[MeteredLM]:
+def metered(meter: Meter, seed: int, question: str | None = None) -> Iterator[MeteredLM]:
     """An outage inside the block is raised at its end, even if a module swallowed it."""
-    lm = MeteredLM(meter, seed)
+    lm = MeteredLM(meter, seed, question)
     try:
         # DSPy's context does not reach worker threads, so each enters its own.
         with _no_other_model(), dspy.context(lm=lm, adapter=PlainAdapter(), trace=_optimizers_trace()):

@@ -1,4 +1,4 @@
-"""Keeping the cells of one dataset abreast, and dropping those that are surely beaten."""
+"""Keeping the cells of one dataset abreast, and dropping those that are beaten."""
 
 import math
 import statistics
@@ -77,17 +77,18 @@ class Race:
         return min(self._let_out[run] + held, default=len(self._instances)) if run in self._results else 0
 
     def _settle(self, name: str) -> None:
-        """An instance that could not be measured for one contestant counts for none."""
+        """Errors fall on hard questions, so a missing score counts against whoever would gain by the bet."""
         found = {run: self._results[run].get(name) for run in self._living_runs()}
         scores = {run: result.score for run, result in found.items() if result and result.score is not None}
-        if len(scores) < len(found):
-            return
-        if not self._low <= min(scores.values()) <= max(scores.values()) <= self._high:
+        if not all(self._low <= score <= self._high for score in scores.values()):
             self._call_off(name)
             return
         span = self._high - self._low
-        means = [statistics.fmean(scores[run] for run in self._contestants[number]) for number in self._bets.living]
-        for loser, victor in self._bets.settle([(mean - self._low) / span for mean in means]).items():
+        shares = {run: (score - self._low) / span for run, score in scores.items()}
+        living = [self._contestants[number] for number in self._bets.living]
+        least = [statistics.fmean(shares.get(run, 0) for run in runs) for runs in living]
+        most = [statistics.fmean(shares.get(run, 1) for run in runs) for runs in living]
+        for loser, victor in self._bets.settle(least, most).items():
             for run in self._contestants[loser]:
                 run.beaten = Beaten(by=self._contestants[victor][0].cell.title, after=self._looked, span=span)
 

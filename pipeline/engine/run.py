@@ -4,12 +4,13 @@ import itertools
 import json
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
 import yaml
 
-from ..errors import Halt, NotCached, Unfinished, cannot_write
+from ..errors import Halt, NotCached, SetupError, Unfinished, cannot_write
 from ..models.meter import Meter
 from ..records import Beaten, Instance, Price, Result, Summary
 from ..storage import try_lock, write_whole
@@ -21,6 +22,7 @@ from .cell import Cell
 from .summary import summarize
 
 _MAX_ERRORS_IN_A_ROW = 20
+_IDS_NAMED = 5
 
 
 class Run:
@@ -41,7 +43,8 @@ class Run:
         self.problem: Halt | None = None
         self.beaten: Beaten | None = None
         self._lock: IO[bytes] | None = None
-        self._writing, self._errors_in_a_row = threading.Lock(), 0
+        self._writing = threading.Lock()
+        self._new_errors: set[int] = set()  # their positions
 
     def open(self) -> bool:
         """False if another process has the run. Waiting for it here could leave two sweeps waiting for each other."""
@@ -50,7 +53,11 @@ class Run:
         if not try_lock(lock := (folder / LOCK_FILE).open("ab")):
             lock.close()
             return False
-        self._lock, self.journal = lock, Journal(folder)
+        self._lock = lock
+        self.journal = Journal(folder)
+        failed_before = [result.question_key for result in self.journal.results.values() if result.status == "error"]
+        for model in self.meter.models:
+            model.outages.give_up(failed_before)
         earlier = StoredRun.if_any(folder)
         if not self.has_scored_all():
             self._adopt_results_of_other_splits()
@@ -85,10 +92,20 @@ class Run:
             if self.stored.thinkrun_version != version():
                 self.stored = self.stored.model_copy(update={"thinkrun_version": version()})
             # Instances that failed before come first on a rerun, and must not keep the rest from being tried.
-            self._errors_in_a_row = 0 if result.status == "ok" else self._errors_in_a_row + (not before)
-            if self._errors_in_a_row == _MAX_ERRORS_IN_A_ROW:
-                self.meter.stop(Halt(f"Stopped after {_MAX_ERRORS_IN_A_ROW} errors in a row. The last: {result.error}"))
+            if result.status == "error" and not before:
+                self._note_error(result)
             return True
+
+    def _note_error(self, result: Result) -> None:
+        """A row is in the run's order. Slow failures end together in time, however many others are answered."""
+        self._new_errors.add(result.position)
+        first = last = result.position
+        while first - 1 in self._new_errors:
+            first -= 1
+        while last + 1 in self._new_errors:
+            last += 1
+        if last - first + 1 >= _MAX_ERRORS_IN_A_ROW:
+            self.meter.stop(Halt(f"Stopped after {_MAX_ERRORS_IN_A_ROW} errors in a row. {_error_of(result)}"))
 
     def close(self) -> None:
         """One that was never opened is only read."""
@@ -97,6 +114,8 @@ class Run:
                 self._conclude()
             except OSError as error:
                 self.problem = cannot_write(error)
+            except SetupError as error:
+                self.problem = error
             finally:
                 if self._lock:
                     self._lock.close()
@@ -106,7 +125,7 @@ class Run:
 
     def _conclude(self) -> None:
         folder, halt, asked = self.cell.folder, self.meter.halt, self.summary
-        self.journal = journal = self.journal if self._lock else Journal(folder)
+        self.journal = journal = self.journal if self.stored else Journal(folder)
         attempts = journal.covering(asked.expected, asked.ids)
         stopped = {"stopped": halt and str(halt), "beaten": self.beaten, "thinkrun_version": version()}
         self.summary = summarize(asked.model_copy(update=stopped), attempts, folder, self.meter.account())
@@ -116,8 +135,7 @@ class Run:
             if self.cell.settings.offline and missing > len(errors):
                 self.problem = halt or Unfinished(str(NotCached()))
             else:
-                last = max(errors, key=lambda result: result.started).error if errors else None
-                self.problem = halt or Unfinished(f"{len(errors)} instances had errors. The last: {last}")
+                self.problem = halt or Unfinished(_account_of(errors))
         if self.stored:
             ending = {"stopped": self.summary.stopped, "beaten": self.beaten or self.stored.beaten}
             self._write_summary(self.stored.model_copy(update=ending))
@@ -163,6 +181,22 @@ class Run:
         paid_at = about.prices if self.cell.prices == self.meter.roster.prices else None
         self.stored = summarize(about, attempts, self.cell.folder, self.meter.account(paid_at))
         write_whole(self.cell.folder / SUMMARY_FILE, json.dumps(self.stored.model_dump(), indent=2) + "\n")
+
+
+def _account_of(errors: Sequence[Result]) -> str:
+    if not errors:
+        return "Some instances were not finished."
+    named = [result.id for result in errors[:_IDS_NAMED]]
+    if len(errors) > _IDS_NAMED:
+        named.append("...")
+    last = max(errors, key=lambda result: result.started)
+    if len(errors) == 1:
+        return f"1 instance had an error. {_error_of(last)}"
+    return f"{len(errors)} instances had errors ({', '.join(named)}). {_error_of(last)}"
+
+
+def _error_of(result: Result) -> str:
+    return f"Instance {result.id}: {result.error}"
 
 
 def _known(asked: Price, before: Price) -> Price:

@@ -55,7 +55,8 @@ class RunId:
             names[key] = re.sub(r"^strategy\.(?=voter\.)", "", key) if short in names.values() else short
         stages = {key.removesuffix(".name"): label_of(flat[key]) for key in flat if _STAGES_MODEL.fullmatch(key)}
         params = self.labels | stages | {names[key]: value for key, value in flat.items()}
-        return {key: value for key, value in params.items() if not value.startswith("thinkrun.")}
+        our_classes = [key for key in params if key.endswith("_target_") and params[key].startswith("thinkrun.")]
+        return {key: value for key, value in params.items() if key not in our_classes}
 
 
 def as_file_name(label: str) -> str:

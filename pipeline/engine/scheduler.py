@@ -16,7 +16,7 @@ from thinkrun.modules.sandbox.stream import OUT_OF_TIME
 
 from .. import notices
 from ..errors import Halt, Interrupted, cannot_write
-from ..models.ledger import Cap
+from ..models.cap import Cap
 from ..models.model import ENTRIES_A_WORKER
 from ..records import Instance, Result
 from .cell import Work

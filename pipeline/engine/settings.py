@@ -1,16 +1,18 @@
 """A resolved configuration, checked. conf/config.yaml says what each key means."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ..errors import InputError
+from ..models.cap import Cap
 from ..models.settings import ModelSettings, Roster
 from ..records import CALIBRATION_SHARE, Checked
 
 Split = Literal["all", "calibration", "test"]
+DEFAULT_CAP = 10  # as in conf/config.yaml
 JUDGE = "grade"  # the stage that `judge=` gives a model. MACM has a stage named judge
 
 
@@ -70,6 +72,7 @@ class Settings(Checked):
     race: bool
     workers: int = Field(ge=1, le=1024)
     max_cost: NonNegativeFloat | None
+    cap_is_default: bool = Field(False, exclude=True)
     offline: bool
     round_size: PositiveInt | None
     output_dir: Path
@@ -79,6 +82,19 @@ class Settings(Checked):
     def calibration_data(self) -> str | None:
         """The second file or split that the reader of tables is given. A user's own loader may mean otherwise by it."""
         return self.dataset.get("calibration") if "columns" in self.dataset else None
+
+    def cap_over(
+        self, rosters: Mapping[Path, Roster], called: Iterable[Roster] | None = None, *, is_final: bool = True
+    ) -> Cap | None:
+        """The cap on what is paid from these folders, each with its models. None if it is lifted.
+
+        `called` are the models that need a price. By default, all do.
+        """
+        if self.max_cost is None:
+            return None
+        cap = Cap(self.max_cost, rosters, self.cap_is_default, is_final)
+        cap.check_prices(rosters.values() if called is None else called)
+        return cap
 
     def refuse_repeats_and_race(self, command: str) -> None:
         if self.repeats > 1 or self.race:

@@ -18,5 +18,5 @@ def check_shared(witness: Path, capped: bool) -> None:
     if capped and not is_held(witness):
         raise SetupError(
             f"max_cost cannot be enforced, because file locks in {witness.parents[1]} do not reach {host}. "
-            "Use a file system with working flock, such as NFS 4, or run on one machine."
+            "Use a file system with working flock, such as NFS 4, run on one machine, or add max_cost=null."
         )

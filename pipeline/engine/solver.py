@@ -8,6 +8,7 @@ from thinkrun.modules import Problem, Solution
 from thinkrun.modules.steps import Step, recording
 
 from ..errors import InputError
+from ..models.cache import Expiry
 from ..models.meter import Meter
 from ..records import PricedUsage
 from .usage import stage_usage
@@ -27,8 +28,8 @@ class Solver:
     meter: Meter
     seed: int
 
-    def for_one_request(self, seed: int | None) -> "Solver":
-        return replace(self, meter=self.meter.fork(), seed=self.seed if seed is None else seed)
+    def for_one_request(self, seed: int | None, expiry: Expiry) -> "Solver":
+        return replace(self, meter=self.meter.fork(expiry), seed=self.seed if seed is None else seed)
 
     def solve(self, problem: Problem) -> Solved:
         """The method's own failures are in the solution. An outage is raised."""

@@ -9,10 +9,10 @@ from thinkrun.modules.programs.audit import QUALITIES
 
 from ..analysis.aggregates import harmonic_mean, is_bbeh, task_tag
 from ..analysis.clusters import clusters
-from ..analysis.intervals import mean_interval
+from ..analysis.intervals import limits_of, mean_interval, range_and_interval
 from ..analysis.unsure import unsure_in
-from ..models.ledger import Account
-from ..records import FitFigures, Prices, Result, Scored, Summary
+from ..models.account import Account
+from ..records import FitFigures, Interval, Prices, Result, Scored, Summary
 from ..store.layout import read_fit, read_versions
 from .usage import by_stage
 
@@ -23,12 +23,14 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
     rows = [result for result in attempts if result.status == "ok"]
     stages = by_stage(item for row in rows for item in row.stages.items())
     by_tag, complete = _by_tag(rows), len(rows) == about.expected
+    errors = len(attempts) - len(rows)
     figures = {
         "complete": complete,
         "stopped": None if complete else about.stopped,
         "beaten": None if complete else about.beaten,
-        "errors": len(attempts) - len(rows),
+        "errors": errors,
         **dict(scored(rows)),
+        **_with_errors(attempts),
         **dict(about.prices.total(stages)),
         "paid": account.paid,
         "paid_unconfirmed": account.unconfirmed,
@@ -40,7 +42,7 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
         "programs": program_shares(rows),
         "gains": mean_gains(rows),
         "routes": _routes(rows),
-        "harmonic_mean": _harmonic_mean(about, by_tag.get(task_tag(about), {})),
+        "harmonic_mean": None if errors else _harmonic_mean(about, by_tag.get(task_tag(about), {})),
         "fit": _fit_figures(folder, about.prices, len(rows)),
         "versions": read_versions(folder),
         "by_stage": {stage: about.prices.total({stage: usage}) for stage, usage in stages.items()},
@@ -53,6 +55,16 @@ def scored(rows: Sequence[Result]) -> Scored:
     scores = [row.points for row in rows]
     interval = mean_interval(scores, clusters((row.question_key, row.group) for row in rows))
     return Scored(n=len(rows), score=statistics.fmean(scores) if rows else None, interval=interval)
+
+
+def _with_errors(attempts: Sequence[Result]) -> dict[str, Interval | None]:
+    """The score's range, and the interval around that."""
+    scores = [attempt.score for attempt in attempts]
+    if None not in scores:
+        return {"range": None}
+    groups = clusters((attempt.question_key, attempt.group) for attempt in attempts)
+    score_range, interval = range_and_interval(scores, groups, limits_of(filter(None, scores)))
+    return {"range": score_range, "interval": interval}
 
 
 def program_shares(rows: Sequence[Result]) -> dict[str, float]:

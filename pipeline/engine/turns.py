@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ..models.ledger import Cap
+from ..models.cap import Cap
 from ..models.model import Model
 from ..records import Result
 from .run import Run

@@ -121,7 +121,7 @@ class Worker:
             gold=instance.gold,
             alternatives=list(instance.alternatives),
             is_plan=problem.find_plan is not None,
-            tags=dict(instance.tags),
+            tags=instance.stored_tags,
             group=instance.group,
             question_key=problem.key,
             **used.model_dump(include={"calls", "input_tokens", "output_tokens"}),
@@ -144,7 +144,7 @@ class Attempt(NamedTuple):
 
 def attempt(strategy: dspy.Module, problem: Problem, meter: Meter, seed: int) -> Attempt:
     """The method's own failures become a Solution. An outage is raised."""
-    with metered(meter, seed) as lm:
+    with metered(meter, seed, problem.key) as lm:
         try:
             solution = as_solution(strategy(problem=problem))
         except ContextWindowExceededError:

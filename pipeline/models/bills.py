@@ -12,6 +12,7 @@ _TOKENS_AROUND_MESSAGES = 100
 _TOKENS_AROUND_TOOLS = 1_000  # providers add a prompt of their own
 _MAX_IMAGE_TOKENS = 50_000  # gpt-4o-mini, the dearest, counts up to 48,169
 _FLEX_RATE = 0.5
+PRIORITY_TIERS = ("priority", "fast")  # two names for one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Bill:
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     flex: bool = False
+    priority: bool = False
     reported_cost: float | None = None
 
     @property
@@ -40,13 +42,19 @@ class Bill:
         used = Usage.model_validate(vars(self))
         if self.reported_cost is not None:
             return used.model_copy(update={"charge": Charge(dollars=self.reported_cost)})
-        read = written = _FLEX_RATE if self.flex else 1.0
+        read = written = self._rate(settings)
         if (long := settings.long_prompt) and (self.input_tokens or 0) > long.above:
             read, written = read * long.input, written * long.output
         if read == written == 1 or not (listed := used.charged):
             return used
         weighted = {kind: count * (written if kind == "output" else read) for kind, count in listed}
         return used.model_copy(update={"charge": Charge(**weighted)})
+
+    def _rate(self, settings: ModelSettings) -> float:
+        """The price of its service tier, as a multiple of the usual one."""
+        if self.priority:
+            return settings.priority_factor
+        return _FLEX_RATE if self.flex else 1.0
 
 
 UNKNOWN, FREE = Bill(), Bill(input_tokens=0, output_tokens=0)
@@ -79,7 +87,11 @@ def read_bill(reply: dict[str, Any], asked_tier: object) -> Bill:
         return Bill(reported_cost=_reported_cost(usage) or None)
     reasoning = _count(usage.get("completion_tokens_details"), "reasoning_tokens")
     details = usage.get("prompt_tokens_details")
-    cached = min(read, _count(details, "cached_tokens") or _count(usage, "prompt_cache_hit_tokens") or 0)
+    # OpenAI's names come first, then DeepSeek's, then Databricks'.
+    cached = _count(details, "cached_tokens") or _count(usage, "prompt_cache_hit_tokens")
+    cached = min(read, cached or _count(usage, "cache_read_input_tokens") or 0)
+    cache_write = _count(details, "cache_write_tokens") or _count(usage, "cache_creation_input_tokens") or 0
+    tier = reply.get("service_tier") or asked_tier
     # Gemini bills thinking, but counts it only in the total.
     output = max(written or 0, total - read if total else reasoning or 0)
     return Bill(
@@ -87,8 +99,9 @@ def read_bill(reply: dict[str, Any], asked_tier: object) -> Bill:
         output_tokens=output,
         reasoning_tokens=reasoning or (output - written if written is not None and output > written else reasoning),
         cached_tokens=cached,
-        cache_write_tokens=min(read - cached, _count(details, "cache_write_tokens") or 0),
-        flex=(reply.get("service_tier") or asked_tier) == "flex",
+        cache_write_tokens=min(read - cached, cache_write),
+        flex=tier == "flex",
+        priority=tier in PRIORITY_TIERS,
         reported_cost=_reported_cost(usage),
     )
 

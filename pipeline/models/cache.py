@@ -1,9 +1,11 @@
-"""Replies on disk, one JSON file each."""
+"""Replies on disk, one JSON file each. Those of runs stay. Those of `serve` lie apart, and expire."""
 
 import json
+import math
 import re
+import time
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
 
@@ -11,8 +13,10 @@ import pydantic
 
 from thinkrun.modules.answers.thinking import split_thinking
 
+from ..storage import is_held
 from .completion import BLOCKED, WINDOW_FULL, Completion
 
+_SERVED_FOLDER = "cache/served"
 _ENTRY = pydantic.TypeAdapter(Completion)
 _BROKEN_OFF = re.compile(r"(?:[,(=]|\s(?:the|an|and|but|or|of|then|we|because|\+))\Z")
 _UNFINISHED_SENTENCE = re.compile(r"(?:\S+ ){5}\w+\Z")
@@ -20,8 +24,41 @@ _STATED = re.compile(r"answer(?: is|:)", re.IGNORECASE)
 _LAST_WORDS = 2_000
 
 
+@dataclass(frozen=True)
+class Expiry:
+    """How `serve` keeps the replies to its clients' questions. A client can ask for less, by Cache-Control."""
+
+    seconds: float
+    may_reuse: bool = True
+    may_store: bool = True
+
+
 def entry_path(output_dir: Path, key: str) -> Path:
     return output_dir / "cache" / key[:2] / f"{key}.json"
+
+
+def served_entry_path(output_dir: Path, key: str) -> Path:
+    return output_dir / _SERVED_FOLDER / key[:2] / f"{key}.json"
+
+
+def read_file(path: Path, max_age: float = math.inf) -> Completion | None:
+    """None if it is absent or too old."""
+    with suppress(FileNotFoundError):
+        if _age(path) < max_age:
+            return read_entry(path.read_bytes())
+    return None
+
+
+def prune_served(output_dir: Path, max_age: float) -> None:
+    """Remove the served replies that have expired. One that is locked is being fetched again."""
+    for path in output_dir.glob(f"{_SERVED_FOLDER}/*/*.json"):
+        with suppress(FileNotFoundError):
+            if _age(path) >= max_age and not is_held(path):
+                path.unlink()
+
+
+def _age(path: Path) -> float:
+    return time.time() - path.stat().st_mtime
 
 
 def read_entry(content: bytes) -> Completion | None:

@@ -9,6 +9,7 @@ from ..errors import ProviderError
 from .bills import FREE, Bill
 
 Body = dict[str, Any]  # messages, tools, sampling settings and extra options, in chat-completions form
+Cause = Literal["limit", "down", "unreachable"] | None
 
 WINDOW_FULL, BLOCKED = "model_length", "blocked"
 _ROUND_SIZE = 128
@@ -29,6 +30,7 @@ class Completion(Bill):
         finish_reason: `stop`, `length`, `content_filter`, or `tool_call`, which has no call if none could be read.
         ending: The server's own word for that. Release 0.1 did not keep it.
         state: Where tools were offered, the reply in its protocol's form, which goes back with its signed reasoning.
+        refusal_category: The policy under which the provider refused, if it names one.
     """
 
     text: str
@@ -38,6 +40,7 @@ class Completion(Bill):
     ending: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     state: Any = None
+    refusal_category: str | None = None
 
     def hit_server_limit(self, max_tokens: int) -> bool:
         """Whether it was cut by the server's context or cap, which llama.cpp reports as it does our own limit.
@@ -58,21 +61,18 @@ class Failure:
 
 
 class TransientError(ProviderError):
-    """Worth another attempt, or up to `most_retries` if each is likely to be billed and to end alike.
+    """Worth another attempt.
 
-    `cause` is set where the server's words, or the lack of a connection, show that any request would have failed.
+    Attributes:
+        cause: Set where the server's words, or the lack of a connection, suggest that any request would have failed.
+        is_costly: Each attempt is likely to be billed in full and to end alike, so only one more is made.
     """
 
-    def __init__(
-        self,
-        message: str,
-        cause: Literal["limit", "down", "unreachable"] | None = None,
-        *,
-        retry_after: float = 0.0,
-        most_retries: int | None = None,
-    ) -> None:
+    def __init__(self, message: str, cause: Cause = None, *, retry_after: float = 0.0, is_costly: bool = False) -> None:
         super().__init__(message)
-        self.cause, self.retry_after, self.most_retries = cause, retry_after, most_retries
+        self.cause = cause
+        self.retry_after = retry_after
+        self.is_costly = is_costly
 
 
 class WindowError(ContextWindowExceededError):

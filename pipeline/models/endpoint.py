@@ -16,6 +16,7 @@ import httpx
 
 from ..errors import BadSetting
 from ..notices import warn
+from ..storage import digest
 from .bills import UNKNOWN
 from .completion import WINDOW_FULL, Body, Completion, Failure, TransientError, WindowError
 from .faults import MALFORMED, no_tools, quoted
@@ -37,11 +38,13 @@ class Endpoint:
         elif key:
             self._headers["authorization"] = f"Bearer {key}"
         self._headers.update(settings.filled_headers())
-        self._tls = httpx.create_ssl_context() if settings.url.startswith("https") else False
+        self._tls = httpx.create_ssl_context()
+        self._url = settings.url
         # A client for each call in flight: one shared pool spends time quadratic in its connections.
         self._idle: queue.LifoQueue[httpx.Client] = queue.LifoQueue()
         self._api: str | None = None if settings.api == "ollama" else settings.api
         self._has_warned = False
+        self._accepted: set[str] = set()  # the options, apart from the messages, of requests that were answered
 
     def complete(self, body: Body, seed: int) -> Completion | Failure:
         settings = self._settings
@@ -57,7 +60,8 @@ class Endpoint:
             return Failure(TransientError(f"Cannot reach {settings.base_url} ({cause}).", "unreachable"))
         except httpx.TimeoutException:
             remedy = " For a long reply, raise it, or add model.stream=true." * (not settings.stream)
-            return Failure(TransientError(f"No reply within model.timeout={settings.timeout:g}.{remedy}"), UNKNOWN)
+            message = f"No reply within model.timeout={settings.timeout:g}.{remedy}"
+            return Failure(TransientError(message, is_costly=True), UNKNOWN)
         except httpx.HTTPError as error:
             return Failure(TransientError(f"The connection broke: {quoted(str(error), self._secrets)}"), UNKNOWN)
         finally:
@@ -65,7 +69,7 @@ class Endpoint:
 
     def _exchange(self, client: httpx.Client, body: Body) -> Completion | Failure:
         settings, api = self._settings, self._api or self._find_ollama(client)
-        wire, url = WIRES[api], f"{settings.root}/api/chat" if api == "ollama" else settings.url
+        wire, url = WIRES[api], f"{settings.root}/api/chat" if api == "ollama" else self._url
         deadline = time.monotonic() + settings.timeout
         with client.stream("POST", url, content=json.dumps(wire.request(settings, body)).encode()) as response:
             if response.is_success and response.headers.get("content-type", "").startswith(_STREAMS):
@@ -79,9 +83,13 @@ class Endpoint:
                 content = json.dumps(whole)
             else:
                 content = "".join(_before(deadline, response.iter_text()))
-        read = Response(settings, self._secrets, wire, body, response.status_code, content, _retry_after(response))
-        if isinstance(reply := read.read(), Failure):
+        options = digest({**body, "messages": None})
+        status, retry_after = response.status_code, _retry_after(response)
+        read = Response(settings, self._secrets, wire, body, status, content, retry_after, options in self._accepted)
+        reply = read.read()
+        if isinstance(reply, Failure):
             return reply
+        self._accepted.add(options)
         if response.headers.get("server") == "llama.cpp" and ("tools" in body or api == "responses"):
             return self._as_llama_cpp_means_it(client, body, reply)
         return (

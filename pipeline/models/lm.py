@@ -18,6 +18,7 @@ from ..errors import BadSetting, Halt, ProviderError
 from ..storage import digest
 from .bills import most_input_tokens
 from .completion import WINDOW_FULL, Body, Completion, WindowError
+from .environment import filled
 from .meter import Meter
 from .settings import ModelSettings
 
@@ -28,14 +29,16 @@ class MeteredLM(dspy.BaseLM):
     """Copies, such as those that voting makes, share the count of requests and all that is noted of them.
 
     Attributes:
+        question: The key of the problem that its calls are about, if they are about one.
         stage: Set on a copy whose calls all count as that stage's.
         outages: Failures that were not the method's. They are kept even if the strategy swallows the exception.
         window_was_full: Set once a prompt did not fit the model's context, or a reply ran into its end.
     """
 
-    def __init__(self, meter: Meter, seed: int) -> None:
+    def __init__(self, meter: Meter, seed: int, question: str | None = None) -> None:
         super().__init__(meter.roster.model.name, engine=self, cache=False, num_retries=0)
         self._meter, self._seed = meter, seed
+        self.question = question
         self.stage: str | None = None
         self._sent: Counter[str] = Counter()
         self._counting = threading.Lock()
@@ -71,7 +74,7 @@ class MeteredLM(dspy.BaseLM):
             repeat = self._sent[request := digest([body, sample, settings.name])]
             self._sent[request] += 1
         try:
-            completion, was_cached = self._meter.complete(stage, body, [self._seed, sample, repeat])
+            completion, was_cached = self._meter.complete(stage, body, [self._seed, sample, repeat], self.question)
         except (Halt, ProviderError, OSError) as outage:
             self.outages.append(outage)
             raise
@@ -113,7 +116,7 @@ def _body(request: Request, settings: ModelSettings) -> Body:
         chosen["tools"] = [{"type": "function", "function": function} for function in declared]
     if config.tool_choice:
         chosen["tool_choice"] = config.tool_choice.mode
-    extra = {**settings.extra_body, **(config.extensions or {})}
+    extra = {**filled(settings.extra_body), **(config.extensions or {})}
     return {**settings.sampling(), **extra, **chosen, "messages": chat_messages(request)}
 
 
@@ -137,6 +140,11 @@ def _response(settings: ModelSettings, completion: Completion, was_cached: bool)
             cache_write_tokens=completion.cache_write_tokens or None,
         ),
         provider_data={
-            "thinkrun": {"cached": was_cached, "seconds": completion.seconds, "charge": charge and dict(charge)}
+            "thinkrun": {
+                "cached": was_cached,
+                "seconds": completion.seconds,
+                "charge": charge and dict(charge),
+                "refusal_category": completion.refusal_category,
+            }
         },
     )

@@ -9,9 +9,12 @@ from typing import Any
 from ..errors import Halt, SetupError
 from ..records import Prices
 from ..storage import digest
+from .account import Account
+from .cache import Expiry
+from .cap import Cap
 from .completion import Body, Completion
-from .ledger import Account, Cap, Ledger
-from .model import Model
+from .ledger import Ledger
+from .model import Call, Model
 from .settings import SAMPLING, ModelSettings, Roster
 
 _OF_A_RUN = {
@@ -19,6 +22,7 @@ _OF_A_RUN = {
     "extra_body",
     "price",
     "long_prompt",
+    "priority_factor",
     "examples",
     "instructions",
     "notice",
@@ -51,7 +55,12 @@ def model_key(settings: ModelSettings) -> str:
 
 
 class Meter:
-    """Where it `is_alone`, a fault that stops it is no reason to stop others who use the same model."""
+    """The way by which one run, or one request to `serve`, calls its models.
+
+    Attributes:
+        is_alone: A fault that stops it is no reason to stop others who use the same model.
+        expiry: Set where its replies are not to be kept for good.
+    """
 
     def __init__(self, shared: Models, roster: Roster, folder: Path) -> None:
         self.roster, self.cap, self._folder = roster, shared.cap, folder
@@ -65,17 +74,19 @@ class Meter:
         self.models = frozenset(model for model, _ in self._routes.values())
         self.halt: Halt | None = None
         self._halted, self.is_alone = threading.Event(), False
+        self.expiry: Expiry | None = None
 
-    def fork(self) -> "Meter":
+    def fork(self, expiry: Expiry) -> "Meter":
         """For one request to a server: the same models and ledger, with a stop of its own."""
         forked = copy.copy(self)
         forked.halt, forked._halted, forked.is_alone = None, threading.Event(), True
+        forked.expiry = expiry
         return forked
 
-    def complete(self, stage: str, body: Body, draw: Any) -> tuple[Completion, bool]:
+    def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> tuple[Completion, bool]:
         model, ledger = self._routes.get(stage) or self._routes[None]
         try:
-            return model.complete(body, draw, self, ledger)
+            return model.complete(Call(body, draw, question, self, ledger))
         except Halt as halt:
             if stage in self.roster.stages and isinstance(halt, SetupError) and not self.halt:
                 halt = type(halt)(f"{halt} (This is the model of a stage, whose keys begin with stages.{stage}.)")

@@ -8,16 +8,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import BadSetting, CapReached, Halt, InputError, NotCached, ProviderError, SetupError, cannot_write
 from ..notices import note
 from ..storage import digest, locked
-from .cache import entry_path, read_entry, was_broken_off, write_entry
+from .cache import Expiry, entry_path, read_entry, read_file, served_entry_path, was_broken_off, write_entry
 from .completion import Body, Completion, Engine, Failure, TransientError
 from .endpoint import Endpoint
 from .ledger import Ledger
+from .outages import Outages, Tries
 from .pace import MAX_RETRY_AFTER_SECONDS, Pace, Ticket
 from .protocols.ollama import was_cut
 from .settings import ModelSettings
@@ -25,57 +27,96 @@ from .settings import ModelSettings
 if TYPE_CHECKING:
     from .meter import Meter
 
-_RETRIES, _CONNECTION_RETRIES_AT_START = 6, 2
+_RETRIES = 3
+_CONNECTION_RETRIES_AT_START = 2
 _FIRST_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS = 0.5, 30.0
 _LONGEST_HOLD_SECONDS, _NOTE_EVERY_SECONDS = 10.0, 30
-_FAILING_IN_AN_OUTAGE = 4
 ENTRIES_A_WORKER = 3  # cache files that may be open for each request in flight
 
 _loading = threading.Lock()
 _local_models: dict[str, Engine] = {}
 
 
-@dataclass
-class _Tries:
-    """Of one request. `counted` are the failures that may have been its own."""
+@dataclass(frozen=True)
+class Call:
+    """One request, with who makes it and who pays.
 
-    counted: int = 0
-    first_failure: float = math.inf
+    Attributes:
+        draw: Tells apart the samples of one request.
+        question: The key of the problem that it is about, if any.
+    """
+
+    body: Body
+    draw: Any
+    question: str | None
+    meter: "Meter"
+    ledger: Ledger
 
 
 class Model:
-    """`sharing` has an item for each request that waits for the reply to an equal one."""
+    """Answers requests to one model from the cache, or else from its provider.
+
+    Attributes:
+        sharing: One item for each request that waits for an identical one in flight.
+    """
 
     def __init__(self, settings: ModelSettings, output_dir: Path, workers: int, offline: bool) -> None:
         self.settings, self._output_dir, self._offline = settings, output_dir, offline
-        self._identity = settings.identity()
-        self._weights = digest([self._identity, settings.device, settings.batch_size])
         self._retries = _RETRIES if settings.retries is None else settings.retries
-        self._pace = Pace(workers, min(_LONGEST_HOLD_SECONDS, 0.25 * 2 ** min(self._retries, 10)))
+        longest_hold = _LONGEST_HOLD_SECONDS
+        if settings.retries is not None:
+            longest_hold = min(longest_hold, 0.25 * 2 ** min(settings.retries, 10))
+        self._pace = Pace(workers, longest_hold)
+        self.outages = Outages(longest_hold)
         self._open_entries = threading.Semaphore(ENTRIES_A_WORKER * workers)
-        self._many = max(2, min(workers, _FAILING_IN_AN_OUTAGE))
         self._engine: Engine | None = None
         self._halt: Halt | None = None
-        self._failing: set[str] = set()  # the requests that have failed since the last answer
-        self._last_answered_was_sent = self._noted = -math.inf
+        self._noted = -math.inf
         self._waiting_since = math.inf
         self.sharing: list[None] = []
 
-    def complete(self, body: Body, draw: Any, meter: "Meter", ledger: Ledger) -> tuple[Completion, bool]:
-        """The reply, and whether the cache gave it. `draw` tells apart samples of one request."""
-        path = entry_path(self._output_dir, key := digest([self._identity, body, draw]))
-        if self._offline and not path.exists():
+    @cached_property
+    def _identity(self) -> dict[str, Any]:
+        return self.settings.identity()
+
+    @cached_property
+    def _weights(self) -> str:
+        return digest([self._identity, self.settings.device, self.settings.batch_size])
+
+    def complete(self, call: Call) -> tuple[Completion, bool]:
+        """The reply, and whether the cache gave it."""
+        key = digest([self._identity, call.body, call.draw])
+        if call.meter.expiry:
+            return self._complete_for_a_client(call, key, call.meter.expiry)
+        path = entry_path(self._output_dir, key)
+        served = served_entry_path(self._output_dir, key)
+        if self._offline and not (path.exists() or served.exists()):
             raise NotCached
         # The entry stays locked while it is fetched, so that runs which send one request together pay for it once.
         with self._open_entries, locked(path, self._shared) as file:
             file.seek(0)
             stored = read_entry(file.read())
-            if stored and self._can_stand(stored, body):
+            if stored and self._can_stand(stored, call.body):
                 return stored, True
-            if self._offline:
-                raise NotCached
-            write_entry(file, completion := self._fetch(body, key, meter, ledger))
-            return completion, False
+            paid_for = read_file(served)
+            completion = paid_for or self._fetch(call, key)
+            write_entry(file, completion)
+            return completion, paid_for is not None
+
+    def _complete_for_a_client(self, call: Call, key: str, expiry: Expiry) -> tuple[Completion, bool]:
+        """A run's reply is used too, but a new one is kept only until it expires."""
+        path = served_entry_path(self._output_dir, key)
+        # A client who wants a new sample must not wait for the others who do.
+        fresh = None if expiry.may_reuse else self._fetch(call, key, seed=random.getrandbits(60))
+        with self._open_entries, locked(path, self._shared) as file:
+            if not fresh:
+                stored = read_file(path, expiry.seconds) or read_file(entry_path(self._output_dir, key))
+                if stored and self._can_stand(stored, call.body):
+                    return stored, True
+                fresh = self._fetch(call, key)
+            if expiry.may_store:
+                write_entry(file, fresh)
+            return fresh, False
 
     def _can_stand(self, stored: Completion, body: Body) -> bool:
         """Release 0.1 cached some replies that it should not have."""
@@ -92,28 +133,33 @@ class Model:
         finally:
             self.sharing.pop()
 
-    def _fetch(self, body: Body, key: str, meter: "Meter", ledger: Ledger) -> Completion:
-        def check_running() -> None:
-            if halt := meter.halt or self._halt:
-                raise copy.copy(halt)
-
-        tries = _Tries()
+    def _fetch(self, call: Call, key: str, seed: int | None = None) -> Completion:
+        """`seed` is for an engine that does its own sampling. By default it follows from the key."""
+        if self._offline:
+            raise NotCached
+        meter = call.meter
+        seed = int(key[:15], 16) if seed is None else seed
+        check_running = partial(self._check_running, meter)
+        tries = Tries(call.question or key)
         try:
             while True:
                 check_running()
-                engine, ticket = self._load_engine(meter), self._pace.wait_turn(check_running)
+                engine = self._load_engine(meter)
+                ticket = self._pace.wait_turn(check_running)
+                tries.first_sent = min(tries.first_sent, ticket.sent)
                 try:
                     self._keep_rpm(meter)
-                    completion = _attempt(engine, body, key, meter, ledger, check_running)
+                    with call.ledger.turn(check_running):
+                        completion = _attempt(engine, call, key, seed, check_running)
                 except TransientError as error:
-                    meter.sleep(self._after_failure(error, ticket, key, tries))
+                    self._after_failure(error, ticket, tries, meter)
                 except BaseException:
                     self._pace.done(ticket, answered=False)
                     raise
                 else:
                     self._pace.done(ticket, answered=True)
-                    self._last_answered_was_sent = max(self._last_answered_was_sent, ticket.sent)
-                    self._failing, self._waiting_since = set(), math.inf
+                    self.outages.answered(ticket.sent)
+                    self._waiting_since = math.inf
                     return completion
         except Halt as halt:
             # A wrong key or address needs no second proof from each run.
@@ -121,32 +167,54 @@ class Model:
                 self._halt = self._halt or halt
             raise
 
-    def _after_failure(self, error: TransientError, ticket: Ticket, key: str, tries: _Tries) -> float:
-        """How long this request should rest, besides the hold on all. Raises if it is not to be tried again."""
-        now, has_answered = time.monotonic(), self._last_answered_was_sent > -math.inf
-        tries.first_failure = min(tries.first_failure, now)
-        self._failing.add(key)
-        if error.cause == "limit":
-            is_own = now > tries.first_failure + self.settings.patience
-        else:
-            # A server that has answered may be restarting; one that never did is probably not there.
-            is_outage = error.cause == "down" or (has_answered and (error.cause or len(self._failing) >= self._many))
-            is_own = not is_outage or self._last_answered_was_sent > tries.first_failure
-        if is_own and error.cause != "limit":
-            self._pace.done(ticket, answered=False)
-        else:
-            self._pace.refused(ticket, error.retry_after, by_limit=error.cause == "limit")
-            self._keep_waiting(error, now)
-        tries.counted += is_own or self.settings.retries is not None
-        if error.cause == "unreachable":
-            if tries.counted > (self._retries if has_answered else _CONNECTION_RETRIES_AT_START):
-                raise Halt(f"{error} Check model.base_url, and that the server is up.") from error
-        elif tries.counted > min(self._retries, error.most_retries or self._retries):
-            raise ProviderError(f"{error} (tried {tries.counted} times)") from error
-        ceiling = min(_MAX_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 2 ** min(tries.counted - 1, 10))
-        return is_own * (min(MAX_RETRY_AFTER_SECONDS, max(0.0, error.retry_after)) + random.uniform(0, ceiling))
+    def _check_running(self, meter: "Meter") -> None:
+        if halt := meter.halt or self._halt:
+            raise copy.copy(halt)
 
-    def _keep_waiting(self, error: TransientError, now: float) -> None:
+    def _after_failure(self, error: TransientError, ticket: Ticket, tries: Tries, meter: "Meter") -> None:
+        """Wait for the request's next attempt, or raise if it is not to have one."""
+        tries.first_failure = min(tries.first_failure, time.monotonic())
+        if error.cause == "limit":
+            self._pace.refused(ticket, error.retry_after)
+            self._keep_waiting(error)
+            if self.settings.retries is not None or time.monotonic() > tries.first_failure + self.settings.patience:
+                self._count(error, tries, meter)
+            return
+        self._pace.done(ticket, answered=False)
+        # A client of `serve` would rather hear of its error than wait for others to have one too.
+        if not (meter.is_alone or error.is_costly):
+            self.outages.failed(tries)
+        if self._is_worth_waiting_out(error, tries):
+            self._keep_waiting(error)
+            if self.settings.retries is not None:
+                self._count(error, tries, meter)
+            self.outages.wait(error, tries, partial(self._check_running, meter))
+            return
+        self._count(error, tries, meter)
+        ceiling = min(_MAX_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 2 ** min(tries.counted - 1, 10))
+        meter.sleep(min(MAX_RETRY_AFTER_SECONDS, max(0.0, error.retry_after)) + random.uniform(0, ceiling))
+
+    def _is_worth_waiting_out(self, error: TransientError, tries: Tries) -> bool:
+        outages = self.outages
+        is_overdue = time.monotonic() > tries.first_failure + self.settings.patience
+        # With one worker, nothing else could show that the server is up, and one question would stop the run.
+        may_be_its_own = error.cause == "down" and not outages.is_widespread
+        return outages.explain(error, tries) and not (is_overdue and may_be_its_own)
+
+    def _count(self, error: TransientError, tries: Tries, meter: "Meter") -> None:
+        """Raises if that was the request's last try."""
+        tries.counted += 1
+        tries.costly += error.is_costly
+        if error.cause == "unreachable":
+            if tries.counted > (self._retries if self.outages.has_answered else _CONNECTION_RETRIES_AT_START):
+                raise Halt(f"{error} Check model.base_url, and that the server is up.") from error
+        elif tries.counted > self._retries or tries.costly > 1:
+            if not meter.is_alone:
+                self.outages.give_up([tries.question])
+            raise ProviderError(f"{error} (tried {tries.counted} times)") from error
+
+    def _keep_waiting(self, error: TransientError) -> None:
+        now = time.monotonic()
         label, patience = self.settings.label, self.settings.patience
         self._waiting_since = min(self._waiting_since, now)
         if now > self._waiting_since + patience and not self._pace.in_flight:
@@ -191,20 +259,19 @@ class Model:
                 file.write(repr(time.time()).encode())
 
 
-def _attempt(
-    engine: Engine, body: Body, key: str, meter: "Meter", ledger: Ledger, check_running: Callable[[], None]
-) -> Completion:
-    reserved, started = ledger.reserve(body, check_running), time.monotonic()
+def _attempt(engine: Engine, call: Call, key: str, seed: int, check_running: Callable[[], None]) -> Completion:
+    reserved = call.ledger.reserve(call.body, check_running)
+    started = time.monotonic()
     try:
-        outcome = engine.complete(body, int(key[:15], 16))
+        outcome = engine.complete(call.body, seed)
     except Exception as error:
         outcome = Failure(error)
     seconds = time.monotonic() - started
     try:
-        ledger.settle(reserved, key, outcome.bill if isinstance(outcome, Failure) else outcome)
+        call.ledger.settle(reserved, key, outcome)
     except OSError as error:
         # The reply is paid for, and may yet be cached. Its worst case stands in the ledger.
-        meter.stop(cannot_write(error))
+        call.meter.stop(cannot_write(error))
     if isinstance(outcome, Failure):
         raise outcome.error
     if outcome.finish_reason == "content_filter" and not (outcome.text or outcome.tokens):

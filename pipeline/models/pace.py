@@ -77,8 +77,8 @@ class Pace:
                 self._hold = 0.0
             self._changed.notify()
 
-    def refused(self, ticket: Ticket, retry_after: float, *, by_limit: bool) -> None:
-        """By a limit on requests, or else by an outage."""
+    def refused(self, ticket: Ticket, retry_after: float) -> None:
+        """For an attempt that met a limit on requests."""
         with self._changed:
             self.in_flight -= 1
             ticket.failed, self._held_at = True, self._clock()
@@ -87,7 +87,7 @@ class Pace:
             self._next = max(self._next, self._held_at + max(self._hold, min(retry_after, MAX_RETRY_AFTER_SECONDS)))
             recent = itertools.islice(reversed(self._tickets), _RECENT)
             self._changed.notify()
-            if by_limit and sum(other.failed for other in recent) >= self._tolerance:
+            if sum(other.failed for other in recent) >= self._tolerance:
                 self._cut(ticket)
 
     def _cut(self, ticket: Ticket) -> None:

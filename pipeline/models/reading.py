@@ -8,7 +8,7 @@ from typing import Any
 
 from .bills import FREE, UNKNOWN, Bill, read_bill
 from .completion import BLOCKED, WINDOW_FULL, Body, Completion, Failure, ToolCall, TransientError
-from .faults import MALFORMED, Fault, as_object, quoted
+from .faults import MALFORMED, NO_CREDIT, Fault, as_object, quoted, servers_words
 from .protocols import Wire
 from .protocols.forms import arguments_of, valid_text
 from .settings import ModelSettings
@@ -23,15 +23,18 @@ _FILTERED = re.compile(r"content_filter|refusal|safety|recitation|prohibited_con
 _MAYBE_BILLED = (408, 502, 504, 520, 524)
 # Of an error that comes inside a 200, and has a name where others have a number.
 _STATUSES = {
+    402: NO_CREDIT,
     429: re.compile(r"rate_limit|resource_unavailable"),
     529: re.compile(r"overloaded"),
     400: re.compile(r"invalid_(request|prompt)|context_length|_policy"),
 }
 
-_REFUSED = re.compile(r"content_(policy|filter)|(bio|cyber)_policy|invalid_prompt|flagged|moderation", re.I)
+_REFUSED = re.compile(
+    r"content[_ ](policy|filter)|content exists risk|(bio|cyber)_policy|invalid_prompt|flagged|moderation", re.I
+)
 _OUT_OF_TOKENS = re.compile(r"output limit was reached", re.I)
 # The server could not read the model's call, which is the model's fault to mend.
-_UNREAD_CALL = re.compile(r"tool_use_failed|malformed_function_call|(pars(e|ing)) tool call", re.I)
+_UNREAD_CALL = re.compile(r"tool_use_failed|output_parse_failed|malformed_function_call|(pars(e|ing)) tool call", re.I)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Response:
     status: int
     content: str
     retry_after: float
+    setup_works: bool
 
     def read(self) -> Completion | Failure:
         data = as_object(self.content)
@@ -73,14 +77,13 @@ class Response:
         finished = ending in (*_FINISHED, *(str(own or "null").lower() for own in self.settings.endings))
         withheld = not message and choice.keys() & {"index", "finish_reason"} and not choice.keys() & {"text", "delta"}
         if _FILTERED.match(ending) or message.get("refusal") or (withheld and (finished or ending == "null")):
-            return replace(reply, finish_reason="content_filter")
+            return replace(reply, finish_reason="content_filter", refusal_category=choice.get("refusal_category"))
         if ending in _TRUNCATED:
             reply = replace(reply, finish_reason="length")
             return replace(reply, ending=WINDOW_FULL) if reply.hit_server_limit(self.body["max_tokens"]) else reply
         is_call = ending in _CALLING or _UNREAD_CALL.search(ending) or (finished and message.get("tool_calls"))
         if is_call and "tools" not in self.body:
-            cause = "took part of the reply for a tool call, though none was offered. Turn off its tool parser."
-            return Failure(TransientError(f"The server of {label} {cause}", most_retries=1), bill)
+            return self._unasked_call(bill)
         if is_call:
             calls = tuple(map(_tool_call, message.get("tool_calls") or ()))
             return replace(
@@ -94,18 +97,24 @@ class Response:
             return Failure(TransientError(f"{label} sent neither a reply nor a count of tokens."), bill)
         return replace(reply, state=message["state"]) if "tools" in self.body and content.strip() else reply
 
+    def _unasked_call(self, bill: Bill) -> Failure:
+        cause = "took part of the reply for a tool call, though none was offered. Turn off its tool parser."
+        return Failure(TransientError(f"The server of {self.settings.label} {cause}", is_costly=True), bill)
+
     def _error(self, status: int, content: str, bill: Bill, may_be_billed: bool) -> Completion | Failure:
-        if "tools" in self.body and _UNREAD_CALL.search(content):
+        words = servers_words(content)
+        if _UNREAD_CALL.search(words):
+            if "tools" not in self.body:
+                return self._unasked_call(bill)
             return Completion("", "", "tool_call", ending="unread_call", **vars(bill))
         due = bill if bill.is_known else UNKNOWN if may_be_billed else FREE
         if status in (400, 403, 422, 451):
-            if _REFUSED.search(content):
+            if _REFUSED.search(words):
                 return Completion("", "", "content_filter", ending=BLOCKED, **vars(due))
-            if _OUT_OF_TOKENS.search(content):
+            if _OUT_OF_TOKENS.search(words):
                 return Completion("", "", "length", ending="length", **vars(bill))
-        return Failure(
-            Fault(self.settings, self.secrets, self.body, status, content, self.retry_after).exception(), due
-        )
+        fault = Fault(self.settings, self.secrets, self.body, status, content, self.retry_after, self.setup_works)
+        return Failure(fault.exception(), due)
 
     def _quote(self, words: str) -> str:
         return quoted(words, self.secrets)

@@ -15,6 +15,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from ..errors import InputError
 from ..records import Checked, Price, Prices
+from ..storage import Concealed
+from .environment import filled, variables_in
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
 _LOCAL_OPTIONS = {"top_k", "min_p", "repetition_penalty", "chat_template_kwargs"}
@@ -27,6 +29,7 @@ _PATHS = {
     "responses": "/responses",
     "anthropic": "/messages",
 }
+_SHORTEST_SECRET = 8
 _VARIABLE = re.compile(r"\\?\$\{(?:oc\.env:)?(\w+)\}|\$([A-Z_][A-Z\d_]*)")
 
 
@@ -45,7 +48,10 @@ class Dates(Checked):
 
 
 class ModelSettings(Checked):
-    """conf/config.yaml says what each key means."""
+    """conf/config.yaml says what each key means.
+
+    `base_url`, `headers` and `extra_body` hold variables of the environment by name, so they can be stored.
+    """
 
     engine: Literal["endpoint", "local"]
     name: str = Field(min_length=1)
@@ -80,6 +86,7 @@ class ModelSettings(Checked):
     long_prompt: LongPrompt | None = None
     dates: Dates = Dates()
     successor: str | None = None
+    priority_factor: float = Field(2, ge=1)
 
     @pydantic.field_serializer("headers", when_used="json")
     def _without_secrets(self, headers: dict[str, str]) -> dict[str, str]:
@@ -107,20 +114,36 @@ class ModelSettings(Checked):
             raise ValueError(
                 f"extra_body may not set {reserved[0]}; sampling has keys of its own, like model.max_tokens"
             )
-        for name in self.unsupported:
-            if getattr(self, name, None) is not None or name in self.extra_body:
-                raise ValueError(f"{self.name} ignores or rejects {name}; leave it unset")
+        for setting in self.unsupported:
+            if self._has(setting):
+                raise ValueError(f"{self.name} ignores or rejects {setting}; leave it unset")
         if self.engine == "local" and (unknown := sorted(self.extra_body.keys() - _LOCAL_OPTIONS)):
             raise ValueError(f"a local model cannot apply extra_body.{unknown[0]}; it takes {sorted(_LOCAL_OPTIONS)}")
         if self.engine == "local" and self.base_url:
             raise ValueError("a local model has no base_url; add model=endpoint to use a server")
-        if self.engine == "endpoint":
-            address = urlsplit(self.base_url or "")
-            if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
-                raise ValueError("base_url must be an address such as http://localhost:8000/v1")
-            if address.username or address.password or address.query:
-                raise ValueError("base_url may hold no login or query; name the key's variable in model.api_key_env")
+        if self.engine == "endpoint" and not variables_in(self.base_url):
+            _check_address(self.base_url or "")
         return self
+
+    def _has(self, setting: str) -> bool:
+        """Whether it sets `NAME`, or `NAME=VALUE`."""
+        name, _, value = setting.partition("=")
+        if value:
+            return str(getattr(self, name, None)) == value
+        return getattr(self, name, None) is not None or name in self.extra_body
+
+    @property
+    def is_priced(self) -> bool:
+        return self.price.input is not None and self.price.output is not None
+
+    @property
+    def charges(self) -> bool:
+        """Whether its price is known, and above 0."""
+        return self.is_priced and bool(self.price.input or self.price.output)
+
+    @property
+    def is_openrouter(self) -> bool:
+        return "openrouter" in f"{filled(self.base_url)} {self.api_key_env}".lower()
 
     @property
     def label(self) -> str:
@@ -134,7 +157,9 @@ class ModelSettings(Checked):
         if self.id:
             return {"name": self.name, "id": self.id} | ({} if self.api in ("chat", "ollama") else {"api": self.api})
         if self.engine == "endpoint":
-            return {"name": self.name, "url": self.url}
+            is_from_environment = variables_in(self.base_url)
+            url = Concealed(str(self.base_url), self.url) if is_from_environment else self.url
+            return {"name": self.name, "url": url}
         identity: dict[str, Any] = {"name": self.name, "revision": self.revision, "dtype": self.dtype}
         if Path(self.name).is_dir():
             # Hashing the weights would take minutes, and a checkpoint saved over another must still count as new.
@@ -145,13 +170,20 @@ class ModelSettings(Checked):
     @property
     def url(self) -> str:
         """Ollama's own chat counts as its chat completions, whose replies are the same."""
-        base = (self.base_url or "").rstrip("/").removesuffix(_PATHS[self.api])
         # Anthropic's own clients take the address without /v1.
-        return f"{self.root}/v1/messages" if self.api == "anthropic" else base + _PATHS[self.api]
+        return f"{self.root}/v1/messages" if self.api == "anthropic" else self._base() + _PATHS[self.api]
 
     @property
     def root(self) -> str:
-        return (self.base_url or "").rstrip("/").removesuffix(_PATHS[self.api]).removesuffix("/v1")
+        return self._base().removesuffix("/v1")
+
+    def _base(self) -> str:
+        address = str(filled(self.base_url))
+        try:
+            _check_address(address)
+        except ValueError as error:
+            raise InputError(f"model: {error}.") from None
+        return address.rstrip("/").removesuffix(_PATHS[self.api])
 
     def check_key_name(self) -> None:
         name = self.api_key_env
@@ -174,9 +206,11 @@ class ModelSettings(Checked):
         return list(dict.fromkeys(filter(None, [self.api_key_env, *in_headers])))
 
     def secrets(self) -> list[str]:
-        """All that a message must not repeat. A short word in a header is none, and would garble it."""
-        words = [word for value in self.headers.values() for word in value.split() if len(word) >= 8]
-        return sorted([*map(self._secret, self.variables()), *words], key=len, reverse=True)
+        """All that a message must not repeat. A short word is none, and would garble it."""
+        words = [word for value in self.headers.values() for word in value.split()]
+        words += [os.environ.get(name, "") for name in variables_in([self.base_url, self.extra_body])]
+        long_words = [word for word in words if len(word) >= _SHORTEST_SECRET]
+        return sorted([*map(self._secret, self.variables()), *long_words], key=len, reverse=True)
 
     def _secret(self, variable: str) -> str:
         secret = os.environ.get(variable, "").strip()
@@ -188,11 +222,20 @@ class ModelSettings(Checked):
     def check_ready(self) -> None:
         """Raise InputError if a call could not even be tried."""
         self.secrets()
+        filled([self.base_url, self.extra_body])
         if self.engine == "local" and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
             raise InputError(
                 f"{self.label} runs in this process and needs torch and transformers. Install the extra with "
                 'pip install "thinkrun[local]", or choose a hosted model from `thinkrun list model`.'
             )
+
+
+def _check_address(text: str) -> None:
+    address = urlsplit(text)
+    if address.username or address.password or address.query or address.fragment:
+        raise ValueError("base_url may hold no login or query; name the key's variable in model.api_key_env")
+    if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
+        raise ValueError("base_url must be an address such as http://localhost:8000/v1")
 
 
 def label_of(name: str) -> str:
@@ -216,6 +259,10 @@ class Roster:
     def by_key(self) -> dict[str, ModelSettings]:
         stages = {self.key_of(stage): own for stage, own in self.stages.items()}
         return stages if any(own is self.model for own in stages.values()) else {"model": self.model} | stages
+
+    def without_headers(self) -> "Roster":
+        stages = {stage: own.model_copy(update={"headers": {}}) for stage, own in self.stages.items()}
+        return Roster(self.model.model_copy(update={"headers": {}}), stages)
 
     @property
     def prices(self) -> Prices:

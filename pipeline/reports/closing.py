@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ..analysis.intervals import score_text
 from ..grouping import grouped
 from ..records import Summary
 from ..store.stored import StoredRun
@@ -28,7 +29,7 @@ def even_part(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
     runs = [run for outcome in outcomes for run in outcome.runs]
     if len(outcomes) < 2 or any(run.about.ids for run in runs) or not any(outcome.problem for outcome in outcomes):
         return 0, []
-    scored = [({row.position for row in run.rows.values()}, run.expected) for run in runs]
+    scored = [({attempt.position for attempt in run.attempts}, run.expected) for run in runs]
     reached = min((min(set(range(count)) - done) for done, count in scored if len(done) < count), default=0)
     if not reached or all(len(done) <= reached for done, _ in scored):
         return 0, []
@@ -44,7 +45,7 @@ def closing_verdicts(results: Results) -> list[Verdict]:
     """Those that say more than the table does. One run with one stage does not wait for its journal to be read."""
     if results.interrupted or not (results.outcomes[1:] or results.outcomes[0].summary.gains):
         return []
-    return [one for one in results.verdicts.values() if one.ranking[1:] or one.dropped or one.stages]
+    return [one for one in results.verdicts.values() if one.ranking[1:] or one.dropped or one.unscored or one.stages]
 
 
 def problems(outcomes: Sequence[Outcome]) -> list[str]:
@@ -68,16 +69,18 @@ def _figures(summary: Summary, runs: Sequence[StoredRun]) -> Line:
     repeats = Series.of(runs) if runs[1:] else None
     count = len(repeats.by_instance) if repeats else summary.n
     n = str(count) if summary.complete else f"{count} of {summary.expected // len(runs)}"
+    errors = {"errors": str(summary.errors)} if summary.errors else {}
     if not summary.n:
-        return {"n": n, "paid": dollars(summary.paid)}
+        return {"n": n, "score": score_text(None, summary.range), **errors, "paid": dollars(summary.paid)}
     was = summary.metrics.get("original_score")
     return {
         "n": n,
-        "score": f"{summary.score:.3f}",
+        "score": score_text(summary.score, summary.range),
         "95% interval": "{:.3f} to {:.3f}".format(*summary.interval) if summary.interval else "",
         **(_votes(repeats) if repeats else {}),
         **({} if summary.harmonic_mean is None else {"harmonic mean": f"{summary.harmonic_mean:.3f}"}),
         **({} if was is None else {"was": f"{was:.3f}"}),
+        **errors,
         "failed": str(sum(summary.failures.values())),
         **({"unsure": str(unsure)} if (unsure := summary.unsure) else {}),
         **({"overruled": f"{unsure.overruled} of {unsure.judged}"} if unsure and unsure.judged else {}),
@@ -92,4 +95,5 @@ def _figures(summary: Summary, runs: Sequence[StoredRun]) -> Line:
 
 def _votes(repeats: Series) -> Line:
     point = last_point(repeats)
-    return {f"pass@{point.k}": f"{point.best.score:.3f}", f"maj@{point.k}": f"{point.vote.score:.3f}"}
+    figures = {f"pass@{point.k}": point.best, f"maj@{point.k}": point.vote}
+    return {name: score_text(figure.score, figure.range) for name, figure in figures.items()}

@@ -1,17 +1,14 @@
-"""Each cell against a baseline, on the instances that both have scored."""
+"""Each cell against a baseline, on the instances that both have."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ..analysis.betting import wealth
-from ..analysis.clusters import firsts_of
-from ..analysis.paired import LEVEL, Paired, compare, holm
-from ..grouping import grouped
+from ..analysis.paired import LEVEL, Paired, holm
 from .baselines import pairs_of
 from .formats import Table
+from .pairing import Pair
 from .panels import Entry, Panel
-from .pooling import question_of
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,8 @@ class Comparison:
 
     @property
     def finding(self) -> str:
+        if self.paired.range and not self.paired.difference:
+            return "depends on the errors"
         if not self.significant:
             return "cannot be told from noise"
         return f"{'better' if self.paired.difference > 0 else 'worse'} than {self.baseline}"
@@ -44,6 +43,7 @@ class Comparison:
     def record(self) -> dict[str, Any]:
         figures = asdict(self.paired)
         low, high = figures.pop("interval") or (None, None)
+        least, most = figures.pop("range") or (self.paired.difference, self.paired.difference)
         names = {"model": self.ours.model, "dataset": self.dataset, "strategy": self.ours.strategy}
         return names | {
             "baseline": self.theirs.strategy,
@@ -55,6 +55,8 @@ class Comparison:
             "failures": self.failures[0],
             "baseline_failures": self.failures[1],
             "baseline_model": self.theirs.model,
+            "difference_min": least,
+            "difference_max": most,
         }
 
 
@@ -68,7 +70,7 @@ def compare_all(
             comparisons.append(comparison)
         elif ours.series.results:
             place = f"{ours.name} and {theirs.name} for {ours.model} on {dataset}"
-            refusals.append(f"Not paired: {place} share no instances under one grader.")
+            refusals.append(f"Not paired: {place} share no scored instances under one grader.")
     for panel in panels:
         if _is_apart(panel, panels):
             refusals.append(f"Not paired: runs of {panel.title} and those with other data or another grader.")
@@ -87,24 +89,12 @@ def _is_apart(panel: Panel, panels: Sequence[Panel]) -> bool:
 
 
 def _compared(dataset: str, ours: Entry, theirs: Entry) -> Comparison | None:
-    first, second = ours.series.within(theirs.series.by_instance), theirs.series.within(ours.series.by_instance)
-    if not first.results:
+    first = ours.series.with_holes([theirs.series])
+    second = theirs.series.with_holes([ours.series])
+    pair = Pair(first.within(second.instances), second.within(first.instances))
+    if not (pair.first.results and pair.second.results):
         return None
-    gaps = first.gaps_to(second)
-    by_question = grouped(gaps, lambda key: question_of(*first.by_instance[key][0])).values()
-    leads = [round(sum(gaps[key] for key in keys), 12) for keys in by_question]
-    paired = replace(
-        compare(list(gaps.values()), first.clusters),
-        n=len(leads),
-        better=sum(lead > 0 for lead in leads),
-        worse=sum(lead < 0 for lead in leads),
-    )
-    if beaten := first.beaten or second.beaten:
-        # A race stopped when the gap looked large, and an ordinary test would be fooled by that.
-        independent = [gap / beaten.span for gap in firsts_of(first.clusters, gaps.values())]
-        most = max(wealth(independent), wealth([-gap for gap in independent]))
-        paired = replace(paired, p_value=min(1.0, 2 / most), interval=None, test="betting, after a race")
-    return Comparison(dataset, replace(ours, series=first), replace(theirs, series=second), paired)
+    return Comparison(dataset, replace(ours, series=pair.first), replace(theirs, series=pair.second), pair.compared())
 
 
 def comparison_table(comparisons: Sequence[Comparison]) -> Table:
@@ -129,4 +119,7 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
         "Better and worse count the questions on which the two differ. "
         f"p is by {tests}, and a finding needs Holm's correction of it over this table to be at most {LEVEL}."
     )
-    return Table("Paired comparisons", header, rows, [note])
+    notes = [note]
+    if any(comparison.paired.range for comparison in comparisons):
+        notes.append("With errors, the difference has a range, and a finding must hold across it.")
+    return Table("Paired comparisons", header, rows, notes)

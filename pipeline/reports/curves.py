@@ -11,16 +11,25 @@ from thinkrun.modules import Problem, Solution
 from thinkrun.modules.answers.symbolic_pool import ComparisonError
 from thinkrun.modules.baselines.voting import camps
 
-from ..analysis.intervals import in_brackets, mean_interval
+from ..analysis.intervals import in_brackets, mean_interval, range_and_interval, score_text
 from ..analysis.votes import NO_VOTE, best_of, vote_of
 from ..errors import Halt
 from ..records import Interval, Scored, known_sum
 from ..text import dollars
-from .formats import DOLLARS_FOR, Table
-from .panels import Panel, routes
-from .pooling import UNITS, Key, Series
+from .formats import DOLLARS_FOR, RANGE_NOTE, Table
+from .panels import Panel, routes, side_by_side
+from .pooling import UNITS, Key, Series, clusters_of
 
 _MIXED_OF_A_ROUTE = 3  # strategies, the best first
+
+
+class Figure(Scored):
+    """With errors, `range` is the figure if those instances were all wrong, and if they were all right."""
+
+    range: Interval | None = None
+
+    def __str__(self) -> str:
+        return score_text(self.score, self.range) + in_brackets(self.interval)
 
 
 @dataclass(frozen=True)
@@ -28,9 +37,9 @@ class Point:
     """Of `k` samples for each instance. `use` is what they take for one instance, in each unit."""
 
     k: int
-    avg: Scored
-    best: Scored
-    vote: Scored
+    avg: Figure
+    best: Figure
+    vote: Figure
     use: dict[str, float | None]
 
 
@@ -67,6 +76,9 @@ class Curve:
             figures.append((avg, best_of(scores, each), vote))
         use = {unit: None if (one := self.use(unit)) is None else each * one for unit in UNITS}
         means, bests, votes = map(self._scored, zip(*figures, strict=True))
+        if self.sides[0].gaps:
+            # The mean can also use the samples that did get a score.
+            means = means.model_copy(update={"range": self.sides[0].range, "interval": self.sides[0].interval})
         return Point(each * len(self.sides), means, bests, votes, use)
 
     def _camps(self, key: Key) -> tuple[int, ...]:
@@ -79,9 +91,16 @@ class Curve:
         is_binary = all(row.points in (0, 1) for side in self.sides for row in side.rows)
         return self.most * len(self.sides) if is_binary else 1
 
-    def _scored(self, values: Sequence[float]) -> Scored:
-        interval = mean_interval([round(value, 12) for value in values], self.sides[0].clusters, self._trials)
-        return Scored(n=self.sides[0].n, score=statistics.fmean(values), interval=interval)
+    def _scored(self, values: Sequence[float]) -> Figure:
+        series = self.sides[0]
+        rounded = [round(value, 12) for value in values]
+        if not series.gaps:
+            interval = mean_interval(rounded, series.clusters, self._trials)
+            return Figure(n=series.n, score=statistics.fmean(values), interval=interval)
+        known = dict(zip(series.samples, rounded, strict=True))
+        scores = [known.get(key) for key in series.instances]
+        score_range, interval = range_and_interval(scores, clusters_of(series.instances.values()), series.limits)
+        return Figure(n=series.n, range=score_range, interval=interval)
 
     def records(self) -> list[dict[str, Any]]:
         records = []
@@ -92,13 +111,17 @@ class Curve:
                 | {name: scored.score for name, scored in named.items()}
                 | {name: point.use[unit] for unit, name in UNITS.items()}
                 | {"n": point.avg.n, "mixed": len(self.sides) > 1}
-                | {end: value for name, scored in named.items() for end, value in _ends(name, scored.interval).items()}
+                | {end: value for name, scored in named.items() for end, value in _ends(name, scored).items()}
             )
         return records
 
 
-def _ends(name: str, interval: Interval | None) -> dict[str, float | None]:
-    return dict(zip((f"{name}_low", f"{name}_high"), interval or (None, None), strict=True))
+def _ends(name: str, figure: Figure) -> dict[str, float | None]:
+    low, high = figure.interval or (None, None)
+    ends = {f"{name}_low": low, f"{name}_high": high}
+    if figure.range:
+        ends |= {f"{name}_min": figure.range[0], f"{name}_max": figure.range[1]}
+    return ends
 
 
 @lru_cache(maxsize=20_000)
@@ -116,7 +139,7 @@ def _numbered(question: str, is_plan: bool, answers: tuple[str | None, ...]) -> 
 def curves_of(panel: Panel) -> list[Curve]:
     curves = [Curve(panel.model, panel.dataset, name, [series]) for name, series in panel.shared.items()]
     for text, code in itertools.product(*(names[:_MIXED_OF_A_ROUTE] for names in routes(panel))):
-        mixed = Curve(panel.model, panel.dataset, f"{text} + {code}", [panel.shared[text], panel.shared[code]])
+        mixed = Curve(panel.model, panel.dataset, f"{text} + {code}", side_by_side(panel, text, code))
         curves += [mixed] * (mixed.most > 1)
     return curves
 
@@ -132,7 +155,7 @@ def curve_table(curves: Sequence[Curve]) -> list[Table]:
     rows = [
         [
             *(curve.model, curve.dataset, curve.strategy, str(point.k)),
-            *(f"{one.score:.3f}{in_brackets(one.interval)}" for one in (point.avg, point.best, point.vote)),
+            *map(str, (point.avg, point.best, point.vote)),
             "unknown" if (tokens := point.use["tokens"]) is None else f"{tokens:,.0f}",
             dollars(None if (cost := point.use["dollars"]) is None else DOLLARS_FOR * cost),
         ]
@@ -145,6 +168,7 @@ def curve_table(curves: Sequence[Curve]) -> list[Table]:
         "each with its 95% interval. "
         f"Tokens are for the k samples of one instance, and cost for those of {DOLLARS_FOR:,}.",
         *["A vote of two strategies takes half of its samples from each."] * any(one.sides[1:] for one in curves),
+        *[RANGE_NOTE] * any(one.sides[0].gaps for one in curves),
     ]
     header = ["model", "dataset", "strategy", "k", "avg", "pass@k", "maj@k", "tokens", "cost"]
     return [Table("Repeats", header, rows, notes)] * bool(rows)

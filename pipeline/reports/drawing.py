@@ -91,18 +91,25 @@ def _brief(number: float) -> str:
     return f"{number / 1e6:g}M" if number >= 1e6 else f"{number / 1e3:g}k" if number >= 1e4 else f"{number:g}"
 
 
-def point_name(entry: Entry) -> str:
-    return entry.name + " (dropped)" * bool(entry.series.beaten)
+def point_name(entry: Entry, unit: str) -> str:
+    series = entry.series
+    states = {"dropped": series.beaten, "errors": series.gaps, "cost unknown": series.use(unit) is None}
+    remarks = ", ".join(state for state, holds in states.items() if holds)
+    return f"{entry.name} ({remarks})" if remarks else entry.name
 
 
 def curve_name(curve: Curve, figure: str) -> str:
     return f"{curve.strategy} {figure}@{curve.points[-1].k}"
 
 
-def draw_costs(unit: str, palette: Palette, axes: Axes, points: Sequence[tuple[float, Entry]]) -> None:
-    """A colour is a strategy and a shape a model. Marks that fall together are drawn around each other."""
+def draw_costs(unit: str, palette: Palette, axes: Axes, entries: Sequence[Entry]) -> None:
+    """A colour is a strategy and a shape a model. Marks that fall together are drawn around each other.
+
+    A cell with errors stands at the low end of its range, and one whose cost is unknown is a line across.
+    """
+    points = [(cost, entry) for entry in entries if (cost := entry.series.use(unit)) is not None]
     front: list[tuple[float, float]] = []
-    finished = ((cost, entry.series.score) for cost, entry in points if not entry.series.beaten)
+    finished = ((cost, entry.series.least) for cost, entry in points if not entry.series.beaten)
     for cost, score in sorted(finished, key=lambda point: (point[0], -point[1])):
         if not front or score > front[-1][1]:
             front.append((cost, score))
@@ -111,17 +118,22 @@ def draw_costs(unit: str, palette: Palette, axes: Axes, points: Sequence[tuple[f
     for cost, entry in points:
         series, colour = entry.series, palette[entry.strategy]
         marker = "x" if series.beaten else _MARKERS[models.index(entry.model) % len(_MARKERS)]
-        under = sum(math.isclose(one.x, cost, rel_tol=0.02) and abs(one.y - series.score) < 0.005 for one in labels)
+        under = sum(math.isclose(one.x, cost, rel_tol=0.02) and abs(one.y - series.least) < 0.005 for one in labels)
         mark: dict[str, Any] = {"marker": marker, "markersize": 5 + 4 * under, "fillstyle": "none" if under else "full"}
-        axes.errorbar(cost, series.score, _error_bars([series]), elinewidth=0.6, color=colour, **mark)
-        labels.append(Label(point_name(entry), cost, series.score, colour, marker))
+        axes.errorbar(cost, series.least, _error_bars([series]), elinewidth=0.6, color=colour, **mark)
+        labels.append(Label(point_name(entry, unit), cost, series.least, colour, marker))
     _cost_axis(axes, unit, [cost for cost, _ in points])
+    for entry in entries:
+        if entry.series.use(unit) is None:
+            colour = palette[entry.strategy]
+            axes.axhline(entry.series.least, color=colour, linestyle="--", linewidth=0.8)
+            labels.append(Label(point_name(entry, unit), axes.get_xlim()[1], entry.series.least, colour))
     axes.set_ylabel("score, with 95% interval")
     _name(axes, labels)
 
 
 def _error_bars(scored: Sequence[Series]) -> list[list[float]]:
-    bounds = [(series.score, *(series.interval or (series.score, series.score))) for series in scored]
+    bounds = [(series.least, *(series.interval or (series.least, series.least))) for series in scored]
     return [[max(0, score - low) for score, low, _ in bounds], [max(0, high - score) for score, _, high in bounds]]
 
 
@@ -142,11 +154,11 @@ def draw_curves(unit: str, palette: Palette, axes: Axes, lines: Sequence[tuple[C
 def draw_budgets(palette: Palette, axes: Axes, lines: dict[str, list[tuple[int, Series]]]) -> None:
     for name, line in lines.items():
         budgets, scored = zip(*line, strict=True)
-        scores = [series.score for series in scored]
+        scores = [series.least for series in scored]
         axes.errorbar(budgets, scores, _error_bars(scored), fmt="o-", elinewidth=0.6, capsize=3, color=palette[name])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="budget", ylabel="score, with 95% interval")
-    _name(axes, [Label(name, line[-1][0], line[-1][1].score, palette[name]) for name, line in lines.items()])
+    _name(axes, [Label(name, line[-1][0], line[-1][1].least, palette[name]) for name, line in lines.items()])
 
 
 def draw_levels(y_label: str, palette: Palette, axes: Axes, lines: dict[str, Line]) -> None:

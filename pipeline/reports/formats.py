@@ -22,6 +22,7 @@ _PREAMBLE = "\\documentclass{article}\n\\usepackage{booktabs,graphicx}\n\\begin{
 _ACCENTED = "àáâäãåçèéêëìíîïñòóôöõøùúûüßÀÁÄÅÇÉÑÖØÜ"
 _LATEX_ROWS = 35
 DOLLARS_FOR = 1000  # instances, since one costs too little to read
+RANGE_NOTE = "A cell with errors has a range: its score if they were all wrong, and if they were all right."
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?!\d+(?:\.\d+)?$)|[\t\r]")
 
 T = TypeVar("T")

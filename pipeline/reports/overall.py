@@ -19,7 +19,7 @@ def task_records(panels: Sequence[Panel]) -> list[Record]:
     for model, own in grouped(panels, lambda panel: panel.model).items():
         parts: dict[str, dict[str, Series]] = {}
         for panel in own:
-            for name, series in panel.unbeaten.items():
+            for name, series in panel.comparable.items():
                 for task, part in (series.tagged(task_tag(series.runs[0].about)) or {"": series}).items():
                     parts.setdefault(name, {})[f"{panel.dataset}/{task}"] = part
         scores = {name: {task: part.score for task, part in by_task.items()} for name, by_task in parts.items()}

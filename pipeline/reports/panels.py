@@ -8,7 +8,8 @@ from ..grouping import grouped
 from ..records import NO_MODEL
 from ..store.stored import StoredRun
 from .naming import Names, name_runs
-from .pooling import Series, on_shared
+from .pairing import has_most_instances, on_shared
+from .pooling import Series
 
 
 def placed(
@@ -26,7 +27,7 @@ def placed(
 
 @dataclass(frozen=True)
 class Panel:
-    """The strategies of one model on one dataset: each on all its results, and on the instances that all share."""
+    """The strategies of one model on one dataset: each on all its results, and on the instances that it shares."""
 
     model: str
     dataset: str
@@ -38,11 +39,17 @@ class Panel:
         return f"{self.model} on {self.dataset}"
 
     @property
-    def unbeaten(self) -> dict[str, Series]:
-        return {name: series for name, series in self.shared.items() if not series.beaten}
+    def comparable(self) -> dict[str, Series]:
+        """Those whose scores can be combined: they have no gaps, were not dropped, and have most of the instances."""
+        rivals = list(self.shared.values())
+        return {
+            name: series
+            for name, series in self.shared.items()
+            if not (series.beaten or series.gaps) and has_most_instances(series, rivals)
+        }
 
 
-Narrowed = dict[str, list[Panel]]  # the panels of each dataset, on the instances that all its cells share
+Narrowed = dict[str, list[Panel]]  # the panels of each dataset, on the instances that its cells share
 
 
 def panels_of(runs: Sequence[StoredRun], display: Mapping[str, str] | None = None) -> list[Panel]:
@@ -55,14 +62,15 @@ def panels_of(runs: Sequence[StoredRun], display: Mapping[str, str] | None = Non
 
 
 def across_models(panels: Sequence[Panel]) -> Narrowed:
-    narrowed = {}
+    narrowed: Narrowed = {}
     for dataset, own in grouped(panels, lambda panel: panel.dataset).items():
         cut = iter(on_shared([series for panel in own for series in panel.whole.values()]))
-        parts = [_with_results(panel.whole, list(itertools.islice(cut, len(panel.whole)))) for panel in own]
-        narrowed[dataset] = [
-            Panel(one.model, dataset, part, part) for one, part in zip(own, parts, strict=True) if part
-        ]
-    return {dataset: own for dataset, own in narrowed.items() if own}
+        narrowed[dataset] = []
+        for panel in own:
+            named = zip(panel.whole, itertools.islice(cut, len(panel.whole)), strict=True)
+            if begun := {name: series for name, series in named if series.instances}:
+                narrowed[dataset].append(Panel(panel.model, dataset, begun, _with_results(begun, list(begun.values()))))
+    return {dataset: own for dataset, own in narrowed.items() if any(panel.shared for panel in own)}
 
 
 def _with_results(named: Mapping[str, Series], narrowed: Sequence[Series]) -> dict[str, Series]:
@@ -97,6 +105,14 @@ def entries_of(panels: Sequence[Panel]) -> list[Entry]:
 
 def routes(panel: Panel) -> tuple[list[str], list[str]]:
     """The strategies that answer in text, and those that answer by code, each with the best first."""
-    ranked = sorted(panel.unbeaten.items(), key=lambda item: -item[1].score)
-    asking = {name: series.writes_code for name, series in ranked if any(row.calls for row in series.rows)}
-    return [name for name in asking if not asking[name]], [name for name in asking if asking[name]]
+    ranked = sorted(panel.comparable.items(), key=lambda item: -item[1].score)
+    text = [name for name, series in ranked if series.route == "text"]
+    code = [name for name, series in ranked if series.route == "code"]
+    return text, code
+
+
+def side_by_side(panel: Panel, first: str, second: str) -> list[Series]:
+    """Two of its strategies, on the instances that both have."""
+    one = panel.shared[first]
+    other = panel.shared[second]
+    return [one.within(other.instances), other.within(one.instances)]

@@ -77,9 +77,10 @@ def plots_of(panels: Sequence[Panel], narrowed: Narrowed, curves: Sequence[Curve
         found = {name: {one.name: measure(one.series) for one in own} for name, own in cells.items()}
         return {name: own for name in found if (own := {cell: part for cell, part in found[name].items() if part})}
 
-    strategies, cells = Palette(), {name: entries_of(own) for name, own in narrowed.items()}
-    costs = {dataset: points for dataset, own in cells.items() if (points := _costs(unit, own))}
-    repeated = [curve for curve in curves if curve.most > 1 and curve.use(unit) is not None]
+    strategies = Palette()
+    cells = {name: [entry for entry in entries_of(own) if entry.series.results] for name, own in narrowed.items()}
+    costs = {dataset: own for dataset, own in cells.items() if any(one.series.use(unit) is not None for one in own)}
+    repeated = [curve for curve in curves if _can_be_drawn(curve, unit)]
     lines = grouped(((one, name) for one in repeated for name in ("maj", "pass")), lambda line: _place(line[0]))
     return [
         Plot(
@@ -87,7 +88,7 @@ def plots_of(panels: Sequence[Panel], narrowed: Narrowed, curves: Sequence[Curve
             "Score against cost (dotted: the Pareto front)",
             costs,
             partial(draw_costs, unit, strategies),
-            _point_names,
+            partial(_point_names, unit),
         ),
         Plot("curves", "Votes and the best of k", lines, partial(draw_curves, unit, strategies), _curve_names),
         Plot("budget", "Score against loop budget", each(_by_budget), partial(draw_budgets, strategies)),
@@ -135,12 +136,12 @@ def _draw_alone(plot: Plot, title: str) -> str:
         return as_svg(figure)
 
 
-def _costs(unit: str, entries: Sequence[Entry]) -> list[tuple[float, Entry]]:
-    return [(use, entry) for entry in entries if (use := entry.series.use(unit)) is not None]
+def _can_be_drawn(curve: Curve, unit: str) -> bool:
+    return curve.most > 1 and curve.use(unit) is not None and not curve.sides[0].gaps
 
 
-def _point_names(points: Sequence[tuple[float, Entry]]) -> list[str]:
-    return [point_name(entry) for _, entry in points]
+def _point_names(unit: str, entries: Sequence[Entry]) -> list[str]:
+    return [point_name(entry, unit) for entry in entries]
 
 
 def _place(curve: Curve) -> str:
@@ -179,6 +180,7 @@ def _by_tag(tag: str, measure: Callable[[Series], float], panel: Panel) -> dict[
     lines = {
         name: [(value, measure(part)) for value, part in series.tagged(tag).items()]
         for name, series in panel.shared.items()
+        if not series.gaps
     }
     return {name: line for name, line in lines.items() if 1 < len(line) <= 40}
 

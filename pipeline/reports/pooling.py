@@ -1,22 +1,24 @@
-"""Runs that differ only in their seeds, pooled, on the instances that they share with their rivals."""
+"""Runs that differ only in their seeds, pooled."""
 
 import statistics
 from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from ..analysis.clusters import clusters
-from ..analysis.intervals import mean_interval
+from ..analysis.intervals import limits_of, mean_interval, range_and_interval
 from ..analysis.unsure import unsure_in
 from ..engine.usage import by_stage
 from ..grouping import grouped
-from ..records import Beaten, PricedUsage, Result, Unsure
+from ..records import Beaten, Interval, PricedUsage, Result, Unsure
 from ..store.stored import StoredRun
 from ..text import natural
 
 UNITS = {"dollars": "cost", "tokens": "tokens", "calls": "calls"}  # and their names in a PricedUsage
 _KINDS_SHOWN = 2
+_NEARLY_ALL = 0.9
 
 Key = tuple[str, str]  # the data's digest, and an id in it
 
@@ -42,44 +44,111 @@ def failures_in(rows: Iterable[Result]) -> Counter[str]:
     return Counter(row.failure for row in rows if row.failure)
 
 
+def _route_of(row: Result) -> Literal["text", "code"] | None:
+    """An attempt is by code if each of its calls wrote a program, so that no model had the last word."""
+    if not row.calls or "switch" in row.stages:
+        return None
+    if not (row.programs_run or row.without_code):
+        return "text"
+    return "code" if row.calls <= row.programs_run + row.without_code else None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """An instance that lacks a score in some of its samples.
+
+    Attributes:
+        row: Any attempt at it, with its `run`. For an instance that a stop cut short, it is a rival's.
+        scores: One for each sample, with None for those that are missing.
+    """
+
+    run: StoredRun
+    row: Result
+    scores: Sequence[float | None]
+
+
 @dataclass(frozen=True)
 class Series:
+    """The results of one cell, over all its seeds.
+
+    Attributes:
+        results: Those of the instances that have a score in every sample.
+        gaps: The other instances. Gaps fall on hard questions, so a series that has any has a `range` for its score.
+        rivals_limits: The lowest and the highest score of the series beside it.
+    """
+
     runs: Sequence[StoredRun]
     results: Sequence[tuple[StoredRun, Result]]
+    gaps: Sequence[Gap] = ()
+    rivals_limits: Interval = (0.0, 1.0)
 
     @classmethod
     def of(cls, runs: Sequence[StoredRun]) -> "Series":
-        """Within one `data_seed`, an instance counts only if every seed that began has scored it."""
-        results = []
-        for replicates in grouped((run for run in runs if run.rows), lambda run: run.params["data_seed"]).values():
-            common = set.intersection(*(set(run.rows) for run in replicates))
-            results += [(run, row) for run in replicates for row in run.rows.values() if row.id in common]
-        return cls(runs, results)
+        """Within one `data_seed`, an instance counts only if every seed that began has attempted it."""
+        results, gaps = [], []
+        begun = (run for run in runs if run.attempts)
+        for replicates in grouped(begun, lambda run: run.params["data_seed"]).values():
+            scored = set.intersection(*(set(run.rows) for run in replicates))
+            results += [(run, row) for run in replicates for row in run.rows.values() if row.id in scored]
+            others = (attempt for run in replicates for attempt in run.attempts if attempt.id not in scored)
+            for samples in grouped(others, lambda attempt: attempt.id).values():
+                if len(samples) == len(replicates):
+                    gaps.append(Gap(replicates[0], samples[0], [sample.score for sample in samples]))
+        return cls(runs, results, gaps)
 
     def where(self, keep: Callable[[StoredRun, Result], bool]) -> "Series":
-        return replace(self, results=[result for result in self.results if keep(*result)])
+        results = [result for result in self.results if keep(*result)]
+        return replace(self, results=results, gaps=[gap for gap in self.gaps if keep(gap.run, gap.row)])
 
     def within(self, keys: Container[Key]) -> "Series":
-        is_whole = all(key in keys for key in self.by_instance)
+        is_whole = all(key in keys for key in self.instances)
         return self if is_whole else self.where(lambda run, row: key_of(run, row) in keys)
 
     def tagged(self, tag: str) -> dict[str, "Series"]:
-        parts = grouped(
-            (result for result in self.results if tag in result[1].tags), lambda result: result[1].tags[tag]
-        )
-        return {value: replace(self, results=parts[value]) for value in sorted(parts, key=natural)}
+        results = grouped(self.results, lambda result: result[1].tags.get(tag))
+        gaps = grouped(self.gaps, lambda gap: gap.row.tags.get(tag))
+        values = sorted((value for value in results.keys() | gaps.keys() if value is not None), key=natural)
+        return {value: replace(self, results=results.get(value, []), gaps=gaps.get(value, [])) for value in values}
+
+    def with_holes(self, rivals: Iterable["Series"]) -> "Series":
+        """After a stop, the instances that later ones had overtaken are gaps too, for they are the slow ones."""
+        if self.is_finished or self.beaten or not self.instances:
+            return self
+        reach = max(row.position for _, row in self.instances.values())
+        missing = [None] * max(1, self.repeats)
+        holes = {
+            key: Gap(run, row, missing)
+            for rival in rivals
+            for key, (run, row) in rival.instances.items()
+            if key not in self.instances and row.position < reach
+        }
+        return replace(self, gaps=[*self.gaps, *holes.values()]) if holes else self
+
+    @cached_property
+    def instances(self) -> dict[Key, tuple[StoredRun, Result]]:
+        """One attempt at each instance, in order, be it scored or a gap."""
+        found = {key: own[0] for key, own in self.by_instance.items()}
+        if not self.gaps:
+            return found
+        found |= {key_of(gap.run, gap.row): (gap.run, gap.row) for gap in self.gaps}
+        return dict(sorted(found.items(), key=lambda item: item[1][1].position))
+
+    @cached_property
+    def scores(self) -> dict[Key, list[float | None]]:
+        """Those of each instance's samples, with None where one is missing."""
+        scores = {key: [row.score for _, row in own] for key, own in self.by_instance.items()}
+        for gap in self.gaps:
+            scores.setdefault(key_of(gap.run, gap.row), []).extend(gap.scores)
+        return scores
+
+    @cached_property
+    def limits(self) -> Interval:
+        """What a missing score can be at least, and at most."""
+        return limits_of([*self.rivals_limits, *(row.points for row in self.rows)])
 
     @cached_property
     def by_instance(self) -> dict[Key, list[tuple[StoredRun, Result]]]:
         return grouped(self.results, lambda result: key_of(*result))
-
-    @cached_property
-    def means(self) -> dict[Key, float]:
-        return {key: statistics.fmean(row.points for _, row in own) for key, own in self.by_instance.items()}
-
-    def gaps_to(self, other: "Series") -> dict[Key, float]:
-        """Its lead on each of its instances, all of which the other must have."""
-        return {key: mean - other.means[key] for key, mean in self.means.items()}
 
     @cached_property
     def samples(self) -> dict[Key, list[Result]]:
@@ -126,6 +195,11 @@ class Series:
         return all(run.complete for run in self.runs)
 
     @property
+    def is_finished(self) -> bool:
+        """Whether every instance that was asked for has a score or an error."""
+        return all(len(run.attempts) >= run.expected for run in self.runs)
+
+    @property
     def beaten(self) -> Beaten | None:
         return next((run.beaten for run in self.runs if run.beaten), None)
 
@@ -138,29 +212,49 @@ class Series:
         """Whether its score can be given as a percentage."""
         return all(0 <= row.points <= 1 for row in self.rows)
 
-    @property
-    def writes_code(self) -> bool:
-        """Whether most attempts ended with a program, or were meant to."""
-        return statistics.fmean(row.program_quality is not None or row.without_code for row in self.rows) > 0.5
+    @cached_property
+    def route(self) -> Literal["text", "code"] | None:
+        """The way in which nearly all its attempts came to their answer. None for a hybrid, or with no model."""
+        route, count = Counter(map(_route_of, self.rows)).most_common(1)[0]
+        return route if count >= _NEARLY_ALL * len(self.results) else None
 
     @cached_property
     def score(self) -> float:
+        """The mean of its scored instances. If it has gaps, go by `range` instead."""
         return statistics.fmean(row.points for row in self.rows)
 
+    @property
+    def range(self) -> Interval | None:
+        """Its score if all gaps were wrong, and if all were right. None if it has no gaps."""
+        return self._range_and_interval[0] if self.gaps else None
+
+    @property
+    def least(self) -> float:
+        """Its score, with any gaps counted as wrong."""
+        return self.range[0] if self.range else self.score
+
     @cached_property
-    def interval(self) -> tuple[float, float] | None:
+    def interval(self) -> Interval | None:
+        if self.gaps:
+            return self._range_and_interval[1]
         return mean_interval([row.points for row in self.rows], clusters_of(self.results))
+
+    @cached_property
+    def _range_and_interval(self) -> tuple[Interval, Interval | None]:
+        samples = [(self.instances[key], score) for key, own in self.scores.items() for score in own]
+        groups = clusters_of(attempt for attempt, _ in samples)
+        return range_and_interval([score for _, score in samples], groups, self.limits)
 
     @property
     def spread(self) -> float | None:
         """The standard deviation of the seeds' scores."""
         by_run = grouped(self.results, lambda result: result[0]).values()
         means = [statistics.fmean(row.points for _, row in results) for results in by_run]
-        return statistics.stdev(means) if len(means) > 1 else None
+        return statistics.stdev(means) if len(means) > 1 and not self.gaps else None
 
     def use(self, unit: str) -> float | None:
         """Dollars, tokens or calls for one instance, with its share of any learning. None if any part is unknown."""
-        return self._uses[unit]
+        return self._uses[unit] if self.results else None
 
     @cached_property
     def _uses(self) -> dict[str, float | None]:
@@ -177,14 +271,11 @@ class Series:
 
 
 def best_unit(rivals: Sequence[Series]) -> str:
-    """The first in which all their costs are known."""
-    amounts = {unit: [series.use(unit) for series in rivals] for unit in UNITS}
-    return next((unit for unit, own in amounts.items() if None not in own and any(own)), "calls")
-
-
-def on_shared(rivals: Sequence[Series]) -> list[Series]:
-    """A series that a race dropped, or that has no result at all, takes nothing from the others."""
-    begun = [series for series in rivals if series.results]
-    covered = [set(series.by_instance) for series in begun if not series.beaten]
-    shared = set.intersection(*covered) if covered else {key for series in begun for key in series.by_instance}
-    return [series.within(shared) for series in rivals]
+    """The first that tells their costs apart. Those that are unknown in it are shown as unknown."""
+    asking = [series for series in rivals if series.use("calls")]
+    for unit in UNITS:
+        amounts = [series.use(unit) for series in asking]
+        is_free_beside_unknown = 0 in amounts and None in amounts
+        if any(amounts) or is_free_beside_unknown:
+            return unit
+    return "calls"

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..storage import write_whole
+from ..store.layout import MANIFEST_FILE
 from ..store.stored import StoredRun
 from .comparisons import Comparison, compare_all, comparison_table
 from .curves import curve_table, curves_of
@@ -26,13 +27,16 @@ from .verdict import Verdict, verdicts_of
 
 _INSTANCE_COLUMNS = "id group score answer gold failure unsure program_quality calls input_tokens output_tokens".split()
 _TRACE_KEYS = {"id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps"}
-_OVER_TASKS = "Only strategies that have every task. The normalized score is the mean percentage of each task's best."
+_OVER_TASKS = (
+    "Only strategies that have every task, with no errors. "
+    "The normalized score is the mean percentage of each task's best."
+)
 _OVER_MODELS = "By normalized score. In the average rank, a strategy that a model did not run comes last."
 _OUTDATED = (
-    "{} of these {} runs were scored by an earlier release, which misread some replies. "
-    "The command that made a run scores it again, from the cached replies."
+    "{} of these {} runs were scored by an earlier release, whose rules differ. "
+    "The command that made a run brings it up to date, from the cached replies."
 )
-_NO_VERDICT = "There is no verdict on {}: its cells share no scored instance, or a race dropped them all."
+_NO_VERDICT = "There is no verdict on {}: its cells share no scored instance."
 _AMORTISED = (
     "The cost of learning, spread over N instances, and the number of instances at which prompting costs as much."
 )
@@ -48,6 +52,7 @@ class Options:
     cost: str | None
     traces: bool
     names: dict[str, str]
+    max_loss: float | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,8 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
         warnings.append(_OUTDATED.format(outdated, len(runs)))
     unit = options.cost or best_unit([series for panel in panels for series in panel.shared.values()])
     narrowed = across_models(panels)
-    verdicts, paper = verdicts_of(panels, narrowed, options.cost), _paper(panels, narrowed, comparisons, options, unit)
+    verdicts = verdicts_of(panels, narrowed, options.cost, options.max_loss)
+    paper = _paper(panels, narrowed, comparisons, options, unit)
     warnings += [_NO_VERDICT.format(name) for name in dict.fromkeys(p.dataset for p in panels) if name not in verdicts]
     curves, names = [curve for panel in panels for curve in curves_of(panel)], name_runs(runs, (), options.names)
     by_task, amortised = task_records(panels), amortised_records(panels)
@@ -100,7 +106,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
         "paper.md": as_markdown([paper]),
         "paper.tex": as_latex_input(paper, "tab:thinkrun"),
         "verdict.json": json.dumps([asdict(one) | {"text": str(one)} for one in verdicts.values()], indent=1) + "\n",
-        "manifest.json": json.dumps(_manifest(runs, cells), indent=1) + "\n",
+        MANIFEST_FILE: json.dumps(_manifest(runs, cells), indent=1) + "\n",
         "report.html": render_page(panels, verdicts, paper, tables, warnings, plots),
     }
     for name, text in files.items():
@@ -116,7 +122,7 @@ def _paper(
     """Its marks must be of the instances that it shows."""
     shown = [panel for own in narrowed.values() for panel in own]
     before, after = ([series for panel in own for series in panel.whole.values()] for own in (panels, shown))
-    if sum(len(series.results) for series in after) < sum(len(series.results) for series in before):
+    if sum(len(series.instances) for series in after) < sum(len(series.instances) for series in before):
         comparisons = []
         # The baseline may be among the cells that have none of these instances.
         with suppress(InputError):

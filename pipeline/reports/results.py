@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine.summary import summarize
 from ..errors import Halt
 from ..grouping import differing, grouped
-from ..models.ledger import Account
+from ..models.account import Account
 from ..records import Price, Prices, Summary, Usage, known_sum
 from ..store.stored import StoredRun
 from .curves import curves_of
@@ -27,7 +27,7 @@ _OF_A_RUN = "errors calls input_tokens output_tokens cost paid complete expected
 _OF_AN_INSTANCE = (
     "id question gold answer score failure unsure overruled error tags program calls input_tokens output_tokens".split()
 )
-_FIGURES = ("score", "low", "high", "cost", "paid", "tokens")
+_FIGURES = ("score", "score_min", "score_max", "low", "high", "cost", "paid", "tokens")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Results:
         for run, labels in self._labels.items():
             summary = summary_of(run)
             low, high = summary.interval or (None, None)
-            figures = {"n": summary.n, "score": summary.score, "low": low, "high": high}
+            figures = {"n": summary.n, "score": summary.score, "low": low, "high": high, **summary.ends}
             figures |= {"failed": sum(summary.failures.values()), **{key: getattr(summary, key) for key in _OF_A_RUN}}
             figures |= {"unsure": summary.unsure.n if summary.unsure else 0}
             race = {"beaten_by": run.beaten.by} if run.beaten else {}
@@ -88,7 +88,7 @@ class Results:
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
-        """For each dataset: the best cell, the cheapest that cannot be told from it, and how sure that is."""
+        """For each dataset: the best cell, the cheapest within the usual `max_loss` of it, and how sure that is."""
         return verdicts_of(self._panels, across_models(self._panels))
 
     @cached_property
@@ -131,6 +131,7 @@ def pooled_summary(repeats: Sequence[StoredRun]) -> Summary:
     about = first.about.model_copy(update={"expected": sum(run.expected for run in repeats), "beaten": series.beaten})
     summary = summarize(about, [*series.rows, *errors], first.folder, accounts[0])
     totals: dict[str, Any] = {"paid": known_sum(account.paid for account in accounts)}
+    totals |= {"range": series.range, "interval": series.interval}
     if summary.fit:
         fits = [run.about.fit for run in repeats if run.about.fit]
         learning = dict(Usage.total(fits)) | {"cost": known_sum(fit.cost for fit in fits)}

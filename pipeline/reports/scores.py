@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..analysis.intervals import in_brackets
+from ..analysis.intervals import in_brackets, score_text
 from ..errors import InputError
 from ..grouping import grouped
 from ..store.stored import StoredRun
 from ..text import natural
-from .formats import Table
+from .formats import RANGE_NOTE, Table
 from .naming import DIMENSIONS, Names
+from .pairing import on_shared
 from .panels import placed
-from .pooling import UNITS, Series, on_shared
+from .pooling import UNITS, Series
 
 _NOT_SET = "-"
 
@@ -29,24 +30,29 @@ class ScoreCell:
 
     def text(self) -> str:
         series = self.series
-        if not series.results:
+        if not series.instances:
             return "none shared" if self.narrowed else "missing"
+        errors = f", errors {len(series.gaps)}" if series.gaps else ""
+        if not series.results:
+            return f"{score_text(None, series.range)} n=0{errors}"
         spread = "" if series.spread is None else f" ± {series.spread:.3f}"
         interval = in_brackets(series.interval)
         failures = f", failed {series.failures_text()}" * bool(series.failed)
         failures += f", unsure {series.unsure}" * bool(series.unsure and series.unsure.n)
         state = f", {series.beaten}" if series.beaten else " partial" * series.is_partial
-        return f"{series.score:.3f}{spread}{interval} n={series.n}{state}{failures}"
+        return f"{score_text(series.score, series.range)}{spread}{interval} n={series.n}{state}{errors}{failures}"
 
     def record(self) -> dict[str, Any]:
         series = self.series
         low, high = series.interval or (None, None)
+        score = series.score if series.results and not series.gaps else None
+        least, most = series.range or (score, score)
         return {
             "table": self.table,
             "row": self.row,
             "column": self.column,
             "n": series.n,
-            "score": series.score if series.results else None,
+            "score": score,
             "low": low,
             "high": high,
             "failed_share": series.failed if series.results else None,
@@ -57,6 +63,9 @@ class ScoreCell:
             "runs": len(series.runs),
             "complete": series.complete,
             "race": str(series.beaten or ""),
+            "errors": len(series.gaps),
+            "score_min": least,
+            "score_max": most,
         }
 
 
@@ -83,7 +92,7 @@ def score_cells(runs: Sequence[StoredRun], rows: str, columns: str, display: Map
         for members, before, series in zip(pooled, whole, on_shared(whole), strict=True):
             _, names = members[0]
             title = ", ".join(names[facet] for facet in facets)
-            narrowed = len(series.results) < len(before.results)
+            narrowed = bool(before.instances.keys() - series.instances.keys())
             for place, part in _by_tags(names, series, tags):
                 cells.append(ScoreCell(title, place[rows], place[columns], part, narrowed))
     return cells
@@ -93,7 +102,9 @@ def _is_tag(axis: str, runs: Sequence[StoredRun]) -> bool:
     keys = {key for run in runs for key in run.params}
     tags = {tag for run in runs for row in run.rows.values() for tag in row.tags}
     if axis not in keys | tags:
-        raise InputError(f"These runs have no key or tag {axis}. They have: {', '.join(sorted(tags) + sorted(keys))}.")
+        known = ", ".join(sorted(tags) + sorted(keys))
+        remedy = "To keep a column of your file as a tag, name it in dataset.tags."
+        raise InputError(f"These runs have no key or tag {axis}. They have: {known}. {remedy}")
     return axis not in keys
 
 
@@ -102,7 +113,7 @@ def _by_tags(place: Names, series: Series, tags: Sequence[str]) -> Iterator[tupl
         yield place, series
         return
     untagged = series.where(lambda _, row: tags[0] not in row.tags)
-    parts = series.tagged(tags[0]) | ({_NOT_SET: untagged} if untagged.results or not series.results else {})
+    parts = series.tagged(tags[0]) | ({_NOT_SET: untagged} if untagged.instances or not series.instances else {})
     for value, part in parts.items():
         yield from _by_tags(place | {tags[0]: value}, part, tags[1:])
 
@@ -117,8 +128,9 @@ def score_tables(cells: Sequence[ScoreCell], rows: str, columns: str) -> list[Ta
             *["A failed attempt gave no usable answer."] * any(c.series.failures_text() for c in members),
             *["Unsure counts the verdicts that rules cannot settle, with the scores if all were wrong and all right."]
             * any(cell.series.unsure and cell.series.unsure.n for cell in members),
+            *[RANGE_NOTE] * any(cell.series.gaps for cell in members),
             *["± is the standard deviation over seeds."] * any(cell.series.spread is not None for cell in members),
-            *["Cells cover only the instances that they share."] * any(cell.narrowed for cell in members),
+            *["Instances that only one cell has are left out."] * any(cell.narrowed for cell in members),
             *["A partial run has not scored all its instances."] * any(c.series.is_partial for c in members),
             *["A cell that a race dropped has fewer instances, and was stopped while behind."]
             * any(cell.series.beaten for cell in members),

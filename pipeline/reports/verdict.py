@@ -1,14 +1,18 @@
-"""The answer for one dataset: which cell is best, which is the cheapest as good, and how sure that is."""
+"""The answer for one dataset: which cell is best, which is the cheapest that would do, and how sure that is."""
 
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..analysis.paired import LEVEL, largest_gap, paired_test
+from ..analysis.intervals import limits_of
+from ..analysis.loss import Loss, checked_max_loss
+from ..analysis.paired import LEVEL
 from ..grouping import grouped
+from ..records import Interval
 from .curves import curves_of
-from .panels import Entry, Narrowed, Panel, entries_of, routes
+from .panels import Entry, Narrowed, Panel, entries_of, routes, side_by_side
 from .pooling import Series, best_unit
+from .ranking import Ranking
 from .verdict_text import findings
 
 
@@ -18,9 +22,15 @@ class Standing:
 
     Attributes:
         name: Its strategy, after its model if there are several.
-        score: Its mean score on the instances that all cells share.
-        cost: That of one instance, in the verdict's `unit`; or None.
-        p_value: That of the paired test against the best, allowing for the choice of the best.
+        score: Its mean score, with any errors counted as wrong.
+        cost: That of one instance, in the verdict's `unit`; or None if it is unknown.
+        p_value: That of the paired test against the best, allowing for the choice among all the cells.
+        n: The number of its instances, with those that had errors.
+        errors: The instances that lack a score.
+        range: If it has errors, its score if they were all wrong, and if they were all right.
+        behind: The best's lead on the instances that both have, at the least.
+        could_be_best: Whether its errors could put it ahead of the best, or it is ahead on too few instances.
+        loss: For a cell that costs less than the best, the `Loss` of taking it instead.
     """
 
     name: str
@@ -30,11 +40,17 @@ class Standing:
     cost: float | None
     failed_share: float
     p_value: float
+    n: int
+    errors: int
+    range: Interval | None
+    behind: float
+    could_be_best: bool
+    loss: Loss | None
 
     @property
     def is_tied(self) -> bool:
-        """Whether it cannot be told from the best."""
-        return self.p_value > LEVEL
+        """Whether it is not shown to be worse than the best."""
+        return self.p_value > LEVEL or self.could_be_best
 
 
 @dataclass(frozen=True)
@@ -75,10 +91,14 @@ class Verdict:
     """The answer for one dataset. `str` gives it in sentences, a line for each finding.
 
     Attributes:
-        ranking: A `Standing` for each cell that no race dropped, the best first.
+        ranking: A `Standing` for each cell, the best first. One that lost a race to a cell here is in `dropped`.
+        has_a_best: False if errors leave open which of the leading cells is best.
         unit: That of the costs: `dollars`, `tokens` or `calls`.
-        cheapest: The cheapest cell that cannot be told from the best.
+        max_loss: The loss of score that the advice accepts.
+        cheapest: The cheapest cell whose measured score is within `max_loss` of the best's. Its `loss` says whether
+            that is shown.
         largest_loss: How much lower its true score may be. None if it is the best.
+        unscored: The names of the cells that have nothing but errors.
         vote: With repeats, the best vote that costs no more than one answer of the best cell.
         oracle: What a perfect choice between text and code for each instance would score.
         stages: For each cell, the attempts that each later stage won and lost.
@@ -91,10 +111,13 @@ class Verdict:
     is_share: bool
     unit: str
     ranking: list[Standing]
+    has_a_best: bool
+    max_loss: float
     cheapest: Standing
     largest_loss: float | None
     unsure_could_change_it: bool
     dropped: dict[str, str]
+    unscored: list[str]
     vote: Vote | None
     oracle: Oracle | None
     stages: dict[str, dict[str, Moves]]
@@ -108,64 +131,99 @@ class Verdict:
         return "\n".join(findings(self))
 
 
-def verdicts_of(panels: Sequence[Panel], narrowed: Narrowed, unit: str | None = None) -> dict[str, Verdict]:
+def verdicts_of(
+    panels: Sequence[Panel], narrowed: Narrowed, unit: str | None = None, max_loss: float | None = None
+) -> dict[str, Verdict]:
     whole = grouped(panels, lambda panel: panel.dataset)
-    return {
-        dataset: _verdict(own, unit, [series for panel in whole[dataset] for series in panel.whole.values()])
-        for dataset, own in narrowed.items()
-        if any(panel.unbeaten for panel in own)
-    }
+    return {dataset: _verdict(own, entries_of(whole[dataset]), unit, max_loss) for dataset, own in narrowed.items()}
 
 
-def _verdict(panels: Sequence[Panel], unit: str | None, whole: Sequence[Series]) -> Verdict:
-    """`whole` are the series before they were narrowed to the instances that they share."""
-    entries = entries_of(panels)
-    unit, rivals = unit or best_unit([entry.series for entry in entries]), max(1, len(entries) - 1)
-    running = [entry for entry in entries if not entry.series.beaten]
-    best, *others = running = sorted(running, key=lambda e: (-round(e.series.score, 12), e.series.use(unit) or 0))
-    ranking = [_standing(entry, best.series, unit, rivals) for entry in running]
-    priced = [one for one in ranking if one.is_tied and one.cost is not None and ranking[0].cost is not None]
-    cheapest = min(priced, key=lambda one: round(one.cost or 0, 12), default=ranking[0])
-    cheap = running[ranking.index(cheapest)].series
-    least = best.series.unsure.low if best.series.unsure else best.series.score
+def _verdict(panels: Sequence[Panel], whole: Sequence[Entry], unit: str | None, max_loss: float | None) -> Verdict:
+    """`whole` are all the cells, before they were narrowed to the instances that they share."""
+    begun = entries_of(panels)
+    entries = [entry for entry in begun if entry.series.results]
+    unit = unit or best_unit([entry.series for entry in entries])
+    lowest, highest = limits_of(limit for entry in entries for limit in entry.series.limits)
+    max_loss = checked_max_loss(max_loss, highest - lowest)
+    ranking = Ranking(entries, unit, len(whole))
+    standings = {entry.name: _standing(entry, ranking, max_loss) for entry in (*ranking.order, *ranking.dropped)}
+    best = standings[ranking.best.name]
+    cheapest = _cheapest(ranking, standings, max_loss)
+    sizes = {(entry.model, entry.strategy): len(entry.series.instances) for entry in begun}
     return Verdict(
         dataset=panels[0].dataset,
-        n=best.series.n,
-        complete=not any(series.is_partial for series in whole),
-        narrowed=any(series.n > best.series.n for series in whole),
+        n=best.n,
+        complete=not any(entry.series.is_partial for entry in whole),
+        narrowed=any(len(entry.series.instances) > sizes.get((entry.model, entry.strategy), 0) for entry in whole),
         is_share=all(entry.series.is_share for entry in entries),
         unit=unit,
-        ranking=ranking,
+        ranking=[standings[entry.name] for entry in ranking.order],
+        has_a_best=ranking.has_a_best,
+        max_loss=max_loss,
         cheapest=cheapest,
-        largest_loss=None if cheap is best.series else _largest_loss(best.series, cheap, rivals),
-        unsure_could_change_it=any(
-            round((one.unsure.high if one.unsure else one.score) - least, 12) > 0 for one in (e.series for e in others)
-        ),
-        dropped={entry.name: str(entry.series.beaten) for entry in entries if entry.series.beaten},
-        vote=_vote(panels, unit, ranking[0].cost),
+        largest_loss=cheapest.loss.interval[1] if cheapest.loss else None,
+        unsure_could_change_it=_unsure_could_change(ranking),
+        dropped={entry.name: str(entry.series.beaten) for entry in ranking.dropped},
+        unscored=[entry.name for entry in begun if not entry.series.results],
+        vote=_vote(panels, unit, best.cost),
         oracle=_oracle(panels, best.model),
         stages={entry.name: moves for entry in entries if (moves := _moves(entry.series))},
     )
 
 
-def _standing(entry: Entry, best: Series, unit: str, rivals: int) -> Standing:
-    """Any of a cell's rivals might have come out on top by chance, so its p is multiplied by their number."""
-    series, p_value = entry.series, 1.0
-    if series is not best:
-        p_value = min(1.0, rivals * paired_test(list(best.gaps_to(series).values()), best.clusters)[0])
-    return Standing(entry.name, entry.model, entry.strategy, series.score, series.use(unit), series.failed, p_value)
+def _standing(entry: Entry, ranking: Ranking, max_loss: float) -> Standing:
+    series = entry.series
+    pair = ranking.against_best.get(entry.name)
+    cost = series.use(ranking.unit)
+    cost_of_best = ranking.best.series.use(ranking.unit)
+    may_cost_less = cost is not None and (cost_of_best is None or round(cost - cost_of_best, 12) < 0)
+    loss = None
+    if pair and pair.keys and may_cost_less:
+        # Any of the other cells might have come near the best by chance.
+        loss = pair.loss(max_loss, LEVEL / (ranking.cells - 1))
+    return Standing(
+        name=entry.name,
+        model=entry.model,
+        strategy=entry.strategy,
+        score=series.least,
+        cost=cost,
+        failed_share=series.failed,
+        p_value=ranking.p_value(pair) if pair else 1.0,
+        n=series.n + len(series.gaps),
+        errors=len(series.gaps),
+        range=series.range,
+        behind=pair.lead_range[0] if pair else 0.0,
+        could_be_best=ranking.could_be_best(entry),
+        loss=loss,
+    )
 
 
-def _largest_loss(best: Series, cheap: Series, rivals: int) -> float:
-    scores = [row.points for row in (*best.rows, *cheap.rows)]
-    span = max(1, *scores) - min(0, *scores)
-    return min(span, largest_gap(list(best.gaps_to(cheap).values()), best.clusters, span, LEVEL / rivals))
+def _cheapest(ranking: Ranking, standings: dict[str, Standing], max_loss: float) -> Standing:
+    within = []
+    for entry in (*ranking.order, *ranking.dropped):
+        standing = standings[entry.name]
+        loss = standing.loss
+        if loss and loss.measured <= max_loss and (ranking.is_measured_enough(entry) or loss.outcome == "shown"):
+            within.append(standing)
+    return min(within, key=lambda standing: round(standing.cost or 0, 12), default=standings[ranking.best.name])
+
+
+def _unsure_could_change(ranking: Ranking) -> bool:
+    best = ranking.best.series
+    fall = best.score - best.unsure.low if best.unsure else 0.0
+    for entry in ranking.order[1:]:
+        series = entry.series
+        rise = series.unsure.high - series.score if series.unsure else 0.0
+        if round(fall + rise, 12) > max(0.0, ranking.against_best[entry.name].lead_so_far):
+            return True
+    return False
 
 
 def _vote(panels: Sequence[Panel], unit: str, budget: float | None) -> Vote | None:
     votes = []
-    for curve in (curve for panel in panels for curve in curves_of(panel)):
-        if budget and (cost := curve.use(unit)) and not curve.sides[0].beaten:
+    curves = (one for panel in panels for one in curves_of(panel) if one.sides[1:] or one.strategy in panel.comparable)
+    for curve in curves:
+        if budget and (cost := curve.use(unit)):
             each = min(curve.most, int(round(budget / cost, 9)))
             if each * len(curve.sides) > 1:
                 point, name = curve.at(each), f"{curve.model} {curve.strategy}" if panels[1:] else curve.strategy
@@ -180,7 +238,7 @@ def _oracle(panels: Sequence[Panel], model: str) -> Oracle | None:
 
 
 def _oracle_of(panel: Panel, text: str, code: str) -> Oracle:
-    worse, better = sorted((panel.shared[text], panel.shared[code]), key=lambda series: series.score)
+    worse, better = sorted(side_by_side(panel, text, code), key=lambda series: series.score)
     lucky, chosen = [], []
     for key in better.samples:
         pairs = [

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ..analysis.loss import Loss
 from ..text import dollars
 from .formats import DOLLARS_FOR
 
@@ -10,20 +11,36 @@ if TYPE_CHECKING:
     from .verdict import Standing, Verdict
 
 _NAMED, _OFTEN, _SMALLEST_VOTE, _LARGEST_VOTE = 3, 0.2, 3, 16
+_BEYOND_DOUBT = 0.001
 
 
 def findings(verdict: "Verdict") -> Iterator[str]:
     """A sentence or two each. The first can stand alone."""
-    best, others = verdict.best, verdict.ranking[1:]
-    where = f"On {verdict.dataset} ({verdict.n:,} instance{'s' * (verdict.n != 1)})"
-    figures = f"{_score(verdict, best.score)}{_price(verdict, best)}"
-    if others or verdict.dropped:
-        yield f"{where}, the best is {best.name}: {figures}."
-    else:
-        yield f"{where}, {best.name} scores {figures}."
-    for part in (_certainty, _cheapest, _vote, _switch, _stages, _caveats):
+    yield _headline(verdict)
+    for part in (_certainty, _gaps, _advice, _vote, _switch, _stages, _caveats):
         if text := " ".join(part(verdict)):
             yield text
+
+
+def _headline(verdict: "Verdict") -> str:
+    best = verdict.best
+    where = f"On {verdict.dataset} ({_count(verdict.n, 'instance')})"
+    figures = f"{_standing(verdict, best)}{_price(verdict, best)}"
+    if not verdict.has_a_best:
+        return f"{where}, errors leave open which cell is best."
+    if verdict.unscored or any(one.could_be_best for one in verdict.ranking):
+        return f"{where}, so far the best is {best.name}: {figures}."
+    if verdict.ranking[1:] or verdict.dropped:
+        return f"{where}, the best is {best.name}: {figures}."
+    return f"{where}, {best.name} scores {figures}."
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}" if number == 1 else f"{number:,} {thing}s"
+
+
+def _standing(verdict: "Verdict", cell: "Standing") -> str:
+    return " to ".join(_score(verdict, score) for score in cell.range or [cell.score])
 
 
 def _score(verdict: "Verdict", score: float) -> str:
@@ -48,43 +65,121 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _certainty(verdict: "Verdict") -> Iterator[str]:
-    if others := verdict.ranking[1:]:
-        runner_up, cells = others[0], len(verdict.ranking) + len(verdict.dropped)
-        tied, lead = (
-            [one.name for one in others[1:] if one.is_tied],
-            _gap(verdict, verdict.best.score - runner_up.score),
-        )
-        test = f"p = {runner_up.p_value:.2g}" + f", allowing for the choice among {cells} cells" * (cells > 2)
-        finding = "cannot be told from noise" if runner_up.is_tied else "is real"
-        if round(verdict.best.score - runner_up.score, 12):
-            yield f"Its lead of {lead} over the runner-up, {runner_up.name}, {finding} ({test})."
-        else:
-            yield f"It cannot be told from {runner_up.name}, which has the same score."
-        if tied:
+    behind = [one for one in verdict.ranking[1:] if not one.could_be_best]
+    if behind and verdict.has_a_best:
+        runner_up = behind[0]
+        yield _lead(verdict, runner_up)
+        if tied := [one.name for one in behind[1:] if one.is_tied]:
             yield f"{'Nor can it' if runner_up.is_tied else 'But it cannot'} be told from {_listed(tied)}."
-    if dropped := list(verdict.dropped):
-        yield f"The race dropped {_listed(dropped)} as surely beaten."
+    if verdict.dropped:
+        yield f"The race dropped {_listed(list(verdict.dropped))} for falling behind."
 
 
-def _cheapest(verdict: "Verdict") -> Iterator[str]:
-    best, cheapest = verdict.best, verdict.cheapest
-    if verdict.largest_loss is not None and best.cost and cheapest.cost is not None:
-        share = f"{cheapest.cost / best.cost:.0%} of the {'price' if verdict.unit == 'dollars' else verdict.unit}"
+def _lead(verdict: "Verdict", runner_up: "Standing") -> str:
+    has_errors = verdict.best.errors or runner_up.errors
+    if not (runner_up.behind or has_errors):
+        return f"It cannot be told from {runner_up.name}, which has the same score."
+    lead = _gap(verdict, runner_up.behind)
+    if has_errors:
+        lead = f"at least {lead}"
+    rival = runner_up.name
+    if runner_up is verdict.ranking[1]:
+        rival = f"the runner-up, {rival},"
+    if runner_up.n != verdict.n:
+        rival = rival.removesuffix(",") + ", on the instances that both have,"
+    if runner_up.is_tied:
+        finding = "cannot be told from noise"
+    else:
+        finding = "is real" if runner_up.p_value <= _BEYOND_DOUBT else "is probably real"
+    test = f"p = {runner_up.p_value:.2g}"
+    cells = len(verdict.ranking) + len(verdict.dropped) + len(verdict.unscored)
+    if cells > 2:
+        test += f", allowing for the choice among {cells} cells"
+    return f"Its lead of {lead} over {rival} {finding} ({test})."
+
+
+def _gaps(verdict: "Verdict") -> Iterator[str]:
+    """Those that could decide the matter come first."""
+    with_errors = [one for one in verdict.ranking if one.errors]
+    with_errors.sort(key=lambda one: not (one.could_be_best or one is verdict.best))
+    for cell in with_errors[:_NAMED]:
+        outlook = ", and it could be the best" if cell.could_be_best and verdict.has_a_best else ""
         yield (
-            f"The cheapest that cannot be told from it is {cheapest.name}: {_score(verdict, cheapest.score)} at "
-            f"{share}. The data leave open that it is up to {_gap(verdict, verdict.largest_loss)} worse."
+            f"{cell.name} has errors on {cell.errors:,} of {_count(cell.n, 'instance')}, so its score is anywhere from "
+            f"{_standing(verdict, cell)}{outlook}."
         )
-    elif verdict.ranking[1:] and all(one.cost is not None for one in verdict.ranking):
-        is_cheapest = all(round((one.cost or 0) - (best.cost or 0), 12) >= 0 for one in verdict.ranking)
-        yield (
-            f"It is also the cheapest{' that is left' * bool(verdict.dropped)}."
-            if is_cheapest
-            else "Every cheaper cell is surely worse."
-        )
+    if others := [one.name for one in with_errors[_NAMED:]]:
+        yield f"There are errors in {_listed(others)} too."
+    if verdict.unscored:
+        yield f"There are only errors for {_listed(verdict.unscored)}."
+    if with_errors or verdict.unscored:
+        yield "The same command tries the errors again."
+    if early := [f"{one.name} ({one.n:,})" for one in verdict.ranking if one.could_be_best and not one.errors]:
+        yield f"It is behind {_listed(early)}, but on too few instances to count. Run the rest of them."
+
+
+def _advice(verdict: "Verdict") -> Iterator[str]:
+    if not (verdict.has_a_best and (verdict.ranking[1:] or verdict.dropped)):
+        return
+    if loss := verdict.cheapest.loss:
+        yield _offer(verdict)
+        yield _evidence(verdict, loss)
+    elif cheaper := [one for one in verdict.ranking if one.loss]:
+        yield from _no_offer(verdict, cheaper)
+    elif verdict.best.cost is not None:
+        yield _also_the_cheapest(verdict)
+    if unknown := [one.name for one in verdict.ranking[1:] if one.cost is None]:
+        remedy = " Set model.price to compare that." if verdict.unit == "dollars" else ""
+        yield f"The cost of {_listed(unknown)} is unknown.{remedy}"
+
+
+def _offer(verdict: "Verdict") -> str:
+    cheapest = verdict.cheapest
+    in_dollars = verdict.unit == "dollars"
+    which = "The cheapest cell" if in_dollars else f"The cell with the fewest {verdict.unit}"
+    price = _price(verdict, cheapest)
+    if verdict.best.cost and cheapest.cost is not None:
+        share = cheapest.cost / verdict.best.cost
+        percent = f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
+        price = f" at {percent} of the {'price' if in_dollars else verdict.unit}"
+    return (
+        f"{which} measured within {_gap(verdict, verdict.max_loss)} of the best is {cheapest.name}: "
+        f"{_standing(verdict, cheapest)}{price}."
+    )
+
+
+def _evidence(verdict: "Verdict", loss: Loss) -> str:
+    worst = _gap(verdict, max(0.0, loss.interval[1]))
+    if loss.outcome == "shown":
+        return f"That is shown: it is at most {worst} worse."
+    remedy = "Its measured loss is just at that limit, so more questions are unlikely to settle it."
+    if loss.more_questions:
+        remedy = f"About {loss.more_questions:,} more questions would settle it."
+    return f"That is still open: it could be up to {worst} worse. {remedy}"
+
+
+def _no_offer(verdict: "Verdict", cheaper: Sequence["Standing"]) -> Iterator[str]:
+    cell = "cheaper cell" if verdict.unit == "dollars" else f"cell with fewer {verdict.unit}"
+    if verdict.best.cost is None:
+        cell = "cell with a known cost"
+    max_loss = _gap(verdict, verdict.max_loss)
+    if still_open := [one.name for one in cheaper if one.loss and one.loss.outcome == "open"]:
+        yield f"No {cell} is shown to be within {max_loss} of the best. That is still open for {_listed(still_open)}."
+    elif verdict.dropped:
+        yield f"No {cell} is measured within {max_loss} of the best."
+    else:
+        yield f"Every {cell} is shown to be more than {max_loss} worse."
+
+
+def _also_the_cheapest(verdict: "Verdict") -> str:
+    claim = "It is also the cheapest" if verdict.unit == "dollars" else f"It also takes the fewest {verdict.unit}"
+    if any(one.cost is None for one in verdict.ranking):
+        return f"{claim}, of those whose cost is known."
+    return f"{claim}, of those that are left." if verdict.dropped else f"{claim}."
 
 
 def _vote(verdict: "Verdict") -> Iterator[str]:
-    best, priced = verdict.best, {one.name: one.cost for one in verdict.ranking if one.cost}
+    best, priced = verdict.best, {one.name: one.cost for one in verdict.ranking if one.cost and not one.errors}
     if vote := verdict.vote:
         yield (
             f"For no more than one answer of {best.name} costs, a vote among {vote.k} samples of {vote.name} "
@@ -135,4 +230,4 @@ def _caveats(verdict: "Verdict") -> Iterator[str]:
     if not verdict.complete:
         yield "Some runs are incomplete."
     if verdict.narrowed:
-        yield "Some cells have more instances, and only those that all share count here."
+        yield "Instances that only one cell has are left out here."

@@ -12,11 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ..engine.solver import Solver
+from ..models.cache import Expiry
 from .access import check_access
 from .desk import Desk, Outcome
 from .refusals import Refusal
 from .replies import Envelope, Json
-from .requests import Asked, read_request
+from .requests import Asked, expiry_asked, read_request
 
 _MAX_REQUEST_MB = 32  # room for the largest image, in base64
 _UPLOAD_SECONDS, _KEEP_ALIVE_SECONDS = 60, 1.0
@@ -24,8 +25,9 @@ _CLIENT_LEFT = 499
 
 
 class Routes:
-    def __init__(self, solvers: Mapping[str, Solver], desk: Desk, key: str | None) -> None:
+    def __init__(self, solvers: Mapping[str, Solver], desk: Desk, key: str | None, expiry: Expiry) -> None:
         self._solvers, self._desk, self._key, self._started = solvers, desk, key, int(time.time())
+        self._expiry = expiry
         self._watchers: set[asyncio.Task[None]] = set()
 
     def app(self) -> FastAPI:
@@ -70,7 +72,8 @@ class Routes:
         except BaseException:
             give_back()
             raise
-        solver = self._solvers[envelope.model].for_one_request(asked.seed)
+        expiry = expiry_asked(",".join(request.headers.getlist("cache-control")), self._expiry)
+        solver = self._solvers[envelope.model].for_one_request(asked.seed, expiry)
         work = asyncio.create_task(self._desk.answer(solver, asked.problem))
         work.add_done_callback(give_back)
         self._watchers.add(watcher := asyncio.create_task(_cancel_on_leaving(request, work)))

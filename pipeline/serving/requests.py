@@ -1,7 +1,7 @@
 """From a chat request to the problem that a strategy is given."""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -9,6 +9,7 @@ import pydantic
 from thinkrun.modules import Problem
 
 from ..errors import InputError
+from ..models.cache import Expiry
 from ..tasks.images import read_image
 from ..text import MAX_QUESTION_CHARACTERS
 from .refusals import Refusal
@@ -59,19 +60,35 @@ class _Body(pydantic.BaseModel):
     stream_options: _StreamOptions | None = None
     seed: int | None = None
     n: int | None = None
-    tools: Any = None
-    functions: Any = None
+    tool_choice: Any = None
+    function_call: Any = None
     logprobs: Any = None
     response_format: Any = None
 
     def unsupported(self) -> str | None:
-        """The first key that asks for what a strategy cannot give."""
-        wanted = {key: getattr(self, key) for key in ("tools", "functions", "logprobs")}
-        wanted |= {
+        """The first key that asks for what a strategy cannot give. Tools that are only offered can go unused."""
+        wanted = {
+            "tool_choice": _demands_a_call(self.tool_choice),
+            "function_call": _demands_a_call(self.function_call),
+            "logprobs": self.logprobs,
             "n": self.n not in (None, 1),
             "response_format": self.response_format not in (None, {"type": "text"}),
         }
         return next((key for key in wanted if wanted[key]), None)
+
+
+def _demands_a_call(choice: Any) -> bool:
+    match choice:
+        case None | "auto" | "none" | {"allowed_tools": {"mode": "auto"}}:
+            return False
+    return True
+
+
+def expiry_asked(cache_control: str, usual: Expiry) -> Expiry:
+    """How the cache is used for a request with this Cache-Control header."""
+    directives = {directive.strip().lower() for directive in cache_control.split(",")}
+    wants_fresh = bool(directives & {"no-cache", "max-age=0"})
+    return replace(usual, may_reuse=not wants_fresh, may_store=usual.may_store and "no-store" not in directives)
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,43 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..errors import damaged
 from ..records import Result
 from ..storage import RecordReader, append_record, digest
 from .layout import RESULTS_FILE
 
 _BULK: dict[str, Any] = {"steps": [], "question": "", "program": None}
+_OF_A_STEP = {
+    "call": {"stage", "messages", "reply", "thinking", "truncated", "cached", "input_tokens", "output_tokens"},
+    "program": {"code", "output", "value", "failure", "error"},
+}
 _FIELDS = set(Result.model_fields)  # one for all results, since a set of its own would double the size of each
 
 
 def whole_results(folder: Path) -> Iterator[Result]:
     """Every line, replaced ones too."""
-    return map(Result.model_validate, RecordReader(folder / RESULTS_FILE))
+    reader = RecordReader(folder / RESULTS_FILE)
+    for line in reader:
+        try:
+            result = Result.model_validate(line)
+            _check(result)
+        except ValueError as error:
+            remedy = "Put the line back as it was, or delete it: the run's command then makes it again from the cache"
+            raise damaged(reader.place, error, remedy) from error
+        yield result
+
+
+def _check(result: Result) -> None:
+    """For keys that a line may lack only where its other keys say so."""
+    if result.status == "ok" and result.score is None:
+        raise ValueError("it has no score")
+    if result.calls and not result.stages:
+        raise ValueError("it has calls, but no stages")
+    if "answer" not in result.model_fields_set:
+        raise ValueError("it has no answer")
+    for step in result.steps:
+        if missing := _OF_A_STEP.get(step.get("kind", ""), {"kind"}) - step.keys():
+            raise ValueError(f"a step has no {min(missing)}")
 
 
 def _question_key(result: Result) -> str:
@@ -62,5 +88,8 @@ class Journal:
         self._keep(result)
 
     def _keep(self, result: Result) -> None:
-        key = result.question_key or _question_key(result)
-        self.results[result.id] = Result.model_construct(_FIELDS, **vars(result) | _BULK | {"question_key": key})
+        derived = {
+            "question_key": result.question_key or _question_key(result),
+            "programs_run": sum(step["kind"] == "program" for step in result.steps),
+        }
+        self.results[result.id] = Result.model_construct(_FIELDS, **vars(result) | _BULK | derived)

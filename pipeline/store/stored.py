@@ -11,12 +11,33 @@ from typing import Any
 
 import yaml
 
-from ..errors import InputError
-from ..records import EDITION, FORMAT, Beaten, Result, Summary
+from ..errors import InputError, damaged
+from ..records import EDITION, FORMAT, Beaten, Record, Result, Summary
 from ..storage import digest
 from ..text import flatten
 from .journal import Journal, whole_results
 from .layout import CONFIG_FILE, SUMMARY_FILE
+
+
+class _Tracking(Record):
+    tags: dict[str, Any]
+
+
+class _Config(Record):
+    """The parts of config.yaml that are read back."""
+
+    model: dict[str, Any]
+    dataset: dict[str, Any]
+    strategy: dict[str, Any]
+    tracking: _Tracking
+    output_dir: str
+
+
+def check_format(folder: Path) -> None:
+    """Refuse a run that this release could only misread, or spoil."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if json.loads((folder / SUMMARY_FILE).read_bytes())["format"] > FORMAT:
+            raise InputError(f"{folder} was written by a later thinkrun. Upgrade to read it.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +51,9 @@ class StoredRun:
 
     @classmethod
     def read(cls, folder: Path) -> "StoredRun":
+        check_format(folder)
         try:
-            summary = json.loads((folder / SUMMARY_FILE).read_bytes())
-            if summary["format"] > FORMAT:
-                raise InputError(f"{folder} was written by a later thinkrun. Upgrade to read it.")
-            return cls(folder, Summary(**summary))
+            return cls(folder, Summary(**json.loads((folder / SUMMARY_FILE).read_bytes())))
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(f"{folder} has no readable {SUMMARY_FILE}. Run its command again.") from error
 
@@ -50,7 +69,13 @@ class StoredRun:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return dict(yaml.safe_load((self.folder / CONFIG_FILE).read_text(encoding="utf-8")))
+        path = self.folder / CONFIG_FILE
+        try:
+            config = yaml.safe_load(path.read_bytes())
+            _Config.model_validate(config or {})
+        except (yaml.YAMLError, ValueError) as error:
+            raise damaged(path, error, "The command that made the run writes it again") from error
+        return dict(config)
 
     @cached_property
     def attempts(self) -> list[Result]:
@@ -116,6 +141,8 @@ class StoredRun:
 
 def lineage(about: Summary) -> str:
     """What a user chose, less the params that one edition has and another lacks."""
-    unstable = r"\.(?:helpers|total_timeout)$" + r"|\.temperature$" * ("model.temperature" not in about.params)
-    chosen = {key: value for key, value in about.params.items() if not re.search(unstable, key)}
+    unstable = r"\.(?:helpers|total_timeout|allow_unconfined)$"
+    if "model.temperature" not in about.params:
+        unstable += r"|\.temperature$"
+    chosen = {key: value for key, value in about.params.items() if value != "null" and not re.search(unstable, key)}
     return digest([chosen, about.digests["data"], about.digests.get("weights")])

@@ -1,5 +1,6 @@
 """Benchmark files: fetched once from a pinned commit, checked, and kept in the user's cache folder."""
 
+import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
-from ..notices import note
+from ..notices import note, warn
 
 _GITHUB = "https://raw.githubusercontent.com"
 
@@ -50,6 +51,7 @@ class Source:
             return self._download()
         given = Path(str(own_copy)).expanduser()
         if not given.is_dir():
+            self._warn_if_different(given)
             return given
         # Longest first, since upstream files of different tasks can share a name.
         parts = PurePosixPath(self.path).parts
@@ -57,6 +59,15 @@ class Source:
         # Some JSON Lines are published as .txt, and a copy is often named for what it is.
         renamed = [candidates[-1].with_suffix(".jsonl")] * self.path.endswith(".txt")
         return next((path for path in (*candidates, *renamed) if path.is_file()), candidates[-1])
+
+    def _warn_if_different(self, copy: Path) -> None:
+        if self.sha256 and copy.is_file():
+            with copy.open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                    warn(
+                        f"{copy} is not the published file, but is reported under the benchmark's name. "
+                        "For other questions, use dataset=file, or set dataset.name."
+                    )
 
     def _download(self) -> Path:
         import pooch

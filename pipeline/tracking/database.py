@@ -45,6 +45,13 @@ def settle_in(output_dir: Path) -> None:
             raise InputError(damage_advice(output_dir)) from error
 
 
+def compact(output_dir: Path) -> None:
+    """Deleted rows stay readable in the file until it is written anew."""
+    with closing(sqlite3.connect(output_dir / DATABASE_FILE, timeout=60)) as database:
+        database.execute("vacuum")
+        database.execute("pragma wal_checkpoint(truncate)")
+
+
 def is_damage(error: object) -> bool:
     return any(words in str(error) for words in ("not a database", "image is malformed", "malformed database"))
 

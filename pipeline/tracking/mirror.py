@@ -3,19 +3,22 @@
 Every update can be applied again, so a run that is killed at any point ends as one MLflow run with each trace once.
 """
 
-import shutil
+import tempfile
 import threading
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from mlflow.entities import Run
+
 from ..errors import InputError
-from ..grouping import batched
 from ..storage import locked
+from ..store.layout import MANIFEST_FILE, runs_in_manifest
 from ..text import one_line
+from .database import KEY_TAG
 from .mirrored_run import SAMPLES_TAG, MirroredRun
 from .store import Store
-from .views import Figures, RunView, View
+from .views import REPORT_KEY_PREFIX, Figures, RunView, View
 
 _running: dict[str, Store] = {}
 _applying = threading.Lock()
@@ -25,7 +28,7 @@ class _Mirror:
     """What is kept for the length of one command."""
 
     def __init__(self, uri: str, output_dir: Path) -> None:
-        self._store, self._output_dir = Store(uri, output_dir), output_dir
+        self._store = Store(uri, output_dir)
         self._following: dict[tuple[str, str], MirroredRun] = {}
         self._parents: dict[tuple[str, str], str] = {}
 
@@ -56,13 +59,20 @@ class _Mirror:
         _running.pop(run_id, None)
 
     def forget(self, view: View) -> None:
-        """With every run of repeats whose figures it is a part of."""
-        of_repeats = self._store.find_runs(view, f"tags.`{SAMPLES_TAG}` LIKE '%{view.key}%'")
-        for run in [*self._store.find_runs(view), *of_repeats]:
-            for batch in list(batched(self._store.trace_ids(run), 100)):
-                self._store.client.delete_traces(run.info.experiment_id, trace_ids=batch)
-            self._store.client.delete_run(run.info.run_id)
-            shutil.rmtree(self._output_dir / "artifacts" / run.info.run_id, ignore_errors=True)
+        """With every run of repeats whose figures it is a part of, and every report that includes it."""
+        store = self._store
+        own = store.search_everywhere(f"tags.`{KEY_TAG}` = '{view.key}'")
+        of_repeats = store.search_everywhere(f"tags.`{SAMPLES_TAG}` LIKE '%{view.key}%'")
+        reports = store.search_everywhere(f"tags.`{KEY_TAG}` LIKE '{REPORT_KEY_PREFIX}%'")
+        quoting = [report for report in reports if view.name in self._runs_of_report(report)]
+        store.erase([*own, *of_repeats, *quoting])
+
+    def _runs_of_report(self, report: Run) -> list[str]:
+        client, run_id = self._store.client, report.info.run_id
+        if MANIFEST_FILE not in {artifact.path for artifact in client.list_artifacts(run_id)}:
+            return []
+        with tempfile.TemporaryDirectory() as folder:
+            return runs_in_manifest(Path(client.download_artifacts(run_id, MANIFEST_FILE, folder)))
 
     def _parent(self, view: RunView) -> str | None:
         if view.sweep and (key := (view.experiment, view.sweep.key)) not in self._parents:

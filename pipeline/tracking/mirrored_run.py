@@ -145,6 +145,7 @@ def _metrics(summary: Summary, repeats: Repeats | None) -> dict[str, float | Non
         "score": summary.score,
         "score_low": low,
         "score_high": high,
+        **summary.ends,
         "cost": summary.cost,
         "cost_per_instance": summary.cost / summary.n if summary.cost is not None and summary.n else None,
         "n": repeats.n if repeats else summary.n,

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shutil
 import sqlite3
 import tempfile
 import time
@@ -13,16 +14,18 @@ from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from mlflow.tracing.client import TracingClient
 from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 
+from ..grouping import batched
 from ..storage import digest, locked
 from ..text import one_line
-from .database import DATABASE_FILE, KEY_TAG, artifacts_uri, has_database, local_uri, settle_in
+from .database import DATABASE_FILE, KEY_TAG, artifacts_uri, compact, has_database, local_uri, settle_in
 from .views import View
 
 _MAX_VALUE_CHARACTERS, _MAX_SETTINGS_A_NAME = 5_000, 4
+_MAX_RUNS_FOUND = 10_000
 _NAME_TAG = "thinkrun.name"
 
 
@@ -49,6 +52,24 @@ class Store:
             self._experiments[view.experiment] = self._experiment_id(view.experiment)
         where = where or f"tags.`{KEY_TAG}` = '{view.key}'"
         return list(self.client.search_runs([self._experiments[view.experiment]], where))
+
+    def search_everywhere(self, where: str) -> list[Run]:
+        """In all experiments, and among deleted runs too."""
+        experiments = [one.experiment_id for one in self.client.search_experiments(ViewType.ALL)]
+        return list(self.client.search_runs(experiments, where, ViewType.ALL, _MAX_RUNS_FOUND))
+
+    def erase(self, runs: Sequence[Run]) -> None:
+        """MLflow only marks a run as deleted. From our own store, its data are removed as well."""
+        for run in runs:
+            run_id = run.info.run_id
+            for batch in list(batched(self.trace_ids(run), 100)):
+                self.client.delete_traces(run.info.experiment_id, trace_ids=batch)
+            self.client.delete_run(run_id)
+            shutil.rmtree(self._output_dir / "artifacts" / run_id, ignore_errors=True)
+            if self._is_local:
+                self.tracing.store._hard_delete_run(run_id)
+        if runs and self._is_local:
+            compact(self._output_dir)
 
     def open_run(self, view: View) -> tuple[Run, bool]:
         """The view's run, and whether it had to be made."""

@@ -21,12 +21,16 @@ from .views import Repeats, RunView, View, tracking_uri
 _FOLLOW_SECONDS, _WORTH_A_NOTE_SECONDS = 1.0, 5
 
 
+def is_tracking() -> bool:
+    return os.environ.get("THINKRUN_TRACKING", "").lower() not in ("off", "0", "false")
+
+
 class Tracker(Observer):
     """A later update of a run takes the place of one that is still waiting. `close` waits for them all."""
 
     def __init__(self, output_dir: Path, sweep: View | None = None) -> None:
         self._output_dir, self._uri, self._sweep = output_dir, tracking_uri(output_dir), sweep
-        self._is_on = os.environ.get("THINKRUN_TRACKING", "").lower() not in ("off", "0", "false")
+        self._is_on = is_tracking()
         self._due: dict[tuple[str, object], View] = {}
         self._changed, self._hurry = threading.Lock(), threading.Event()
         self._is_closing, self._is_following = False, True

@@ -8,6 +8,7 @@ from typing import Any
 from ..records import Summary
 from .database import local_uri
 
+REPORT_KEY_PREFIX = "report-"
 QUIET_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
@@ -69,4 +70,4 @@ class Figures(View):
 
 @dataclass(frozen=True, kw_only=True)
 class Forgotten(View):
-    """A run to be removed."""
+    """A run to be removed from every experiment. `name` is that of its folder."""

@@ -24,7 +24,7 @@ from ..grouping import batched, grouped
 from ..records import Usage
 from ..reports import switch_report, switch_text
 from ..reports.formats import as_csv
-from ..reports.pooling import UNITS, Series, best_unit
+from ..reports.pooling import UNITS, Series
 from ..reports.results import Results
 from ..storage import digest, write_whole
 from ..store.journal import Journal
@@ -93,13 +93,19 @@ def calibrate(
     results = launch(cells, runner_for(composer, configs, cells), view=view)
     if results.interrupted or any(outcome.problem for outcome in results.outcomes):
         return Calibration(results, "No switch was fitted, because some runs are incomplete.")
-    unit = best_unit([Series.of([run]) for run in results.stored])
+    unit = _unit_known_for_all([Series.of([run]) for run in results.stored])
     sets = list(batched(cells, len(plan.between or _ROUTES)))
     calibration = _observations([own for own in sets if own[0].settings.split != "test"], unit)
     learned = {seen.key for seen in calibration}
     test = _observations([own for own in sets if own[0].settings.split == "test"], unit)
     study = Study(calibration, calibration if plan.folds else [seen for seen in test if seen.key not in learned], plan)
     return _saved(study, unit, cells, view, results)
+
+
+def _unit_known_for_all(routes: Sequence[Series]) -> str:
+    """A rule's cost adds up those of its routes, so each must be known."""
+    amounts = {unit: [series.use(unit) for series in routes] for unit in UNITS}
+    return next((unit for unit, own in amounts.items() if None not in own and any(own)), "calls")
 
 
 def _plan(configs: list[CellConfig], leave_one_out: bool) -> Plan:

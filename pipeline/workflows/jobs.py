@@ -17,13 +17,14 @@ from ..engine.cell import Cell, merged
 from ..engine.events import Observer, watchers, watching
 from ..engine.shared_folder import check_shared
 from ..errors import Halt, InputError, SetupError
-from ..models.ledger import Cap
+from ..models.cap import Cap
 from ..notices import warn
 from ..reports.results import Results, summary_of
 from ..storage import presence
 from ..store.stored import StoredRun
 from ..text import one_line
 from ..tracking.views import View
+from .job_headers import remove_headers, with_headers_hidden, with_headers_restored
 from .launch import Runner, outcome_of, results_of, run_here
 
 _SUBMITITS_MINUTES = 60
@@ -38,13 +39,17 @@ def runner_for(composer: Composer, configs: Sequence[CellConfig], cells: Sequenc
         raise InputError("The jobs of a launcher cannot race each other. Use runner=dask, or leave out race.")
     if launcher.get("timeout_min") == _SUBMITITS_MINUTES:
         warn(f"Each job is killed after {_SUBMITITS_MINUTES} minutes. For longer, set hydra.launcher.timeout_min.")
+    # joblib's jobs go through pipes, to processes that may be older than any change to the environment.
+    hides_headers = "joblib" not in launcher._target_
+    remove_headers(composer.master)
     by_run: dict[Path, list[CellConfig]] = {}
     for config, cell in zip(configs, cells, strict=True):
+        config = with_headers_hidden(config) if hides_headers else config
         by_run.setdefault(cell.folder, []).append(with_settings(config, split=cell.settings.split))
 
     def run_as_jobs(runs: Sequence[Cell], cap: Cap | None, view: View | None) -> Results:
         output_dir = runs[0].settings.output_dir
-        job = _Job(by_run, cap, view, presence(output_dir / "locks"), watchers.get())
+        job = _Job(by_run, hides_headers, cap, view, presence(output_dir / "locks"), watchers.get())
         try:
             context = HydraContext(composer.files.loader, Callbacks(composer.master))
             jobs = Plugins.instance().instantiate_launcher(context, job, composer.master)
@@ -67,15 +72,19 @@ def _as_stored(cell: Cell, halt: Halt) -> Results:
 @dataclass(frozen=True)
 class _Job:
     by_run: dict[Path, list[CellConfig]]
+    has_headers_hidden: bool
     cap: Cap | None
     view: View | None
     witness: Path
     observers: Sequence[Observer]
 
-    def __call__(self, _: DictConfig) -> Results | Halt:
+    def __call__(self, hydras_config: DictConfig) -> Results | Halt:
+        remove_headers(hydras_config)
         folder, configs = list(self.by_run.items())[HydraConfig.get().job.num]
         try:
-            check_shared(self.witness, self.cap is not None)
+            if self.has_headers_hidden:
+                configs = list(map(with_headers_restored, configs))
+            check_shared(self.witness, bool(self.cap and self.cap.needs_locks))
             cells = merged(Builder().cells(configs))
             # Another folder would be outside the cap.
             if [cell.folder for cell in cells] != [folder]:

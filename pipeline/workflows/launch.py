@@ -9,7 +9,6 @@ from ..engine.advice import advice
 from ..engine.cell import Cell, merged
 from ..engine.cluster import Clusters
 from ..engine.events import Observer, watchers
-from ..engine.parts import uses_model
 from ..engine.race import racing
 from ..engine.run import Run
 from ..engine.scheduler import Scheduler, within_open_files
@@ -17,7 +16,7 @@ from ..engine.settings import JUDGE
 from ..engine.worker import describe
 from ..errors import Halt, SetupError, Unfinished
 from ..grouping import grouped
-from ..models.ledger import Cap
+from ..models.cap import Cap
 from ..models.meter import Models, model_key
 from ..models.settings import Roster
 from ..notices import warn
@@ -93,16 +92,14 @@ def _repeats_in_mlflow(cell: Cell, asked: Sequence[StoredRun]) -> list[RunView]:
 
 def cap_over(cells: Sequence[Cell], more: Mapping[Path, Roster] | None = None) -> Cap | None:
     """An upgrade gives a command new folders, and must not renew its cap, so the earlier ones count too."""
-    if (settings := cells[0].settings).max_cost is None:
-        return None
+    settings = cells[0].settings
     earlier = outdated_runs(settings.output_dir)
-    paying = {
-        folder: cell.roster
-        for cell in cells
-        if uses_model(cell.strategy)
-        for folder in (cell.folder, *earlier.get(lineage(cell.about()), ()))
-    }
-    return Cap(settings.max_cost, {**paying, **(more or {})})
+    paying = dict(more or {})
+    called = [*paying.values(), *filter(None, (cell.models_called for cell in cells))]
+    for cell in cells:
+        outdated = earlier.get(lineage(cell.about()), []) if earlier else []
+        paying |= dict.fromkeys([cell.folder, *outdated], cell.roster)
+    return settings.cap_over(paying, called)
 
 
 def sweep_view(cells: Sequence[Cell]) -> View:

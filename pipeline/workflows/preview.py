@@ -36,7 +36,7 @@ class _Unanswering:
     roster: Roster
     sent: dict[str, Body] = field(default_factory=dict)
 
-    def complete(self, stage: str, body: Body, draw: Any) -> NoReturn:
+    def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> NoReturn:
         self.sent.setdefault(stage, body)
         raise Halt
 

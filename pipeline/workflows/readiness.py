@@ -20,11 +20,9 @@ from ..models.meter import model_key
 from ..models.settings import ModelSettings, Roster
 from ..notices import note, warn
 from ..storage import presence
-from ..store.selection import outdated_runs
-from ..store.stored import StoredRun
+from ..store.stored import StoredRun, check_format
 
 _NEAR, _STALE = datetime.timedelta(days=45), datetime.timedelta(days=180)
-_DEARER_TIERS = ("priority", "fast", "ultrafast")
 _WEAK_CONTAINMENT = {
     "seccomp": "This kernel has no Landlock, so programs can open no file and import only the common libraries.",
     "none": "Programs run unconfined: they can read your files and use the network.",
@@ -45,8 +43,9 @@ def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
     if unused := {stage for cell in cells for stage in cell.settings.stages} - {s for r in rosters for s in r.stages}:
         raise no_such_stage(min(unused), {s for cell in cells for s in stages_of(cell.strategy, cell.settings.dataset)})
     for cell in cells:
+        check_format(cell.folder)
         cell.roster.model.check_key_name()
-    check_models([*(cell.roster for cell in cells if uses_model(cell.strategy)), *more], first)
+    check_models([*filter(None, (cell.models_called for cell in cells)), *more], first)
     _check_repeats_and_race([cell for cell in cells if uses_model(cell.strategy)])
     _warn_of_another_protocol(cells)
     for level in {cell.containment for cell in cells}:
@@ -78,8 +77,8 @@ def _check_repeats_and_race(cells: Sequence[Cell]) -> None:
 def _warn_of_another_protocol(cells: Sequence[Cell]) -> None:
     if not (fresh := [cell for cell in cells if cell.settings.protocol and not cell.folder.exists()]):
         return
-    folders = (folder for own in outdated_runs(fresh[0].settings.output_dir).values() for folder in own)
-    earlier = {folder.name.rpartition("-")[0] for folder in folders}
+    runs = filter(None, map(StoredRun.if_any, fresh[0].settings.output_dir.glob("runs/*")))
+    earlier = {run.folder.name.rpartition("-")[0] for run in runs if run.about.edition == 1}
     if any(cell.id.name.rpartition("-")[0] in earlier for cell in fresh):
         warn(
             "An earlier release ran such cells, but not by the paper's protocol. What that asks differently is paid "
@@ -107,7 +106,7 @@ def check_models(rosters: Iterable[Roster], settings: Settings, *, may_be_cached
         model.check_key_name()
         for warning in _of_its_dates(model):
             warn(warning)
-        if model.extra_body.get("service_tier") in _DEARER_TIERS:
+        if model.extra_body.get("service_tier") == "ultrafast":
             warn(f"This service_tier costs more than usual. Make sure that the price of {model.label} is that tier's.")
         try:
             model.check_ready()

@@ -13,7 +13,7 @@ from ..reports.results import Results
 from ..reports.verdict import Verdict
 from ..storage import digest
 from ..tracking.tracker import log_now
-from ..tracking.views import Figures
+from ..tracking.views import REPORT_KEY_PREFIX, Figures
 from .load import Choice, load
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def report(
     columns: str = "dataset",
     baseline: str | None = None,
     cost: str | None = None,
+    max_loss: float | None = None,
     traces: bool = False,
     names: Mapping[str, str] | None = None,
     **filters: Any,
@@ -64,13 +65,15 @@ def report(
         rows: The config key or the tag that the tables have as rows.
         columns: The same, for their columns.
         baseline: What the other cells are compared with: a strategy, a model, or one run.
-        cost: `dollars`, `tokens` or `calls`. By default it is the first of these that is known.
+        cost: `dollars`, `tokens` or `calls`. By default it is the first of these that is known for any cell.
+        max_loss: How much score you would give up for a lower cost. By default it is 0.02, on scores from 0 to 1.
         traces: Also write every step of every instance, as JSON Lines.
         names: What to call models, datasets and strategies, as in `{"cot": "Chain of thought"}`.
     """
     import pandas
 
-    results, options = load(*selection, **filters), Options(rows, columns, baseline, cost, traces, dict(names or {}))
+    results = load(*selection, **filters)
+    options = Options(rows, columns, baseline, cost, traces, dict(names or {}), max_loss)
     if cost not in (None, *UNITS):
         raise InputError("cost takes dollars, tokens or calls.")
     if not any(run.rows for run in results.stored):
@@ -82,7 +85,7 @@ def report(
         for number, table in enumerate(made.tables, start=1)
     }
     experiment, files = results.stored[0].about.experiment, sorted(folder.iterdir())
-    figures = Figures(experiment=experiment, name="report", key=f"report-{key}", tables=shown, files=files)
+    figures = Figures(experiment=experiment, name="report", key=REPORT_KEY_PREFIX + key, tables=shown, files=files)
     results = Results(results.stored, results.output_dir, untracked=log_now(results.output_dir, figures))
     scores, comparisons, curves = (pandas.DataFrame(made.records[name]) for name in ("scores", "comparisons", "curves"))
     return Report(folder, made.tables, made.warnings, scores, comparisons, results, curves, made.verdicts, made.paper)

@@ -16,7 +16,7 @@ from ..engine.scheduler import within_open_files
 from ..engine.solver import Solver
 from ..errors import InputError
 from ..grouping import differing, grouped
-from ..models.ledger import Cap
+from ..models.cache import Expiry
 from ..models.meter import Models, model_key
 from ..models.settings import Roster
 from ..notices import note, warn
@@ -24,6 +24,7 @@ from ..records import known_sum
 from ..serving.access import listener, serve_key
 from ..serving.app import Routes
 from ..serving.desk import Desk
+from ..serving.pruning import pruning
 from ..serving.server import address, run_until_stopped
 from ..storage import digest
 from ..store.layout import read_fit
@@ -59,7 +60,7 @@ class _Offer:
         return RunId(labels, define_strategy(settings, self.strategy) | learned)
 
 
-def serve(runs: Sequence[Path], keys: Keys, host: str, port: int, queue: int) -> Served:
+def serve(runs: Sequence[Path], keys: Keys, host: str, port: int, queue: int, cache_hours: float) -> Served:
     """Serve the stored runs, or with none each cell of the keys, until a signal stops it."""
     key = serve_key()
     with listener(host, port, key) as listening:
@@ -67,9 +68,12 @@ def serve(runs: Sequence[Path], keys: Keys, host: str, port: int, queue: int) ->
         settings = offers[0].config.settings
         solvers, workers = _solvers(offers, queue)
         if settings.max_cost is None and not settings.offline and any(map(_may_cost, offers)):
-            warn("Nothing limits what the clients spend. Add max_cost=DOLLARS.")
-        note(f"Serving {', '.join(solvers)} at {address(listening)} (Ctrl-C stops it)")
-        run_until_stopped(Routes(solvers, desk := Desk(workers, queue), key).app(), listening)
+            warn("With max_cost=null, nothing limits what the clients spend.")
+        desk = Desk(workers, queue)
+        expiry = Expiry(cache_hours * 3600, may_store=cache_hours > 0)
+        with pruning(settings.output_dir, expiry.seconds):
+            note(f"Serving {', '.join(solvers)} at {address(listening)} (Ctrl-C stops it)")
+            run_until_stopped(Routes(solvers, desk, key, expiry).app(), listening)
     return Served(desk.answered, known_sum(solver.meter.account().paid for solver in solvers.values()))
 
 
@@ -100,7 +104,7 @@ def _solvers(offers: Sequence[_Offer], queue: int) -> tuple[dict[str, Solver], i
     if len({frozenset(key for key in own if own[key].engine == "local") for own in models} - {frozenset()}) > 1:
         raise InputError("Local models are loaded one at a time. Start a server for each.")
     workers, _ = within_open_files(settings.workers, len(set().union(*models)), settings.workers + queue)
-    cap = None if settings.max_cost is None else Cap(settings.max_cost, rosters, is_final=False)
+    cap = settings.cap_over(rosters, is_final=False)
     shared = Models(settings.output_dir, workers, cap, settings.offline)
     solvers = [
         Solver(offer.strategy, shared.meter(rosters[folder], folder), offer.config.settings.seed)

@@ -20,7 +20,6 @@ from ..engine.settings import Settings
 from ..engine.solver import Solved, Solver
 from ..engine.worker import describe
 from ..errors import Halt, InputError, ThinkrunError
-from ..models.ledger import Cap
 from ..models.lm import MeteredLM
 from ..models.meter import Meter, Models
 from ..models.settings import Roster
@@ -92,5 +91,5 @@ def connect(config: Config = (), /, *, config_dir: str | Path | None = None, **k
 def _meter(settings: Settings, roster: Roster, name: str) -> Meter:
     folder = settings.output_dir / "solved" / name
     check_models([roster], settings)
-    cap = None if settings.max_cost is None else Cap(settings.max_cost, {folder: roster})
+    cap = settings.cap_over({folder: roster})
     return Models(settings.output_dir, settings.workers, cap, settings.offline).meter(roster, folder)

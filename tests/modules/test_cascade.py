@@ -11,10 +11,11 @@ DEFAULTS = {"reason": "In prose: \\boxed{\\frac{6}{7}}", "validate": "Verdict: a
     ("code", "answer", "calls"),
     [
         ("from fractions import Fraction\nanswer = Fraction(6, 7)", "\\frac{6}{7}", 2),
+        ("from fractions import Fraction\ndef solution():\n    return Fraction(6, 7)", "\\frac{6}{7}", 2),
         ("answer = '6/7'", "1", 4),
         ("answer = 6 * 7", "1", 4),
     ],
-    ids=["agreed", "agreed but hard-coded", "disagreed"],
+    ids=["agreed", "agreed by a function", "agreed but hard-coded", "disagreed"],
 )
 def test_only_an_audited_agreement_stops_early(lm, code, answer, calls):
     script = lm.reply = Script(Cascade(), program=python(code), **DEFAULTS)

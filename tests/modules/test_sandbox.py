@@ -2,6 +2,7 @@ import json
 import os
 import re
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -17,7 +18,7 @@ import pytest
 
 from tests.support.processes import running, wait_until
 from tests.support.project import ROOT
-from thinkrun.modules import Sandbox
+from thinkrun.modules import Sandbox, SandboxError
 from thinkrun.modules.sandbox.guest import landlock, syscalls
 from thinkrun.modules.sandbox.session import Session
 
@@ -264,10 +265,12 @@ def test_without_landlock_seccomp_alone_still_guards_files(tmp_path):
         f"import os\nos.unlink({str(canary)!r})",
         "import socket\nsocket.socket()",
         "import os\nanswer = os.environ.get('CANARY', 'unset')",
+        "import pandas as pd\nt = pd.DataFrame({'a': list('xxy'), 'b': [1, 2, 4]})\nprint(t.describe(), t.to_dict())\n"
+        "answer = int(t.pivot_table('b', 'a').merge(t, on='a').value_counts().sum())",
         "from sympy import *\nx = symbols('x')\nanswer = limit(sin(x) / x, x, 0) + Matrix([[2]]).det()",
     ]
     script = f"print(json.dumps([Sandbox().containment(), *(Sandbox().run(code).value for code in {programs})]))"
-    assert on_a_kernel_without(LANDLOCK_CALLS, script, CANARY="secret") == ["seccomp", None, None, None, "unset", "3"]
+    assert on_a_kernel_without(LANDLOCK_CALLS, script, CANARY="secret") == ["seccomp", *[None] * 3, "unset", "3", "3"]
     assert canary.exists()
 
 
@@ -296,3 +299,62 @@ def test_system_call_numbers_match_the_kernel_headers(column, header):
     table = syscalls.HARMLESS | syscalls.FILE_CHANGES | syscalls.SPECIAL
     ours = {name: row[column] for name, row in table.items() if row[column] is not None}
     assert ours == {name: numbers.get(name) for name in ours}
+
+
+def test_a_full_disk_is_not_the_programs_fault():
+    with pytest.raises(SandboxError, match="no room"):
+        sandbox.run("import errno, os\nraise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))")
+
+
+@pytest.mark.slow
+def test_nor_is_it_if_the_program_catches_the_error(tmp_path):
+    script = """
+from thinkrun.modules import Sandbox, SandboxError
+try:
+    print(Sandbox().run("try:\\n    open('big', 'wb').write(bytes(1 << 20))\\nexcept OSError:\\n    answer = 0").value)
+except SandboxError as error:
+    print(error)
+"""
+    small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=256k none "$TMPDIR" && exec "$@"', "-"]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    if not shutil.which("unshare") or subprocess.run([*small_disk, "true"], env=environment).returncode:
+        pytest.skip("no small file system can be mounted here")
+    done = subprocess.run([*small_disk, sys.executable, "-c", script], capture_output=True, text=True, env=environment)
+    assert "no room" in done.stdout, done.stderr
+
+
+def in_the_guest(script):
+    """Run a script beside the fork server's own modules."""
+    folder = Path(syscalls.__file__).parents[1]
+    return subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True)
+
+
+def test_the_server_holds_its_library_folders_open_and_tries_an_import():
+    if sandbox.containment() != "landlock+seccomp":
+        pytest.skip("this kernel has no Landlock")
+    server = sandbox.run("import os\nanswer = os.getppid()").value
+    held = {str(path.resolve()) for path in Path(f"/proc/{server}/fd").iterdir()}
+    assert str(Path(joblib.__file__).resolve().parents[1]) in held
+    rules_that_lapse = """
+import sys
+from guest import confinement, landlock
+sys.path.remove('')
+landlock._allow = lambda *rule: None
+confinement.Confinement([])
+"""
+    assert "Install Python and thinkrun on a Linux file system" in in_the_guest(rules_that_lapse).stderr
+
+
+def test_a_child_closes_only_the_descriptors_that_are_open():
+    script = """
+import os
+from guest import confinement, interpreter, server
+
+tried, close, stray = [], os.close, os.open(os.devnull, os.O_RDONLY)
+os.close = lambda descriptor: tried.append(descriptor) or close(descriptor)
+os.closerange = lambda start, stop: tried.extend(range(start, stop))
+confinement.Confinement.apply = lambda *limits: None
+interpreter.serve = lambda *streams: print(stray in tried, len(tried) < 50)
+server._become_child(object.__new__(confinement.Confinement), ".", 1, *os.pipe(), 1)
+"""
+    assert in_the_guest(script).stdout == "True True\n"

@@ -19,7 +19,7 @@ from thinkrun.pipeline import Halt, InputError, calibrate, connect, load, quote,
 from thinkrun.pipeline.grading import Grade, Grader
 from thinkrun.pipeline.tasks import Instance
 
-DOLLAR = {"model.price": {"input": 0, "output": 100_000}, "model.max_tokens": 20}
+DOLLAR = {"model.price": {"input": 0, "output": 100_000}, "model.max_tokens": 20, "max_cost": None}
 NUMBERS = [
     Instance(f"q{n}", Problem(f"Is {n} odd?"), str(n % 2), {"size": "big" if n > 1 else "small"}) for n in range(4)
 ]

@@ -34,3 +34,26 @@ def test_an_own_package_can_be_imported_but_not_the_files_beside_it(project, own
 def test_a_package_that_is_not_installed_is_refused(project):
     complaints = project.run("strategy=pot", "sandbox.packages=[scikit-learn]", status=2).err
     assert ("such as sklearn" in complaints, project.endpoint.requests) == (True, [])
+
+
+@pytest.mark.parametrize("program", ["import networkx", "import yaml", "__import__('importlib').import_module('PIL')"])
+def test_a_library_that_happens_to_be_installed_cannot_be_imported(program):
+    assert "ModuleNotFoundError" in Sandbox().run(program).error
+
+
+@pytest.mark.slow
+def test_the_documented_libraries_can():
+    program = """
+import dateutil.parser, mpmath, numpy, pandas, pytz, scipy.stats, sympy
+table = pandas.DataFrame({"kind": list("aab"), "day": pandas.to_datetime(["2024-01-01"] * 3), "n": [1, 2, 4]})
+table.to_csv("table.csv")
+answer = int(pandas.read_csv("table.csv").groupby("kind").n.sum().max())
+"""
+    assert Sandbox().run(program).value == "4"
+
+
+@pytest.mark.slow
+def test_a_further_package_brings_what_it_depends_on_and_no_more():
+    sandbox = Sandbox(packages=["sklearn"])
+    assert sandbox.run("from sklearn.metrics import accuracy_score\nanswer = accuracy_score([1], [1])").failure is None
+    assert "ModuleNotFoundError" in sandbox.run("import yaml").error

@@ -43,8 +43,9 @@ def running(tmp_path_factory):
     (folder / "mine/strategy/own.yaml").write_text("_target_: own.Own")
     (folder / "mine/own.py").write_text(OWN)
     with Endpoint() as model:
-        keys = [*model.overrides, *PRICED, "model.retries=0", f"workers={WORKERS}", "stages.merge.name=large"]
+        keys = [*model.overrides, *PRICED, "max_cost=null", "model.retries=0", f"workers={WORKERS}"]
         keys += [
+            "stages.merge.name=large",
             "strategy=cot,pot,iipc,pips,own,self_consistency",
             "budget.k=1,2",
             "switch.rule=always_code",
@@ -144,6 +145,25 @@ def test_a_reply_without_an_answer_offers_none_to_a_scorer(server):
     assert (choice.message.failure, choice.finish_reason, reply.usage) == ("truncated", "length", None)
 
 
+def test_tools_that_are_only_offered_are_ignored(server):
+    tools = [{"type": "function", "function": {"name": "search", "parameters": {}}}]
+    assert server.answer(fresh(), tools=tools) == "42"
+    assert server.answer(fresh(), tools=tools, tool_choice="auto") == "42"
+
+
+def test_a_client_can_ask_for_a_new_sample_or_that_none_be_kept(server):
+    question = fresh()
+    server.answer(question)
+    server.model.reply = "\\boxed{43}"
+    assert server.answer(question) == "42"
+    assert server.answer(question, extra_headers={"Cache-Control": "no-cache"}) == "43"
+    assert (server.answer(question), len(server.model.requests)) == ("43", 2)
+    private = fresh()
+    server.answer(private, extra_headers={"Cache-Control": "no-store"})
+    server.answer(private)
+    assert len(server.model.requests) == 4
+
+
 def test_a_question_is_paid_for_once_unless_it_has_another_seed(server):
     question = fresh()
     assert [server.answer(question, **options) for options in ({}, {}, {"seed": 0}, {"seed": 1})] == ["42"] * 4
@@ -234,7 +254,7 @@ def test_the_queue_is_bounded_and_those_who_leave_it_are_never_started(server, g
         (body("", messages=[{"role": "tool", "content": "4"}]), 400, "messages.0.role"),
         (body([{"type": "input_audio"}]), 400, "'text' or 'image_url'"),
         (body("Why?", n=2), 400, "Leave out n"),
-        (body("Why?", tools=[{"type": "function"}]), 400, "Leave out tools"),
+        (body("Why?", tools=[{"type": "function"}], tool_choice="required"), 400, "Leave out tool_choice"),
         (body("Why?", response_format={"type": "json_object"}), 400, "Leave out response_format"),
         (body(image("http://127.0.0.1:1/dot.png")), 400, "fetches nothing"),
         (body(image("dot.png")), 400, "fetches nothing"),

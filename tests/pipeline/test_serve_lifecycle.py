@@ -96,7 +96,7 @@ def test_a_stop_lets_the_requests_in_hand_finish(project, stop):
     project.endpoint.reply = lambda request: (
         gates["leaves" if "leaves" in request.text else "stays"].wait(60) and python("answer = 42") + "\\boxed{42}"
     )
-    keys = [*project.endpoint.overrides, *DOLLAR, "strategy=iipc", "budget.validations=0", "workers=2"]
+    keys = [*project.endpoint.overrides, *DOLLAR, "max_cost=100", "strategy=iipc", "budget.validations=0", "workers=2"]
     with served(project.folder, *keys) as server, ThreadPoolExecutor() as clients:
         server.ask("One leaves", "iipc", stream=True).close()
         whole = clients.submit(server.answer, "One stays", "iipc")

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
 
 from tests.support.project import PRICED, python
@@ -13,30 +12,28 @@ from tests.support.skills import number_of, numbered, skilled
 from tests.support.stages import Script
 from thinkrun.modules import IIPC
 from thinkrun.pipeline import load
-from thinkrun.pipeline.analysis.paired import LEVEL, largest_gap, paired_test
 
 # Of 40: direct has 10 right, cot 30, and pot 32, which overlap with cot's on 27.
 RIGHT = {"direct": range(10), "cot": range(30), "pot": range(3, 35)}
 TOKENS = {"direct": 10, "cot": 50, "pot": 90}
 
 
-def test_a_sweep_ends_with_the_best_and_the_cheapest_as_good(project):
+def test_a_sweep_ends_with_the_best_and_what_is_known_of_cheaper_cells(project):
     project.endpoint.reply = skilled(lambda _, route, n: n in RIGHT[route], lambda _, route: TOKENS[route])
     printed = project.run("-m", *numbered(project, 40), *PRICED, "strategy=direct,cot,pot").out
     [verdict] = load().verdicts.values()
     assert printed.endswith(f"\n\n{verdict}\n")
     assert [(one.name, one.is_tied) for one in verdict.ranking] == [("pot", True), ("cot", True), ("direct", False)]
-    assert (verdict.cheapest.name, verdict.best.cost, verdict.unit) == ("cot", pytest.approx(1), "dollars")
+    assert (verdict.cheapest.name, verdict.best.cost, verdict.unit) == ("pot", pytest.approx(1), "dollars")
     assert (verdict.oracle.score, verdict.oracle.without_luck, verdict.vote) == (35 / 40, None, None)
-    assert 0.2 < verdict.largest_loss < 0.25
-    parts = ("the best is pot: 80.0%", "cot: 75.0% at 60% of the price", "a gain of 7.5 points", "luck", "repeats=5")
+    parts = ("the best is pot: 80.0%", "still open for cot", "a gain of 7.5 points", "luck", "repeats=5")
     assert [part for part in parts if part not in printed] == []
 
 
 def test_a_clear_winner_without_prices_is_priced_in_tokens(project):
     project.endpoint.reply = skilled(lambda _, route, n: route == "cot", lambda _, route: TOKENS[route])
     printed = project.run("-m", *numbered(project, 12), "strategy=direct,cot").out
-    parts = ("at 150 tokens an instance", "is real (p = 0.00049)", "Every cheaper cell is surely worse")
+    parts = ("at 150 tokens an instance", "is real (p = 0.00049)", "Every cell with fewer tokens is shown to be")
     assert [part for part in parts if part not in printed] == []
 
 
@@ -129,21 +126,3 @@ def test_the_table_for_a_paper(two_models):
     if shutil.which("pdflatex"):
         document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{paper}\end{document}"
         subprocess.run(["pdflatex", "-halt-on-error", document], cwd=folder, check=True, capture_output=True)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("cells", "behind"), [(2, 0), (6, 0), (2, 0.03), (6, 0.03)])
-def test_choosing_the_best_does_not_fool_the_verdict(cells, behind):
-    """The last cell is `behind` the others, and each is tested against the leader as a verdict does."""
-    draw, outcomes, trials = np.random.default_rng(0), [], 1000
-    for _ in range(trials):
-        chances = np.tile(0.1 + 0.9 * draw.beta(2, 1, 100), (cells, 1))
-        chances[-1] -= behind
-        scores = (draw.random(chances.shape) < chances).astype(float)
-        leader = scores[best := scores.mean(axis=1).argmax()]
-        is_out = (cells - 1) * paired_test(leader - scores[0], range(100))[0] <= LEVEL
-        bound = largest_gap(leader - scores[-1], range(100), 1, LEVEL / (cells - 1))
-        outcomes.append((is_out, best != cells - 1 and bound < behind))
-    best_left_out, loss_understated = np.mean(outcomes, axis=0)
-    print(cells, behind, best_left_out, loss_understated)
-    assert max(best_left_out, loss_understated) <= LEVEL / 2

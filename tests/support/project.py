@@ -51,14 +51,19 @@ class Project:
 
     def run(self, *overrides, status=0, command="run"):
         """Against the loopback endpoint."""
-        result = self.command(command, *self.endpoint.overrides, *overrides)
+        result = self.command(command, *self._keys(overrides))
         assert result.status == status, result.err
         return result
 
     def start(self, *overrides, **options):
         """The same, as a process of its own."""
-        command = [*COMMAND, "run", *self.endpoint.overrides, *overrides]
+        command = [*COMMAND, "run", *self._keys(overrides)]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+    def _keys(self, overrides):
+        """At the made-up prices above, a few calls would reach the default cap."""
+        is_dear = PRICED[-1] in overrides or DOLLAR[1] in overrides
+        return [*self.endpoint.overrides, *(["max_cost=null"] if is_dear else []), *overrides]
 
     def questions(self, rows, name="mine.jsonl"):
         """Write a dataset, and return the overrides that choose it."""

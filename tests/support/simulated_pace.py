@@ -25,7 +25,7 @@ def simulate(limit, requests, latency, workers=16, retry_after=False, paced=True
                 pace.done(ticket, answered=True)
             else:
                 refusals += 1
-                pace.refused(ticket, math.ceil(wait) * retry_after, by_limit=True)
+                pace.refused(ticket, math.ceil(wait) * retry_after)
         while answered + len(under_way) < requests and (ticket := pace.take()):
             if (wait := limit.refusal(now, len(running))) is None:
                 heapq.heappush(running, ends := now + latency * draw.lognormvariate(0, 0.5))

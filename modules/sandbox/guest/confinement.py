@@ -1,9 +1,10 @@
 """What this kernel can enforce, and applying it to a fresh child."""
 
+import importlib
 import os
 import resource
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import kernel, landlock, seccomp
@@ -25,12 +26,20 @@ class Confinement:
         if self._column is not None:
             has_landlock = landlock.version() > 0
             self._filter = seccomp.build(self._column, files=has_landlock)
-            if self._seccomp_works(self._column):
+            if self._works_in_a_child(lambda: seccomp.install(self._filter)):
                 self.level = FULL if has_landlock else SECCOMP_ONLY
         # A conda environment keeps the shared libraries of numpy and of the standard library beside the latter.
         shared_libraries = Path(sys.base_prefix, "lib")
         readable = (*sys.path, *packages, str(shared_libraries), *_SYSTEM_FILES)
         self._readable = [path for path in readable if Path(path).exists()]
+        if self.level == FULL:
+            # On WSL's /mnt/c, a rule lapses once nothing holds its folder open. So these are never closed.
+            self._held_open = [os.open(path, os.O_PATH) for path in self._readable]
+            if not self._works_in_a_child(self._import_when_confined):
+                sys.exit(
+                    "Programs could not import from Python's libraries, because Landlock does not work on their file "
+                    "system. Install Python and thinkrun on a Linux file system, such as your home folder."
+                )
 
     def apply(self, scratch: str, memory_mb: int) -> None:
         _limit(resource.RLIMIT_CORE, 0)
@@ -47,14 +56,21 @@ class Confinement:
             landlock.restrict(self._readable, writable=(scratch, os.devnull))
         seccomp.install(self._filter)
 
-    def _seccomp_works(self, column: int) -> bool:
+    def _import_when_confined(self) -> None:
+        """One small module of the standard library, and one that is installed."""
+        landlock.restrict(self._readable, writable=())
+        for name in ("colorsys", "dateutil"):
+            importlib.import_module(name)
+
+    def _works_in_a_child(self, attempt: Callable[[], None]) -> bool:
+        assert self._column is not None
         if (pid := os.fork()) == 0:
             try:
-                kernel.drop_privileges(column)
-                seccomp.install(self._filter)
-            except OSError:
+                kernel.drop_privileges(self._column)
+                attempt()
+                os._exit(0)
+            finally:
                 os._exit(1)
-            os._exit(0)
         return os.waitpid(pid, 0)[1] == 0
 
 

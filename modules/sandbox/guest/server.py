@@ -22,6 +22,7 @@ from typing import NoReturn
 
 from . import interpreter
 from .confinement import FULL, UNCONFINED, Confinement
+from .imports import Finder
 from .warmup import load_packages, warm_up
 
 
@@ -31,6 +32,7 @@ def main(control_descriptor: str, flavour: str, packages_json: str, *library_fol
     site.setquit()
     warnings.simplefilter("ignore")
     packages = json.loads(packages_json)
+    Finder(library_folders, packages).install()
     confinement = Confinement(packages.values())
     # Forking after numpy has loaded is unsafe on macOS, which is where there is no confinement.
     if confinement.level != UNCONFINED:
@@ -72,9 +74,7 @@ def _become_child(confinement: Confinement, scratch: str, memory_mb: int, *pipes
         os.setsid()
         os.dup2(output, 1)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-        low, high = sorted((requests, replies))
-        for start, stop in ((3, low), (low + 1, high), (high + 1, os.sysconf("SC_OPEN_MAX"))):
-            os.closerange(start, stop)
+        _close_all_but({0, 1, 2, requests, replies})
         os.chdir(scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
         sys.argv[:] = ["program"]
@@ -85,6 +85,15 @@ def _become_child(confinement: Confinement, scratch: str, memory_mb: int, *pipes
         interpreter.serve(*streams)
     finally:
         os._exit(1)
+
+
+def _close_all_but(kept: set[int]) -> None:
+    """Without the system call close_range, as under conda, `os.closerange` would try a million numbers."""
+    listing = "/proc/self/fd" if sys.platform == "linux" else "/dev/fd"
+    for descriptor in {int(path.name) for path in Path(listing).iterdir()} - kept:
+        # One of them was the listing's own.
+        with contextlib.suppress(OSError):
+            os.close(descriptor)
 
 
 def _obey(leash: int, pid: int) -> bool:

@@ -12,6 +12,7 @@ _MODULES = {
     "numpy": "numpy numpy.random numpy.linalg",
     "sympy": "sympy sympy.abc",
     "scipy": "scipy.integrate scipy.linalg scipy.optimize scipy.special scipy.stats",
+    "pandas": "pandas",
 }
 # Under seccomp alone a program can open no file, so whatever it may import has to be loaded already.
 _MODULES_WITHOUT_FILES = {
@@ -21,6 +22,7 @@ _MODULES_WITHOUT_FILES = {
     "numpy": "numpy.fft numpy.ma numpy.polynomial numpy.rec numpy.char",
     "sympy": "",
     "scipy": "scipy.constants scipy.fft scipy.interpolate scipy.signal scipy.sparse.csgraph scipy.spatial",
+    "pandas": "pandas.io.formats.csvs pandas.io.formats.string pandas.core.methods.to_dict pandas.core.reshape.reshape",
 }
 _SYMPY_PARTS_LEFT_OUT = {
     "tests",

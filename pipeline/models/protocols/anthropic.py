@@ -5,19 +5,20 @@ from collections.abc import Iterable
 
 from ..completion import WINDOW_FULL, Body
 from ..settings import ModelSettings
-from .forms import Json, arguments_of, completion, overlaid, parts_of, split_data_url, tool_call
+from .forms import Json, arguments_of, completion, overlaid, parts_of, split_data_url, tool_call, with_cache_breakpoints
 
 VERSION = "2023-06-01"
 _ENDINGS = {"tool_use": "tool_calls", "model_context_window_exceeded": WINDOW_FULL}
 _INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_BILLED_WITH_NO_OUTPUT = ("bio", "frontier_llm", "reasoning_extraction")  # categories of refusal
 
 
 def request(settings: ModelSettings, body: Body) -> Json:
     rest = dict(body)
-    messages = rest.pop("messages")
     ours: Json = {"model": settings.name, "stream": settings.stream, "cache_control": {"type": "ephemeral"}}
-    if system := [message["content"] for message in messages if message["role"] == "system"]:
-        ours["system"] = "\n\n".join(system)
+    messages = with_cache_breakpoints(rest.pop("messages"), overlaid(ours, body).get("cache_control"))
+    if system := [block for message in messages if message["role"] == "system" for block in _blocks(message)]:
+        ours["system"] = system
     # The results of parallel calls must come in one message.
     turns = itertools.groupby((one for one in messages if one["role"] != "system"), lambda one: one["role"])
     ours["messages"] = [
@@ -25,7 +26,8 @@ def request(settings: ModelSettings, body: Body) -> Json:
         for role, own in turns
     ]
     if (effort := rest.pop("reasoning_effort", None)) == "none":
-        ours["thinking"] = {"type": "disabled"}
+        # Sonnet 5.5 rejects `disabled`. This is its way not to think before it answers.
+        ours["thinking"] = {"type": "between_tools" if "sonnet-5-5" in settings.name else "disabled"}
     elif effort:
         ours |= {"thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": effort}}
     if tools := rest.pop("tools", None):
@@ -94,14 +96,21 @@ def as_chat(reply: Json, body: Body) -> Json:
         for block in reply["content"]
     ]
     calls = [block for block in blocks if block["type"] == "tool_use"]
-    return completion(
+    usage = _usage(reply.get("usage") or {})
+    category = (reply.get("stop_details") or {}).get("category")
+    has_output = any(block.get("text") != "" for block in blocks)
+    if reply["stop_reason"] == "refusal" and not has_output and category not in _BILLED_WITH_NO_OUTPUT:
+        usage["cost"] = 0
+    chat = completion(
         _ENDINGS.get(reply["stop_reason"], reply["stop_reason"]),
-        _usage(reply.get("usage") or {}),
+        usage,
         content="".join(block["text"] for block in blocks if block["type"] == "text"),
         reasoning="".join(block["thinking"] for block in blocks if block["type"] == "thinking"),
         tool_calls=[tool_call(call["id"], call["name"], call["input"]) for call in calls],
         state=blocks,
     )
+    chat["choices"][0]["refusal_category"] = category and str(category)
+    return chat
 
 
 def _usage(counts: Json) -> Json:

@@ -1,29 +1,33 @@
 """OpenAI's chat completions, which most servers speak."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..completion import Body
 from ..settings import ModelSettings
-from .forms import Json, arguments_text, new_call_id, overlaid
+from .forms import Json, arguments_text, new_call_id, overlaid, with_cache_breakpoints
 
 _IN_PIECES = {"content", "reasoning", "reasoning_content", "refusal", "arguments", "text", "summary"}
 _NOT_SENT_BACK = {"refusal", "annotations", "audio", "function_call", "tool_calls"}
+_ONLY_THE_SERVER_MAY_SAY = {"channel"}  # Groq's
+_OUTPUT = ("content", "reasoning", "reasoning_content", "tool_calls")
 
 
 def request(settings: ModelSettings, body: Body) -> Json:
     ours: Json = {"model": settings.name}
     if settings.stream:
         ours |= {"stream": True, "stream_options": {"include_usage": True}}
-    if settings.name.startswith("anthropic/") and "openrouter" in f"{settings.base_url} {settings.api_key_env}".lower():
+    messages = body["messages"]
+    if settings.name.startswith("anthropic/") and settings.is_openrouter:
         ours["cache_control"] = {"type": "ephemeral"}
-    sent = overlaid(ours, body) | {"messages": list(map(_message, body["messages"]))}
+        messages = with_cache_breakpoints(messages, overlaid(ours, body).get("cache_control"))
+    sent = overlaid(ours, body) | {"messages": list(map(_message, messages))}
     sent[settings.max_tokens_field] = sent.pop("max_tokens")
     return sent
 
 
 def _message(message: Json) -> Json:
-    return message.get("state") or {name: value for name, value in message.items() if name != "is_error"}
+    whole = message.get("state") or message
+    return {name: value for name, value in whole.items() if name not in ("is_error", *_ONLY_THE_SERVER_MAY_SAY)}
 
 
 def assemble(events: Iterable[Json]) -> Json | None:
@@ -34,10 +38,11 @@ def assemble(events: Iterable[Json]) -> Json | None:
             return reply | {"choices": [choice]}
         first = (event.get("choices") or [{}])[0]
         if error := event.get("error") or first.get("error"):
-            return {"error": error, "usage": event.get("usage"), "began": bool(choice["message"])}
+            began = any(map(choice["message"].get, _OUTPUT))
+            return {"error": error, "usage": event.get("usage"), "began": began}
         reply |= {name: event[name] for name in ("usage", "service_tier", "system_fingerprint") if event.get(name)}
         delta = first.get("delta") or {}
-        _add(choice["message"], delta | {"content": _text_of(delta.get("content"))} if delta else {})
+        _add(choice["message"], delta | _as_text(delta) if delta else {})
         if first.get("finish_reason"):
             choice["finish_reason"] = first["finish_reason"]
     # Not every server closes with [DONE].
@@ -75,7 +80,7 @@ def as_chat(reply: Json, body: Body) -> Json:
     calls = [_call(call, new_call_id(body, number)) for number, call in enumerate(message.get("tool_calls") or ())]
     state = {name: value for name, value in message.items() if value is not None and name not in _NOT_SENT_BACK}
     state = {"role": "assistant", "content": ""} | state | ({"tool_calls": calls} if calls else {})
-    read = {"content": _text_of(message.get("content")), "tool_calls": calls, "state": state}
+    read = _as_text(message) | {"tool_calls": calls, "state": state}
     return reply | {"choices": [choice | {"message": message | read}]}
 
 
@@ -86,7 +91,13 @@ def _call(call: Json, spare_id: str) -> Json:
     return kept | {"id": call.get("id") or spare_id, "type": "function", "function": function}
 
 
-def _text_of(content: Any) -> Any:
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part.get("type") == "text")
-    return content or ""
+def _as_text(message: Json) -> Json:
+    """Its content, and any reasoning in it. Databricks sends both as a list of parts."""
+    parts = message.get("content")
+    if not isinstance(parts, list):
+        return {"content": parts or ""}
+    read = {"content": "".join(part["text"] for part in parts if part.get("type") == "text")}
+    summaries = [one for part in parts if part.get("type") == "reasoning" for one in part.get("summary") or ()]
+    if thinking := "".join(summary.get("text") or "" for summary in summaries):
+        read["reasoning"] = thinking
+    return read

@@ -45,6 +45,25 @@ def parts_of(message: Json) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
+def with_cache_breakpoints(messages: list[Json], control: Json | None) -> list[Json]:
+    """Ask Claude to cache what instances share: the instructions, and the worked examples before the question.
+
+    A request's own `cache_control` marks only its end, which no other instance has.
+    """
+    if not control:
+        return messages
+    shared = [0] if messages[0]["role"] == "system" else []
+    is_tool_loop = any(message["role"] == "tool" or "state" in message for message in messages)
+    if len(messages) > 2 and not is_tool_loop:
+        shared.append(len(messages) - 2)
+    marked = list(messages)
+    for place in shared:
+        *parts, last = parts_of(messages[place])
+        if last.get("text"):
+            marked[place] = messages[place] | {"content": [*parts, last | {"cache_control": control}]}
+    return marked
+
+
 def split_data_url(url: str) -> tuple[str, str]:
     """Its media type, and its bytes in base 64."""
     head, _, data = url.partition(",")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...grouping import batched, grouped
-from ...records import Result, StoredStep
+from ...records import Result, StoredStep, ending_of
 from ...store.stored import StoredRun
 from ...text import dollars, natural, one_line
 from ..naming import seeds_of
@@ -121,7 +121,7 @@ def _call(step: StoredStep) -> list[Part]:
     return [
         Part("prompt", f"{stage}: prompt", prompt),
         *[Part("thinking", f"{stage}: thinking", step["thinking"])] * bool(step["thinking"]),
-        Part("reply", f"{stage}: reply" + " (truncated)" * step["truncated"], step["reply"], as_prose(step["reply"])),
+        Part("reply", f"{stage}: reply" + ending_of(step), step["reply"], as_prose(step["reply"])),
     ]
 
 

@@ -13,6 +13,7 @@ from ...records import Instance
 from ..images import image_in
 from ..selection import kept_where
 from ..tables.rows import Row, as_text, bare_name, column_name
+from .categories import is_category
 from .cells import trusted
 from .chat import messages_in, question_and_reply
 from .golds import Golds
@@ -63,6 +64,7 @@ class Reader:
         self._splits = splits_in(table, self.roles.split) if self.roles.split and not held_out else {}
         self._template = Template(reading.template, table, self.roles) if reading.template else None
         self._tag_columns = self._find_tags()
+        self._unstored = self._find_unstored()
         self._by_bare_name = {bare_name(column): column for column in self.table.header}
 
     def _has_false_options(self) -> bool:
@@ -169,7 +171,7 @@ class Reader:
         split = self._splits.get(row.text(roles.split).casefold())
         if self._held_out:
             split = "calibration" if row.place in self._held_out else "test"
-        return Instance(draft.id, Problem(text, form, images), gold, tags, split=split)
+        return Instance(draft.id, Problem(text, form, images), gold, tags, split=split, unstored=self._unstored)
 
     def _worked(self, draft: _Draft, instance: Instance) -> tuple[str, str]:
         """A solution speaks of options by their letters, so it is of no use once they have moved."""
@@ -191,6 +193,13 @@ class Reader:
         opened = {name.rsplit(".", depth)[0] for name in used for depth in range(1, name.count(".") + 1)}
         within = (c for c in self.table.columns if c in self.table.header or c.rpartition(".")[0] in opened)
         return {column: column for column in within if column not in used | opened}
+
+    def _find_unstored(self) -> frozenset[str]:
+        """Unless the user has named the tags, a column that is no category may hold what should not spread."""
+        if self._reading.tags is not None:
+            return frozenset()
+        rows = self.table.rows
+        return frozenset(tag for tag in self._tag_columns if not is_category(tag, [row.text(tag) for row in rows]))
 
     def unsent(self, questions: Sequence[Question]) -> list[str]:
         """A column that the user has named as a tag is known not to be sent."""
