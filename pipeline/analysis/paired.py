@@ -1,7 +1,8 @@
 """Whether two strategies differ, from their scores on the same instances."""
 
+import itertools
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,11 +117,26 @@ def _test_of_symmetry(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[f
     # Hoeffding's bound on p goes on below what the resamples can show.
     if (bound := 2 * math.exp(-(sums.sum() ** 2) / (2 * (sums**2).sum()))) < 2 / _FLIPS:
         return bound, "sign flips"
-    # If the two are equal, each cluster's gap could as well be reversed.
-    flipped = stats.permutation_test(
-        (sums,), np.sum, permutation_type="samples", n_resamples=_FLIPS, batch=_BATCH, rng=0
-    )
-    return float(flipped.pvalue), "sign flips"
+    return _share_as_extreme(sums), "sign flips"
+
+
+def _share_as_extreme(sums: np.ndarray) -> float:
+    """If the two are equal, each cluster's gap could as well be reversed. scipy's own test takes ten times as long."""
+    count = len(sums)
+    if 2**count <= _FLIPS:
+        batches: Iterable[np.ndarray] = [np.arange(2**count)[:, None] >> np.arange(count) & 1]
+    else:
+        # What was observed counts as one of the draws.
+        batches = itertools.chain([np.zeros((1, count))], _random_subsets(count, _FLIPS))
+    totals = np.concatenate([sums.sum() - 2 * (reversed_ones @ sums) for reversed_ones in batches])
+    return float(np.mean(np.abs(totals).round(9) >= abs(sums.sum()).round(9)))
+
+
+def _random_subsets(size: int, count: int) -> Iterator[np.ndarray]:
+    """In batches of rows, each with a 1 for the members of one subset. They are the same on every call."""
+    draw = np.random.default_rng(0)
+    for _ in range(count // _BATCH):
+        yield draw.integers(2, size=(_BATCH, size), dtype=np.int8)
 
 
 def instances_to_show(gain: float, differences: Sequence[float], clusters: Sequence[Hashable]) -> int:
@@ -148,9 +164,8 @@ def _not_rejected(sums: np.ndarray, sizes: np.ndarray, rejects_zero: bool) -> tu
     """
     if 2 / 2 ** min(len(sums), 64) > LEVEL or len(set(sums / sizes)) < 2:
         return None
-    draw, means = np.random.default_rng(0), []
-    for _ in range(_SUBSETS // _BATCH):
-        subsets = draw.integers(2, size=(_BATCH, len(sums)), dtype=np.int8)
+    means = []
+    for subsets in _random_subsets(len(sums), _SUBSETS):
         subsets = subsets[subsets.any(axis=1)]
         means.append(np.round(subsets @ sums / (subsets @ sizes), 12))
     drawn, sign = np.concatenate(means), 1 if sums.sum() >= 0 else -1

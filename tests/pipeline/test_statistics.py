@@ -60,6 +60,13 @@ def test_mcnemar_is_exact():
     assert (compare([0] * 5, range(5)).interval, compare([0] * 5, range(5)).p_value) == (None, 1)
 
 
+@pytest.mark.parametrize("count", [9, 40])
+def test_sign_flips_agree_with_scipys(count):
+    gaps = np.random.default_rng(0).normal(1, 3, count)
+    theirs = stats.permutation_test((gaps,), np.sum, permutation_type="samples", n_resamples=5000, rng=0).pvalue
+    assert compare(gaps, range(count)).p_value == pytest.approx(theirs, abs=0.02 if count > 9 else 1e-12)
+
+
 def test_an_interval_leaves_out_zero_exactly_when_the_test_rejects_it():
     draw = random.Random(0)
     cases = [[1] * 4 + [0] * 20, [-1] * 6 + [0] * 20, [1] * 9 + [-1] * 2 + [0] * 30]
