@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -140,20 +141,24 @@ def _essential(tree: dict[str, Any]) -> dict[str, Any]:
 
 def _users_arguments(tree: dict[str, Any]) -> dict[str, Any]:
     """Any argument of a user's class may matter, whatever its name. A null is left out only if it is the default."""
-    parameters = inspect.signature(_constructor(target_of(tree))).parameters if "_target_" in tree else {}
+    null_by_default = _null_by_default(target_of(tree)) if "_target_" in tree else set()
     kept = {}
     for key, value in tree.items():
         if isinstance(value, dict):
             value = _essential(value) if _is_ours(value) else _users_arguments(value)
-        is_default = value is None and key in parameters and parameters[key].default is None
+        is_default = value is None and key in null_by_default
         if not (is_default or _is_file(key, value)):
             kept[key] = value
     return kept
 
 
-def _constructor(target: Any) -> Any:
-    """The metaclass of a DSPy module hides the signature of its class."""
-    return target.__init__ if inspect.isclass(target) else target
+def _null_by_default(target: Any) -> set[str]:
+    # The metaclass of a DSPy module hides the signature of its class.
+    function = target.__init__ if inspect.isclass(target) else target
+    # A built-in function may have none.
+    with suppress(ValueError):
+        return {name for name, parameter in inspect.signature(function).parameters.items() if parameter.default is None}
+    return set()
 
 
 def _is_ours(tree: dict[str, Any]) -> bool:

@@ -30,6 +30,7 @@ _PATHS = {
     "anthropic": "/messages",
 }
 _SHORTEST_SECRET = 8
+_LOGIN = re.compile(r"://[^/\s:@]+:[^/\s@$]+@")
 _VARIABLE = re.compile(r"\\?\$\{(?:oc\.env:)?(\w+)\}|\$([A-Z_][A-Z\d_]*)")
 
 
@@ -121,6 +122,8 @@ class ModelSettings(Checked):
             raise ValueError(f"a local model cannot apply extra_body.{unknown[0]}; it takes {sorted(_LOCAL_OPTIONS)}")
         if self.engine == "local" and self.base_url:
             raise ValueError("a local model has no base_url; add model=endpoint to use a server")
+        if _LOGIN.search(str([self.id, self.extra_body])):
+            raise ValueError("an address with a login would be stored; give it as ${oc.env:NAME} in extra_body")
         if self.engine == "endpoint" and not variables_in(self.base_url):
             _check_address(self.base_url or "")
         return self
@@ -222,7 +225,9 @@ class ModelSettings(Checked):
     def check_ready(self) -> None:
         """Raise InputError if a call could not even be tried."""
         self.secrets()
-        filled([self.base_url, self.extra_body])
+        filled(self.extra_body)
+        if self.engine == "endpoint":
+            self._base()
         if self.engine == "local" and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
             raise InputError(
                 f"{self.label} runs in this process and needs torch and transformers. Install the extra with "

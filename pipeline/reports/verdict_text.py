@@ -17,7 +17,7 @@ _BEYOND_DOUBT = 0.001
 def findings(verdict: "Verdict") -> Iterator[str]:
     """A sentence or two each. The first can stand alone."""
     yield _headline(verdict)
-    for part in (_certainty, _gaps, _advice, _vote, _switch, _stages, _caveats):
+    for part in (_certainty, _advice, _gaps, _vote, _switch, _stages, _caveats):
         if text := " ".join(part(verdict)):
             yield text
 
@@ -114,8 +114,8 @@ def _gaps(verdict: "Verdict") -> Iterator[str]:
         yield f"There are only errors for {_listed(verdict.unscored)}."
     if with_errors or verdict.unscored:
         yield "The same command tries the errors again."
-    if early := [f"{one.name} ({one.n:,})" for one in verdict.ranking if one.could_be_best and not one.errors]:
-        yield f"It is behind {_listed(early)}, but on too few instances to count. Run the rest of them."
+    if early := [f"{one.name} (n={one.n:,})" for one in verdict.ranking if one.could_be_best and not one.errors]:
+        yield f"Ahead of {verdict.best.name}, but on too few instances to count: {_listed(early)}. Run the rest of them."
 
 
 def _advice(verdict: "Verdict") -> Iterator[str]:

@@ -17,7 +17,7 @@ from tests.support.endpoint import Endpoint
 from tests.support.processes import free_port
 from tests.support.project import ROOT, python, read_jsonl
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # tests/follow_tutorial.py follows the first, and the blocks of the second are signatures.
 NOT_RUN_HERE = ("tutorial.md", "api.md")
 WITH_EXAMPLES = [page for page in PAGES if page.name not in NOT_RUN_HERE and any(manual.examples(page))]

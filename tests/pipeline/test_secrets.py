@@ -81,6 +81,12 @@ def test_what_comes_from_the_environment_is_sent_and_stored_only_by_name(project
     assert project.command("regrade", "dataset.grader=text").status == 0
 
 
+@pytest.mark.parametrize("key", ["model.base_url", "model.id", "model.extra_body.api_base"])
+def test_an_address_with_a_login_is_refused(project, key):
+    complaints = project.run(f"{key}=http://me:{SECRET}@127.0.0.1:1/v1", status=2).err
+    assert ("login" in complaints, SECRET in complaints, holding(project, SECRET)) == (True, False, [])
+
+
 def test_values_of_one_variable_are_other_runs_and_not_pooled(project, monkeypatch):
     for seed, value in enumerate(("1", "50")):
         monkeypatch.setenv("TOP_K", value)
@@ -129,6 +135,15 @@ def test_only_categories_are_stored_and_any_column_can_filter(project):
     assert "neither sent nor stored: contact, ticket" in project.run(*data, command="preview").out
     project.run(*data, "dataset.tags=[ticket]", "dataset.name=named")
     assert project.rows("named")["1"]["tags"] == {"ticket": "T-0x"}
+
+
+def test_what_is_not_stored_still_decides_the_run_and_its_order(project, monkeypatch):
+    """The expected values are those of release 0.2, whose runs and cached replies must be found again."""
+    monkeypatch.setenv("TEST_KEY", SECRET)
+    project.run(*people(project), "model.id=fixed", "model.extra_body.api_key=${oc.env:TEST_KEY}", "limit=3")
+    keys = sorted(path.stem[:6] for path in project.folder.glob("outputs/cache/*/*"))
+    assert (project.summary()["fingerprint"], sorted(project.rows())) == ("661c0bc2eaed", ["1", "10", "8"])
+    assert keys == ["10ecc7", "898694", "b4034e"]
 
 
 @pytest.mark.slow
