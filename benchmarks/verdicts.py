@@ -54,6 +54,7 @@ class Rates:
     some_better: float
     some_shown: float
     best_dropped: float
+    some_dropped: float
 
 
 def _scores(design: Design, draw: np.random.Generator) -> np.ndarray:
@@ -126,7 +127,7 @@ def _claims(verdict: Verdict, truth: dict[str, float]) -> tuple[bool, ...]:
     false_shown = is_shown and max(truth[name] for name in rivals) - truth[verdict.cheapest.name] > MAX_LOSS
     best_dropped = "m0 cot" in verdict.dropped
     any_false = false_better or false_shown or best_dropped
-    return false_better, false_shown, any_false, bool(worse), is_shown, best_dropped
+    return false_better, false_shown, any_false, bool(worse), is_shown, best_dropped, bool(verdict.dropped)
 
 
 def simulate(design: Design, trials: int) -> Rates:

@@ -115,7 +115,7 @@ def _gaps(verdict: "Verdict") -> Iterator[str]:
     if with_errors or verdict.unscored:
         yield "The same command tries the errors again."
     if early := [f"{one.name} (n={one.n:,})" for one in verdict.ranking if one.could_be_best and not one.errors]:
-        yield f"Ahead of {verdict.best.name}, but on too few instances to count: {_listed(early)}. Run the rest of them."
+        yield f"Ahead of {verdict.best.name}, but on too few instances to count: {_listed(early)}. Run the rest."
 
 
 def _advice(verdict: "Verdict") -> Iterator[str]:
