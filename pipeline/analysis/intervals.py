@@ -41,14 +41,22 @@ def limits_of(scores: Iterable[float]) -> tuple[float, float]:
     return min(listed), max(listed)
 
 
+def range_of(scores: Sequence[float | None], limits: tuple[float, float]) -> tuple[float, float]:
+    """The mean with every missing score at the lower limit, and with every one at the upper."""
+    return statistics.fmean(_filled(scores, limits[0])), statistics.fmean(_filled(scores, limits[1]))
+
+
+def _filled(scores: Sequence[float | None], missing: float) -> list[float]:
+    return [missing if score is None else score for score in scores]
+
+
 def range_and_interval(
     scores: Sequence[float | None], groups: Sequence[Hashable], limits: tuple[float, float]
 ) -> tuple[tuple[float, float], tuple[float, float] | None]:
-    """The mean with every missing score at each of the limits, and a 95% interval that covers both cases."""
-    worst, best = ([limit if score is None else score for score in scores] for limit in limits)
-    of_worst = mean_interval(worst, groups)
-    of_best = mean_interval(best, groups)
-    return (statistics.fmean(worst), statistics.fmean(best)), of_worst and of_best and (of_worst[0], of_best[1])
+    """The range of the mean, and a 95% interval that covers both its ends."""
+    of_worst = mean_interval(_filled(scores, limits[0]), groups)
+    of_best = mean_interval(_filled(scores, limits[1]), groups)
+    return range_of(scores, limits), of_worst and of_best and (of_worst[0], of_best[1])
 
 
 def score_text(score: float | None, score_range: tuple[float, float] | None, form: str = ".3f") -> str:

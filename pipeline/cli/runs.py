@@ -3,11 +3,10 @@
 import argparse
 import time
 
-from ..analysis.intervals import score_text
+from ..analysis.intervals import limits_of, range_of, score_text
 from ..errors import InputError
 from ..grouping import differing, grouped
 from ..records import Interval
-from ..reports.pooling import Series
 from ..store.selection import Selection
 from ..store.stored import StoredRun
 from ..text import dollars
@@ -42,7 +41,10 @@ def _differences(runs: list[StoredRun]) -> list[str]:
 
 def _range_of(run: StoredRun) -> Interval | None:
     """From the journal, since an earlier release did not store it."""
-    return Series.of([run]).range if run.about.errors else None
+    if not run.about.errors:
+        return None
+    scores = [attempt.score for attempt in run.attempts]
+    return range_of(scores, limits_of(filter(None, scores))) if None in scores else None
 
 
 def _line(run: StoredRun, settings: str) -> dict[str, str]:

@@ -110,7 +110,9 @@ class Ledger:
                 self._markup = max(self._markup, amounts["dollars"] / listed)
         if isinstance(outcome, Completion) and not self._reported.is_known:
             self._reported.is_known = True
-            if self._cap and not self._settings.is_priced and bill.reported_cost is None:
+            # A server that needs no key is probably the user's own, and free.
+            may_charge = self._settings.variables() or self._settings.headers
+            if self._cap and may_charge and not self._settings.is_priced and bill.reported_cost is None:
                 note(f"max_cost does not cover {self._settings.label}, since it has no {self._key}.price.")
 
     def _write_reserved(self, call: Line) -> None:

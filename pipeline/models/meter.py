@@ -14,7 +14,7 @@ from .cache import Expiry
 from .cap import Cap
 from .completion import Body, Completion
 from .ledger import Ledger
-from .model import Call, Model
+from .model import Model, ModelRequest
 from .settings import SAMPLING, ModelSettings, Roster
 
 _OF_A_RUN = {
@@ -86,7 +86,7 @@ class Meter:
     def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> tuple[Completion, bool]:
         model, ledger = self._routes.get(stage) or self._routes[None]
         try:
-            return model.complete(Call(body, draw, question, self, ledger))
+            return model.complete(ModelRequest(body, draw, question, self, ledger))
         except Halt as halt:
             if stage in self.roster.stages and isinstance(halt, SetupError) and not self.halt:
                 halt = type(halt)(f"{halt} (This is the model of a stage, whose keys begin with stages.{stage}.)")

@@ -38,7 +38,7 @@ _local_models: dict[str, Engine] = {}
 
 
 @dataclass(frozen=True)
-class Call:
+class ModelRequest:
     """One request, with who makes it and who pays.
 
     Attributes:
@@ -83,11 +83,11 @@ class Model:
     def _weights(self) -> str:
         return digest([self._identity, self.settings.device, self.settings.batch_size])
 
-    def complete(self, call: Call) -> tuple[Completion, bool]:
+    def complete(self, request: ModelRequest) -> tuple[Completion, bool]:
         """The reply, and whether the cache gave it."""
-        key = digest([self._identity, call.body, call.draw])
-        if call.meter.expiry:
-            return self._complete_for_a_client(call, key, call.meter.expiry)
+        key = digest([self._identity, request.body, request.draw])
+        if request.meter.expiry:
+            return self._complete_for_a_client(request, key, request.meter.expiry)
         path = entry_path(self._output_dir, key)
         served = served_entry_path(self._output_dir, key)
         if self._offline and not (path.exists() or served.exists()):
@@ -96,24 +96,24 @@ class Model:
         with self._open_entries, locked(path, self._shared) as file:
             file.seek(0)
             stored = read_entry(file.read())
-            if stored and self._can_stand(stored, call.body):
+            if stored and self._can_stand(stored, request.body):
                 return stored, True
             paid_for = read_file(served)
-            completion = paid_for or self._fetch(call, key)
+            completion = paid_for or self._fetch(request, key)
             write_entry(file, completion)
             return completion, paid_for is not None
 
-    def _complete_for_a_client(self, call: Call, key: str, expiry: Expiry) -> tuple[Completion, bool]:
+    def _complete_for_a_client(self, request: ModelRequest, key: str, expiry: Expiry) -> tuple[Completion, bool]:
         """A run's reply is used too, but a new one is kept only until it expires."""
         path = served_entry_path(self._output_dir, key)
         # A client who wants a new sample must not wait for the others who do.
-        fresh = None if expiry.may_reuse else self._fetch(call, key, seed=random.getrandbits(60))
+        fresh = None if expiry.may_reuse else self._fetch(request, key, seed=random.getrandbits(60))
         with self._open_entries, locked(path, self._shared) as file:
             if not fresh:
                 stored = read_file(path, expiry.seconds) or read_file(entry_path(self._output_dir, key))
-                if stored and self._can_stand(stored, call.body):
+                if stored and self._can_stand(stored, request.body):
                     return stored, True
-                fresh = self._fetch(call, key)
+                fresh = self._fetch(request, key)
             if expiry.may_store:
                 write_entry(file, fresh)
             return fresh, False
@@ -133,14 +133,14 @@ class Model:
         finally:
             self.sharing.pop()
 
-    def _fetch(self, call: Call, key: str, seed: int | None = None) -> Completion:
+    def _fetch(self, request: ModelRequest, key: str, seed: int | None = None) -> Completion:
         """`seed` is for an engine that does its own sampling. By default it follows from the key."""
         if self._offline:
             raise NotCached
-        meter = call.meter
+        meter = request.meter
         seed = int(key[:15], 16) if seed is None else seed
         check_running = partial(self._check_running, meter)
-        tries = Tries(call.question or key)
+        tries = Tries(request.question or key)
         try:
             while True:
                 check_running()
@@ -149,8 +149,8 @@ class Model:
                 tries.first_sent = min(tries.first_sent, ticket.sent)
                 try:
                     self._keep_rpm(meter)
-                    with call.ledger.turn(check_running):
-                        completion = _attempt(engine, call, key, seed, check_running)
+                    with request.ledger.turn(check_running):
+                        completion = _attempt(engine, request, key, seed, check_running)
                 except TransientError as error:
                     self._after_failure(error, ticket, tries, meter)
                 except BaseException:
@@ -259,19 +259,21 @@ class Model:
                 file.write(repr(time.time()).encode())
 
 
-def _attempt(engine: Engine, call: Call, key: str, seed: int, check_running: Callable[[], None]) -> Completion:
-    reserved = call.ledger.reserve(call.body, check_running)
+def _attempt(
+    engine: Engine, request: ModelRequest, key: str, seed: int, check_running: Callable[[], None]
+) -> Completion:
+    reserved = request.ledger.reserve(request.body, check_running)
     started = time.monotonic()
     try:
-        outcome = engine.complete(call.body, seed)
+        outcome = engine.complete(request.body, seed)
     except Exception as error:
         outcome = Failure(error)
     seconds = time.monotonic() - started
     try:
-        call.ledger.settle(reserved, key, outcome)
+        request.ledger.settle(reserved, key, outcome)
     except OSError as error:
         # The reply is paid for, and may yet be cached. Its worst case stands in the ledger.
-        call.meter.stop(cannot_write(error))
+        request.meter.stop(cannot_write(error))
     if isinstance(outcome, Failure):
         raise outcome.error
     if outcome.finish_reason == "content_filter" and not (outcome.text or outcome.tokens):

@@ -10,6 +10,7 @@ from ..analysis.paired import LEVEL
 from ..grouping import grouped
 from ..records import Interval
 from .curves import curves_of
+from .pairing import Pair
 from .panels import Entry, Narrowed, Panel, entries_of, routes, side_by_side
 from .pooling import Series, best_unit
 from .ranking import Ranking
@@ -199,13 +200,20 @@ def _standing(entry: Entry, ranking: Ranking, max_loss: float) -> Standing:
 
 
 def _cheapest(ranking: Ranking, standings: dict[str, Standing], max_loss: float) -> Standing:
+    best = standings[ranking.best.name]
     within = []
     for entry in (*ranking.order, *ranking.dropped):
         standing = standings[entry.name]
-        loss = standing.loss
-        if loss and loss.measured <= max_loss and (ranking.is_measured_enough(entry) or loss.outcome == "shown"):
+        if not standing.loss or max(standing.loss.measured, round(best.score - standing.score, 12)) > max_loss:
+            continue
+        if entry.series.beaten:
+            # On its few instances the best may have been unlucky, so it is held against every cell.
+            counts = all(Pair(other.series, entry.series).lead_so_far <= max_loss for other in ranking.order)
+        else:
+            counts = ranking.is_measured_enough(entry) or standing.loss.outcome == "shown"
+        if counts:
             within.append(standing)
-    return min(within, key=lambda standing: round(standing.cost or 0, 12), default=standings[ranking.best.name])
+    return min(within, key=lambda standing: round(standing.cost or 0, 12), default=best)
 
 
 def _unsure_could_change(ranking: Ranking) -> bool:

@@ -163,7 +163,7 @@ def _no_offer(verdict: "Verdict", cheaper: Sequence["Standing"]) -> Iterator[str
     if verdict.best.cost is None:
         cell = "cell with a known cost"
     max_loss = _gap(verdict, verdict.max_loss)
-    if still_open := [one.name for one in cheaper if one.loss and one.loss.outcome == "open"]:
+    if still_open := [one.name for one in cheaper if one.loss and one.loss.outcome != "refuted"]:
         yield f"No {cell} is shown to be within {max_loss} of the best. That is still open for {_listed(still_open)}."
     elif verdict.dropped:
         yield f"No {cell} is measured within {max_loss} of the best."

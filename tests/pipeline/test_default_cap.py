@@ -54,9 +54,10 @@ def test_so_have_a_judge_a_server_and_a_connection(project):
     assert len(project.endpoint.requests) == 1
 
 
-def test_an_unpriced_model_runs_under_the_default_but_not_under_a_cap_that_was_asked_for(project):
+def test_an_unpriced_model_runs_under_the_default_but_not_under_a_cap_that_was_asked_for(project, monkeypatch):
+    monkeypatch.setenv("TEST_KEY", "key")
     assert "has no price" in run(project, "limit=2", "max_cost=10").err
-    result = run(project, "limit=2")
+    result = run(project, "limit=2", "model.api_key_env=TEST_KEY")
     assert (result.status, result.err.count("max_cost does not cover mock")) == (0, 1)
 
 

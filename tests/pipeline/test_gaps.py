@@ -145,6 +145,20 @@ def test_a_dropped_cell_counts_in_a_report_that_lacks_its_winner(project):
     assert verdict_of("model=small").best.name == "cot"
 
 
+def test_a_dropped_cell_is_not_offered_because_the_best_began_badly(project):
+    data = numbered(project, 60)
+    project.run(*data, "model.name=order", "workers=1")
+    first = [number_of(request) for request in project.endpoint.requests]
+    project.command("forget", "order", "--yes")
+    right = {"late": first[12:], "early": first[:30], "bad": []}
+    project.endpoint.reply = skilled(
+        lambda model, _, n: n in right[model], lambda model, _: 1 if model == "bad" else 50
+    )
+    project.run("-m", *data, *PRICED, "model.name=late,early,bad", "race=true", "workers=1")
+    verdict = verdict_of()
+    assert ("bad cot" in verdict.dropped, verdict.cheapest.model == "bad") == (True, False)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "trials"),
