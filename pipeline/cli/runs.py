@@ -40,9 +40,9 @@ def _differences(runs: list[StoredRun]) -> list[str]:
 
 
 def _range_of(run: StoredRun) -> Interval | None:
-    """From the journal, since an earlier release did not store it."""
-    if not run.about.errors:
-        return None
+    """An earlier release did not store it, so it may have to come from the journal."""
+    if run.about.range or not run.about.errors:
+        return run.about.range
     scores = [attempt.score for attempt in run.attempts]
     return range_of(scores, limits_of(filter(None, scores))) if None in scores else None
 

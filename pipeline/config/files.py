@@ -11,7 +11,7 @@ import pickle
 import re
 import sys
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -31,12 +31,10 @@ from omegaconf import DictConfig, ListConfig, OmegaConf, open_dict
 
 from ..engine.settings import Settings
 from ..errors import InputError
-from ..models.environment import variables_in
+from ..models.environment import left_for_later
 
 PRESET = "preset"  # the key of a stage under which `stages.STAGE=PRESET` stands
 _GIVEN = "_given_"  # the keys that the command sets, for resolvers to read
-_ANY_REFERENCE = re.compile(r"\\*\$\{")
-_TO_THE_ENVIRONMENT = re.compile(r"\\*\$\{(?=oc\.(?:env|decode):)")
 
 Chosen = tuple[list[bytes], dict[str, Any]]  # the files to merge, and the choice of each group
 
@@ -142,20 +140,19 @@ def _refuse_own_defaults(path: Path) -> None:
 def _keep_variables_by_name(model: object) -> None:
     """They are read when a call is made, so that no configuration holds a secret."""
     if isinstance(model, DictConfig):
-        _escape(model, "headers", _ANY_REFERENCE)
-        _escape(model, "base_url", _TO_THE_ENVIRONMENT)
-        _escape(model, "extra_body", _TO_THE_ENVIRONMENT)
+        _rewrite_references(model, "headers", lambda text: re.sub(r"\\*\$\{", r"\\${", text))
+        _rewrite_references(model, "base_url", left_for_later)
+        _rewrite_references(model, "extra_body", left_for_later)
 
 
-def _escape(parent: Any, key: str | int, reference: re.Pattern[str]) -> None:
-    """Make these references plain text, at any depth below the key."""
+def _rewrite_references(parent: Any, key: str | int, rewrite: Callable[[str], str]) -> None:
+    """In each text that has any, at any depth below the key."""
+    node = parent._get_node(key)
     if OmegaConf.is_interpolation(parent, key):
-        written = str(parent._get_node(key))
-        if reference is _ANY_REFERENCE or variables_in(written):
-            parent[key] = reference.sub(r"\\${", written)
-    elif isinstance(node := parent._get_node(key), DictConfig | ListConfig):
+        parent[key] = rewrite(str(node))
+    elif isinstance(node, DictConfig | ListConfig):
         for inner in list(node) if isinstance(node, DictConfig) else range(len(node)):
-            _escape(node, inner, reference)
+            _rewrite_references(node, inner, rewrite)
 
 
 def _swap(old: list[bytes], new: list[bytes]) -> tuple[int, int, list[bytes]]:

@@ -30,7 +30,7 @@ def summarize(about: Summary, attempts: Sequence[Result], folder: Path, account:
         "beaten": None if complete else about.beaten,
         "errors": errors,
         **dict(scored(rows)),
-        **_with_errors(attempts),
+        **_with_gaps(about, attempts),
         **dict(about.prices.total(stages)),
         "paid": account.paid,
         "paid_unconfirmed": account.unconfirmed,
@@ -57,12 +57,14 @@ def scored(rows: Sequence[Result]) -> Scored:
     return Scored(n=len(rows), score=statistics.fmean(scores) if rows else None, interval=interval)
 
 
-def _with_errors(attempts: Sequence[Result]) -> dict[str, Interval | None]:
-    """The score's range, and the interval around that."""
-    scores = [attempt.score for attempt in attempts]
+def _with_gaps(about: Summary, attempts: Sequence[Result]) -> dict[str, Interval | None]:
+    """The score's range, and the interval around that. Instances that were overtaken before a stop are gaps too."""
+    positions = {attempt.position for attempt in attempts}
+    overtaken = [] if about.ids else sorted(set(range(max(positions, default=0))) - positions)
+    scores = [attempt.score for attempt in attempts] + [None] * len(overtaken)
     if None not in scores:
         return {"range": None}
-    groups = clusters((attempt.question_key, attempt.group) for attempt in attempts)
+    groups = [*clusters((attempt.question_key, attempt.group) for attempt in attempts), *overtaken]
     score_range, interval = range_and_interval(scores, groups, limits_of(filter(None, scores)))
     return {"range": score_range, "interval": interval}
 

@@ -83,6 +83,6 @@ def test_prompt_caching_is_asked_for_where_it_must_be(project, monkeypatch, over
 
 
 @pytest.mark.slow
-def test_a_dearer_tier_is_pointed_out(project):
-    tiers = [project.run("limit=1", f"model.extra_body.service_tier={tier}").err for tier in ("flex", "priority")]
+def test_a_tier_of_unknown_price_is_pointed_out(project):
+    tiers = [project.run("limit=1", f"model.extra_body.service_tier={tier}").err for tier in ("flex", "ultrafast")]
     assert ["costs more than usual" in complaints for complaints in tiers] == [False, True]

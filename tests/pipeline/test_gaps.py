@@ -92,7 +92,9 @@ def test_instances_that_a_stop_cut_short_are_gaps(project):
     quick = [row for row in read_jsonl(journal) if row["score"]]
     journal.write_text("".join(json.dumps(row) + "\n" for row in quick))
     verdict = verdict_of()
-    assert (verdict.best.name, verdict.ranking[1].range[0] < 0.7) == ("good cot", True)
+    [easy] = [one for one in verdict.ranking if one.model == "easy"]
+    assert (verdict.best.name, easy.range[0] < 0.7) == ("good cot", True)
+    assert load().runs.set_index("model").score_min["easy"] == easy.range[0]
 
 
 @pytest.mark.slow

@@ -85,13 +85,16 @@ def test_only_seeds_are_pooled_and_cells_share_their_instances(swept):
     result, folder = reported(swept, "dataset=mine")
     cells = {cell["row"]: (cell["n"], cell["runs"]) for cell in records(folder / "scores.csv")}
     assert cells == {
-        "cot": ("12", "2"),
-        "pot": ("12", "1"),
+        "cot": ("24", "2"),
+        "pot": ("24", "1"),
         "pot_retries budget.k=0": ("12", "1"),
         "pot_retries budget.k=1": ("12", "1"),
     }
-    assert all(part in result.out for part in ("± 0.000", "only the instances that they share"))
+    assert "± 0.000" in result.out
     assert (folder / "plots/budget.png").exists()
+    result, folder = reported(swept, swept.only_run("-pot-"), swept.runs("pot_retries")[0])
+    assert [cell["n"] for cell in records(folder / "scores.csv")] == ["12", "12"]
+    assert "Instances that only one cell has are left out" in result.out
     result, folder = reported(swept, "strategy=pot_retries", "--columns", "budget.k")
     assert "cannot be told from noise" in result.out
     assert [(cell["row"], cell["column"]) for cell in records(folder / "scores.csv")] == [
@@ -120,7 +123,7 @@ def test_partial_and_missing_cells_are_marked(project):
     project.run(*project.questions(ROWS), "strategy=pot", "limit=6", *dollar)
     project.run("-m", *project.questions(ROWS), "strategy=cot,pot,direct", "max_cost=30", *dollar, status=1)
     printed = reported(project)[0].out
-    assert re.search(r"cot .* n=6 *\n *pot .* n=6 partial *\n *direct +missing", printed), printed
+    assert re.search(r"cot .* n=24 *\n *pot .* n=6 partial *\n *direct +missing", printed), printed
 
 
 @pytest.mark.slow

@@ -170,7 +170,8 @@ def test_runs_of_the_first_format_and_one_that_learned_are_served_together(proje
     [row] = project.rows("buffer").values()
     assert "plans in a world" in refusal(project, "ipp-")
     project.endpoint.requests.clear()
-    with served(project.folder, "pips-", "pot-", "buffer", f"model.base_url={project.endpoint.url}") as server:
+    keys = [f"model.base_url={project.endpoint.url}", "max_cost=null"]
+    with served(project.folder, "pips-", "pot-", "buffer", *keys) as server:
         assert [model.id for model in server.client.models.list()] == ["pips", "pot", "buffer_of_thoughts"]
         assert (server.answer(row["question"], "buffer_of_thoughts"), project.endpoint.requests) == (row["answer"], [])
         assert [server.answer("A new one", name) for name in ("pips", "pot")] == ["7", "7"]
