@@ -15,6 +15,8 @@ from ..text import dollars
 from .account import SPEND_FILE, Account, spendings
 from .settings import ModelSettings, Roster
 
+_SHARE_LEFT_UNREAD = 0.01  # of the limit
+
 
 @dataclass
 class ReportedCosts:
@@ -53,7 +55,7 @@ class Cap:
         self._accounts = {folder: Account(folder, roster.prices) for folder, roster in rosters.items()}
         self.name = uuid.uuid4().bytes
         self.turn = threading.Lock()
-        self.changed: set[Path] = set()
+        self._unread: list[tuple[Path, float]] = []  # the lines that this process has written since it last read
         self.committed = 0.0
         self._reached = ""
         self._reported: dict[tuple[str, str | None], ReportedCosts] = {}
@@ -100,12 +102,13 @@ class Cap:
         """
         if self._reached and self.is_final:
             raise CapReached(self._reached)
-        # Unless another process has reserved since, only our own files are read, whatever the size of the sweep.
-        while last_to_reserve == self.name and self.changed:
-            if account := self._accounts.get(self.changed.pop()):
-                self.committed += -account.committed + account.refresh().committed
-        if last_to_reserve != self.name or self.committed + worst > self.limit:
-            self._read_accounts()
+        # Reading holds up every other call, so it is put off while no other process reserves and the limit is far.
+        if last_to_reserve == self.name:
+            if self._unread_dollars() > _SHARE_LEFT_UNREAD * self.limit:
+                self._read_own_lines()
+            if self.committed + self._unread_dollars() + worst <= self.limit:
+                return worst
+        self._read_accounts()
         if self.committed + worst <= self.limit:
             return worst
         reservations = [reservation for account in self._accounts.values() for reservation in account.open.values()]
@@ -117,7 +120,29 @@ class Cap:
             raise CapReached(self._reached)
         return None if in_flight else self.limit - spent
 
+    def note_line(self, folder: Path, amount: float) -> None:
+        """Call it after writing a line to the spend file in that folder."""
+        self._unread.append((folder, amount))
+
+    def _unread_dollars(self) -> float:
+        """The most that they can add."""
+        return sum(amount for _, amount in self._unread)
+
+    def _take_unread(self) -> set[Path]:
+        """Other threads may add to them meanwhile."""
+        lines = self._unread[:]
+        del self._unread[: len(lines)]
+        return {folder for folder, _ in lines}
+
+    def _read_own_lines(self) -> None:
+        """Only the files that have changed, whatever the size of the sweep."""
+        for folder in self._take_unread() & self._accounts.keys():
+            account = self._accounts[folder]
+            before = account.committed
+            self.committed += account.refresh().committed - before
+
     def _read_accounts(self) -> float:
+        self._take_unread()
         self.committed = sum(account.refresh().committed for account in self._accounts.values())
         return self.committed
 

@@ -72,7 +72,7 @@ class Ledger:
         if self._cap and call["dollars"]:
             return self._reserve_under(self._cap, call, least, check_running)
         check_running()
-        self._write_reserved(call)
+        self._write(call, "reserved", process=presence(self._locks).name)
         if call["dollars"] != 0:
             # Another command's cap may cover this run, and must read its files again.
             with suppress(FileNotFoundError):
@@ -80,6 +80,7 @@ class Ledger:
         return call
 
     def _reserve_under(self, cap: Cap, call: Line, least: float, check_running: Callable[[], None]) -> Line:
+        process = presence(self._locks).name
         with cap.turn:
             while True:
                 check_running()
@@ -91,7 +92,7 @@ class Ledger:
                             last_to_reserve.truncate(0)
                             last_to_reserve.write(cap.name)
                         call = call | {"dollars": amount}
-                        self._write_reserved(call)
+                        self._write(call, "reserved", process=process)
                         return call
                 time.sleep(_POLL_SECONDS)
 
@@ -115,13 +116,10 @@ class Ledger:
             if self._cap and may_charge and not self._settings.is_priced and bill.reported_cost is None:
                 note(f"max_cost does not cover {self._settings.label}, since it has no {self._key}.price.")
 
-    def _write_reserved(self, call: Line) -> None:
-        self._write(call, "reserved", process=presence(self._locks).name)
-
     def _write(self, call: Line, state: str, **more: str) -> None:
         append_record(self._folder / SPEND_FILE, {**call, "state": state, **self._stage, **more})
-        if self._cap:
-            self._cap.changed.add(self._folder)
+        if self._cap and call["dollars"]:
+            self._cap.note_line(self._folder, call["dollars"])
 
     def _amounts(self, bill: Bill) -> Line:
         used = bill.usage(self._settings)
