@@ -186,7 +186,10 @@ class Model:
             self.outages.failed(tries)
         if self._is_worth_waiting_out(error, tries):
             self._keep_waiting(error)
-            if self.settings.retries is not None:
+            if self.settings.retries is None:
+                # It goes on for as long as the outage does, but will have had its tries if that was none.
+                tries.counted += 1
+            else:
                 self._count(error, tries, meter)
             self.outages.wait(error, tries, partial(self._check_running, meter))
             return

@@ -24,7 +24,7 @@ class Tries:
 
     Attributes:
         question: What it is about. The requests of several cells about one hard question tend to fail together.
-        counted: The failures that may have been its own.
+        counted: Its failures, apart from those at a rate limit.
         costly: The failures that were probably billed in full.
     """
 

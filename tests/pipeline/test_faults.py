@@ -73,9 +73,11 @@ def test_a_failing_endpoint_and_kills_change_no_result(project, endpoint):
         with (project.only_run() / "results.jsonl").open("a") as journal:
             journal.write('{"id": "torn')
         finished_at_kill.append(journal_lines(project))
-    project.run(*command)
+    # A request that times out twice is an error, which the next command tries again.
+    assert any(project.command("run", *endpoint.overrides, *command).status == 0 for _ in range(4))
     assert outcomes(project.rows()) == outcomes(clean)
-    assert (journal_lines(project), finished_at_kill[-1] < size) == (size, True)
+    scored = [row for row in read_jsonl(project.only_run() / "results.jsonl") if row["status"] == "ok"]
+    assert (len(scored), finished_at_kill[-1] < size) == (size, True)
     # Only a call that was in flight at a kill is made again.
     assert answered.total() - size <= 16 * kills
     assert_each_trace_once(project, size)

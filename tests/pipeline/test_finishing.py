@@ -25,8 +25,8 @@ def tries(project):
 
 @slow
 def test_slow_questions_are_no_outage_and_are_tried_twice(project):
-    project.endpoint.reply = failing_on(lambda n: n % 5 == 0, lambda: time.sleep(2) or "late")
-    result = project.run(*numbered(project, 200), "model.timeout=1", "model.patience=20", status=1)
+    project.endpoint.reply = failing_on(lambda n: n % 5 == 0, lambda: time.sleep(4) or "late")
+    result = project.run(*numbered(project, 200), "model.timeout=2", "model.patience=20", status=1)
     summary = project.summary()
     assert (summary["n"], summary["errors"], summary["range"]) == (160, 40, [0.8, 1])
     assert (max(tries(project).values()), "waiting" in result.err) == (2, False)
