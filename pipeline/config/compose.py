@@ -59,6 +59,9 @@ class Composer:
             own = [override for override in given if self.files.parse(override).is_hydra_override()]
             self._given = self._axes([override for override in given if override not in own])
             first = {key: axis[0] for key, axis in self._given.items() if key != "experiment" or not axis[1:]}
+            if "file" in self._given.get("dataset", ()):
+                # The other choices may lack its keys.
+                first["dataset"] = "file"
             # A launcher writes this configuration to a file, and a header may be a secret.
             first = {key: value for key, value in first.items() if "headers" not in key + value}
             self.master = self.files.loader.load_configuration("config", own + self._overrides(first), RunMode.MULTIRUN)
@@ -178,8 +181,9 @@ def _points(axes: dict[str, list[str]]) -> list[dict[str, str]]:
     points = [dict(zip(axes, values, strict=True)) for values in grid]
     if "file" not in axes.get("dataset", ()):
         return points
+    built_in = choices("dataset", None).keys() - {"file"}
     for point in points:
-        if point["dataset"] != "file":
+        if point["dataset"] in built_in:
             point.pop("dataset.path", None)
     return list({tuple(point.items()): point for point in points}.values())
 

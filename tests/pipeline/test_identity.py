@@ -52,6 +52,7 @@ def test_a_users_file_is_not_taken_for_a_benchmark(project):
     project.questions([("One?", "1")])
     cells = configs("dataset=file,aime25", "dataset.path=mine.jsonl,other.jsonl")
     assert [cell.settings.dataset["path"] for cell in cells] == ["mine.jsonl", "other.jsonl", None]
+    assert len(configs("dataset=multiply,file", "dataset.path=mine.jsonl")) == 2
     refusal = project.run("-m", "dataset=aime25,gsm8k", "dataset.path=mine.jsonl", status=2).err
     assert "cannot be a copy of aime25 and gsm8k" in refusal
     assert "is not the published file" in project.run("dataset=aime25", "dataset.path=mine.jsonl").err
