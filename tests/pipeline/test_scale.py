@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -102,7 +103,8 @@ def test_a_sweep_logs_to_an_mlflow_server(project, monkeypatch):
             summary = project.mlflow(uri).download_artifacts(runs[0].info.run_id, "summary.json", str(project.folder))
             assert json.loads((project.folder / summary).read_text())["n"] == 3
         finally:
-            os.killpg(process.pid, 15)
+            # MLflow's handler deadlocks if two SIGTERMs come together.
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 @pytest.mark.slow
