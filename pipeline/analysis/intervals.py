@@ -43,10 +43,11 @@ def limits_of(scores: Iterable[float]) -> tuple[float, float]:
 
 def range_of(scores: Sequence[float | None], limits: tuple[float, float]) -> tuple[float, float]:
     """The mean with every missing score at the lower limit, and with every one at the upper."""
-    return statistics.fmean(_filled(scores, limits[0])), statistics.fmean(_filled(scores, limits[1]))
+    return statistics.fmean(filled(scores, limits[0])), statistics.fmean(filled(scores, limits[1]))
 
 
-def _filled(scores: Sequence[float | None], missing: float) -> list[float]:
+def filled(scores: Sequence[float | None], missing: float) -> list[float]:
+    """The scores, with `missing` in place of each None."""
     return [missing if score is None else score for score in scores]
 
 
@@ -54,8 +55,8 @@ def range_and_interval(
     scores: Sequence[float | None], groups: Sequence[Hashable], limits: tuple[float, float]
 ) -> tuple[tuple[float, float], tuple[float, float] | None]:
     """The range of the mean, and a 95% interval that covers both its ends."""
-    of_worst = mean_interval(_filled(scores, limits[0]), groups)
-    of_best = mean_interval(_filled(scores, limits[1]), groups)
+    of_worst = mean_interval(filled(scores, limits[0]), groups)
+    of_best = mean_interval(filled(scores, limits[1]), groups)
     return range_of(scores, limits), of_worst and of_best and (of_worst[0], of_best[1])
 
 

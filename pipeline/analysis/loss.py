@@ -23,7 +23,7 @@ class Loss:
     """How much lower one cell scores than another, and whether that is within `max_loss`.
 
     Attributes:
-        measured: The loss on the instances that both have. Missing scores count against the first cell.
+        measured: The loss on the instances that both have. Missing scores are taken to make it as large as can be.
         interval: Where the true loss lies, whatever the missing scores are.
         outcome: `shown` if the whole interval is within `max_loss`, `refuted` if none of it is, and else `open`.
         more_questions: If it is open, about how many more would settle it. None if no number is likely to.

@@ -121,7 +121,7 @@ def _test_of_symmetry(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[f
 
 
 def _share_as_extreme(sums: np.ndarray) -> float:
-    """If the two are equal, each cluster's gap could as well be reversed. scipy's own test takes ten times as long."""
+    """If the two are equal, each cluster's gap could as well be reversed. scipy's own test is much slower."""
     count = len(sums)
     if 2**count <= _FLIPS:
         batches: Iterable[np.ndarray] = [np.arange(2**count)[:, None] >> np.arange(count) & 1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..analysis.betting import greatest_wealth
 from ..analysis.clusters import firsts_of
-from ..analysis.intervals import limits_of
+from ..analysis.intervals import filled, limits_of
 from ..analysis.loss import Loss, judge_loss
 from ..analysis.paired import Paired, compare, paired_test
 from ..grouping import grouped
@@ -145,7 +145,7 @@ class Pair:
 
 
 def _filled_mean(scores: Sequence[float | None], missing: float) -> float:
-    return sum(missing if score is None else score for score in scores) / len(scores)
+    return sum(filled(scores, missing)) / len(scores)
 
 
 def _mean(values: np.ndarray) -> float:

@@ -35,9 +35,17 @@ class _Config(Record):
 
 def check_format(folder: Path) -> None:
     """Refuse a run that this release could only misread, or spoil."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        if json.loads((folder / SUMMARY_FILE).read_bytes())["format"] > FORMAT:
+    with suppress(OSError, ValueError):
+        _read_summary(folder)
+
+
+def _read_summary(folder: Path) -> Any:
+    """The parsed file, unless a later release wrote it."""
+    stored = json.loads((folder / SUMMARY_FILE).read_bytes())
+    with suppress(LookupError, TypeError):
+        if stored["format"] > FORMAT:
             raise InputError(f"{folder} was written by a later thinkrun. Upgrade to read it.")
+    return stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +59,8 @@ class StoredRun:
 
     @classmethod
     def read(cls, folder: Path) -> "StoredRun":
-        check_format(folder)
         try:
-            return cls(folder, Summary(**json.loads((folder / SUMMARY_FILE).read_bytes())))
+            return cls(folder, Summary(**_read_summary(folder)))
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(f"{folder} has no readable {SUMMARY_FILE}. Run its command again.") from error
 

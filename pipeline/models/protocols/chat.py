@@ -8,7 +8,8 @@ from .forms import Json, arguments_text, new_call_id, overlaid, with_cache_break
 
 _IN_PIECES = {"content", "reasoning", "reasoning_content", "refusal", "arguments", "text", "summary"}
 _NOT_SENT_BACK = {"refusal", "annotations", "audio", "function_call", "tool_calls"}
-_ONLY_THE_SERVER_MAY_SAY = {"channel"}  # Groq's
+# Groq's. It is left out only when sending, since cache keys were made with it.
+_ONLY_THE_SERVER_MAY_SAY = {"channel"}
 _OUTPUT = ("content", "reasoning", "reasoning_content", "tool_calls")
 
 
