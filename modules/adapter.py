@@ -17,7 +17,7 @@ from .steps import current_predictor
 Placement = Literal["system", "user", "nowhere"]
 Turn = tuple[str | Message, str | Message]  # an earlier reply, and what was said back
 
-VERSION = 2  # Part of a run's fingerprint: raise it when prompts are laid out or replies read differently.
+VERSION = 3  # Part of a run's fingerprint: raise it when prompts are laid out or replies read differently.
 
 _DSPY_MARKER = re.compile(r"\[\[ *## *(\w+) *## *\]\]")
 

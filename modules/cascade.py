@@ -38,7 +38,7 @@ class Cascade(Strategy):
             program = self.by_code.run(self.by_code.write.ask_if_it_fits(problem))
         written = text_branch.result()
         stated = written.solution()
-        agreed = agree(problem, stated.answer, program.execution.value)
+        agreed = agree(problem, stated.answer, program.answer)
         if agreed and not audit(program, problem):
             return replace(stated, program=program).with_metrics({"agreed": True, "escalated": False})
         draft = self.refinement(problem=problem, propositions="", program=program)

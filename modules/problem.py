@@ -1,17 +1,16 @@
 """What a strategy is given, and what it gives back."""
 
 import hashlib
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .answers.extraction import find_answer, last_enclosed, printed_answer
+from .answers.closing import without_label
+from .answers.extraction import find_answer, read_printed
+from .answers.marks import last_enclosed, marked_in_line
 from .sandbox import Execution
 from .steps import Step
 from .world import World
-
-_LABEL = re.compile(r"^[A-Za-z][A-Za-z ]{2,60}: +")
 
 
 @dataclass(frozen=True)
@@ -53,15 +52,19 @@ class Problem:
         return find_answer(reply, question=self.text, answer_format=self.answer_format, truncated=truncated)
 
     def result_of(self, execution: Execution) -> Execution:
-        """Return the execution with a plan found in its result, or with the label taken off a printed one."""
+        """Return the execution with a plan found in its result, or with the answer found in what it printed."""
         if execution.value is None:
             return execution
-        printed = execution.value_type is None
+        is_printed = execution.value_type is None
         if self.find_plan:
-            read = self.find_plan(execution.whole_output if printed else execution.value)
-        else:
-            read = (printed_answer(execution.value) or _LABEL.sub("", execution.value)) if printed else None
-        return replace(execution, value=read) if read else execution
+            plan = self.find_plan(execution.whole_output if is_printed else execution.value)
+            return replace(execution, value=plan or execution.value)
+        if not is_printed:
+            return execution
+        # Later prompts quote the value, so it loses only its label.
+        value = marked_in_line(execution.value) or without_label(execution.value) or execution.value
+        stated = read_printed(execution.whole_output or execution.value, question=self.text)
+        return replace(execution, value=value, stated=stated.answer)
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,11 @@ class Program:
     code: str
     execution: Execution
     function: str | None = None
+
+    @property
+    def answer(self) -> str | None:
+        """Its result as an answer. Printed words are read as a reply is."""
+        return self.execution.stated or self.execution.value
 
     @property
     def failure(self) -> str | None:
@@ -101,7 +109,7 @@ class Solution:
     @classmethod
     def from_program(cls, program: Program) -> "Solution":
         """Make the solution whose answer is the program's result."""
-        return cls(program.execution.value, program.failure, program)
+        return cls(program.answer, program.failure, program)
 
     def after(self, drafts: list[tuple[str, str | None]], kind: str) -> "Solution":
         """Return a copy whose `drafts` are these and then its own answer, as a repair of this `kind`."""

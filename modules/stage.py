@@ -54,7 +54,7 @@ class Reply:
 
     @property
     def verdict(self) -> bool | None:
-        """Whether its `verdict` field approves; None if that cannot be told. A one-word reply needs no heading."""
+        """Whether its `verdict` field approves; None unless that is plain. A one-word reply needs no heading."""
         return read_verdict(self.fields["verdict"] or (self.text if len(self.text.split()) == 1 else ""))
 
     def why_no(self, wanted: str) -> str:
@@ -138,6 +138,23 @@ class Stage(dspy.Predict):
         assert response is not None
         text = reply_and_thinking(response)[0]
         return Reply(problem, text, dict(prediction), response.finish_reason, response.message)
+
+    def ask_for_verdict(self, problem: Problem, reminders: int = 1, /, **inputs: str) -> Reply:
+        """As `ask`, for a signature with a `verdict`. If the reply has no plain one, it is asked for again.
+
+        That takes at most `reminders` further calls. The verdict that they give is put into the first reply.
+        """
+        review = self.ask(problem, **inputs)
+        wanted = self.signature.output_fields["verdict"].json_schema_extra["desc"]
+        turns: list[Turn] = []
+        reply = review
+        while reply.verdict is None and len(turns) < reminders and not reply.overflowed:
+            turns.append((reply.text, f"Now give only your verdict: {wanted}."))
+            reply = self.ask_if_it_fits(problem, turns, **inputs)
+        if not turns or reply.verdict is None:
+            return review
+        verdict = reply["verdict"] or reply.text
+        return replace(review, text=f"{review.text}\n\n{reply.text}", fields={**review.fields, "verdict": verdict})
 
     def ask_if_it_fits(
         self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str

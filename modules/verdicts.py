@@ -1,38 +1,46 @@
-"""Reading a reviewer's verdict from its own field."""
+"""Reading a judge's or a reviewer's verdict. Only a plain one counts, since a guess could approve what was rejected."""
 
 import re
 
-# A decision says what to do with the work. An opinion only describes it.
+# A decision says what to do with the work. An opinion only describes it, and may be about something else.
 _DECISIONS = dict.fromkeys(("accept", "accepted", "pass", "passed", "passes", "approve", "approved"), True)
-_DECISIONS |= dict.fromkeys(("revise", "revised", "revision", "reject", "rejected", "fail", "failed", "fails"), False)
-_OPINIONS = dict.fromkeys(("correct", "valid", "yes"), True) | dict.fromkeys(("incorrect", "invalid", "wrong"), False)
-_FAULTS = re.compile(r"(?:issue|error|mistake|bug|flaw|change|fix|correction)(?:e?s)?|problems")
-_NEGATIONS = {"no", "not", "never", "cannot", "without", "nothing"}
-_CLAUSE_END = re.compile(r"[,;:.!()–—]| - |\b(?:so|but|and|because|since|therefore|hence|thus)\b")
-_DOUBT = re.compile(r"\b(?:if|whether|unless|maybe|perhaps|partly|partially|almost|unsure|sure|uncertain)\b|\?")
+_DECISIONS |= dict.fromkeys(("revise", "revision", "reject", "rejected", "fail", "failed", "fails"), False)
+_OPINIONS = dict.fromkeys(("correct", "valid"), True) | dict.fromkeys(("incorrect", "invalid", "wrong"), False)
+_VERDICTS = _DECISIONS | _OPINIONS
+_PLAIN = re.compile(
+    r"(?:(?:so|thus|hence|therefore|overall) )?"
+    r"(?:i |(?:the |this )?(?:given |final )?(?:answer|verdict|program|attempt|claim|condition) is )?"
+    rf"(?P<denied>not |cannot )?(?P<word>{'|'.join(_VERDICTS)})"
+)
+_CLAUSE_END = re.compile(r"[,;.!()–—\n]| - |\b(?:because|since)\b")
+_RESERVATION = re.compile(r"\b(?:but|however|although|except|if|unless|only|or|maybe|perhaps|partly|partially)\b|\?")
+_DISAGREEMENT = re.compile(r"\b(?:not|no|differ\w*|mismatch\w*|incorrect|wrong|should)\b|\d")
 _MAX_CHARACTERS = 1_000
 
 
 def read_verdict(field: str) -> bool | None:
-    """Whether the field's first line approves; None if it says neither, or both."""
-    line = re.sub("n['’]t", " not", field.strip().partition("\n")[0][:_MAX_CHARACTERS].lower())
-    words = re.findall("[a-z]+", line)
-    if not words or (words[1:2] == ["or"] and len(words) > 2) or re.match(r"\W*[a-z]+ ?[/|] ?[a-z]", line):
+    """Whether the field approves. None unless it opens or closes on a plain verdict that nothing contradicts."""
+    text = re.sub(r"[*_`'\"#\[\]]", "", field[:_MAX_CHARACTERS].lower()).strip().partition("\n\n")[0]
+    if text.rstrip(".!") in ("yes", "no"):
+        return text.startswith("yes")
+    clauses = [clause.strip() for clause in _CLAUSE_END.split(text) if clause.strip()]
+    plain = [_PLAIN.fullmatch(clause) for clause in clauses]
+    said = {_VERDICTS[found["word"]] != bool(found["denied"]) for found in plain if found}
+    if len(said) != 1 or not (plain[0] or plain[-1]):
         return None
-    if words[0] in _DECISIONS and words[1:2] != ["not"]:
-        return _DECISIONS[words[0]]
-    clauses = [found for clause in _CLAUSE_END.split(line) if (found := re.findall("[a-z]+", clause))]
-    stated = {_DECISIONS[word] for word, *rest in clauses if word in _DECISIONS and not rest}
-    if not stated and (words[0] in _OPINIONS or clauses[:1] == [["no"]]):
-        return _OPINIONS.get(words[0], False)
-    said = stated or (set() if _DOUBT.search(line) else {_leaning(clause) for clause in clauses} - {None})
-    return said.pop() if len(said) == 1 else None
+    if said == {False}:
+        return False
+    return True if _stands(clauses, plain) else None
 
 
-def _leaning(clause: list[str]) -> bool | None:
-    """By the first word that takes a side, which a negation before it reverses."""
-    for place, word in enumerate(clause):
-        approves = False if _FAULTS.fullmatch(word) else (_DECISIONS | _OPINIONS).get(word)
-        if approves is not None:
-            return approves != bool(_NEGATIONS & {*clause[:place], *clause[place + 1 : place + 2]})
-    return False if clause[0] in ("no", "not") else None
+def _stands(clauses: list[str], plain: list[re.Match[str] | None]) -> bool:
+    """Whether the words round an approval leave it standing."""
+    if any(found and found["denied"] for found in plain):
+        return False
+    if plain[0] is None:
+        # Reasons that lead up to a closing approval are the reviewer's own affair, unless they reject.
+        return not any(re.search(r"(?<!not )\b(?:incorrect|wrong)\b|\bif\b|\?", clause) for clause in clauses)
+    reasons = " ".join(clause for clause, found in zip(clauses, plain, strict=True) if not found)
+    if _RESERVATION.search(reasons):
+        return False
+    return plain[0]["word"] in _DECISIONS or not _DISAGREEMENT.search(reasons)

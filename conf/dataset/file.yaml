@@ -11,9 +11,11 @@ columns: # null finds a column by its usual names, and false means none. a.b is 
   wrong: null # likewise, for the options other than the answer
   alternatives: null # other answers that are accepted
   answer_format: null
+  unit: null # of the gold answer. The model is told it
   split: null # says which rows are for calibration
   solution: null # of prompts.examples
   program: null # of prompts.examples
+header: null # the names of all the columns, for a file that has no row of them
 template: null # such as 'Passage: {context}\nQuestion: {question}'
 answer_format: null # told to the model, such as "a number"
 extract: null # where the answer is in its cell: whole, hashes, box, or a regular expression with one group

@@ -4,8 +4,10 @@ import re
 
 from .markup import BOLD_SPAN, MATH_SPAN, in_plain_characters, span_content, unwrap
 from .options import listed_letters, read_choices
-from .quantities import with_parts_as_fractions
-from .units import leading_unit
+from .remarks import alternative_in
+from .spelled import with_parts_as_fractions
+from .units import known_unit, leading_unit
+from .words import NEGATION, is_direction, meaningful, words_in
 
 SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bRs)(?<!\.)[.!](?:\*\*)?\s+(?=[A-Z(*])|。"
@@ -28,6 +30,8 @@ _GRID = re.compile(r"(?:^|\n)((?:(?:-?\d+ +)+-?\d+ *(?:\n|$)){2,})\Z")
 _OPTION = re.compile(r"(?<!\w)\([A-Z]\)|\b(?:[Oo]ption|[Cc]hoice)\b")
 _VERDICT = re.compile(r"(?:(?:so|therefore|thus),? )?(yes|no|true|false)(?:[,.!]|$)", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\\\w])[A-Za-z]{3,}(?![\w(])")
+_LABEL = re.compile(r"^[A-Za-z][A-Za-z ]{2,60}: +")
+_NAMED_AT_THE_END = re.compile(r"(?P<subject>[A-Z].*) (?:is|was|are|were|be) (?P<name>[^\W\d][^,;:]{0,60})")
 
 
 def word_count(text: str) -> int:
@@ -55,13 +59,40 @@ def _prose(text: str) -> str:
     return re.sub(r"```.*?(?:```|\Z)", "", text, flags=re.DOTALL).strip()
 
 
+def closing_grid(text: str) -> str | None:
+    """The rows of numbers on which the text ends, if it does."""
+    grid = _GRID.search(text[-2_000:].rstrip("`\n. "))
+    return grid[1] if grid else None
+
+
+def without_label(line: str) -> str:
+    """Take off a label such as "Total:"."""
+    return _LABEL.sub("", line)
+
+
+def is_lone_value(text: str) -> bool:
+    """Whether the text is one line that only gives a value, a name or a list, and is no sentence."""
+    line = without_label(text.strip())
+    if "\n" in line or "```" in line or len(line) > 2_000 or not re.search(r"\w", line) or SENTENCE_END.search(line):
+        return False
+    if word_count(line) <= 2 or line[0] + line[-1] in ("[]", "()", "{}", "''", '""'):
+        return True
+    items = line.split(",")
+    if len(items) > 2 and all(len(item.split()) <= 2 for item in items):
+        return True
+    plain_words = re.findall(r"(?<![^ ])[a-z]{2,}(?![^ .,])", line)
+    return all(map(_may_be_in_a_value, plain_words))
+
+
+def _may_be_in_a_value(word: str) -> bool:
+    return word in ("and", "of", "the", "at") or is_direction(word) or bool(known_unit(word))
+
+
 def closing_answer(text: str, question: str) -> str | None:
-    if grid := _GRID.search(text[-2_000:].rstrip("`\n. ")):
-        return grid[1]
-    prose = _prose(text)
-    brief = "\n" not in prose and len(prose) < 2_000 and word_count(prose) <= 2 and not SENTENCE_END.search(prose)
-    if brief:
-        return unwrap(prose) if re.search(r"\w", prose) else None
+    if grid := closing_grid(text):
+        return grid
+    if is_lone_value(_prose(text)):
+        return unwrap(_prose(text))
     sentences = closing_sentences(text)[-3:]
     if sentences and (found := _in_sentence(in_plain_characters(sentences[-1]), question)):
         return found
@@ -70,7 +101,19 @@ def closing_answer(text: str, question: str) -> str | None:
             return found
     emphasized = [span_content(span) for span in BOLD_SPAN.finditer(" ".join(sentences))]
     emphasized = [span for span in emphasized if not re.search(r":|^step\b", span, re.IGNORECASE)]
-    return unwrap(emphasized[-1]) if emphasized else None
+    if emphasized:
+        return unwrap(emphasized[-1])
+    return _named_at_the_end(sentences[-1], question) if sentences else None
+
+
+def _named_at_the_end(sentence: str, question: str) -> str | None:
+    """The words that end a sentence such as "The largest town is Birch", if it speaks of what was asked."""
+    found = _NAMED_AT_THE_END.fullmatch(unwrap(sentence))
+    if not found or NEGATION.search(sentence) or alternative_in(sentence) or len(found["name"].split()) > 4:
+        return None
+    is_about_the_question = meaningful(words_in(found["subject"])).keys() & meaningful(words_in(question)).keys()
+    is_about_the_answer = words_in(found["subject"])[-1:] in (["it"], ["answer"])
+    return found["name"] if is_about_the_question or is_about_the_answer else None
 
 
 def _in_sentence(sentence: str, question: str) -> str | None:

@@ -46,6 +46,11 @@ def listed_letters(question: str) -> set[str]:
     return letters if {"A", "B"} <= letters else set()
 
 
+def listed_options(question: str) -> list[tuple[str, str]]:
+    """The letter and the text of each option that has a line of its own."""
+    return [(letter, _comparable(text)) for letter, text in _LISTED.findall(in_plain_characters(question))]
+
+
 def read_choice(answer: str, question: str = "") -> str | None:
     """The one option letter that an answer names, by itself or by the option's text."""
     letters = read_choices(answer, question)
@@ -54,7 +59,7 @@ def read_choice(answer: str, question: str = "") -> str | None:
 
 def read_choices(answer: str, question: str = "") -> list[str]:
     """The letters that an answer commits to, in its order. A hedge, such as "A or B", commits to none."""
-    options = [(letter, _comparable(text)) for letter, text in _LISTED.findall(in_plain_characters(question))]
+    options = listed_options(question)
     if (words := _comparable(answer)) and len(words) > 1 and (letters := _by_text([words], options)):
         return letters
     listed = listed_letters(question)

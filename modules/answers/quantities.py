@@ -1,37 +1,42 @@
 """Reading one number from an answer, and comparing numbers without floating point."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
 from .markup import as_plain_words
-from .units import Unit, asked_unit, read_unit, same_unit
+from .spelled import in_digits
+from .units import Unit, read_unit, words_beside_unit
+from .words import NEGATION, is_direction, words_in
 
-_DECIMAL = r"(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+)(?:\.\d*)?|\.\d+"
+SCALES = {"thousand": 10**3, "lakh": 10**5, "million": 10**6, "crore": 10**7, "billion": 10**9, "trillion": 10**12}
+_OTHER_SCALES = {"mn": 10**6, "bn": 10**9, "millionen": 10**6, "millones": 10**6, "milliarden": 10**9}
+_OTHER_SCALES |= dict.fromkeys("万萬만", 10**4) | dict.fromkeys("亿億억", 10**8)
+# These letters are a scale only in an amount of money.
+_MONEY_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
+_ALL_SCALES = SCALES | _OTHER_SCALES | _MONEY_SCALES
+
+_DECIMAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,3}(?:\ \d{3})+(?!\d)|\d+)(?:\.\d*)?|\.\d+"
 _NUMBER = re.compile(
-    rf"""(?P<sign>[-+]?)\ ?(?:(?P<currency>[$€£¥₹]|USD|Rs\.?)\ ?)?(?P<inner_sign>-?)
+    rf"""(?P<sign>[-+]?)\ ?(?:(?P<currency>(?:US)?\$|[€£¥₹]|USD|EUR|GBP|Rs\.?)\ ?)?(?P<inner_sign>-?)
     (?: (?:(?P<whole>\d+)\ ?(?=\\)|(?P<spaced_whole>\d+)\ (?:and\ )?(?=\d+/))?
         (?: \\[dtc]?frac\ ?\{{(?P<top>-?\d+)\}}\ ?\{{(?P<bottom>\d+)\}} | (?P<above>\d+)\ ?/\ ?(?P<below>\d+)(?![.\d]) )
       | (?P<decimal>{_DECIMAL})
         (?: [eE](?P<exponent>[-+]?\d{{1,4}})(?!\d)
-          | \ ?(?:\\times|\\cdot|[x×*])\ ?10\ ?(?:\^|\*\*)\ ?[{{(]?(?P<power>[-+]?\d{{1,4}})(?!\d)[}})]? )?
+          | \ ?(?:\\times|\\cdot|[x×*·])\ ?10\ ?(?:\^|\*\*)\ ?[{{(]?(?P<power>[-+]?\d{{1,4}})(?!\d)[}})]? )?
     )
-    (?:\ (?P<scale>thousand|million|billion|trillion)\b)?
-    (?P<percent>\ ?(?:%|percent\b))?""",
+    (?i:\ ?(?P<scale>(?:{"|".join(SCALES | _OTHER_SCALES)})(?=s?(?![a-z]))|(?(currency)[kmb]\b|(?!)))s?)?
+    (?P<percent>\ ?(?:%|per\ ?cent\b))?""",
     re.VERBOSE,
 )
-SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-_NUMERATORS = {"a": 1, "one": 1, "two": 2, "three": 3}
-_DENOMINATORS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4}
-_PART = re.compile(rf"(?<=\d) and ({'|'.join(_NUMERATORS)})[ -]({'|'.join(_DENOMINATORS)})s?\b")
 _TEXT = r"\\(?:text|mathrm)\{[^{}]{1,20}\}(?:\^\{?\d\}?)?"
 _UNIT_FRACTION = re.compile(rf"\\[dt]?frac\{{({_TEXT})\}}\{{({_TEXT})\}}")
 _LEAD_IN = re.compile(r"(?:[^\W\d]|[ ,:'≈]|\\approx)*")
 _CHANGES_MEANING = re.compile(
-    r"\b(?:not|than|least|most|negative|minus|sqrt|root|sin|cos|tan|log|ln|exp|pi|half|twice"
-    r"|nicht|pas|no|não|non|niet|не|menos|moins|meno|минус)\b|n't\b|[π不负負]",
+    r"\b(?:than|least|most|over|under|above|below|before|after|up to|negative|minus|sqrt|root|sin|cos|tan|log|ln|exp|pi"
+    r"|half|twice|or|menos|moins|meno|минус)\b|[π负負]",
     re.IGNORECASE,
 )
 _MAX_CHARACTERS = 200_000
@@ -41,19 +46,43 @@ _ROUNDED_DIGITS = 6
 
 @dataclass(frozen=True)
 class Number:
-    """An exact value, and how finely it was written if it was written as a decimal."""
+    """An exact value, and how it was written.
+
+    Attributes:
+        last_place: What its last digit is worth, if it was written with a decimal point.
+        words: The words before and after it, apart from its unit.
+        notation: `decimal`, `scientific`, `mixed`, `fraction`, or `unreduced` for a fraction such as 6/8.
+        scale: What a word such as "million", or a power of ten, multiplied the written digits by.
+    """
 
     value: Fraction
     last_place: Fraction | None = None
     percent: bool = False
     unit: Unit = frozenset()
+    words: tuple[str, ...] = ()
+    notation: str = "decimal"
+    scale: Fraction = Fraction(1)
 
     @classmethod
-    def of_decimal(cls, text: str, factor: Fraction = Fraction(1), percent: bool = False) -> "Number":
+    def of_decimal(cls, text: str) -> "Number":
         # Decimal, unlike int, reads any number of digits.
         decimal = Decimal(text)
-        place = Fraction(10) ** int(decimal.as_tuple().exponent) * abs(factor) if "." in text.rstrip(".") else None
-        return cls(Fraction(decimal) * factor, place, percent)
+        has_point = "." in text.rstrip(".")
+        return cls(Fraction(decimal), Fraction(10) ** int(decimal.as_tuple().exponent) if has_point else None)
+
+    @property
+    def is_scaled(self) -> bool:
+        return self.scale != 1
+
+    @property
+    def significant_digits(self) -> int:
+        """How many digits it has from the first that is not 0; none unless it has a decimal point."""
+        if not self.last_place or not self.value:
+            return 0
+        return Decimal(int(abs(self.value) / self.last_place)).adjusted() + 1
+
+    def times(self, factor: Fraction) -> "Number":
+        return replace(self, value=self.value * factor, last_place=self.last_place and self.last_place * abs(factor))
 
 
 def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
@@ -71,9 +100,8 @@ def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
     if not in_prose:
         found = _NUMBER.fullmatch(text)
         return _value(found) if found else None
-    text = re.sub(r"^(?:minus|negative) (?=\d)", "-", with_parts_as_fractions(_without_punctuation(text)))
-    if text.lower() in NUMBER_WORDS:
-        return Number(Fraction(NUMBER_WORDS.index(text.lower())))
+    sign, text = _sign_in_words(_without_punctuation(text))
+    text = sign + in_digits(text)
     number = _number_among_words(text)
     left, equals, right = text.rpartition("=")
     if number is None and equals and not re.search(r"[<>!]|, |\b(?:or|and)\b|\\[lg]e", left):
@@ -81,70 +109,105 @@ def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
     return number
 
 
-def with_parts_as_fractions(text: str) -> str:
-    """`2 and a half` is `2 1/2`."""
-    return _PART.sub(lambda part: f" {_NUMERATORS[part[1]]}/{_DENOMINATORS[part[2]]}", text)
+def _sign_in_words(text: str) -> tuple[str, str]:
+    found = re.match(r"(?:minus|negative) ", text, re.IGNORECASE)
+    return ("-", text[found.end() :]) if found else ("", text)
 
 
 def _without_punctuation(text: str) -> str:
-    text = text.rstrip(",;").strip("\"'") if text[:1] in "\"'" else text.rstrip(",;")
-    return text[1:-1] if re.fullmatch(r"\([^(),]+\)", text) else text
+    text = text.rstrip(",;")
+    if text[:1] in "\"'":
+        text = text.strip("\"'")
+    bracketed = re.fullmatch(r"(\$?)\(((?:[^(),]|,\d{3})+)\)(%?)|\[([^\[\],]+)\]", text)
+    return "".join(bracketed.groups("")) if bracketed else text
 
 
 def _number_among_words(text: str) -> Number | None:
     found = _NUMBER.search(text)
-    if not found:
-        return None
-    before = text[: found.start()]
-    spaced = not before or before[-1] in " :≈" or found[0].startswith(" ")
-    if not (spaced and _LEAD_IN.fullmatch(before)) or _CHANGES_MEANING.search(before):
-        return None
-    if before and (re.fullmatch(r"[A-Za-z]{1,2} ?", before) or found[0].startswith(("- ", "+ "))):
+    if not found or not _only_introduces(text[: found.start()], found[0]):
         return None
     after = text[found.end() :]
-    unit = read_unit(after, symbol=found["currency"] or (found["percent"] and "%") or "")
-    if unit is None or re.search(r"\bor\b.*\d", after[:300]) or not (number := _value(found)):
+    symbol = (found["currency"] or "").replace("US$", "$") or ("%" if found["percent"] else "")
+    unit = read_unit(after, symbol)
+    number = _value(found)
+    if unit is None or number is None or NEGATION.search(after):
         return None
-    return replace(number, unit=unit)
+    before = text[: found.start()].replace("\\approx", "")
+    return replace(number, unit=unit, words=(*words_in(before), *words_beside_unit(after)))
+
+
+def _only_introduces(before: str, number: str) -> bool:
+    """Whether the text before a number is a few words, and no part of an expression or a code."""
+    if not before:
+        return True
+    is_spaced = before[-1] in " :≈" or number.startswith(" ")
+    if not is_spaced or not _LEAD_IN.fullmatch(before) or number.startswith(("- ", "+ ")):
+        return False
+    is_variable = re.fullmatch(r"[A-Za-z]{1,2} ?", before) and not is_direction(before.strip())
+    return not (is_variable or _CHANGES_MEANING.search(before) or NEGATION.search(before))
 
 
 def _value(found: re.Match[str]) -> Number | None:
-    factor = Fraction(SCALES.get(found["scale"], 1) * (-1) ** (found["sign"] + found["inner_sign"]).count("-"))
-    if found["decimal"]:
-        factor *= Fraction(10) ** int(found["exponent"] or found["power"] or 0)
-        return Number.of_decimal(re.sub("[, ]", "", found["decimal"]), factor, bool(found["percent"]))
-    whole, top, bottom = (
-        Fraction(Decimal(found[latex] or found[plain] or 0))
-        for latex, plain in (("whole", "spaced_whole"), ("top", "above"), ("bottom", "below"))
-    )
-    return Number((whole + top / bottom) * factor, percent=bool(found["percent"])) if bottom else None
+    number = _of_decimal(found) if found["decimal"] else _of_fraction(found)
+    if number is None:
+        return None
+    power = int(found["exponent"] or found["power"] or 0)
+    scale = _ALL_SCALES.get((found["scale"] or "").lower(), 1) * Fraction(10) ** power
+    sign = (-1) ** (found["sign"] + found["inner_sign"]).count("-")
+    return replace(number.times(sign * scale), scale=scale, percent=bool(found["percent"]))
 
 
-def same_quantity(gold: Number, answer: Number, question: str, tolerance: float, *, whole_too: bool = False) -> bool:
-    """The same number, and not in another unit than the gold's, or than the question asks for."""
-    return same_number(gold, answer, tolerance, whole_too=whole_too) and same_unit(
-        gold.unit or asked_unit(question, like=answer.unit), answer.unit
-    )
+def _of_decimal(found: re.Match[str]) -> Number:
+    number = Number.of_decimal(re.sub("[, ]", "", found["decimal"]))
+    is_scientific = (found["exponent"] or found["power"]) and 1 <= number.value < 10
+    return replace(number, notation="scientific") if is_scientific else number
 
 
-def same_number(gold: Number, answer: Number, tolerance: float = 0.0, *, whole_too: bool = False) -> bool:
-    """Exact, but for a decimal's floating-point noise or its rounding to six or more digits.
-
-    `tolerance` is a further relative margin for a gold value that is not whole, or with `whole_too` for any.
-    25% is both 25 and 0.25.
-    """
-    if gold.percent != answer.percent and _close(_as_share(gold), _as_share(answer), tolerance, whole_too):
-        return True
-    return _close(gold, answer, tolerance, whole_too)
-
-
-def _as_share(number: Number) -> Number:
-    return Number(number.value / 100, number.last_place and number.last_place / 100) if number.percent else number
+def _of_fraction(found: re.Match[str]) -> Number | None:
+    whole = int(Decimal(found["whole"] or found["spaced_whole"] or 0))
+    top = int(Decimal(found["top"] or found["above"]))
+    bottom = int(Decimal(found["bottom"] or found["below"]))
+    if not bottom:
+        return None
+    notation = "mixed" if whole else "fraction"
+    return Number(whole + Fraction(top, bottom), notation="unreduced" if math.gcd(top, bottom) > 1 else notation)
 
 
-def _close(gold: Number, answer: Number, tolerance: float, whole_too: bool) -> bool:
-    gap, size = abs(gold.value - answer.value), abs(gold.value)
-    if gap == 0 or ((whole_too or gold.value.denominator > 1) and gap <= Fraction(str(tolerance)) * size):
+def same_number(gold: Number, answer: Number, allowed_error: float = 0.0) -> bool:
+    """Whether they are equal, but for floating-point noise, rounding to six or more digits, or this relative error."""
+    return any(_close(*pair, allowed_error) for pair in _comparable(gold, answer))
+
+
+def rounds_to(gold: Number, answer: Number) -> bool:
+    """Whether rounding the answer to the gold's last place, with a half rounded up, gives the gold."""
+    for wanted, given in _comparable(gold, answer):
+        half = (wanted.last_place or Fraction(0)) / 2
+        if wanted.value * given.value > 0 and -half <= abs(given.value) - abs(wanted.value) < half:
+            return True
+    return False
+
+
+def is_rounded_to(number: Number, rounded: Number) -> bool:
+    """Whether the second is a decimal or a whole number that the first gives, with a half rounded either way."""
+    if rounded.notation not in ("decimal", "scientific"):
+        return False
+    pairs = _comparable(number, rounded)
+    return any(2 * abs(exact.value - short.value) <= (short.last_place or 1) for exact, short in pairs)
+
+
+def _comparable(gold: Number, answer: Number) -> list[tuple[Number, Number]]:
+    """The pairs to compare, since 25% is both 25 and 0.25."""
+    if gold.percent == answer.percent:
+        return [(gold, answer)]
+    hundredth = Fraction(1, 100)
+    as_shares = (gold.times(hundredth), answer) if gold.percent else (gold, answer.times(hundredth))
+    return [(gold, answer), as_shares]
+
+
+def _close(gold: Number, answer: Number, allowed_error: float) -> bool:
+    gap = abs(gold.value - answer.value)
+    size = abs(gold.value)
+    if gap <= Fraction(str(allowed_error)) * size:
         return True
     places = [(number.last_place, number.value) for number in (gold, answer) if number.last_place]
     if not places or gold.value.denominator == answer.value.denominator == 1:

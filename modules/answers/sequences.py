@@ -1,50 +1,13 @@
-"""Answers of several items: rows and grids of numbers, and lists whose order may matter."""
+"""Splitting an answer of several items: a row or a grid of numbers, or a list."""
 
 import re
 
 from .markup import as_plain_words, in_plain_characters, unwrap
 
-_ASKS_FOR_ORDER = re.compile(
-    r"\b(?:sort(?:ed)?|arrange|rank|reverse[d]?|respectively|ascending|descending|chronological(?:ly)?"
-    r"|in (?!some )(?:\w+ )?order(?! (?:to|for|that)\b)|(?:which|what) order|(?:order|put) (?:the|these|them)"
-    r"|(?:\w{2,12}est|least|most|low|high|first) (?:to (?:\w{2,12}est|least|most|low|high|last)|first))\b"
-    r"|, \w+ first\b",
-    re.IGNORECASE,
-)
-_ANY_ORDER = re.compile(r"\b(?:(?:any|either|no particular) order|order (?:does not|doesn't) matter)\b", re.IGNORECASE)
-_ASKS_FOR_SET = re.compile(
-    r"\b(?:all|every|which|solve|solutions?|roots|zeros|zeroes|\w*values?|factors|divisors|set|possible)\b",
-    re.IGNORECASE,
-)
-_FIND_ALL = re.compile(r"\b(?:find|determine|compute|list) all\b", re.IGNORECASE)
-_ASKS_FOR_INTERVAL = re.compile(r"\b(?:intervals?|inequalit\w+|range|domain|real|leq?|geq?)\b|[<>≤≥]", re.IGNORECASE)
 _ROW = re.compile(r"-?\d+(?:\.\d+)?(?: -?\d+(?:\.\d+)?)*")
 _ROW_END = re.compile(r"\n|\\\\(?:\[\w{1,6}\])?|;|\][\s,]*\[")
 _ARRAY = re.compile(r"\\(?:begin|end)\{\w+\}(?:\{[lcr|]+\})?|\\left|\\right")
-_PIECE = re.compile(r"[(\[{]|[)\]}]|(?:[,;] ?)?\band\b|[,;<>→]|->")
-
-
-def asks_for_order(question: str) -> bool:
-    """Whether the question says that order counts. What it says before "find all" only sets the scene."""
-    task = _FIND_ALL.search(question)
-    start = question.rfind(".", 0, task.start()) + 1 if task else 0
-    return bool(_ASKS_FOR_ORDER.search(question, start)) and not _ANY_ORDER.search(question)
-
-
-def order_counts(question: str) -> bool:
-    """The same, or the question gives no sign of asking for a set, as "find all" does."""
-    return asks_for_order(question) or bool(
-        question and not _ASKS_FOR_SET.search(question) and not _ANY_ORDER.search(question)
-    )
-
-
-def asks_for_interval(question: str) -> bool:
-    return bool(_ASKS_FOR_INTERVAL.search(question))
-
-
-def asks_for_row(question: str) -> bool:
-    """Otherwise `1 200 300` is one number."""
-    return asks_for_order(question) or bool(re.search(r"\b(?:row|grid|sequence|list|array|spaces?)\b", question))
+_PIECE = re.compile(r"[(\[{]|[)\]}]|(?:[,;] ?)?(?:\band\b| & )|[,;<>→]|->")
 
 
 def labelled_out_of_order(items: list[str], question: str) -> bool:
@@ -73,8 +36,11 @@ def read_grid(answer: str) -> list[list[str]] | None:
 def read_items(answer: str) -> tuple[str, list[str]]:
     """The brackets round a list, if any, and its items."""
     words = as_plain_words(re.sub(r",\\!\s*|\\left|\\right|\\(?=[{}])", "", answer))
-    if words[:1] + words[-1:] in ("[]", "()", "{}") and len(items := _split(words[1:-1])) > 1:
-        return words[0] + words[-1], items
+    brackets = words[:1] + words[-1:]
+    if brackets in ("[]", "()", "{}"):
+        items = _split(words[1:-1])
+        if len(items) > 1 or (brackets == "[]" and "]" not in items[0]):
+            return brackets, items
     return "", words.split() if is_row_or_grid(words) else _split(words)
 
 

@@ -1,4 +1,4 @@
-"""The helper process that compares answers as mathematics: a JSON pair a line in, true or false out.
+"""The helper process that compares answers as mathematics, or works one out. Each line in and out is JSON.
 
 math-verify reads the LaTeX and does the algebra. Numbers are compared here instead, at any depth, because it rounds
 to six decimal places and so takes any two tiny values for equal.
@@ -69,6 +69,15 @@ def compare(gold: str, answer: str) -> bool:
         return re.sub(r"[{}\s]", "", answer) in (based[1], f"{based[1]}_{based[2]}")
     wanted = next(_readings(gold), None)
     return wanted is not None and any(_same(_one_form(wanted), _one_form(given)) for given in _readings(answer))
+
+
+def evaluate(expression: str) -> str | None:
+    """Its value as a decimal; None unless it is a real number."""
+    value = next(_readings(expression), None)
+    if not _is_number(value):
+        return None
+    decimal = value.doit().evalf(_DIGITS)
+    return str(decimal) if decimal.is_Float and 1e-300 < abs(decimal) < 1e300 else None
 
 
 def _one_form(value: Any) -> Any:
@@ -223,13 +232,14 @@ def main() -> None:
     for line in sys.stdin:
         # Processor time, so that a busy machine changes no verdict. Unhandled, the signal ends the process.
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        texts = json.loads(line)
         try:
-            same = compare(*json.loads(line))
+            outcome = compare(*texts) if len(texts) == 2 else evaluate(*texts)
         except Exception:
             # sympy raises nearly anything on nonsense, and nonsense is not the gold answer.
-            same = False
+            outcome = None
         signal.setitimer(signal.ITIMER_PROF, 0)
-        print(json.dumps(same), flush=True)
+        print(json.dumps(outcome), flush=True)
 
 
 if __name__ == "__main__":

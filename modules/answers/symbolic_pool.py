@@ -6,9 +6,12 @@ import queue
 import signal
 import subprocess
 import sys
+from fractions import Fraction
 from functools import cache, lru_cache
 
 import joblib
+
+from .quantities import Number
 
 _MAX_CHARACTERS = 5_000
 _MAX_HELPERS = 4
@@ -27,11 +30,21 @@ def _helpers() -> "queue.LifoQueue[subprocess.Popen[str] | None]":
     return idle
 
 
-@lru_cache(maxsize=4096)
 def symbolically_equal(gold: str, answer: str) -> bool:
-    """False too when the comparison runs past its limit of processor time, as a power tower does."""
-    if not answer or max(len(gold), len(answer)) > _MAX_CHARACTERS:
-        return False
+    return bool(_ask(gold, answer))
+
+
+def value_of(expression: str) -> Number | None:
+    """The value of an expression such as `9\\pi`, to 60 digits. None unless it is a real number."""
+    decimal = _ask(expression)
+    return Number(Fraction(decimal)) if isinstance(decimal, str) else None
+
+
+@lru_cache(maxsize=4096)
+def _ask(*texts: str) -> bool | str | None:
+    """Have a helper compare two texts, or evaluate one. None if that takes too long, as a power tower does."""
+    if not all(texts) or max(map(len, texts)) > _MAX_CHARACTERS:
+        return None
     idle = _helpers()
     helper, answered = idle.get(), False
     try:
@@ -39,14 +52,15 @@ def symbolically_equal(gold: str, answer: str) -> bool:
             helper = _start()
         assert helper.stdin is not None
         assert helper.stdout is not None
-        print(json.dumps([gold, answer]), file=helper.stdin, flush=True)
-        if verdict := helper.stdout.readline():
+        print(json.dumps(texts), file=helper.stdin, flush=True)
+        if line := helper.stdout.readline():
             answered = True
-            return bool(json.loads(verdict))
+            outcome: bool | str | None = json.loads(line)
+            return outcome
         helper.communicate()
         if helper.returncode not in (-signal.SIGPROF, -signal.SIGSEGV):
             raise ComparisonError(f"The process that compares answers ended with status {helper.returncode}.")
-        return False
+        return None
     finally:
         # After Ctrl-C a verdict is still on its way, and the next comparison would take it for its own.
         idle.put(helper if answered else None)

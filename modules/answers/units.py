@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 
-Unit = frozenset[tuple[str, int]]  # each name with its power; a noun that is no known unit has the power 0
+from .words import words_in
+
+Unit = frozenset[tuple[str, int]]  # each name with its power
 
 # By what they measure. Commas part the units, and the first spelling of each is its name.
 _UNITS = {
-    "length": "m meter metre, inch inches in, ft foot feet, yd yard, mi mile, Å angstrom",
+    "length": "m meter metre, inch inches, ft foot feet, yd yard, mi mile, Å angstrom",
     "mass": "g gram gramme, lb lbs pound £ GBP, oz ounce, ton tonne",
     "time": "s sec second, min minute, h hr hour, day, week wk, month, year yr, decade, century centuries",
     "volume": "L l liter litre, gal gallon, quart qt, pint, cup, tbsp tablespoon, tsp teaspoon",
@@ -35,18 +37,14 @@ _REWRITES = (
     (r" (?:per|an?) (?=[A-Za-z])", "/"),
     (r"mph\b", "mi/h"),
     (r"km?ph\b", "km/h"),
-    (r"(?<= )in\.?(?=$|[/^])", "inch"),
+    (r"(?<![A-Za-z])in\.?(?=$|[/^]| (?:long|wide|tall|high|deep)\b)", "inch"),
+    *((rf"(?<=°) ?{point[0].upper()}$", f" {point}") for point in ("north", "south", "east", "west")),
     (r"(?<=[a-z]{2}) squared\b", "^2"),
-)
-_AFTERTHOUGHT = re.compile(
-    r",? (?:because|since|which|as|so|for|in|after|when|if|with|at|on|by|from|out of|each|every|during|than)\b"
-    r"|,? \((?=[A-Za-z]{2})|[,;] (?=[A-Za-z]{3})(?!and\b)"
-    r"| - (?!pi|sqrt|sin|cos|tan|log|ln)[A-Za-z]{2,} [A-Za-z]{2}"
 )
 _WORD = re.compile(r"([^\W\d]+|[$€£¥₹¢°%])(?: ?\^\{?(-?\d)\}?)?|/")
 _NOT_A_UNIT = re.compile(
     r"\b(?:or|pi|sqrt|root|squared|cubed|factorial|plus|minus|over|halves|thirds|quarters of|half|hundreds?|dozen"
-    r"|below zero|[a-z]{1,6}illi[oó]n\w*|thousands?|millones|mil|bn|lakhs?|crores?"
+    r"|below zero|mn|[a-z]{1,6}illi[oó]n\w*|thousands?|millones|mil|bn|lakhs?|crores?"
     r"|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths"
     r"|sin|cos|tan|log|ln|[xyzab]{2,3})\b|[π百千万萬亿億만억]",
     re.IGNORECASE,
@@ -54,7 +52,6 @@ _NOT_A_UNIT = re.compile(
 _FACTOR = r"[^\W\d]+(?:\^\{?\d\}?)?"
 _ONE_UNIT = re.compile(rf" ?(?:°(?: ?[CF]\b)?|(?:square |cubic |degrees (?=[CF]))?{_FACTOR}(?:(?:/| per ){_FACTOR})?)")
 _STARTS_UNIT = re.compile(r"$| ?[$€£¥₹¢°]| [^\W\d]|/[^\W\d]{2}")
-_ENDING = re.compile(r"(?<=\w\w)(?:ies|es|[sey])$")
 _ORDINALS = ("st", "nd", "rd", "th")
 _POWERS = {"square": 2, "sq": 2, "cubic": 3}
 _ASKED = re.compile(r"\b(?:[Hh]ow many (?:more |fewer )?|in )([A-Za-z]+)\b(?! per\b|[/^])")
@@ -80,11 +77,31 @@ def _known(word: str) -> tuple[str, str] | None:
     return next((_SPELLINGS[form] for form in forms if form in _SPELLINGS), None)
 
 
-def read_unit(after: str, symbol: str = "") -> Unit | None:
-    """The unit that follows a number, with a currency or percent `symbol`. None if what follows changes the number."""
+def known_unit(word: str) -> str | None:
+    """The name of the unit that a word spells, such as "km" for "kilometres"."""
+    known = _known(word)
+    return known[0] if known else None
+
+
+def _rewritten(after: str) -> str:
     for pattern, replacement in _REWRITES:
         after = re.sub(pattern, replacement, after)
-    after = _AFTERTHOUGHT.split(after, maxsplit=1)[0]
+    return after
+
+
+def words_beside_unit(after: str) -> list[str]:
+    """The words after a number that are no part of its unit."""
+
+    def unless_of_unit(word: re.Match[str]) -> str:
+        is_of_unit = word[0] == "/" or word[1] in (*_POWERS, *_ORDINALS) or _known(word[1])
+        return " " if is_of_unit else word[0]
+
+    return words_in(_WORD.sub(unless_of_unit, _rewritten(after)))
+
+
+def read_unit(after: str, symbol: str = "") -> Unit | None:
+    """The unit that follows a number, with a currency or percent `symbol`. None if what follows changes the number."""
+    after = _rewritten(after)
     if _NOT_A_UNIT.search(after) or re.search(r"[^ .'()-]", _WORD.sub("", after)):
         return None
     if any(not _known(letter) for letter in re.findall(r"(?<![\w'.])[A-Za-zα-ω](?!\w|[.'-]\w)", after)):
@@ -101,30 +118,29 @@ def read_unit(after: str, symbol: str = "") -> Unit | None:
 
 def _unit_named(words: str) -> Unit:
     powers: Counter[str] = Counter()
-    sign, power, nouns = 1, 1, set[str]()
+    sign = 1
+    power = 1
     for word in _WORD.finditer(words):
         if word[0] == "/":
             sign = -1
         elif word[1] in _POWERS:
             power = _POWERS[word[1]]
-        elif known := _known(word[1]):
-            powers[known[0]], power = sign * int(word[2] or power), 1
-        elif word[1] not in ("unit", "units", *_ORDINALS):
-            nouns.add(_ENDING.sub("", word[1].lower()))
-    # A price or a count is the same answer with or without "per day".
-    if "$" in powers or not +powers:
-        powers = +powers
-    return frozenset(powers.items()) or frozenset((noun, 0) for noun in nouns)
+        elif name := known_unit(word[1]):
+            powers[name] = sign * int(word[2] or power)
+            power = 1
+    return frozenset(powers.items())
 
 
-def _is_known(unit: Unit | None) -> bool:
-    return any(power for _, power in unit or ())
+def unit_text(unit: Unit) -> str:
+    """Write a unit as in "km h^-1"."""
+    by_power = sorted(unit, key=lambda part: (-part[1], part[0]))
+    return " ".join(name if power == 1 else f"{name}^{power}" for name, power in by_power)
 
 
 def leading_unit(text: str) -> str:
     """The known unit that `text` starts with, as it is written there; empty if there is none."""
     found = _ONE_UNIT.match(text)
-    return found[0] if found and found[0] != " in" and _is_known(read_unit(found[0])) else ""
+    return found[0] if found and found[0] != " in" and read_unit(found[0]) else ""
 
 
 def closing_unit(words: str) -> Unit:
@@ -135,7 +151,7 @@ def closing_unit(words: str) -> Unit:
 
 def asked_unit(question: str, like: Unit) -> Unit:
     """The unit that the end of a question asks for, if it is another of the same measure as `like`."""
-    if len(like) != 1 or not _is_known(like):
+    if len(like) != 1:
         return frozenset()
     [(name, power)] = like
     measure = _SPELLINGS.get(name, ("", ""))[1]
@@ -144,10 +160,12 @@ def asked_unit(question: str, like: Unit) -> Unit:
 
 
 def same_unit(gold: Unit, answer: Unit) -> bool:
-    """A unit may be left out, and so may the scale of degrees. None is converted."""
+    """A unit may be left out. So may the scale of degrees, and the "per day" of a price or a count."""
     degrees = {("°", 1)}
     if not gold or not answer or gold - degrees == answer - degrees:
         return True
-    if not (_is_known(gold) or _is_known(answer)):
-        return bool(gold & answer)
-    return degrees <= gold & answer and degrees in (gold, answer)
+    shorter, longer = sorted([gold, answer], key=len)
+    if shorter == degrees:
+        return degrees <= longer
+    is_price = all(_SPELLINGS.get(name, ("", ""))[1] == "money" for name, _ in shorter)
+    return is_price and shorter == {part for part in longer if part[1] > 0}

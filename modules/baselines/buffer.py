@@ -106,8 +106,11 @@ class BufferOfThoughts(Learner):
         solution, working = self._solve(problem, distilled, stored)
         if not (template := solution.answer and self.abstract.ask(problem, solution=working).text):
             return []
-        novel = not stored or self.judge_novelty.ask(problem, stored_template=stored, new_template=template).verdict
-        return [{"problem": distilled, "template": template}] if novel else []
+        entries = [{"problem": distilled, "template": template}]
+        if not stored:
+            return entries
+        is_novel = self.judge_novelty.ask_for_verdict(problem, stored_template=stored, new_template=template).verdict
+        return entries if is_novel else []
 
 
 def _nearest(buffer: Buffer, distilled: str) -> str:

@@ -115,7 +115,7 @@ class CumulativeClaims(Strategy):
             while len(accepted) < _ENOUGH_CLAIMS and len(accepted) + len(dropped) < self.k:
                 known = "\n".join(accepted)
                 claim = self.propose.ask(problem, accepted_claims=known, dropped_claims="\n".join(dropped)).text
-                holds = claim and self.verify.ask(problem, accepted_claims=known, new_claim=claim).verdict
+                holds = claim and self.verify.ask_for_verdict(problem, accepted_claims=known, new_claim=claim).verdict
                 (accepted if holds else dropped).append(f"- {claim}")
         solution = self.report.ask(problem, accepted_claims="\n".join(accepted)).solution()
         return solution.with_metrics({"claims_accepted": len(accepted)})

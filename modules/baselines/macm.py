@@ -109,9 +109,9 @@ class MACM(Strategy):
         with suppress(ContextWindowExceededError):
             for _ in range(self.rounds):
                 condition = self._with_output(self.derive.ask(known))
-                if self.judge_condition.ask(known, new_condition=condition).verdict:
+                if self.judge_condition.ask_for_verdict(known, new_condition=condition).verdict:
                     known = replace(known, text=f"{known.text}\n\nDerived condition: {condition}")
-                if self.judge_enough.ask(known).verdict:
+                if self.judge_enough.ask_for_verdict(known).verdict:
                     break
         return self.execute.ask(known, steps=self.plan.ask(known).text).by_code_or_text(self.sandbox, printed=True)
 

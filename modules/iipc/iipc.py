@@ -69,7 +69,7 @@ def conclude(
     merged = merge.ask_if_it_fits(
         problem, propositions=propositions, program=fenced(program.code), outcome=outcome, **shown
     ).solution()
-    answer = merged.answer or program.execution.value or (written.solution().answer if written else None)
+    answer = merged.answer or program.answer or (written.solution().answer if written else None)
     style = style_breaches(program.code, sandbox.packages)
     metrics = {**draft.metrics(), **style, "merge_unreadable": float(merged.answer is None)}
     return Solution(answer, None if answer else merged.failure, program, metrics).after(draft.results, "merge")

@@ -31,10 +31,10 @@ class Draft:
     unreadable_verdicts: int = 0
 
     def __post_init__(self) -> None:
-        self.results = [("first", self.program.execution.value)]
+        self.results = [("first", self.program.answer)]
 
     def replace(self, program: Program, kind: str) -> None:
-        self.results.append((kind, program.execution.value))
+        self.results.append((kind, program.answer))
         if not self.program.failure:
             self.last_clean = self.program
         self.program = program
@@ -92,7 +92,7 @@ class Refinement(dspy.Module):
             draft.replace(reply.run(self.sandbox), "crash_repair")
 
     def _validate(self, problem: Problem, propositions: str, draft: Draft) -> None:
-        reply = self.validate.ask(problem, propositions=propositions, **self._state(draft))
+        reply = self.validate.ask_for_verdict(problem, propositions=propositions, **self._state(draft))
         verdict = reply.verdict
         draft.validations += 1
         draft.unreadable_verdicts += verdict is None

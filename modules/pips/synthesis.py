@@ -53,7 +53,7 @@ class Synthesis(dspy.Module):
             "revised_program": attempts[0].program.code != final.program.code,
         }
         drafts = _drafts(attempts[: attempts.index(final) + 1])
-        return Solution(final.program.execution.value, final.program.failure, final.program, metrics, drafts)
+        return Solution(final.program.answer, final.program.failure, final.program, metrics, drafts)
 
     def wording(self) -> tuple[object, ...]:
         return Synthesis._improve, Synthesis._evaluate, Synthesis._run, audit, result_fault
@@ -77,7 +77,7 @@ class Synthesis(dspy.Module):
     def _evaluate(self, problem: Problem, attempt: Attempt, metrics: dict[str, float]) -> str:
         """The issues; empty if the critic passes the attempt and no check vetoes that."""
         vetoes = [f"- {finding.advice}" for finding in audit(attempt.program, problem)]
-        reply = self.critique.ask(problem, attempt=str(attempt))
+        reply = self.critique.ask_for_verdict(problem, attempt=str(attempt))
         verdict = reply.verdict
         metrics["unreadable_verdicts"] += verdict is None
         metrics["vetoes"] += bool(verdict and vetoes)
@@ -101,8 +101,8 @@ class Synthesis(dspy.Module):
 
 
 def _drafts(attempts: list[Attempt]) -> list[tuple[str, str | None]]:
-    drafts = [("first", attempts[0].program.execution.value)]
+    drafts = [("first", attempts[0].program.answer)]
     for old, new in itertools.pairwise(attempts):
         changed = ["symbols"] * (old.symbols != new.symbols) + ["program"] * (old.program.code != new.program.code)
-        drafts.append(("new_" + "_and_".join(changed), new.program.execution.value))
+        drafts.append(("new_" + "_and_".join(changed), new.program.answer))
     return drafts

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..answers.quantities import NUMBER_WORDS
+from ..answers.spelled import SMALL_NUMBERS
 from .syntax import names_bound, names_read
 
 # Calls that only spell a value, or change its form.
@@ -149,5 +149,5 @@ def _numbers_in(question: str) -> set[float]:
     written = re.findall(r"\d{0,300}\.\d{1,300}|\d{1,300}", f"{question} {plain}")
     numbers: set[float] = {float(text) if "." in text else int(text) for text in written}
     words = set(re.findall("[a-z]+", question.lower()))
-    spelled = {value for value, word in enumerate(NUMBER_WORDS) if word in words}
+    spelled = {value for value, word in enumerate(SMALL_NUMBERS[:13]) if word in words}
     return numbers | spelled | ({number / 100 for number in numbers} if "%" in question else set())

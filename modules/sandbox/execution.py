@@ -27,6 +27,7 @@ class Execution:
         failure: `syntax_error`, `crash`, `timeout`, `memory_limit`, `output_limit` or `disk_limit`.
         error: The traceback, or which limit was passed.
         whole_output: What the program printed, with nothing left out.
+        stated: The answer that its printed words state, once `Problem.result_of` has read them.
     """
 
     value: str | None = None
@@ -36,6 +37,7 @@ class Execution:
     failure: str | None = None
     error: str | None = None
     whole_output: str = field(default="", repr=False)
+    stated: str | None = field(default=None, repr=False)
 
     def as_printed(self) -> "Execution":
         """Return it with the last line printed as its result, unless that line only puts its `answer` in words."""

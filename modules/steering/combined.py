@@ -29,11 +29,11 @@ class CodeTextSum(Steered):
         )
         solution = self.read(summary)
         # With no word from the summariser, the program's result stands, and then the text's.
-        if not summary.text and (kept := program.execution.value or written.solution().answer):
-            solution = Solution(kept, program=program if program.execution.value else None)
+        if not summary.text and (kept := program.answer or written.solution().answer):
+            solution = Solution(kept, program=program if program.answer else None)
         solution = code_use(solution, [written, coded, summary])
         solution.program = solution.program or program
-        return solution.after([("first", program.execution.value)], "summary")
+        return solution.after([("first", program.answer)], "summary")
 
 
 class SelfEstimate(Steered):

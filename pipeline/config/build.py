@@ -16,7 +16,7 @@ from ..engine.run_id import RunId
 from ..engine.settings import JUDGE, Settings
 from ..errors import InputError
 from ..grading import Grader
-from ..grading.answers import GoldGrader
+from ..grading.answers import GoldGrader, for_dataset
 from ..grading.named import grader_named
 from ..grading.plans import PlanGrader
 from ..records import NO_MODEL, Instance
@@ -98,7 +98,8 @@ class Builder:
         grader = config.live.get("dataset.grader") or (
             PlanGrader() if world and settings.dataset["grader"] == "auto" else build_grader(settings.dataset)
         )
-        data_digest = self._datasets.whole(config)[1]
+        whole, data_digest = self._datasets.whole(config)
+        grader = for_dataset(grader, whole)
         roster = settings.roster(stages_of(strategy, settings.dataset))
         solvers = (model for key, model in roster.by_key.items() if key != f"stages.{JUDGE}")
         reads_images = not self._will_call or all(model.engine != "local" for model in solvers)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dspy
 
-from thinkrun.modules.answers.extraction import last_box
+from thinkrun.modules.answers.marks import last_box
 from thinkrun.modules.programs.extraction import fenced
 
 from ..engine.settings import Settings
@@ -20,7 +20,7 @@ from ..tasks.questions.reading import Reading
 from ..tasks.selection import split_of
 
 _MOST_UNASKED = 16
-_HOW_TO_READ = ("columns", "template", "answer_format", "extract", "answer_is", "lists", "decimal", "shuffle")
+_HOW_TO_READ = "columns header template answer_format extract answer_is lists decimal shuffle".split()
 _INTRODUCTION = "Here are solved problems of the same kind. Your own reply must follow the instructions after them."
 
 

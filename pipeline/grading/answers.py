@@ -1,13 +1,17 @@
 """Graders that compare an answer with the gold one."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from thinkrun.modules.answers import equivalent
-from thinkrun.modules.answers.equivalence import kind_of, same_choice, same_math, same_text, within_margin
-from thinkrun.modules.answers.markup import as_plain_words
+from thinkrun.modules.answers.dates import day_first_in
+from thinkrun.modules.answers.golds import read_as_text, read_gold
+from thinkrun.modules.answers.kinds.choice import Choice
+from thinkrun.modules.answers.kinds.gold import Gold, Match, Rules
+from thinkrun.modules.answers.kinds.number import Quantity
+from thinkrun.modules.answers.kinds.text import Text
 from thinkrun.modules.answers.options import read_choices
-from thinkrun.modules.answers.quantities import read_number, same_quantity
+from thinkrun.modules.answers.quantities import read_number
 
 from ..records import Instance
 from .grade import WRONG_FORM, Grade, Grader
@@ -17,90 +21,82 @@ IS_A_PLAN = "it is a plan, which only its own checker can score"
 
 @dataclass(frozen=True)
 class GoldGrader(Grader):
-    """`tolerance` is a relative margin for gold numbers that are not whole, and `margin` for all."""
+    """Reads each gold answer as its kind, and compares within that kind. Subclasses change how a gold is read.
 
-    version: ClassVar[int] = 2
+    Attributes:
+        tolerance: The relative error that is allowed for gold numbers that are not whole.
+        margin: The relative error that is allowed for all gold numbers.
+        day_first: Whether the dataset's dates put the day before the month. None if they do not show it.
+    """
+
+    version: ClassVar[int] = 3
     tolerance: float = 0.0
     margin: float = 0.0
-    kind: ClassVar[str | None] = None
+    day_first: bool | None = None
 
     def grade(self, answer: str, instance: Instance) -> Grade:
-        question = instance.problem.prompt
-        if any(self.same(gold, answer, question) for gold in instance.golds):
-            return Grade(1.0)
-        if self.margin and any(within_margin(gold, answer, question, self.margin) for gold in instance.golds):
-            return Grade(1.0)
-        return Grade(0.0, None if self.readable(instance.gold, answer, question) else WRONG_FORM)
+        match = self.match(answer, instance)
+        return Grade(float(match.right), WRONG_FORM if match.is_other_kind else None)
 
     def objection(self, instance: Instance) -> str | None:
         return IS_A_PLAN if instance.problem.find_plan else None
 
+    def match(self, answer: str, instance: Instance) -> Match:
+        """Compare with each accepted answer. A sure match is best, and of mismatches, one that leaves a doubt."""
+        rules = self.rules(instance)
+        matches = [self.read(gold, rules).compare(answer) for gold in instance.golds]
+        if right := [match for match in matches if match.right]:
+            return min(right, key=lambda match: bool(match.doubt))
+        return max(matches, key=lambda match: bool(match.doubt))
+
     def describe(self, instance: Instance) -> str:
-        """How it reads the gold answer, for a person to check."""
-        gold, question = instance.gold, instance.problem.prompt
-        kind, number = self.kind or kind_of(gold, question), read_number(gold)
-        if kind == "choice":
-            return f"the option {' and '.join(read_choices(gold, question)) or gold}, by letter or by text"
-        if kind in ("number", "math") and number and "=" not in gold:
-            share = self.margin_for(gold)
-            value = number.value if number.last_place is None else f"{float(number.value):.15g}"
-            return f"the number {value}{'%' * number.percent}, " + (f"within {share * 100:g}%" if share else "exactly")
-        words = as_plain_words(gold)
-        return f"the mathematics {words}, in any equal form" if kind == "math" else f'the text "{words}", in any case'
+        """Say of which kind the gold answer is, and how it was read, for a person to check."""
+        gold = self.read(instance.gold, self.rules(instance))
+        return f"{gold.kind}: {gold.describe()}"
 
-    def margin_for(self, gold: str) -> float:
-        number = read_number(gold)
-        return max(self.margin, self.tolerance if number and number.value.denominator > 1 else 0)
+    def rules(self, instance: Instance) -> Rules:
+        # A dataset that states its own allowance, as published benchmarks do, gets no other.
+        allows_rounding = not (self.tolerance or self.margin)
+        return Rules(instance.problem.prompt, self.tolerance, self.margin, allows_rounding, day_first=self.day_first)
 
-    def same(self, gold: str, answer: str, question: str) -> bool:
-        raise NotImplementedError
+    def read(self, gold: str, rules: Rules) -> Gold:
+        return read_gold(gold, rules)
 
-    def readable(self, gold: str, answer: str, question: str) -> bool:
-        match kind_of(gold, question):
-            case "number":
-                return any(map(str.isnumeric, answer))
-            case "choice":
-                return bool(read_choices(answer, question))
-        return True
+
+def for_dataset(grader: Grader, instances: Iterable[Instance]) -> Grader:
+    """Return the grader, told what the whole column of gold answers shows about the order of day and month."""
+    if not isinstance(grader, GoldGrader):
+        return grader
+    return replace(grader, day_first=day_first_in(instance.gold for instance in instances))
 
 
 class AutoGrader(GoldGrader):
-    def same(self, gold: str, answer: str, question: str) -> bool:
-        return equivalent(gold, answer, question, self.tolerance)
+    """The default for a user's own data."""
 
 
 class MathGrader(GoldGrader):
-    kind = "math"
+    """The rule of mathematics benchmarks: an equal value is right in any form, and a rounded gold allows nothing."""
 
-    def same(self, gold: str, answer: str, question: str) -> bool:
-        return same_math(gold, answer, question, self.tolerance)
+    def rules(self, instance: Instance) -> Rules:
+        return replace(super().rules(instance), allows_rounding=False, is_mathematics=True)
 
 
 class TextGrader(GoldGrader):
-    kind = "text"
-
-    def same(self, gold: str, answer: str, question: str) -> bool:
-        return same_text(gold, answer)
+    def read(self, gold: str, rules: Rules) -> Gold:
+        return read_as_text(gold, rules)
 
 
 class ChoiceGrader(GoldGrader):
-    kind = "choice"
-
-    def same(self, gold: str, answer: str, question: str) -> bool:
-        return same_choice(gold, answer, question)
+    def read(self, gold: str, rules: Rules) -> Gold:
+        return Choice(gold, rules) if read_choices(gold, rules.question) else read_as_text(gold, rules)
 
 
 class NumberGrader(GoldGrader):
     """The answer must be a number: an expression that has the right value is not one."""
 
-    kind = "number"
-
-    def same(self, gold: str, answer: str, question: str) -> bool:
-        wanted, given = read_number(gold), read_number(answer)
-        return wanted is not None and given is not None and same_quantity(wanted, given, question, self.tolerance)
-
-    def readable(self, gold: str, answer: str, question: str) -> bool:
-        return read_number(answer) is not None
+    def read(self, gold: str, rules: Rules) -> Gold:
+        number = read_number(gold)
+        return Quantity(gold, rules, number, takes_expressions=False) if number else Text(gold, rules)
 
     def objection(self, instance: Instance) -> str | None:
         return None if read_number(instance.gold) else f'its answer "{instance.gold[:60]}" is not a number'

@@ -4,7 +4,7 @@ import dspy
 
 from thinkrun.modules import Problem, Stage
 
-_ATTEMPTS = 3
+_REMINDERS = 2
 
 
 class Compare(dspy.Signature):
@@ -38,9 +38,7 @@ class Judge(dspy.Module):
         return cls(stage, Settle)
 
     def forward(self, question: str, golds: list[str], answer: str) -> tuple[bool | None, str]:
-        """The verdict, which is None if no reply gave one, and the last reply."""
-        for _ in range(_ATTEMPTS):
-            reply = self.compare.ask(Problem(question), reference_answer=" or ".join(golds), given_answer=answer)
-            if (verdict := reply.verdict) is not None:
-                break
-        return verdict, reply.text
+        """Return the verdict, which is None if no reply gave a plain one, and the judge's words."""
+        answers = {"reference_answer": " or ".join(golds), "given_answer": answer}
+        reply = self.compare.ask_for_verdict(Problem(question), _REMINDERS, **answers)
+        return reply.verdict, reply.text

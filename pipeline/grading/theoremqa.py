@@ -1,6 +1,8 @@
 """TheoremQA's rule for its tolerance."""
 
-from thinkrun.modules.answers.equivalence import within_margin
+from dataclasses import replace
+
+from thinkrun.modules.answers.kinds.gold import Gold, Rules
 
 from .answers import AutoGrader
 
@@ -8,9 +10,7 @@ from .answers import AutoGrader
 class TheoremQAGrader(AutoGrader):
     """The tolerance holds for every gold that is written as a decimal, such as 1.0, and for lists of them."""
 
-    def same(self, gold: str, answer: str, question: str) -> bool:
-        is_near = "." in gold and within_margin(gold, answer, question, self.tolerance)
-        return is_near or super().same(gold, answer, question)
-
-    def margin_for(self, gold: str) -> float:
-        return max(self.margin, self.tolerance * ("." in gold))
+    def read(self, gold: str, rules: Rules) -> Gold:
+        if "." in gold:
+            rules = replace(rules, margin=max(rules.margin, rules.tolerance))
+        return super().read(gold, rules)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from thinkrun.modules import Problem
-from thinkrun.modules.answers.extraction import last_box
+from thinkrun.modules.answers.marks import last_box
 from thinkrun.modules.answers.quantities import read_number
 
 from ..errors import InputError

@@ -1,8 +1,8 @@
 """Questions from a table: a user's file or folder, or a benchmark's."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,13 @@ from ..errors import InputError
 from ..notices import warn
 from ..records import Instance
 from .hub import folder_files, hub_files
+from .questions.nesting import unnested
 from .questions.reader import Question, Reader
 from .questions.reading import Reading
-from .questions.roles import LIKELY, Table, named_columns
+from .questions.roles import CONTEXT, LIKELY, Table, named_columns
 from .tables import Row, read_rows
-from .tables.rows import MAX_FILE_MB, too_large
+from .tables.header import Header
+from .tables.rows import MAX_FILE_MB, bare_name, too_large
 
 Files = Callable[[str | None], list[Path]]  # of a split, or of the one that is scored
 
@@ -52,26 +54,36 @@ def files_at(path: Path, reading: Reading) -> Files:
 
 
 def read_questions(name: str, files: Files, reading: Reading) -> tuple[Reader, list[Question]]:
-    rows, folders = _rows(name, files(None), reading)
+    rows, sources = _rows(name, files(None), reading)
     held_out: list[Row] = []
     if second := reading.calibration:
         file = Path(second).expanduser()
         held_out, more = _rows(second, [file] if file.is_file() else files(second), reading)
-        if more.keys() & folders.keys():
+        if more.keys() & sources.keys():
             raise InputError("dataset.calibration is the very data that is scored. Give it another file or split.")
-        folders |= more
-    reader = Reader(Table(name, rows), reading, folders, held_out)
+        sources |= more
+    reader = Reader(Table(name, rows), reading, sources, held_out)
     return reader, reader.questions()
 
 
 def _rows(name: str, files: Sequence[Path], reading: Reading) -> tuple[list[Row], dict[str, Path]]:
+    """The rows of all the files, and the file of each by its place."""
     if files[1:] and sum(file.stat().st_size for file in files) > MAX_FILE_MB << 20:
         raise too_large(name, f"{MAX_FILE_MB} MB")
-    named = [column.partition(".")[0] for columns in named_columns(reading).values() for column in columns]
-    read = partial(read_rows, likely=[*LIKELY, *named], sheet=reading.sheet, corrections=reading.corrections)
-    by_file = {file: read(file, []) for file in files}
-    rows = [row for own in by_file.values() for row in own]
-    return rows, {row.place: file.parent for file, own in by_file.items() for row in own}
+    named = {role: [column.partition(".")[0] for column in own] for role, own in named_columns(reading).items()}
+    header = Header(
+        likely=frozenset(map(bare_name, [*LIKELY, *itertools.chain(*named.values())])),
+        shared=frozenset(map(bare_name, named.get("context", CONTEXT))),
+        given=reading.header or (),
+    )
+    rows = []
+    sources = {}
+    for file in files:
+        read = read_rows(file, header, sheet=reading.sheet, corrections=reading.corrections)
+        for row in unnested(read, named.get("question", ())):
+            rows.append(row)
+            sources[row.place] = file
+    return rows, sources
 
 
 def instances_in(name: str, files: Files, reading: Reading) -> list[Instance]:
@@ -79,8 +91,8 @@ def instances_in(name: str, files: Files, reading: Reading) -> list[Instance]:
     if unsent := reader.unsent(questions):
         warn(
             f"The model is not shown {', '.join(map(repr, unsent))} of {name}, which may be part of the question. "
-            "Send it with dataset.columns.context, dataset.columns.options or dataset.template; or list the columns "
-            "that are only tags in dataset.tags. `thinkrun preview` shows what is sent."
+            "If it is, and does not give the answer away, send it with dataset.columns.context, dataset.columns.options "
+            "or dataset.template. Else list your tags in dataset.tags. `thinkrun preview` shows what is sent."
         )
     instances = [question.instance for question in questions]
     if reader.roles.options and len(instances) >= _ALWAYS_FIRST and len({one.gold for one in instances}) == 1:

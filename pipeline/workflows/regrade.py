@@ -16,7 +16,7 @@ from ..config.keys import Keys
 from ..engine.regrading import Regrading
 from ..engine.run_id import RunId
 from ..errors import InputError
-from ..grading.answers import IS_A_PLAN
+from ..grading.answers import IS_A_PLAN, for_dataset
 from ..grading.judge import Judge
 from ..notices import note, warn
 from ..records import Instance, Result
@@ -95,7 +95,11 @@ def _regrading(run: StoredRun, config: CellConfig, given: set[str], datasets: Da
         raise InputError(f"{run.folder.name} was graded by an object. Give it again, as dataset.grader.")
     grader = config.live.get("dataset.grader") or build_grader(grading)
     strategy = Judge() if judged else Judge.of_doubts("judge") if judge else _NoCalls()
-    instances, data = _instances(run, originals, with_settings(config, dataset=dataset), datasets, "path" in changed)
+    current, now = _current(run, with_settings(config, dataset=dataset), datasets, must_load="path" in changed)
+    instances = _instances(run, originals, current)
+    grader = for_dataset(grader, (current or instances).values())
+    before = run.about.digests["data"]
+    data = before if now == before else digest([before, now])[:16]
     for instance in instances.values():
         if objection := IS_A_PLAN if originals[instance.id].is_plan else grader.objection(instance):
             raise InputError(
@@ -133,19 +137,23 @@ def _regrading(run: StoredRun, config: CellConfig, given: set[str], datasets: Da
     )
 
 
-def _instances(
-    run: StoredRun, originals: dict[str, Result], config: CellConfig, datasets: Datasets, must_load: bool
-) -> tuple[dict[int, Instance], str]:
-    """With today's gold wherever the question is still the same; and a digest that tells them from the stored ones."""
-    current, before, now = dict[str, Instance](), run.about.digests["data"], run.about.digests["data"]
+def _current(
+    run: StoredRun, config: CellConfig, datasets: Datasets, must_load: bool
+) -> tuple[dict[str, Instance], str]:
+    """The run's dataset as it is today, by id, and its digest. If it cannot be read: nothing, and the stored digest."""
     try:
         if config.live["dataset"] or config.settings.dataset.keys() - {*NOT_FOR_LOADERS}:
             loaded, now = datasets.whole(config)
-            current = {instance.id: instance for instance in loaded}
+            return {instance.id: instance for instance in loaded}, now
     except InputError as error:
         if must_load or config.live["dataset"]:
             raise
         warn(f"{run.folder.name} keeps its stored gold answers, since its dataset cannot be read now. {error}")
+    return {}, run.about.digests["data"]
+
+
+def _instances(run: StoredRun, originals: dict[str, Result], current: dict[str, Instance]) -> dict[int, Instance]:
+    """The run's instances, with today's gold wherever the question is still the same."""
     instances, corrected, unmatched = {}, 0, 0
     for row in run.rows.values():
         old = originals[row.id]
@@ -160,4 +168,4 @@ def _instances(
         note(f"{run.folder.name}: {corrected} of its gold answers have been corrected.")
     if unmatched:
         warn(f"{run.folder.name}: {unmatched} questions have changed or gone, and keep their stored gold answers.")
-    return instances, before if now == before else digest([before, now])[:16]
+    return instances

@@ -7,6 +7,8 @@ from ..tables.rows import Row, Suspect
 
 _COMMA_NUMBER = re.compile(r"[-+]?\d[\d.]*,\d+ ?%?")
 _GROUPED_NUMBER = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
+_DECIMAL_OR_PAIR = re.compile(r"[-+]?(?:0|\d{4,}|\d+(?=,(?:\d\d?|\d{4,})\b)),\d+ ?%?")
+_FORMULA_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!|WERT!|NV|BEZUG!|#+)")
 _ROUNDED_BY_SPREADSHEET = re.compile(r"-?\d[.,]\d{4,5}E\+(1[1-9]|[2-9]\d)")
 
 
@@ -18,6 +20,14 @@ def trusted(row: Row, column: str) -> str:
     return row.text(column)
 
 
+def check_no_formula_error(answer: str, row: Row) -> None:
+    if _FORMULA_ERROR.fullmatch(answer):
+        raise InputError(
+            f"{row.place} has the answer {answer}, which is how a spreadsheet shows a fault in a cell. "
+            "Correct it, or add dataset.extract=whole if that is the answer."
+        )
+
+
 def as_meant(answer: str, row: Row, decimal: str | None) -> str:
     if row.delimiter and _ROUNDED_BY_SPREADSHEET.fullmatch(answer):
         raise InputError(
@@ -26,8 +36,9 @@ def as_meant(answer: str, row: Row, decimal: str | None) -> str:
         )
     if decimal == "comma" and (_COMMA_NUMBER.fullmatch(answer) or _GROUPED_NUMBER.fullmatch(answer)):
         return answer.replace(".", "").replace(",", ".")
-    # Spreadsheets that write decimal commas separate cells with semicolons, or with tabs.
-    if decimal is None and row.delimiter in (";", "\t") and _COMMA_NUMBER.fullmatch(answer):
+    # Between semicolons or tabs, which spreadsheets with decimal commas write, even 1,250 may be a decimal.
+    ambiguous = _COMMA_NUMBER if row.delimiter in (";", "\t") else _DECIMAL_OR_PAIR
+    if decimal is None and row.delimiter is not None and ambiguous.fullmatch(answer):
         raise InputError(
             f'{row.place} has the answer "{answer}". Add dataset.decimal=comma if that is a decimal comma, '
             "or dataset.decimal=point if it separates thousands or items."

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from thinkrun.modules.answers.extraction import last_box, marked_answer
-from thinkrun.modules.answers.sequences import asks_for_order
+from thinkrun.modules.answers.asking import asks_for_list, asks_for_several
+from thinkrun.modules.answers.extraction import marked_answer
+from thinkrun.modules.answers.marks import last_box
 
 from ...errors import InputError
 from ..tables.rows import Row, as_text, bare_name, structured
-from .cells import as_meant, trusted
+from .cells import as_meant, check_no_formula_error, trusted
 from .reading import Reading
 from .roles import SOLUTION, Roles
 
 _HASHES = re.compile(r"(?<!#)####[ \t]*([^#\s].*)\Z")
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
-_ASKS_FOR_LIST = re.compile(r"\b(?:as|in|return|output|give|write)(?: \w+){0,2} (?:list|array)\b|^list\b", re.I)
 _WORDS_BETWEEN_BARS = re.compile(r"(?=.*[^\W\d]{3})[\w .,'&-]+(?:\|[\w .,'&-]+)+")
 _PROSE_WORDS = 12
 
@@ -58,19 +58,21 @@ class Golds:
             value = value.get("labels") or [flag for flag in value.values() if flag is not None]
         if isinstance(value, list) and value and (self._reading.answer_is != "text" or cell is value):
             return list(map(as_text, value))
-        return [self._extracted(row, self._filled(row, as_text(cell)))]
+        return [self._extracted(row, self._unspoilt(row, as_text(cell)))]
 
     def _of_list(self, row: Row, cell: Any, question: str) -> list[str]:
         items, meaning = self._value(cell), self._reading.lists
-        self._filled(row, "".join(map(as_text, items)))
+        if not any(map(as_text, items)):
+            raise InputError(f"{row.place} has no {self._roles.answer}. Fill it in, or remove the row.")
         if meaning == "any" or (meaning is None and (self._is_plural or self._all_single)):
             texts = [as_text(item.get("text", item) if isinstance(item, dict) else item) for item in items]
             return [self._extracted(row, text) for text in texts if text]
+        if meaning is None and len(items) == 1 and isinstance(items[0], str) and not asks_for_list(question):
+            return self._of_text(row, items[0])
         is_plainly_whole = (
             len(items) == 1
             or any(isinstance(item, list | dict) for item in items)
-            or asks_for_order(question)
-            or _ASKS_FOR_LIST.search(question)
+            or asks_for_several(question)
             or re.search(r"\b(?:list|array)\b", self._reading.answer_format or "")
         )
         if meaning is None and not is_plainly_whole:
@@ -78,19 +80,16 @@ class Golds:
         return [as_text(cell)]
 
     def _of_text(self, row: Row, text: str) -> list[str]:
-        gold, meaning = self._extracted(row, self._filled(row, text)), self._reading.lists
+        gold, meaning = self._extracted(row, self._unspoilt(row, text)), self._reading.lists
         if meaning is None and (_WORDS_BETWEEN_BARS.fullmatch(gold) or (self._is_plural and re.search("[|;]", gold))):
             raise _one_or_several(row, gold)
         golds = gold.split("|" if "|" in gold else ";") if meaning == "any" else [gold]
         return [as_meant(one.strip(), row, self._reading.decimal) for one in golds]
 
-    def _filled(self, row: Row, text: str) -> str:
+    def _unspoilt(self, row: Row, text: str) -> str:
         trusted(row, self._roles.answer)
-        if not text:
-            formula = " A formula has a value only once Excel has saved it." * (row.delimiter == "")
-            raise InputError(
-                f"{row.place} has no {self._roles.answer or 'answer'}. Fill it in, or remove the row.{formula}"
-            )
+        if self._reading.extract != "whole":
+            check_no_formula_error(text, row)
         return text
 
     def _extracted(self, row: Row, text: str) -> str:

@@ -10,11 +10,10 @@ from ...errors import InputError
 from ..selection import chance
 from ..tables.rows import Row, as_text, structured
 from .cells import trusted
+from .references import may_refer_to_another, sums_up_the_others
 
 LETTERS = string.ascii_uppercase
 _MARK = re.compile(r"(?:\(([A-Za-z])\)|([A-Za-z])(?: ?\)|[.:]))\s*")
-_OF_THE_OTHERS = re.compile(r"\b(?:none|all|both|neither|any|either) of (?:the above|these|them|the other)", re.I)
-_NAMES_LETTERS = re.compile(r"(?<![\w'])\(?[A-E]\)? ?(?:,|and|or|nor|&) \(?[A-E]\)?(?![\w'])")
 
 
 @dataclass(frozen=True)
@@ -25,16 +24,18 @@ class Options:
     labels: Sequence[str] = ()
     lines: Sequence[str] = ()
 
-    def order(self, seed: int | None, question: str, *, may_stay: bool) -> list[int]:
-        """The options by their new places. "None of the above" stays, and so do all if one names others by letter."""
-        places = list(range(len(self.texts)))
-        if seed is None or (may_stay and any(map(_NAMES_LETTERS.search, self.texts))):
-            return places
-        fixed = [n for n in places if may_stay and _OF_THE_OTHERS.search(self.texts[n])]
-        moved = iter(
-            sorted(set(places) - set(fixed), key=lambda n: chance("options", seed, question, self.texts[n], n))
-        )
-        return [n if n in fixed else next(moved) for n in places]
+    def order(self, seed: int | None, question: str) -> list[int]:
+        """The options by their new places. All stay where they are if one may refer to another."""
+        if seed is None or any(map(may_refer_to_another, self.texts)):
+            return list(range(len(self.texts)))
+        return self.dealt(seed, question)
+
+    def dealt(self, seed: int, question: str) -> list[int]:
+        """The options in a random order, but with those such as "None of the above" last."""
+        drawn = sorted(range(len(self.texts)), key=lambda n: chance("options", seed, question, self.texts[n], n))
+        closing = [n for n in drawn if sums_up_the_others(self.texts[n])]
+        # By their texts, "All of the above" comes before "None of the above".
+        return [n for n in drawn if n not in closing] + sorted(closing, key=lambda n: self.texts[n].casefold())
 
     def listed(self, order: Sequence[int]) -> str:
         if self.lines and list(order) == sorted(order):

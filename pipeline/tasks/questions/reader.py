@@ -1,30 +1,35 @@
 """One instance for each row."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from thinkrun.modules import Problem
-from thinkrun.modules.answers.sequences import asks_for_order
+from thinkrun.modules.answers.asking import asks_for_order
 
 from ...errors import InputError
 from ...records import Instance
+from ...text import MAX_QUESTION_CHARACTERS
 from ..images import image_in
 from ..selection import kept_where
 from ..tables.rows import Row, as_text, bare_name, column_name
 from .categories import is_category
 from .cells import trusted
 from .chat import messages_in, question_and_reply
+from .gaps import Gap, leave_out
 from .golds import Golds
 from .keys import MEANINGS, Key, right_options
 from .options import LETTERS, Options, options_in, with_wrong
+from .passages import as_passage, context_of
 from .reading import Reading
 from .roles import Table, find_roles, splits_in
-from .template import Template, as_passage
+from .template import Template
 from .unsent import unsent_columns
 
-MAX_QUESTION_CHARACTERS = 2_000_000
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 _SAMPLED_ROWS = 50
 _ONE = "the letter of the right option"
 _SEVERAL = "the letters of all the right options, which may be one or more, in any order"
@@ -53,10 +58,15 @@ class _Draft:
 
 
 class Reader:
-    """`folders` says where each row's pictures are, and `held_out` are the rows of a file of calibration questions."""
+    """Makes a question of each row of a table.
 
-    def __init__(self, table: Table, reading: Reading, folders: dict[str, Path], held_out: Sequence[Row] = ()) -> None:
-        self._reading, self._folders, self._held_out = reading, folders, {row.place for row in held_out}
+    `sources` gives each row's file by its place, and `held_out` are the rows of a file of calibration questions.
+    """
+
+    def __init__(self, table: Table, reading: Reading, sources: dict[str, Path], held_out: Sequence[Row] = ()) -> None:
+        self._reading = reading
+        self._sources = sources
+        self._held_out = {row.place for row in held_out}
         self._main, self.table = table, Table(table.name, [*table.rows, *held_out])
         self.roles = find_roles(table, reading)
         if self._has_false_options():
@@ -79,7 +89,7 @@ class Reader:
         return not any(2 * sum(bool(key.read_as(kind)) for key in keys) > len(keys) for kind in MEANINGS)
 
     def questions(self) -> list[Question]:
-        drafts = list(self._drafts())
+        drafts = self._drafts()
         golds = Golds([draft.gold for draft in drafts], self.roles, self._reading)
         keys = [Key(one.row.place, golds.items(one.row, one.gold), one.options) for one in drafts if one.options]
         right = dict(zip((key.place for key in keys), right_options(keys, self._reading.answer_is), strict=True))
@@ -103,27 +113,48 @@ class Reader:
             questions.append(Question(instance, draft.row, list(filter(None, parts)), *self._worked(draft, instance)))
         return questions
 
-    def _drafts(self) -> Iterator[_Draft]:
-        roles, places = self.roles, dict[str, str]()
+    def _drafts(self) -> list[_Draft]:
         first = 1 if self._reading.first_id is None else self._reading.first_id
         numbered = list(enumerate(self.table.rows, start=first))
-        for number, row in kept_where(numbered, self._reading.where, self._value_for_where):
-            is_held_out = row.place in self._held_out
-            identifier = row.need(roles.id) if roles.id and not is_held_out else str(number)
-            identifier = f"calibration-{number - len(self._main.rows)}" if is_held_out else identifier
-            if places.setdefault(identifier, row.place) != row.place:
+        kept = kept_where(numbered, self._reading.where, self._value_for_where)
+        drafts: dict[str, _Draft] = {}
+        gaps = []
+        for number, row in kept:
+            stem, gold = self._stem_and_gold(row)
+            if lacking := self._lacking(row, stem, gold):
+                gaps.append(Gap(row, lacking))
+                continue
+            identifier = self._identifier(row, number)
+            if identifier in drafts:
                 raise InputError(
-                    f'{row.place} repeats the id "{identifier}" of {places[identifier]}. Ids must be unique; '
+                    f'{row.place} repeats the id "{identifier}" of {drafts[identifier].row.place}. Ids must be unique; '
                     "dataset.columns.id=false numbers the rows instead."
                 )
-            stem, reply = trusted(row, roles.question), ""
-            if chat := messages_in(row.value(roles.question)):
-                stem, reply = question_and_reply(chat, row.place)
-            if not (stem or self._template):
-                raise InputError(f"{row.place} has no {roles.question}. Fill it in, or remove the row.")
-            options = options_in(row, roles.options) if roles.options else None
-            passages = [as_passage(row.value(column)) for column in roles.context]
-            yield _Draft(row, identifier, stem, passages, row.value(roles.answer) if roles.answer else reply, options)
+            options = options_in(row, self.roles.options) if self.roles.options else None
+            passages = [context_of(row, column, self._sources[row.place]) for column in self.roles.context]
+            drafts[identifier] = _Draft(row, identifier, stem, passages, gold, options)
+        leave_out(gaps, len(kept))
+        return list(drafts.values())
+
+    def _stem_and_gold(self, row: Row) -> tuple[str, Any]:
+        stem = trusted(row, self.roles.question)
+        reply = ""
+        if chat := messages_in(row.value(self.roles.question)):
+            stem, reply = question_and_reply(chat, row.place)
+        return stem, row.value(self.roles.answer) if self.roles.answer else reply
+
+    def _lacking(self, row: Row, stem: str, gold: Any) -> str | None:
+        """The column whose empty cell makes the row of no use. A spreadsheet's closing total is no question either."""
+        is_a_total = row is self._main.rows[-1] and _TOTAL.fullmatch(stem)
+        if is_a_total or not (stem or self._template):
+            return self.roles.question
+        items = gold if isinstance(gold, list) else [gold]
+        return None if any(map(as_text, items)) else self.roles.answer or "answer"
+
+    def _identifier(self, row: Row, number: int) -> str:
+        if row.place in self._held_out:
+            return f"calibration-{number - len(self._main.rows)}"
+        return row.need(self.roles.id) if self.roles.id else str(number)
 
     def _value_for_where(self, numbered: tuple[int, Row], name: str) -> str | None:
         number, row = numbered
@@ -139,12 +170,13 @@ class Reader:
         return _joined(*(passage for passage in draft.passages if passage not in draft.stem), draft.stem, listed)
 
     def _with_options(self, draft: _Draft, options: Options, right: list[int], form: str) -> Instance:
-        seed, bare, in_order = self._reading.shuffle_seed, self._text(draft, ""), range(len(options.texts))
-        if self.roles.wrong:
-            seed = seed or 0
-        if (is_listed := not self.roles.wrong and options.are_in(bare)) and seed is not None:
+        seed = self._reading.shuffle_seed
+        bare = self._text(draft, "")
+        in_order = range(len(options.texts))
+        is_listed = not self.roles.wrong and options.are_in(bare)
+        if is_listed and seed is not None:
             raise InputError(f"{draft.row.place} lists its options within the question. Leave out dataset.shuffle.")
-        order = options.order(seed, draft.stem, may_stay=not self.roles.wrong)
+        order = options.dealt(seed or 0, draft.stem) if self.roles.wrong else options.order(seed, draft.stem)
         letters = {n: LETTERS[place] for place, n in enumerate(order)}
         # Two options with one text are both right.
         alike = [n for n in in_order if n not in right and options.texts[n] in {options.texts[m] for m in right}]
@@ -165,8 +197,10 @@ class Reader:
         row, roles = draft.row, self.roles
         if len(text) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"{row.place} has a question of over {MAX_QUESTION_CHARACTERS:,} characters. Shorten it.")
-        images = image_in(row.value(roles.image), self._folders[row.place], row.place) if roles.image else ()
+        images = image_in(row.value(roles.image), self._sources[row.place].parent, row.place) if roles.image else ()
         form = self._reading.answer_format or row.text(roles.answer_format) or usual_format
+        if unit := row.text(roles.unit):
+            form = f"{form or 'a number'}, in {unit}"
         tags = {tag: value for tag, column in self._tag_columns.items() if (value := row.text(column))}
         split = self._splits.get(row.text(roles.split).casefold())
         if self._held_out:
@@ -188,7 +222,7 @@ class Reader:
                 self.table.require(named.values(), "dataset.tags")
             return {column_name(tag): column_name(column) for tag, column in named.items()}
         roles = self.roles
-        used = {roles.question, roles.answer, roles.id, roles.image, roles.alternatives}
+        used = {roles.question, roles.answer, roles.id, roles.image, roles.alternatives, roles.unit}
         used |= {*roles.context, *roles.options, *roles.wrong}
         opened = {name.rsplit(".", depth)[0] for name in used for depth in range(1, name.count(".") + 1)}
         within = (c for c in self.table.columns if c in self.table.header or c.rpartition(".")[0] in opened)
@@ -211,7 +245,8 @@ class Reader:
                 c for c in (self.roles.question, *self.roles.context, *columns) if c not in self._template.columns
             ]
         shown = [(question.row, question.instance.problem.prompt) for question in questions]
-        return list(unsent_columns([c for c in columns if c and c != self.roles.solution], shown))
+        after_the_gold = list(itertools.dropwhile(lambda column: column != self.roles.answer, self.table.header))
+        return list(unsent_columns([c for c in columns if c and c != self.roles.solution], shown, after_the_gold))
 
 
 def _is_ranking(draft: _Draft, right: list[int]) -> bool:

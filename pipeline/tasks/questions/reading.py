@@ -21,6 +21,7 @@ class Columns(Checked):
     wrong: Several = None
     alternatives: Column = None
     answer_format: Column = None
+    unit: Column = None
     split: Column = None
     solution: Column = None
     program: Column = None
@@ -35,6 +36,7 @@ class Reading(Checked):
     """
 
     columns: Columns = Columns()
+    header: list[str] | None = None
     template: str | None = None
     answer_format: str | None = None
     extract: str | None = None

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from thinkrun.modules.answers.quantities import SCALES
+from thinkrun.modules.answers.units import known_unit
+
 from ...errors import InputError
 from ...text import natural
 from ..tables.rows import Row, bare_name, column_name, missing_column, structured
@@ -25,7 +28,8 @@ ANSWER = [
     ["correct", "label"],
     ["solution", "output", "reference", "completion"],
 ]
-CONTEXT = "context passage article story narrative paragraph document background body pre_text table post_text".split()
+CONTEXT = """context passage passages article story narrative paragraph paragraphs document background body pre_text
+    table post_text""".split()
 OPTIONS = "options choices answer_choices answer_options endings candidates target_scores".split()
 ALTERNATIVES = "aliases answer_aliases alternative_answers other_answers accepted_answers acceptable_answers".split()
 SOLUTION = "solution rationale explanation reasoning worked_solution reference_solution cot".split()
@@ -33,7 +37,8 @@ LIKELY = frozenset([*QUESTION, *(name for names in ANSWER for name in names)])
 
 _ONE_OPTION = re.compile(r"(option|choice|opt|op|answer|ans|sol|ending|)([a-z]|\d{1,2})")
 _ONE_WRONG = re.compile(r"(?:incorrect|wrong|distractor)s?(?:answers?|options?)?\d*")
-_NO_HEADER = "If that is its first question, put a row of names above it."
+_UNIT_SIGN = re.compile(r"[\\^$%°²³]|[a-zA-Z]/[a-zA-Z]")
+_NO_HEADER = "If that is its first question, name all its columns, as in dataset.header=[id,question,answer]."
 _SAMPLED_ROWS, _MAX_DEPTH = 200, 3
 _SPLITS = dict.fromkeys(("calibration", "train", "training"), "calibration") | {"test": "test"}
 _HELD_OUT = ("dev", "val", "valid", "validation", "eval")
@@ -52,6 +57,7 @@ class Roles:
     wrong: list[str]
     alternatives: str
     answer_format: str
+    unit: str
     split: str
     solution: str
     program: str
@@ -134,6 +140,7 @@ def find_roles(table: Table, reading: Reading) -> Roles:
         wrong=wrong,
         alternatives=one("alternatives", table.usual([*ALTERNATIVES, "answer.aliases"])),
         answer_format=one("answer_format", []),
+        unit=one("unit", [column for column in table.usual(["unit", "units", "scale"]) if _holds_units(table, column)]),
         split=one("split", [c for c in table.usual(["split"]) if _meanings(table, c)]),
         solution=one("solution", table.usual(SOLUTION)),
         program=one("program", table.usual(["program", "code", "python_solution"])),
@@ -190,6 +197,19 @@ def _wrong_columns(table: Table) -> list[str]:
     """Several columns, or one of lists."""
     found = [column for column in table.header if _ONE_WRONG.fullmatch(bare_name(column))]
     return found if found[1:] or all(isinstance(structured(table.rows[0].value(c)), list) for c in found) else []
+
+
+def _holds_units(table: Table, column: str) -> bool:
+    """A column named "unit" may also hold the units of a course."""
+    values = {row.text(column) for row in table.rows[:_SAMPLED_ROWS]} - {""}
+    units = [value for value in values if _UNIT_SIGN.search(value) or any(map(_names_a_unit, value.split()))]
+    return 2 * len(units) >= len(values) > 0 and not any(
+        re.search(r"(?i)\b(?:unit|week|day) \d", one) for one in values
+    )
+
+
+def _names_a_unit(word: str) -> bool:
+    return bool(known_unit(word)) or word.lower().removesuffix("s") in SCALES
 
 
 def _meanings(table: Table, column: str) -> dict[str, str | None]:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from ...errors import InputError
-from ..tables.rows import Row, as_text, column_name
+from ..tables.rows import Row, column_name
+from .passages import as_passage
 from .roles import Roles, Table
 
 # Braces after a command, a power or other braces are LaTeX's.
@@ -39,9 +39,3 @@ class Template:
             return parts[self._parts[name]] if name in self._parts else as_passage(row.value(name))
 
         return _FIELD.sub(filled, self._text).strip()
-
-
-def as_passage(value: Any) -> str:
-    """A list of sentences or paragraphs has one on each line."""
-    is_prose = isinstance(value, list) and all(isinstance(item, str) for item in value) and " " in "".join(value)
-    return "\n".join(map(as_text, value)) if is_prose else as_text(value)

@@ -8,18 +8,24 @@ from ..tables.rows import Row, bare_name, structured
 from .roles import ANSWER, CONTEXT, OPTIONS, QUESTION, SOLUTION
 
 _PARTS = """premise premises hypothesis facts rules tables text hint constraints scenario statement claim
-    choice option evidence picture figure img image images data code description""".split()
+    choice option evidence picture figure img image images unit units data code description""".split()
 _OF_A_QUESTION = set(map(bare_name, [*QUESTION, *CONTEXT, *OPTIONS, *_PARTS]))
 _OF_AN_ANSWER = "|".join(map(bare_name, [*SOLUTION, *(name for names in ANSWER for name in names if len(name) > 3)]))
 _ASIDE = re.compile(f"{_OF_AN_ANSWER}|response|feedback|comment|note|source|url|link|licen[cs]e|meta|info|author|tags")
+# After the gold, these columns say why it is right, and would give it away.
+_SUPPORT = re.compile("facts|evidence|decomposition|derivation|steps|support|proof|justification|hint")
 _SAMPLED_ROWS, _LONG = 100, 80
 
 
-def unsent_columns(columns: Iterable[str], shown: Sequence[tuple[Row, str]]) -> Iterator[str]:
+def unsent_columns(
+    columns: Iterable[str], shown: Sequence[tuple[Row, str]], after_the_gold: Sequence[str]
+) -> Iterator[str]:
     """Of `columns`, those that look like a part of the question, yet are not in the text that each row was given."""
     sample = shown[:: max(1, len(shown) // _SAMPLED_ROWS)]
     for column in columns:
         name = bare_name(column.rpartition(".")[2])
+        if column in after_the_gold and _SUPPORT.search(name) and not _is_spoken_of(name, sample):
+            continue
         values = [(row.value(column), row.text(column), text) for row, text in sample if row.value(column)]
         missing = [(value, cell) for value, cell, text in values if not _is_within(structured(value), text)]
         if not missing or 2 * len(missing) < len(values):
@@ -41,5 +47,9 @@ def _is_substantial(missing: Sequence[tuple[object, str]], name: str, sample: Se
     if len({cell for _, cell in missing}) * 2 <= len(missing):
         return False
     lists = [value for cell, _ in missing if isinstance(value := structured(cell), list) and value[1:]]
-    is_spoken_of = all(re.search(rf"\bthe {re.escape(name)}\b", text, re.IGNORECASE) for _, text in sample)
-    return 2 * len(lists) > len(missing) or is_spoken_of or statistics.fmean(len(c) for _, c in missing) >= _LONG
+    is_long = statistics.fmean(len(cell) for _, cell in missing) >= _LONG
+    return 2 * len(lists) > len(missing) or is_long or _is_spoken_of(name, sample)
+
+
+def _is_spoken_of(name: str, sample: Sequence[tuple[Row, str]]) -> bool:
+    return all(re.search(rf"\b(?:the|these) {re.escape(name)}\b", text, re.IGNORECASE) for _, text in sample)

@@ -1,11 +1,12 @@
 """Rows from the files that people keep tables in."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from .rows import MAX_FILE_MB, MAX_ROWS, Header, Row, as_text, bare_name, column_name, too_large
+from .header import Header
+from .rows import MAX_FILE_MB, MAX_ROWS, Row, as_text, column_name, too_large
 from .text_files import READERS, Corrections, text_rows
 
 __all__ = ["Row", "read_rows"]
@@ -13,19 +14,19 @@ __all__ = ["Row", "read_rows"]
 
 def read_rows(
     path: Path,
-    required: Sequence[str],
+    header: Header | Sequence[str],
     max_mb: int = MAX_FILE_MB,
     *,
-    likely: Iterable[str] = (),
     sheet: str | None = None,
     corrections: Corrections = (),
 ) -> list[Row]:
-    """All rows that are not empty. The header is the row that has most of the `required` and `likely` columns."""
+    """All rows that are not empty. `header` is what is known of the columns, or just the names of those required."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check dataset.path; a relative path starts at {Path.cwd()}.")
     if path.stat().st_size > max_mb << 20:
         raise too_large(path, f"{max_mb} MB")
-    header = Header([column_name(name) for name in required], frozenset(map(bare_name, likely)))
+    if not isinstance(header, Header):
+        header = Header([column_name(name) for name in header])
     filled = (row for row in _rows(path, header, max_mb, sheet, corrections) if any(map(as_text, row.values.values())))
     if not (rows := list(itertools.islice(filled, MAX_ROWS + 1))):
         raise InputError(f"{path} has no rows of data.")

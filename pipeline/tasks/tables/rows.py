@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from thinkrun.modules.programs.syntax import parse
@@ -15,7 +14,6 @@ from thinkrun.modules.programs.syntax import parse
 from ...errors import InputError
 
 MAX_FILE_MB, MAX_UNPACKED_MB, MAX_ROWS = 200, 1000, 1_000_000
-MAX_TITLE_ROWS = 50
 # Numbers stay as they are written, so that none loses a digit.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
@@ -67,26 +65,6 @@ def _within(value: Any, step: str) -> Any:
     if isinstance(value, list) and step.isdecimal():
         return value[int(step)] if int(step) < len(value) else None
     return [held for item in value if (held := _within(item, step)) is not None] if isinstance(value, list) else None
-
-
-@dataclass(frozen=True)
-class Header:
-    """How a header is told from a title or a wrapper: by the columns that it must have, and those that it may."""
-
-    required: Sequence[str]
-    likely: frozenset[str] = frozenset()
-
-    def merit(self, names: Iterable[str]) -> tuple[int, int]:
-        found = set(map(column_name, names))
-        return len(found.intersection(self.required)), len(self.likely & set(map(bare_name, found)))
-
-    def rank(self, names: Sequence[str], line: int) -> tuple[tuple[int, int], bool, int]:
-        """Of lines with equal merit, one of several cells beats a title, and then the earliest wins."""
-        return self.merit(names), sum(map(bool, names)) > 1, -line
-
-    def check(self, path: Path, found: Sequence[str]) -> None:
-        if missing := [name for name in self.required if name not in found]:
-            raise missing_column(path, f'column "{missing[0]}"', found)
 
 
 def missing_column(path: object, what: str, found: Iterable[str], remedy: str = "") -> InputError:

@@ -15,7 +15,8 @@ import openpyxl
 
 from ...errors import InputError
 from ...text import one_line
-from .rows import MAX_TITLE_ROWS, MAX_UNPACKED_MB, Header, Row, Suspect, check_unrepeated, column_name, too_large
+from .header import MAX_TITLE_ROWS, Header
+from .rows import MAX_UNPACKED_MB, Row, Suspect, check_unrepeated, column_name, too_large
 
 _KEPT_DIGITS = 15
 # What Excel gives to a typed 1/2 or 3-4.
@@ -56,14 +57,18 @@ def _lines(sheet: Any) -> Iterator[list[Any]]:
     return (list(map(_shown, cells)) for cells in sheet.iter_rows())
 
 
+def _first_lines(sheet: Any) -> list[list[str]]:
+    return [[column_name(str(cell)) for cell in cells] for cells in itertools.islice(_lines(sheet), MAX_TITLE_ROWS)]
+
+
 def _header(sheet: Any, wanted: Header) -> tuple[int, list[str]]:
     """Its row's number, and its names."""
-    lines = [[column_name(str(cell)) for cell in cells] for cells in itertools.islice(_lines(sheet), MAX_TITLE_ROWS)]
-    return max(enumerate(lines or [[]], start=1), key=lambda line: wanted.rank(line[1], line[0]))
+    return max(enumerate(_first_lines(sheet) or [[]], start=1), key=lambda line: wanted.rank(line[1], line[0]))
 
 
 def _rows(path: Path, sheet: Any, wanted: Header) -> Iterator[Row]:
-    above, header = _header(sheet, wanted)
+    without = wanted.of_no_header(path, [_first_lines(sheet)])
+    above, header = (0, without[1]) if without else _header(sheet, wanted)
     check_unrepeated(header, f"{path}, row {above}")
     for number, cells in enumerate(itertools.islice(_lines(sheet), above, None), start=above + 1):
         padded = list(zip(header, itertools.chain(cells, itertools.repeat("")), strict=False))

@@ -1,0 +1,131 @@
+"""Reading a gold answer as its kind, which then decides how answers are compared with it."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from .asking import asks_for_interval, asks_for_row
+from .kinds.choice import Choice, YesOrNo, is_choice, truth_of
+from .kinds.expression import Expression, has_prose, is_mathematics
+from .kinds.gold import Gold, Rules
+from .kinds.label import Label
+from .kinds.lists import Grid, ItemList
+from .kinds.literal import Literal, is_literal
+from .kinds.moment import DateOrTime
+from .kinds.number import Quantity
+from .kinds.text import Text
+from .local_numbers import local_readings
+from .markup import as_plain_words, in_plain_characters
+from .quantities import Number, read_number
+from .sequences import is_row_or_grid, read_items
+from .words import is_direction, is_filler
+
+_ASKS_FOR_LABEL = re.compile(
+    r"\b(?:which|what)(?: \w+){0,3} (?:version|release|section|chapter|clause|verse|paragraph|article|rule)\b", re.I
+)
+_ASKS_FOR_RATIO = re.compile(r"\b(?:ratio|odds|scale|score)\b", re.IGNORECASE)
+_IN_ACCOUNTS = re.compile(r"\$?\(\$?[\d,.]+%?\)%?")
+_RELATION = re.compile(r"[=<>≤≥∪]|\\(?:[lg]eq?|pm|cup|in|begin)\b")
+
+
+def equivalent(gold: str, answer: str, question: str = "") -> bool:
+    """Whether the answer means the same as `gold`. The `question` lets an option be named by its text."""
+    return read_gold(gold, Rules(question)).compare(answer).right
+
+
+@lru_cache(maxsize=1024)
+def read_gold(text: str, rules: Rules) -> Gold:
+    """Read a gold answer as the first kind that fits all of it."""
+    question = rules.question
+    if is_literal(text, question):
+        return Literal(text, rules)
+    if is_choice(text, question):
+        return Choice(text, rules)
+    if truth_of(text) is not None:
+        return YesOrNo(text, rules)
+    date_or_time = DateOrTime(text, rules)
+    if date_or_time.readings and not _is_ratio(text, rules):
+        return date_or_time
+    if number := _as_number(text, rules):
+        return Quantity(text, rules, number)
+    if is_row_or_grid(text):
+        return Grid(text, rules)
+    return _as_list(text, rules) or _as_one_item(text, rules)
+
+
+def read_as_text(text: str, rules: Rules) -> Gold:
+    """Read a gold answer as words, or as a label if it has digits, whatever else it might be."""
+    if truth_of(text) is not None:
+        return YesOrNo(text, rules)
+    return Label(text, rules) if re.search(r"\d", in_plain_characters(text)) else Text(text, rules)
+
+
+def _is_ratio(text: str, rules: Rules) -> bool:
+    """Whether a gold such as 1:20 is no time of day."""
+    return bool(re.fullmatch(r"[\d:]+", text) and _ASKS_FOR_RATIO.search(rules.question))
+
+
+def _as_number(text: str, rules: Rules) -> Number | None:
+    words = as_plain_words(text)
+    # In a gold, "x = 5" may be a line, and "1 200 300" a row.
+    if "=" in words or (is_row_or_grid(text) and asks_for_row(rules.question)):
+        return None
+    if rules.is_mathematics:
+        return read_number(text)
+    if re.fullmatch(r"0\d+", words) or ("." in words and _ASKS_FOR_LABEL.search(rules.question)):
+        return None
+    number = read_number(text) or _as_local_number(words)
+    if number is None or _is_a_name(words, number):
+        return None
+    has_numbered_options = "(1)" in rules.question and "(2)" in rules.question
+    if _IN_ACCOUNTS.fullmatch(words) and not has_numbered_options:
+        return replace(number, value=-number.value)
+    return number
+
+
+def _as_local_number(words: str) -> Number | None:
+    """Only a spelling that can be no list and no label counts: 1.234,5 or 3,25 € but not 3,25 or 1.234.567."""
+    is_bare = re.fullmatch(r"-?[\d,]+|[\d.]+", words)
+    readings = [] if is_bare else local_readings(words)
+    return read_number(readings[0]) if readings else None
+
+
+def _is_a_name(words: str, number: Number) -> bool:
+    """Whether the words beside a number make it a name, as in "Apollo 11" and "10 Downing Street"."""
+    if not re.search(r"\d", words):
+        return bool(number.words or number.unit)
+    opening = re.findall(r"[^\W\d]+", re.split(r"\d", words)[0])
+    capitalised = re.findall(r"\b[A-Z]\w+", words)
+    naming = [word for word in [*opening, *capitalised] if word.casefold() in number.words]
+    return any(not is_direction(word) and not is_filler(word) for word in naming)
+
+
+def _as_list(text: str, rules: Rules) -> ItemList | None:
+    brackets, items = read_items(text)
+    is_interval = bool(brackets) and len(items) == 2 and asks_for_interval(rules.question)
+    is_one_object = brackets == "{}" or is_interval or _RELATION.search(text)
+    if is_one_object and not has_prose(text):
+        return None
+    if not all(items) or (len(items) == 1 and not brackets):
+        return None
+    item_rules = replace(rules, is_mathematics=rules.is_mathematics or brackets == "()")
+    golds = tuple(read_gold(item, item_rules) for item in items)
+    return ItemList(text, rules, golds, brackets, _as_one_value(text, rules))
+
+
+def _as_one_value(text: str, rules: Rules) -> Gold | None:
+    """What a gold with commas is, if it is no list."""
+    if has_prose(text):
+        return read_as_text(text, rules)
+    readings = [] if rules.is_mathematics else local_readings(text)
+    number = read_number(readings[0]) if readings else None
+    return Quantity(text, rules, number) if number else None
+
+
+def _as_one_item(text: str, rules: Rules) -> Gold:
+    if is_mathematics(text, rules.question):
+        return Expression(text, rules)
+    words = as_plain_words(text)
+    if rules.is_mathematics and not has_prose(words) and not re.fullmatch(r"[A-Z]+|\d+([-/.])\d+\1\d+", words):
+        return Expression(text, rules)
+    return read_as_text(text, rules)

@@ -1,0 +1,131 @@
+"""Golds of several items: a list, or a row or grid of numbers."""
+
+import re
+from dataclasses import dataclass
+
+from ..asking import (
+    allows_any_order,
+    asks_for_interval,
+    asks_for_list,
+    asks_for_names,
+    asks_for_order,
+    hints_at_a_sequence,
+    order_counts,
+)
+from ..quantities import read_number
+from ..sequences import labelled_out_of_order, read_grid, read_items
+from .expression import Expression
+from .gold import RIGHT, WRONG, Gold, Match
+from .number import Quantity
+
+# Pairing items in any order takes time that grows with the square of their number.
+_MOST_UNORDERED_ITEMS = 100
+
+
+@dataclass(frozen=True)
+class Grid(Gold):
+    """Numbers with only space between them, which are compared one by one and row by row."""
+
+    kind = "list"
+
+    def describe(self) -> str:
+        return "these numbers, row by row and in this order"
+
+    def match(self, answer: str) -> Match:
+        given = read_grid(answer)
+        if given is None:
+            return Match(False, "form")
+        return Match(given == read_grid(self.text))
+
+
+@dataclass(frozen=True)
+class ItemList(Gold):
+    """The same items, each compared by its own kind.
+
+    Attributes:
+        brackets: The two signs round the list, if it has any.
+        whole: The gold read as one value, where it may be that too: "Smith, John", or "3,25" with a decimal comma.
+    """
+
+    kind = "list"
+    items: tuple[Gold, ...]
+    brackets: str
+    whole: Gold | None
+
+    def describe(self) -> str:
+        order = "in this order" if self._is_ordered() else "in any order"
+        return f"{len(self.items)} items ({', '.join(dict.fromkeys(item.kind for item in self.items))}), {order}"
+
+    def match(self, answer: str) -> Match:
+        if answer == self.text:
+            return RIGHT
+        brackets, given = read_items(answer)
+        match = self._match_of_items(brackets, given)
+        if match.right:
+            return match
+        # As mathematics, "x = 1 or x = 2" and a matrix are lists too. But a bare list loses its order there.
+        keeps_order = self.brackets and not read_number(answer)
+        if self._is_mathematics() and (keeps_order or not self._is_ordered()):
+            as_mathematics = Expression(self.text, self.rules).match(answer)
+            return as_mathematics.doubting(None if as_mathematics.right else match.doubt)
+        of_whole = self.whole.match(answer) if self.whole else WRONG
+        if of_whole.right and isinstance(self.whole, Quantity):
+            return of_whole.doubting("ambiguous")
+        return of_whole if of_whole.right else match.doubting(of_whole.doubt if len(given) == 1 else None)
+
+    def _is_mathematics(self) -> bool:
+        return all(isinstance(item, Quantity | Expression) for item in self.items)
+
+    def _is_ordered(self) -> bool:
+        question = self.rules.question
+        if allows_any_order(question):
+            return False
+        if self._is_mathematics():
+            return bool(self.brackets) or order_counts(question)
+        return asks_for_order(question) or hints_at_a_sequence(question) or not question
+
+    def _match_of_items(self, brackets: str, given: list[str]) -> Match:
+        if len(given) != len(self.items):
+            return WRONG
+        if self._may_be_another_interval(brackets):
+            return Match(False, "form")
+        in_turn = _together([item.compare(other) for item, other in zip(self.items, given, strict=True)])
+        is_mislabelled = not re.search("[a-z]", self.text) and labelled_out_of_order(given, self.rules.question)
+        if in_turn.right and not (is_mislabelled and self._is_ordered()):
+            return in_turn
+        in_any_order = self._match_in_any_order(given)
+        if not in_any_order.right:
+            return in_turn
+        if self._is_ordered():
+            return Match(False, "order")
+        is_plainly_a_set = self._is_mathematics() or asks_for_names(self.rules.question)
+        return in_any_order.doubting(None if is_plainly_a_set or allows_any_order(self.rules.question) else "order")
+
+    def _may_be_another_interval(self, brackets: str) -> bool:
+        """[2, 9] and (2, 9) differ if they are intervals."""
+        if len(self.items) != 2 or not self.brackets or brackets == self.brackets or not self._is_mathematics():
+            return False
+        return asks_for_interval(self.rules.question) or bool(brackets and not asks_for_list(self.rules.question))
+
+    def _match_in_any_order(self, given: list[str]) -> Match:
+        if sorted(given) == sorted(item.text for item in self.items):
+            return RIGHT
+        if len(given) > _MOST_UNORDERED_ITEMS:
+            return WRONG
+        unpaired = list(given)
+        matches = []
+        for item in self.items:
+            partner = next((other for other in unpaired if item.compare(other).right), None)
+            if partner is None:
+                return WRONG
+            unpaired.remove(partner)
+            matches.append(item.compare(partner))
+        return _together(matches)
+
+
+def _together(matches: list[Match]) -> Match:
+    """Right if all are. One item that is surely wrong makes the list surely wrong."""
+    if WRONG in matches:
+        return WRONG
+    doubts = [match.doubt for match in matches if match.doubt]
+    return Match(all(match.right for match in matches), doubts[0] if doubts else None)

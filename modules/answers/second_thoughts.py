@@ -1,0 +1,82 @@
+"""What a reply says round its marked answer: it may take the answer back, offer another, or qualify it."""
+
+import re
+
+from .closing import SENTENCE_END
+from .marks import CHECKS, Mark
+from .markup import unwrap
+from .remarks import alternative_in, taking_back, without_remarks
+from .words import NEGATION
+
+_READ_CHARACTERS = 2_000
+_MARKUP = r"(?:[\s$*}>]|\\[()\[\]])*"
+_QUALIFIED_BEFORE = re.compile(
+    r"(?:\b(?:not|than|at least|at most|either)|n't(?: be)?|\d\$? or)[\s$*\\(]*(?:boxed\{)?$"
+)
+_QUALIFIED_AFTER = re.compile(r"\b(?:if|unless|but|although|or)\b")
+_UNSURE = re.compile(r"\b(?:not (?:sure|certain)|unsure|can(?:not|'t) decide|(?:a|my best) guess)\b", re.IGNORECASE)
+_CORRECTED_TO = re.compile(
+    r"\b(?:is|are|be|it's|that's|meant?|make that|wait|no|sorry|oops|actually|really|correction|so|leaves|gives|makes)"
+    r"\b[,:]? |= ",
+    re.IGNORECASE,
+)
+
+
+def reconsidered(mark: Mark) -> tuple[str, str | None]:
+    """The answer that the reply stands by in the end, and the doubt that its other words cast on that."""
+    after = re.sub(rf"^{_MARKUP}(?<![ \n])", "", mark.after[:_READ_CHARACTERS])
+    own, *later = (part for line in after.split("\n") for part in SENTENCE_END.split(line))
+    later = [sentence.strip() for sentence in later if re.search(r"\w", sentence)]
+    if retracting := _from_the_retraction(mark.answer + own, later):
+        return _corrected(mark.answer, retracting)
+    for sentence in (own, *later[:1]):
+        offered = alternative_in(sentence[:1].lower() + sentence[1:])
+        if offered and _shape(_opening(offered)) == _shape(mark.answer):
+            return f"{mark.answer} or {_opening(offered)}", None
+    if _QUALIFIED_AFTER.search(own) or _UNSURE.search(" ".join([own, *later[:1]])):
+        return mark.answer, "hedge"
+    return mark.answer, "words" if _QUALIFIED_BEFORE.search(mark.before[-40:]) else None
+
+
+def _from_the_retraction(own: str, later: list[str]) -> list[str]:
+    """The sentences from the one that takes the answer back. Further on, such words count only if they open one."""
+    if (cue := taking_back(own)) and cue.start():
+        return [own[cue.start() :], *later]
+    for number, sentence in enumerate(later):
+        cue = taking_back(f". {sentence}")
+        if cue and (number == 0 or cue.start() <= len(". Hmm, but ")):
+            return later[number:]
+    return []
+
+
+def _corrected(answer: str, sentences: list[str]) -> tuple[str, str | None]:
+    """The value on which the last sentence ends takes the answer's place, if it is of the same sort."""
+    last = sentences[-1]
+    leads = list(_CORRECTED_TO.finditer(last))
+    candidates = [_opening(last[lead.end() :]) for lead in reversed(leads)]
+    new = next((one for one in candidates if _shape(one) == _shape(_opening(answer))), None)
+    if new == answer:
+        return answer, None
+    if new is None or CHECKS.search(" ".join(sentences)) or NEGATION.search(new):
+        return answer, "hedge"
+    return new, "hedge"
+
+
+def _opening(text: str) -> str:
+    """The text up to the first remark."""
+    plain = unwrap(text)
+    parts = without_remarks(plain)
+    return (parts[0][0] if parts else plain).rstrip("!,")
+
+
+def _shape(answer: str) -> str:
+    """A rough sort, by which a second answer is told from other words."""
+    if re.fullmatch(r"\(?[A-Z]\)?", answer):
+        return "option"
+    if re.match(r"\W*\d|\\", answer):
+        return "value"
+    if answer.casefold() in ("yes", "no", "true", "false"):
+        return "yes or no"
+    if len(answer.split()) > 3:
+        return "sentence"
+    return "name" if answer[:1].isupper() else "word"

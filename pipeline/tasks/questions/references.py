@@ -1,0 +1,35 @@
+"""Options that speak of other options, and so would change their meaning if the order changed."""
+
+import re
+
+# These stand for all the others wherever those are, as long as they themselves come last.
+_OF_ALL_OTHERS = re.compile(
+    r"\b(?:none|all|both|neither|any|either)(?: of)? (?:the )?(?:above|previous|preceding|foregoing)\b"
+    r"|^(?:none|all|both|neither|any|either) of (?:these|them|the other)|以上|上述|上記",
+    re.IGNORECASE,
+)
+_REFERRING_WORD = re.compile(
+    r"\b(?:none|all|both|neither|either|these|those|them|others?|above|below|previous|preceding|following|foregoing"
+    r"|former|latter|options?|choices?|answers?|alternatives?|(?:first|last) (?:one|two|three|\d)"
+    r"|alle|beide\w?|keine\w?|oben|tou(?:s|tes)|aucune?|ci-dessus|les deux|tod[ao]s|amb[ao]s|ningun[ao]|nenhuma?"
+    r"|anteriores|acima|tutt[ei]|nessun[ao]|entramb[ei]|все|всё|оба|обе|ни один|выше\w*|semua|hepsi|hiçbiri|tất cả"
+    r"|جميع|كل|सभी|दोनों|उपरोक्त|उपर्युक्त)(?!\w)"
+    r"|以上|上述|上記|前两|两者|都|均|全部|选项|すべて|両方|いずれ|모두|위의|둘 다|[①-⑩]",
+    re.IGNORECASE,
+)
+# A lone "A" or "I" before a word is an article or a pronoun.
+_LETTER = re.compile(r"(?<![A-Za-z\d'.°])(?:(?![AI] (?!and|or|only)[a-z]{2})[A-Z]|(?<=\()[a-z](?=\)))(?![A-Za-z\d'])")
+_TWO_MARKS = re.compile(
+    r"(?<![\w.,])(?:[a-z]|[1-9]|[ivx]{1,4})\)? ?(?:,|and|or|nor|&|\+|/ |y|und|et|和) ?\(?(?:[a-z]|[1-9]|[ivx]{1,4})(?![\w.]\w|\w)"
+    r"|(?<!\w)(?:only \(?[a-z1-9]\)?|[a-z1-9]\)? only)(?!\w)|^A?B?C?D?E?(?<=\w\w)$|[(#][1-9](?!\d)",
+)
+
+
+def may_refer_to_another(option: str) -> bool:
+    """Errs towards yes, since a question that is not shuffled is still scored rightly."""
+    return any(pattern.search(option) for pattern in (_REFERRING_WORD, _LETTER, _TWO_MARKS))
+
+
+def sums_up_the_others(option: str) -> bool:
+    """Whether it is an option such as "None of the above"."""
+    return bool(_OF_ALL_OTHERS.search(option))
