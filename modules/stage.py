@@ -31,6 +31,7 @@ class Reply:
         fields: Each output of the signature, by its name.
         finish_reason: Why the model stopped, such as `stop` or `length`.
         message: The reply as DSPy holds it, with any tool calls.
+        reminders: How many further calls asked for its verdict.
     """
 
     problem: Problem
@@ -38,6 +39,7 @@ class Reply:
     fields: Mapping[str, Any]
     finish_reason: str
     message: Message | None = field(default=None, repr=False)
+    reminders: int = 0
 
     def __getitem__(self, name: str) -> Any:
         return self.fields[name]
@@ -139,7 +141,7 @@ class Stage(dspy.Predict):
         text = reply_and_thinking(response)[0]
         return Reply(problem, text, dict(prediction), response.finish_reason, response.message)
 
-    def ask_for_verdict(self, problem: Problem, reminders: int = 1, /, **inputs: str) -> Reply:
+    def ask_for_verdict(self, problem: Problem, reminders: int, /, **inputs: str) -> Reply:
         """As `ask`, for a signature with a `verdict`. If the reply has no plain one, it is asked for again.
 
         That takes at most `reminders` further calls. The verdict that they give is put into the first reply.
@@ -151,6 +153,7 @@ class Stage(dspy.Predict):
         while reply.verdict is None and len(turns) < reminders and not reply.overflowed:
             turns.append((reply.text, f"Now give only your verdict: {wanted}."))
             reply = self.ask_if_it_fits(problem, turns, **inputs)
+        review = replace(review, reminders=len(turns))
         if not turns or reply.verdict is None:
             return review
         verdict = reply["verdict"] or reply.text

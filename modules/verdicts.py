@@ -12,6 +12,7 @@ _PLAIN = re.compile(
     r"(?:i |(?:the |this )?(?:given |final )?(?:answer|verdict|program|attempt|claim|condition) is )?"
     rf"(?P<denied>not |cannot )?(?P<word>{'|'.join(_VERDICTS)})"
 )
+_OPENS_ON_A_REJECTION = re.compile(r"(?:revise|reject|incorrect)\b(?! ?(?:[/|]|or\b))")
 _CLAUSE_END = re.compile(r"[,;.!()–—\n]| - |\b(?:because|since)\b")
 _RESERVATION = re.compile(r"\b(?:but|however|although|except|if|unless|only|or|maybe|perhaps|partly|partially)\b|\?")
 _DISAGREEMENT = re.compile(r"\b(?:not|no|differ\w*|mismatch\w*|incorrect|wrong|should)\b|\d")
@@ -23,6 +24,8 @@ def read_verdict(field: str) -> bool | None:
     text = re.sub(r"[*_`'\"#\[\]]", "", field[:_MAX_CHARACTERS].lower()).strip().partition("\n\n")[0]
     if text.rstrip(".!") in ("yes", "no"):
         return text.startswith("yes")
+    if _OPENS_ON_A_REJECTION.match(text):
+        return False
     clauses = [clause.strip() for clause in _CLAUSE_END.split(text) if clause.strip()]
     plain = [_PLAIN.fullmatch(clause) for clause in clauses]
     said = {_VERDICTS[found["word"]] != bool(found["denied"]) for found in plain if found}

@@ -20,7 +20,8 @@ _SET = re.compile(
 )
 _NAMES = re.compile(r"\b(?:who|name|list|what (?:\w+ ){0,2}(?:are|were|\w+s (?:do|did|does|have|has)))\b", re.I)
 _SEQUENCE = re.compile(
-    r"\b(?:sequence|route|path|itinerary|steps|stages|moves|directions|then|next|first|last|top \w+|in turn|order)\b"
+    r"\b(?:sequence|route|path|itinerary|steps|stages|moves|directions|then"
+    r"|(?:first|last|next|top) (?:two|three|four|five|ten|\d+)|in turn|order)\b"
     r"|\band (?:who|what|which|where)\b",
     re.IGNORECASE,
 )
@@ -40,14 +41,17 @@ _SCALE = re.compile(
 )
 _REWRITING = re.compile(
     r"\b(?:reduce|simplif\w+|simplest|factor(?:i[sz]e)?|factori[sz]ation|expand|multiply out|rationali[sz]e"
-    r"|complete the square|rewrite|convert|combine|(?:write|express) .{1,80} (?:as|in))\b",
+    r"|complete the square|rewrite|convert|combine|(?:write|express) (?!(?:your|the) answer).{1,80} (?:as|in))\b",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"```|\b(?:print|console\.log)\(|\bdef |[\w'\")\]]\.[a-z_]+\(|(?i:\bpython\b)|\[::?-?\d")
+_CODE = re.compile(
+    r"```|\b(?:print|console\.log)\(|\bdef |[\w'\")\]]\.[a-z_]+\("
+    r"|(?i:\bpython (?:code|expression)|\bin python\?)|\[::?-?\d"
+)
 _STRING = re.compile(r"\b(?:string|output|return|evaluate|print|function|code|character|pad)", re.IGNORECASE)
 _CASE = re.compile(
     r"\b(?:(?:upper|lower|title|camel|snake|pascal)[ _-]?case|capital letters|capitali[sz]\w+|case[ -]sensitive"
-    r"|chemical (?:symbol|formula)|(?:symbol|formula) (?:for|of))\b",
+    r"|genotype|chemical (?:symbol|formula)|(?:symbol|formula) (?:for|of))\b",
     re.IGNORECASE,
 )
 
@@ -120,6 +124,12 @@ def shows_code(question: str) -> bool:
     return bool(_CODE.search(question))
 
 
+def asks_for_output(question: str) -> bool:
+    """Whether it shows code, and asks what that prints or returns."""
+    asks = re.search(r"(?i)\bwhat (?:does|will|would|is) .{0,300}\b(?:print|output|return|evaluate)", question)
+    return bool(asks) and shows_code(question)
+
+
 def speaks_of_strings(question: str) -> bool:
     """Whether quotation marks round a gold answer would be a programming language's."""
     return shows_code(question) or bool(_STRING.search(question))
@@ -127,6 +137,17 @@ def speaks_of_strings(question: str) -> bool:
 
 def case_counts(question: str) -> bool:
     return shows_code(question) or bool(_CASE.search(question))
+
+
+def spelling_counts(question: str) -> bool:
+    """Whether it is about language, so that an accent is part of the answer."""
+    return bool(re.search(r"\b(?:conjugat|plural|spell|translat|accent|diacritic)", question, re.IGNORECASE))
+
+
+def asks_for_command(question: str) -> bool:
+    return bool(
+        re.search(r"\b(?:command|regex|regular expression|query|selector|one-liner)\b", question, re.IGNORECASE)
+    )
 
 
 def asked_nouns(question: str) -> set[str]:

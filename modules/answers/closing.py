@@ -2,15 +2,17 @@
 
 import re
 
+from .dates import last_date_in
 from .markup import BOLD_SPAN, MATH_SPAN, in_plain_characters, span_content, unwrap
 from .options import listed_letters, read_choices
-from .remarks import alternative_in
+from .remarks import alternative_in, before_any_remark
 from .spelled import with_parts_as_fractions
 from .units import known_unit, leading_unit
 from .words import NEGATION, is_direction, meaningful, words_in
 
 SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bRs)(?<!\.)[.!](?:\*\*)?\s+(?=[A-Z(*])|。"
+    r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bRs)(?<!\bv)(?<!\bvs)(?<!\bMt)"
+    r"(?<!\.)[.!](?:\*\*)?\s+(?=[A-Z(*])(?!(?<=\d\. )[A-Z]\w+ \d{4}\.?$)|。"
 )
 _FRACTION = r"\\[dt]?frac\{\d+\}\{\d+\}"
 _VALUE = re.compile(
@@ -30,8 +32,10 @@ _GRID = re.compile(r"(?:^|\n)((?:(?:-?\d+ +)+-?\d+ *(?:\n|$)){2,})\Z")
 _OPTION = re.compile(r"(?<!\w)\([A-Z]\)|\b(?:[Oo]ption|[Cc]hoice)\b")
 _VERDICT = re.compile(r"(?:(?:so|therefore|thus),? )?(yes|no|true|false)(?:[,.!]|$)", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\\\w])[A-Za-z]{3,}(?![\w(])")
+# Python in a fence is a program to run, and never an answer.
+_CLOSING_LINE_OF_CODE = re.compile(r"```(?!py)\w+\n([^\n]+)\n```\s*\Z", re.IGNORECASE)
 _LABEL = re.compile(r"^[A-Za-z][A-Za-z ]{2,60}: +")
-_NAMED_AT_THE_END = re.compile(r"(?P<subject>[A-Z].*) (?:is|was|are|were|be) (?P<name>[^\W\d][^,;:]{0,60})")
+_NAMED_AT_THE_END = re.compile(r"(?P<subject>[A-Z].*?) (?:is|was|are|were|be) (?P<rest>[^\W\d].*)")
 
 
 def word_count(text: str) -> int:
@@ -91,6 +95,8 @@ def _may_be_in_a_value(word: str) -> bool:
 def closing_answer(text: str, question: str) -> str | None:
     if grid := closing_grid(text):
         return grid
+    if line_of_code := _CLOSING_LINE_OF_CODE.search(text[-2_000:]):
+        return line_of_code[1].strip()
     if is_lone_value(_prose(text)):
         return unwrap(_prose(text))
     sentences = closing_sentences(text)[-3:]
@@ -109,11 +115,14 @@ def closing_answer(text: str, question: str) -> str | None:
 def _named_at_the_end(sentence: str, question: str) -> str | None:
     """The words that end a sentence such as "The largest town is Birch", if it speaks of what was asked."""
     found = _NAMED_AT_THE_END.fullmatch(unwrap(sentence))
-    if not found or NEGATION.search(sentence) or alternative_in(sentence) or len(found["name"].split()) > 4:
+    if not found or NEGATION.search(sentence) or alternative_in(sentence):
+        return None
+    name = before_any_remark(found["rest"])
+    if len(name.split()) > 4:
         return None
     is_about_the_question = meaningful(words_in(found["subject"])).keys() & meaningful(words_in(question)).keys()
     is_about_the_answer = words_in(found["subject"])[-1:] in (["it"], ["answer"])
-    return found["name"] if is_about_the_question or is_about_the_answer else None
+    return name if is_about_the_question or is_about_the_answer else None
 
 
 def _in_sentence(sentence: str, question: str) -> str | None:
@@ -135,6 +144,9 @@ def _in_sentence(sentence: str, question: str) -> str | None:
     new = [value for value in values if value[0].lstrip("$€£") not in given]
     if not values:
         return None
+    date = last_date_in(result)
+    if date and date.end() >= values[-1].end() and date[0] not in question:
+        return date[0]
     value = (new or values)[-1]
     unit = leading_unit(rest := result[value.end() :])
     return value[0] + unit if _AFTER_UNIT.match(rest, len(unit)) else value[0]

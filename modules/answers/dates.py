@@ -13,6 +13,9 @@ from .markup import as_plain_words
 _LANGUAGES = "de fr es it pt nl sv da pl cs ro tr id ru uk".split()
 _MONTHS = "january february march april may june july august september october november december".split()
 _MONTH = re.compile(rf"\b(?:{'|'.join(_MONTHS)}|{'|'.join(month[:3] for month in _MONTHS)}|sept)\b")
+_DAY = r"\b\d\d?(?:st|nd|rd|th)?\b"
+_TITLED_MONTH = "|".join(month.title() for month in _MONTHS)
+_NAMED_DATE = re.compile(rf"(?:{_DAY} (?:of )?(?:{_TITLED_MONTH})|(?:{_TITLED_MONTH}) {_DAY})(?:,? \d{{4}}\b)?")
 _YEAR_FIRST = re.compile(r"(?<![\d./-])\d{4}([-/.])\d\d?\1\d\d?(?![\d./]|-\d)")
 # With a short year, only slashes make a date: 1.2.10 is a version, and 12-11-10 a part number.
 _YEAR_LAST = re.compile(
@@ -30,6 +33,9 @@ _REWRITES = (
     (r"in the (?:afternoon|evening)", "pm"),
     (r"(?:12(?::00)? )?\b(?:noon|midday)\b", "12:00 pm"),
     (r"(?:12(?::00)? )?\bmidnight\b", "12:00 am"),
+)
+_DURATION = re.compile(
+    r"^(\d\d?) ?h(?:ou)?r?s?,?(?: and)? (\d\d?) ?m(?:in(?:ute)?s?)?(?:,?(?: and)? (\d\d?) ?s(?:ec(?:ond)?s?)?)?$"
 )
 _ZONE = re.compile(r"(?<=[\dm])(?: ?\(?\b((?:utc|gmt)(?:[-+]\d\d?)?|[a-z]{1,2}[sd]t|[cepmw]e?t)\)?|(?<=:\d\d)(z))$")
 # A part that the text does not give comes from the default, and so differs between these two.
@@ -67,6 +73,7 @@ def read_moments(text: str, day_first: bool | None) -> list[Moment]:
     text = as_plain_words(text).casefold().strip("'\". ")
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
+    text = _DURATION.sub(_as_clock, text)
     zone = _ZONE.search(text)
     if zone:
         text = text[: zone.start()]
@@ -80,6 +87,16 @@ def read_moments(text: str, day_first: bool | None) -> list[Moment]:
         orders = [False, True] if day_first is None else [day_first]
     moments = dict.fromkeys(_parsed(text, order) for order in orders)
     return [replace(moment, zone=zone and (zone[1] or "utc")) for moment in moments if moment]
+
+
+def _as_clock(duration: re.Match[str]) -> str:
+    """Write "2 hours and 5 minutes" as a stopwatch shows it."""
+    return ":".join(part.zfill(2) for part in duration.groups("0"))
+
+
+def last_date_in(sentence: str) -> re.Match[str] | None:
+    """The last date in the sentence that names its month."""
+    return next(reversed(list(_NAMED_DATE.finditer(sentence))), None)
 
 
 def _parsed(text: str, day_first: bool) -> Moment | None:
@@ -100,7 +117,7 @@ def _parsed(text: str, day_first: bool) -> Moment | None:
     if not clocks or (date and "00:00:00" in text):
         return Moment(**date)
     clock = clocks[0]
-    is_on_either_clock = 1 <= one.hour <= 12 and not clock["hour"].startswith("0")
+    is_on_either_clock = 1 <= one.hour < 12 and not clock["hour"].startswith("0")
     return Moment(**date, time=one.time(), may_be_pm=is_on_either_clock and not (clock["half"] or clock["bare_half"]))
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from .asking import asked_scale
 from .closing import closing_answer, closing_grid, closing_sentences, is_lone_value, without_label
 from .marks import CONCLUDES, SEARCHED_CHARACTERS, SECOND_THOUGHTS, Mark, find_mark, last_enclosed
 from .markup import as_plain_words, unwrap
@@ -58,8 +59,9 @@ def read_reply(reply: str, *, question: str = "", answer_format: str = "", trunc
     reply was `truncated` and so has none. There, numbers that only repeat the `question` are passed over.
     """
     text, truncated = _own_part(reply, question, truncated)
+    asked = f"{question}\n{answer_format}"
     if mark := find_mark(text, truncated, question):
-        return _of_mark(mark, wants_unit=bool(_ASKS_FOR_UNIT.search(f"{question}\n{answer_format}")))
+        return _of_mark(mark, asked)
     if truncated:
         return Stated(None)
     if is_lone_value(text):
@@ -67,9 +69,8 @@ def read_reply(reply: str, *, question: str = "", answer_format: str = "", trunc
     answer = closing_answer(text, question)
     if not answer:
         return Stated(None, "unmarked")
-    unit, bearing = _qualifiers(answer, text.rpartition(answer)[2])
-    is_wanted = bearing or _ASKS_FOR_UNIT.search(f"{question}\n{answer_format}")
-    return Stated(answer + unit + bearing if is_wanted else answer, None if answer == text.strip() else "unmarked")
+    doubt = None if answer == text.strip() else "unmarked"
+    return _qualified(answer, text.rpartition(answer)[2], asked, doubt)
 
 
 def read_printed(output: str, *, question: str = "") -> Stated:
@@ -93,12 +94,17 @@ def marked_answer(reply: str, *, truncated: bool = False) -> str | None:
     return reconsidered(mark)[0] if mark else None
 
 
-def _of_mark(mark: Mark, wants_unit: bool) -> Stated:
+def _of_mark(mark: Mark, asked: str) -> Stated:
     answer, doubt = reconsidered(mark)
     if answer != mark.answer:
         return Stated(answer, doubt)
-    unit, bearing = _qualifiers(answer, mark.after)
-    if bearing or wants_unit:
+    return _qualified(answer, mark.after, asked, doubt)
+
+
+def _qualified(answer: str, after: str, asked: str, doubt: str | None) -> Stated:
+    """The words after a number join the answer if they give its bearing, or the question is particular about them."""
+    unit, bearing = _qualifiers(answer, after)
+    if bearing or _ASKS_FOR_UNIT.search(asked) or (_SCALE.match(unit) and asked_scale(asked)):
         return Stated(answer + unit + bearing, doubt)
     return Stated(answer, doubt, unit)
 

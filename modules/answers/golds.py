@@ -4,18 +4,19 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from .asking import asks_for_interval, asks_for_row
+from .asking import asks_for_interval, asks_for_output, asks_for_row
 from .kinds.choice import Choice, YesOrNo, is_choice, truth_of
 from .kinds.expression import Expression, has_prose, is_mathematics
 from .kinds.gold import Gold, Rules
 from .kinds.label import Label
 from .kinds.lists import Grid, ItemList
-from .kinds.literal import Literal, is_literal
+from .kinds.literal import Command, Literal, is_command, is_literal
 from .kinds.moment import DateOrTime
 from .kinds.number import Quantity
 from .kinds.text import Text
 from .local_numbers import local_readings
 from .markup import as_plain_words, in_plain_characters
+from .options import listed_letters
 from .quantities import Number, read_number
 from .sequences import is_row_or_grid, read_items
 from .words import is_direction, is_filler
@@ -39,6 +40,10 @@ def read_gold(text: str, rules: Rules) -> Gold:
     question = rules.question
     if is_literal(text, question):
         return Literal(text, rules)
+    if is_command(text, question):
+        return Command(text, rules)
+    if _is_hexadecimal(text, question):
+        return Label(text, rules)
     if is_choice(text, question):
         return Choice(text, rules)
     if truth_of(text) is not None:
@@ -48,6 +53,8 @@ def read_gold(text: str, rules: Rules) -> Gold:
         return date_or_time
     if number := _as_number(text, rules):
         return Quantity(text, rules, number)
+    if asks_for_output(question) and not rules.is_mathematics:
+        return Literal(text, rules)
     if is_row_or_grid(text):
         return Grid(text, rules)
     return _as_list(text, rules) or _as_one_item(text, rules)
@@ -58,6 +65,12 @@ def read_as_text(text: str, rules: Rules) -> Gold:
     if truth_of(text) is not None:
         return YesOrNo(text, rules)
     return Label(text, rules) if re.search(r"\d", in_plain_characters(text)) else Text(text, rules)
+
+
+def _is_hexadecimal(text: str, question: str) -> bool:
+    """Whether a gold such as AB or 1E5 is a number in base 16, written without its prefix."""
+    asks_for_it = re.search(r"\bhex(?:adecimal)?\b", question, re.IGNORECASE) and not listed_letters(question)
+    return bool(asks_for_it and re.fullmatch(r"\d*[A-Fa-f][\dA-Fa-f]*", text))
 
 
 def _is_ratio(text: str, rules: Rules) -> bool:

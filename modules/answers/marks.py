@@ -42,6 +42,7 @@ _BETWEEN_BOXES = re.compile(
 )
 _ENCLOSURES = (("<<<", ">>>"), ("<answer>", "</answer>"), ("<|begin_of_box|>", "<|end_of_box|>"))
 _QUOTED_SENTENCES = re.compile(r"""(['"])[^'"]*[.!] [^'"]*\1(?=\.?\s*$)""")
+_SHORT_BULLETS = re.compile(r"(?:[-*•] (?:[^\s:=]+ ){0,4}[^\s:=]+ *(?:\n|\Z)){2,}(?![-*•] )")
 _JSON_ANSWER = re.compile(
     r"""[{,]\s*(["'])(?:final[_ ]?)?answer\1\s*:\s*"""
     r"""(?:(["'])(?P<string>(?:\\.|(?!\2)[^\\]){1,2000})\2"""
@@ -235,9 +236,11 @@ def _stated(rest: str, truncated: bool) -> str | None:
 
 
 def _first_line(text: str) -> str:
-    """Or all the lines of a grid of numbers, or of a list that opens on the first."""
+    """The first line, or all the lines of a grid of numbers or of a list that opens there."""
     if grid := re.match(r"(?:(?:-?\d+ +)+-?\d+ *(?:\n|\.?$)){2,}", text, re.MULTILINE):
         return grid[0]
+    if bullets := _SHORT_BULLETS.match(text):
+        return ", ".join(line[2:].strip() for line in bullets[0].strip().split("\n"))
     lines, depth = text.split("\n", 500)[:500], 0
     for count, line in enumerate(lines, start=1):
         depth += line.count("[") - line.count("]")

@@ -12,6 +12,7 @@ MATH_SPAN = re.compile(
 )
 # Not Python's power operator, which follows an operand.
 BOLD_SPAN = re.compile(r"(?<![\w)\]])\*\*(?=\S)([^*\n]{1,300}?)(?<=\S)\*\*(?![\w(])")
+_ITALIC_SPAN = re.compile(r"(?<![^\s(])\*([^\W\d][^*\n]{0,300}?)(?<=\S)\*(?![\w(*])")
 
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s*(?:\{|(?<=\s)([^\s$]+))")
 _BRACE = re.compile(r"\\.|[{}]")
@@ -68,11 +69,12 @@ def span_content(span: re.Match[str]) -> str:
 
 
 def unwrap(answer: str) -> str:
-    """Remove boxes, bold, backticks, math delimiters and a final full stop."""
+    """Remove boxes, bold, italics, backticks, math delimiters and a final full stop."""
     answer = answer.translate(_SAME_CHARACTERS).strip()
     for box in reversed(boxes(answer)):
         answer = answer[: box.start] + box.content + answer[box.end :]
-    answer = MATH_SPAN.sub(span_content, BOLD_SPAN.sub(span_content, answer))
+    for span in (BOLD_SPAN, _ITALIC_SPAN, MATH_SPAN):
+        answer = span.sub(span_content, answer)
     answer = re.sub(r"(?<![.\\])(?<!\\right)\.$", "", answer.strip("` \n"))
     return re.sub(r"^[*_]+(?=[^*_\s])|(?<=[^*_^\s])[*_]+$", "", answer).strip()
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from .markup import as_plain_words
 from .spelled import in_digits
 from .units import Unit, read_unit, words_beside_unit
-from .words import NEGATION, is_direction, words_in
+from .words import NEGATION, changes_a_value, is_direction, words_in
 
 SCALES = {"thousand": 10**3, "lakh": 10**5, "million": 10**6, "crore": 10**7, "billion": 10**9, "trillion": 10**12}
 _OTHER_SCALES = {"mn": 10**6, "bn": 10**9, "millionen": 10**6, "millones": 10**6, "milliarden": 10**9}
@@ -34,11 +34,6 @@ _NUMBER = re.compile(
 _TEXT = r"\\(?:text|mathrm)\{[^{}]{1,20}\}(?:\^\{?\d\}?)?"
 _UNIT_FRACTION = re.compile(rf"\\[dt]?frac\{{({_TEXT})\}}\{{({_TEXT})\}}")
 _LEAD_IN = re.compile(r"(?:[^\W\d]|[ ,:'≈]|\\approx)*")
-_CHANGES_MEANING = re.compile(
-    r"\b(?:than|least|most|over|under|above|below|before|after|up to|negative|minus|sqrt|root|sin|cos|tan|log|ln|exp|pi"
-    r"|half|twice|or|menos|moins|meno|минус)\b|[π负負]",
-    re.IGNORECASE,
-)
 _MAX_CHARACTERS = 200_000
 _FLOAT_NOISE = Fraction(1, 10**9)
 _ROUNDED_DIGITS = 6
@@ -110,8 +105,9 @@ def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
 
 
 def _sign_in_words(text: str) -> tuple[str, str]:
-    found = re.match(r"(?:minus|negative) ", text, re.IGNORECASE)
-    return ("-", text[found.end() :]) if found else ("", text)
+    """The sign that "minus" or "below zero" gives a number, and the text without those words."""
+    unsigned = re.sub(r"^(?:minus|negative) |(?<!^) below zero$", "", text, flags=re.IGNORECASE)
+    return "" if unsigned == text else "-", unsigned
 
 
 def _without_punctuation(text: str) -> str:
@@ -144,7 +140,7 @@ def _only_introduces(before: str, number: str) -> bool:
     if not is_spaced or not _LEAD_IN.fullmatch(before) or number.startswith(("- ", "+ ")):
         return False
     is_variable = re.fullmatch(r"[A-Za-z]{1,2} ?", before) and not is_direction(before.strip())
-    return not (is_variable or _CHANGES_MEANING.search(before) or NEGATION.search(before))
+    return not (is_variable or changes_a_value(before))
 
 
 def _value(found: re.Match[str]) -> Number | None:

@@ -3,32 +3,36 @@
 import re
 from itertools import islice
 
-from .words import NEGATION
+from .words import NEGATION, changes_a_value
 
 _MOST_CUTS = 4
+_MOST_OPENING_WORDS = 8
 _CONNECTIVES = (
     "because|since|as|which|who|so|although|though|but|not|given|where|while|whereas|when|if|unless|assuming|rather"
     "|instead|after|before|for|in|at|on|by|to|from|with|out of|each|every|during|than|weil|denn|car|parce|porque"
 )
 _OR = r"(?:or|oder|ou|или)\b|或者?"
-_PERHAPS = r"(?:maybe|perhaps|possibly|alternatively|(?:could|might|may) (?:also |well |equally )?be)\b"
+_PERHAPS = r"(?:maybe|perhaps|possibly|alternatively|otherwise|(?:could|might|may) (?:also |well |equally )?be)\b"
 _REMARK = re.compile(
-    rf"[,;]? (?:(?:{_CONNECTIVES})\b|{_OR}|{_PERHAPS}|i\.e\.|因为|由于|而不是|ので|です|입니다)"
-    r"|[,;]? (?:and )?(?:I|we|it|that|this|there|he|she|they|hence|thus|no|the)\b"
+    rf"[,;]? (?:(?:{_CONNECTIVES})\b|{_OR}|{_PERHAPS}|i\.e\.)"
+    r"|[,;]? ?(?:因为|由于|而不是|\[解析\]|ので|です|입니다)"
+    r"|[,;]? (?:and )?(?:I|we|it|that|this|there|he|she|they|hence|thus|the)\b|[,;] (?:an?|no)\b"
+    # A clause in any language, unlike a further item of a list, has several words.
     r"|[,;] ?(?:[^\W\dA-Z]+ ){2}[^\W\d]|[,;] ?[\u3041-\ud7a3]{4}| - [A-Za-z]{2,} [A-Za-z]{2}"
-    r"| \(| ?(?:≈|\\approx)"
+    # Brackets that hold a variable or LaTeX are a factor.
+    r"| \((?![^)]*(?:\\|(?<![\w.'])[b-z](?![\w.])))| ?(?:≈|\\approx)| ?[✅✓✔\U0001f300-\U0001faff]"
 )
-_ALTERNATIVE = re.compile(rf"^[,;]? ?\(?(?:{_OR}|{_PERHAPS}|≈|\\approx|(?<=\()(?=[\W\d]|\w\W))|\b{_PERHAPS}")
+_ALTERNATIVE = re.compile(rf"^[,;]? ?\(?(?:{_OR}|≈|\\approx)|\b{_PERHAPS}")
 _SOFTENERS = re.compile(rf"(?:[ ,]|{_PERHAPS}|(?:it|about|approximately|roughly|equivalently|even)\b)*")
 _TAKEN_BACK = re.compile(
     r"\b(?:wait|actually(?=,| it| the| there| \W*\d| \(?[A-Z]\b)|sorry|oops|correction"
-    r"|scratch that|on second thoughts?|I meant?|my mistake|I made an? \w+"
+    r"|scratch that|on second thoughts?|I meant?|(?:it is|it's) really|my mistake|I made an? \w+"
     r"|I mis\w+|I forgot|(?:that|this|which|it|I)(?: is| was|'s) (?:wrong|incorrect|a mistake|not (?:right|correct))"
     r"|(?:which|that|it) (?:does not|doesn't|cannot|can't) (?:fit|match|work|apply|hold|be))\b|(?<=[.,;!] )no[,:]",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
-    r"[^=]{0,200}?\b(?:is|are|was|were|be|it's|equals)\b:? "
+    r"[^=]{0,200}?\b(?:is|are|was|were|be|it's|equals|ist|est|es|é|è|это)\b:? "
     r"|(?:(?:clearly|probably|likely|definitely|exactly|simply|approximately|about|in|on|at|I think),? )+",
     re.IGNORECASE,
 )
@@ -40,12 +44,28 @@ def without_remarks(answer: str) -> list[tuple[str, str]]:
     return [(answer[: cut.start()], answer[cut.start() :]) for cut in cuts]
 
 
-def without_lead_in(answer: str) -> tuple[str, str] | None:
-    """The words that introduce the answer, and the rest. None if there are none, or if they deny it."""
+def before_any_remark(answer: str) -> str:
+    parts = without_remarks(answer)
+    return parts[0][0] if parts else answer
+
+
+def without_lead_in(answer: str) -> list[tuple[str, str]]:
+    """The words up to a verb such as "is", and the rest. Empty if there are none, or if they deny the answer."""
     lead_in = _LEAD_IN.match(answer)
     if not lead_in or NEGATION.search(lead_in[0]):
-        return None
-    return lead_in[0], answer[lead_in.end() :]
+        return []
+    return [(lead_in[0], answer[lead_in.end() :])]
+
+
+def without_opening_words(answer: str) -> list[tuple[str, str]]:
+    """Each way to drop a few opening words, as long as they leave what follows as it is: "before" does not."""
+    words = answer.split(" ", _MOST_OPENING_WORDS)
+    parts = []
+    for count, word in enumerate(words[:-1], start=1):
+        if not word.isalpha() or changes_a_value(word):
+            break
+        parts.append((" ".join(words[:count]), " ".join(words[count:])))
+    return parts
 
 
 def alternative_in(remark: str) -> str | None:

@@ -5,18 +5,19 @@ import re
 from .closing import SENTENCE_END
 from .marks import CHECKS, Mark
 from .markup import unwrap
-from .remarks import alternative_in, taking_back, without_remarks
+from .remarks import alternative_in, before_any_remark, taking_back
 from .words import NEGATION
 
 _READ_CHARACTERS = 2_000
 _MARKUP = r"(?:[\s$*}>]|\\[()\[\]])*"
-_QUALIFIED_BEFORE = re.compile(
-    r"(?:\b(?:not|than|at least|at most|either)|n't(?: be)?|\d\$? or)[\s$*\\(]*(?:boxed\{)?$"
-)
+_OPENING_MARKUP = r"[\s$*\\(]*(?:boxed\{)?$"
+_DENIED = re.compile(rf"(?:\bnot|n't)(?: be)?{_OPENING_MARKUP}")
+_QUALIFIED_BEFORE = re.compile(rf"(?:\b(?:than|at least|at most|either)|\d\$? or){_OPENING_MARKUP}")
 _QUALIFIED_AFTER = re.compile(r"\b(?:if|unless|but|although|or)\b")
 _UNSURE = re.compile(r"\b(?:not (?:sure|certain)|unsure|can(?:not|'t) decide|(?:a|my best) guess)\b", re.IGNORECASE)
 _CORRECTED_TO = re.compile(
-    r"\b(?:is|are|be|it's|that's|meant?|make that|wait|no|sorry|oops|actually|really|correction|so|leaves|gives|makes)"
+    r"\b(?:is|are|be|it's|that's|meant?|make that|wait|no|sorry|oops|actually|really|correction"
+    r"|thoughts?|get|so|leaves|gives|makes)"
     r"\b[,:]? |= ",
     re.IGNORECASE,
 )
@@ -29,6 +30,8 @@ def reconsidered(mark: Mark) -> tuple[str, str | None]:
     later = [sentence.strip() for sentence in later if re.search(r"\w", sentence)]
     if retracting := _from_the_retraction(mark.answer + own, later):
         return _corrected(mark.answer, retracting)
+    if _DENIED.search(mark.before[-40:]):
+        return f"not {mark.answer}", "words"
     for sentence in (own, *later[:1]):
         offered = alternative_in(sentence[:1].lower() + sentence[1:])
         if offered and _shape(_opening(offered)) == _shape(mark.answer):
@@ -54,19 +57,19 @@ def _corrected(answer: str, sentences: list[str]) -> tuple[str, str | None]:
     last = sentences[-1]
     leads = list(_CORRECTED_TO.finditer(last))
     candidates = [_opening(last[lead.end() :]) for lead in reversed(leads)]
-    new = next((one for one in candidates if _shape(one) == _shape(_opening(answer))), None)
-    if new == answer:
-        return answer, None
-    if new is None or CHECKS.search(" ".join(sentences)) or NEGATION.search(new):
+    cue = taking_back(answer)
+    old = _opening(answer[: cue.start()].rstrip(". ") if cue else answer)
+    new = next((one for one in candidates if _shape(one) == _shape(old)), None)
+    if new == old:
+        return old, None
+    if new is None or CHECKS.search(" ".join(sentences)) or (NEGATION.search(new) and _shape(new) != "yes or no"):
         return answer, "hedge"
     return new, "hedge"
 
 
 def _opening(text: str) -> str:
     """The text up to the first remark."""
-    plain = unwrap(text)
-    parts = without_remarks(plain)
-    return (parts[0][0] if parts else plain).rstrip("!,")
+    return before_any_remark(unwrap(text)).rstrip("!?,")
 
 
 def _shape(answer: str) -> str:

@@ -36,9 +36,16 @@ _REWRITES = (
     (r"\\cdot|[·⋅]|(?<=[A-Za-z])\*(?=[A-Za-z])", " "),
     (r" (?:per|an?) (?=[A-Za-z])", "/"),
     (r"mph\b", "mi/h"),
+    (r"\b(?:mc|u)g\b", "μg"),
+    (r"\bmm Hg\b", "mmHg"),
+    (r" daily\b", "/day"),
+    (r" (hour|week|month|year)ly\b", r"/\1"),
     (r"km?ph\b", "km/h"),
     (r"(?<![A-Za-z])in\.?(?=$|[/^]| (?:long|wide|tall|high|deep)\b)", "inch"),
-    *((rf"(?<=°) ?{point[0].upper()}$", f" {point}") for point in ("north", "south", "east", "west")),
+    *(
+        (rf"(?:(?<=°) ?|(?:(?<=km)|(?<=miles)) ){point[0].upper()}$", f" {point}")
+        for point in ("north", "south", "east", "west")
+    ),
     (r"(?<=[a-z]{2}) squared\b", "^2"),
 )
 _WORD = re.compile(r"([^\W\d]+|[$€£¥₹¢°%])(?: ?\^\{?(-?\d)\}?)?|/")
@@ -51,7 +58,7 @@ _NOT_A_UNIT = re.compile(
 )
 _FACTOR = r"[^\W\d]+(?:\^\{?\d\}?)?"
 _ONE_UNIT = re.compile(rf" ?(?:°(?: ?[CF]\b)?|(?:square |cubic |degrees (?=[CF]))?{_FACTOR}(?:(?:/| per ){_FACTOR})?)")
-_STARTS_UNIT = re.compile(r"$| ?[$€£¥₹¢°]| [^\W\d]|/[^\W\d]{2}")
+_STARTS_UNIT = re.compile(r"$| ?[$€£¥₹¢°]| [^\W\d]|/[^\W\d]{2}|[\u3041-\ud7a3]")
 _ORDINALS = ("st", "nd", "rd", "th")
 _POWERS = {"square": 2, "sq": 2, "cubic": 3}
 _ASKED = re.compile(r"\b(?:[Hh]ow many (?:more |fewer )?|in )([A-Za-z]+)\b(?! per\b|[/^])")

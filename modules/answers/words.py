@@ -38,6 +38,11 @@ NEGATION = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|wrong|incorrect|nicht|kein\w*|pas|não|non|niet|не)\b|n't\b|不",
     re.IGNORECASE,
 )
+_CHANGES_A_VALUE = re.compile(
+    r"\b(?:than|least|most|over|under|above|below|before|after|until|since|up to|negative|minus|half|twice|or"
+    r"|sqrt|root|sin|cos|tan|log|ln|exp|pi|menos|moins|meno|минус)\b|[π负負]",
+    re.IGNORECASE,
+)
 _DOUBTING = frozenset(
     "or if unless maybe perhaps possibly probably might could guess think believe assuming but except".split()
 )
@@ -54,6 +59,11 @@ def words_in(text: str) -> list[str]:
 
 def is_direction(word: str) -> bool:
     return word.casefold() in _DIRECTION
+
+
+def changes_a_value(words: str) -> bool:
+    """Whether these words before a value would deny it, bound it or make another of it."""
+    return bool(_CHANGES_A_VALUE.search(words) or NEGATION.search(words))
 
 
 def is_filler(word: str) -> bool:

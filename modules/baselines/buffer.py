@@ -109,8 +109,8 @@ class BufferOfThoughts(Learner):
         entries = [{"problem": distilled, "template": template}]
         if not stored:
             return entries
-        is_novel = self.judge_novelty.ask_for_verdict(problem, stored_template=stored, new_template=template).verdict
-        return entries if is_novel else []
+        review = self.judge_novelty.ask_for_verdict(problem, 1, stored_template=stored, new_template=template)
+        return entries if review.verdict else []
 
 
 def _nearest(buffer: Buffer, distilled: str) -> str:

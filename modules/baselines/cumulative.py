@@ -111,11 +111,21 @@ class CumulativeClaims(Strategy):
     def forward(self, problem: Problem) -> Solution:
         accepted: list[str] = []
         dropped: list[str] = []
+        tries_left = self.k
         with suppress(ContextWindowExceededError):
-            while len(accepted) < _ENOUGH_CLAIMS and len(accepted) + len(dropped) < self.k:
+            while tries_left and len(accepted) < _ENOUGH_CLAIMS:
+                tries_left -= 1
                 known = "\n".join(accepted)
                 claim = self.propose.ask(problem, accepted_claims=known, dropped_claims="\n".join(dropped)).text
-                holds = claim and self.verify.ask_for_verdict(problem, accepted_claims=known, new_claim=claim).verdict
-                (accepted if holds else dropped).append(f"- {claim}")
+                holds = None
+                if claim:
+                    reminders = min(1, tries_left)
+                    review = self.verify.ask_for_verdict(problem, reminders, accepted_claims=known, new_claim=claim)
+                    tries_left -= review.reminders
+                    holds = review.verdict
+                if holds:
+                    accepted.append(f"- {claim}")
+                else:
+                    dropped.append(f"- {claim}")
         solution = self.report.ask(problem, accepted_claims="\n".join(accepted)).solution()
         return solution.with_metrics({"claims_accepted": len(accepted)})

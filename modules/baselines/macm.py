@@ -106,12 +106,18 @@ class MACM(Strategy):
         if not listed.text:
             return Solution(None, listed.why_no("answer"))
         known = replace(problem, text=listed.text)
+        rounds_left = self.rounds
         with suppress(ContextWindowExceededError):
-            for _ in range(self.rounds):
+            while rounds_left:
+                rounds_left -= 1
                 condition = self._with_output(self.derive.ask(known))
-                if self.judge_condition.ask_for_verdict(known, new_condition=condition).verdict:
+                holds = self.judge_condition.ask_for_verdict(known, min(1, rounds_left), new_condition=condition)
+                rounds_left -= holds.reminders
+                if holds.verdict:
                     known = replace(known, text=f"{known.text}\n\nDerived condition: {condition}")
-                if self.judge_enough.ask_for_verdict(known).verdict:
+                is_enough = self.judge_enough.ask_for_verdict(known, min(1, rounds_left))
+                rounds_left -= is_enough.reminders
+                if is_enough.verdict:
                     break
         return self.execute.ask(known, steps=self.plan.ask(known).text).by_code_or_text(self.sandbox, printed=True)
 

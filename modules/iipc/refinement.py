@@ -73,10 +73,11 @@ class Refinement(dspy.Module):
         draft = Draft(program)
         with suppress(ContextWindowExceededError):
             for _ in range(self.validations):
-                for _ in range(self.corrections):
-                    if draft.program.failure:
-                        self._repair(problem, propositions, draft)
-                self._validate(problem, propositions, draft)
+                calls_left = self.corrections
+                while calls_left and draft.program.failure:
+                    self._repair(problem, propositions, draft)
+                    calls_left -= 1
+                self._validate(problem, propositions, draft, reminders=min(1, calls_left))
                 if draft.accepted:
                     break
         return draft
@@ -91,8 +92,8 @@ class Refinement(dspy.Module):
         if reply.code():
             draft.replace(reply.run(self.sandbox), "crash_repair")
 
-    def _validate(self, problem: Problem, propositions: str, draft: Draft) -> None:
-        reply = self.validate.ask_for_verdict(problem, propositions=propositions, **self._state(draft))
+    def _validate(self, problem: Problem, propositions: str, draft: Draft, reminders: int) -> None:
+        reply = self.validate.ask_for_verdict(problem, reminders, propositions=propositions, **self._state(draft))
         verdict = reply.verdict
         draft.validations += 1
         draft.unreadable_verdicts += verdict is None

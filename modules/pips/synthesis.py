@@ -61,9 +61,13 @@ class Synthesis(dspy.Module):
     def _improve(self, problem: Problem, attempts: list[Attempt], metrics: dict[str, float]) -> None:
         """Add revisions to `attempts`, until one passes or repeats."""
         history: list[str] = []
-        for _ in range(self.k):
+        rounds_left = self.k
+        while rounds_left:
+            rounds_left -= 1
             last = attempts[-1]
-            if not (issues := self._evaluate(problem, last, metrics)):
+            review = self.critique.ask_for_verdict(problem, min(1, rounds_left), attempt=str(last))
+            rounds_left -= review.reminders
+            if not (issues := self._evaluate(problem, last, review, metrics)):
                 metrics["accepted"] = 1
                 return
             history.append(f"### Attempt {len(attempts)}\n{last}\nIssues:\n{issues}")
@@ -74,14 +78,13 @@ class Synthesis(dspy.Module):
                 return
             attempts.append(self._run(reply, *revised))
 
-    def _evaluate(self, problem: Problem, attempt: Attempt, metrics: dict[str, float]) -> str:
+    def _evaluate(self, problem: Problem, attempt: Attempt, review: Reply, metrics: dict[str, float]) -> str:
         """The issues; empty if the critic passes the attempt and no check vetoes that."""
         vetoes = [f"- {finding.advice}" for finding in audit(attempt.program, problem)]
-        reply = self.critique.ask_for_verdict(problem, attempt=str(attempt))
-        verdict = reply.verdict
+        verdict = review.verdict
         metrics["unreadable_verdicts"] += verdict is None
         metrics["vetoes"] += bool(verdict and vetoes)
-        return "\n".join(vetoes if verdict else [*vetoes, reply["issues"] or "The review was not conclusive."])
+        return "\n".join(vetoes if verdict else [*vetoes, review["issues"] or "The review was not conclusive."])
 
     def _parts(self, reply: Reply) -> tuple[str, str]:
         blocks = [block for block in fenced_blocks(reply.text) if block.closed and self.uses_symbols]

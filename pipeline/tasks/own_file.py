@@ -91,8 +91,9 @@ def instances_in(name: str, files: Files, reading: Reading) -> list[Instance]:
     if unsent := reader.unsent(questions):
         warn(
             f"The model is not shown {', '.join(map(repr, unsent))} of {name}, which may be part of the question. "
-            "If it is, and does not give the answer away, send it with dataset.columns.context, dataset.columns.options "
-            "or dataset.template. Else list your tags in dataset.tags. `thinkrun preview` shows what is sent."
+            "If it is, and does not give the answer away, send it with dataset.columns.context, "
+            "dataset.columns.options or dataset.template. Else list your tags in dataset.tags. "
+            "`thinkrun preview` shows what is sent."
         )
     instances = [question.instance for question in questions]
     if reader.roles.options and len(instances) >= _ALWAYS_FIRST and len({one.gold for one in instances}) == 1:

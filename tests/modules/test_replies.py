@@ -94,9 +94,10 @@ def test_any_text_in_a_string_comes_through_its_fence():
     ("field", "verdict"),
     [
         *((text, True) for text in ("accept", "**Pass**", "Yes.", "No issues, pass", "The program is correct, accept")),
-        *((text, True) for text in ("No errors found", "I accept", "No revision needed", "It is not wrong")),
-        *((text, False) for text in ("revise", "No", "No, it is not", "Not correct", "I cannot accept this")),
-        *((text, False) for text in ("It doesn't pass", "Correct, but revise", "Revise to get the correct sum")),
+        *((text, True) for text in ("I accept", "Accept. Nothing is wrong.", "Correct. Both are the same.")),
+        *((text, False) for text in ("revise", "No", "Not correct", "Revise to get the correct sum")),
+        *((text, None) for text in ("No errors found", "It is not wrong", "It doesn't pass", "Correct, but revise")),
+        *((text, None) for text in ("Correct: 8 km", "Pass?", "Accept, if the sum is mended", "Not incorrect")),
         *((text, None) for text in ("", "Hm.", "accept or revise", "pass/revise", "It is correct but has a bug")),
         ("It would pass if the loop were mended", None),
     ],

@@ -13,19 +13,21 @@ from .gold import RIGHT, WRONG, Gold, Match
 
 _FUNCTIONS = "pi|oo|inf|sqrt|sin|cos|tan|log|ln|exp|abs|mod|[a-z]rc(?:sin|cos|tan)"
 _MATHEMATICS = re.compile(rf"\\(?!times|cdot)[A-Za-z{{]|[\^=<>≤≥√∛π∞±]|\*\*|\d!|(?<![A-Za-z])(?:{_FUNCTIONS})\b")
-_ADDRESS = re.compile(r"://|\w@\w|[A-Z]:\\")
+# A link, an e-mail address, a path, or a bound such as "<15".
+_NOT_MATHEMATICS = re.compile(r"://|\w@\w|[A-Z]:\\|^[<>≤≥]=? ?[$€£]?[\d.,]+(?:%| \w+)?$")
 _IN_A_BASE = re.compile(r"\d[\dA-F.]*_\{?\d+\}?")
-_CALL = re.compile(r"\b[A-Za-z][\w.]{2,}\(")
+_CALL = re.compile(r"\b[A-Za-z][a-z.]+[A-Za-z]+\(")
 _PLAIN_ARITHMETIC = re.compile(r"(?:[\d\s.,()%$]|[-+*/:x×·÷](?=[\s($]*\d)|\\times|\\cdot)+")
 _PROSE = re.compile(rf"(?<![\\\w])(?!(?:{_FUNCTIONS}|and)\b)[^\W\d_]{{3,}}(?![\w(])")
 _PIECE = re.compile(r"\d+(?:\.\d+)?|sqrt|[A-Za-z]|[-+]")
+_BRACKETED_SUM = re.compile(r"(?<![a-z]{2})\([^()]+[-+][^()]+\)")
 _LAYOUT = re.compile(r"\\(?:[dt]?frac|left|right|cdot|times|text|mathrm)|\\")
 
 
 def is_mathematics(text: str, question: str) -> bool:
     """Whether algebra may be done on it. Plain arithmetic such as 3-1, and codes such as KL418, are labels."""
     words = as_plain_words(text)
-    if _ADDRESS.search(words):
+    if _NOT_MATHEMATICS.search(words):
         return False
     if _MATHEMATICS.search(words) or _IN_A_BASE.fullmatch(words) or _CALL.match(words):
         return True
@@ -60,7 +62,9 @@ class Expression(Gold):
     def match(self, answer: str) -> Match:
         gold = unwrap(in_plain_characters(self.text))
         answer = unwrap(in_plain_characters(answer))
-        if _without_spaces(gold) == _without_spaces(answer) != "":
+        if ":" in gold:
+            answer = answer.replace(" to ", ":")
+        if _as_typed(gold) == _as_typed(answer) != "":
             return RIGHT
         if not (_same_closing_unit(gold, answer) and symbolically_equal(gold, answer)):
             return _mismatch(gold, answer)
@@ -77,9 +81,11 @@ class Expression(Gold):
             return Match(False) if is_rewriting else Match(True, "form")
         if self.rules.is_mathematics or not is_rewriting:
             return RIGHT
+        sums = len(_BRACKETED_SUM.findall(answer)) - len(_BRACKETED_SUM.findall(gold))
         is_factoring = "factor" in self.rules.question.lower()
-        is_less_simple = len(given) > len(wanted) or (is_factoring and gold.count("(") != answer.count("("))
-        return Match(not is_less_simple, "form")
+        is_as_short = sums <= 0 and len(given) <= len(wanted)
+        is_finished = sums >= 0 if is_factoring else is_as_short
+        return Match(is_finished and _largest(given) <= _largest(wanted), "form")
 
 
 def is_in(expression: str, question: str) -> bool:
@@ -94,12 +100,17 @@ def _pieces(text: str) -> list[str]:
     return _PIECE.findall(plain)
 
 
+def _largest(pieces: list[str]) -> float:
+    return max((float(piece) for piece in pieces if piece[0].isdigit()), default=0)
+
+
 def _unsigned(pieces: list[str]) -> Counter[str]:
     return Counter(piece for piece in pieces if piece not in "+-")
 
 
-def _without_spaces(text: str) -> str:
-    """Remove all spaces but those between digits, where `1 23` is not `12 3`."""
+def _as_typed(text: str) -> str:
+    """The text without fonts, or spaces other than those between digits, where `1 23` is not `12 3`."""
+    text = re.sub(r"\\mathcal\{(\w)\}|\\(?=log|ln|sin|cos|tan)|(?<![\d.])0(?=\.\d)", r"\1", text)
     text = re.sub(r"\s+", lambda space: "\n" if "\n" in space[0] else " ", text)
     return re.sub(r"(?<!\d)\s|\s(?!\d)", "", text)
 

@@ -77,9 +77,13 @@ class Gold:
             return whole
         plain = unwrap(in_plain_characters(answer))
         match = self._match_before_a_remark(plain)
-        if match is None and (parts := without_lead_in(plain)):
-            match = self._match_after(*parts)
+        for lead_in, rest in self.lead_ins(plain):
+            match = match or self._match_after(lead_in, rest)
         return match or whole
+
+    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
+        """Each way to read the answer as words that introduce it, and the rest."""
+        return without_lead_in(answer)
 
     def doubt_about(self, words: str) -> str | None:
         """The doubt that comes of passing over these words."""

@@ -6,8 +6,10 @@ from functools import cached_property
 
 from ..asking import case_counts
 from ..markup import as_plain_words
+from ..names import in_one_spelling
+from ..remarks import without_opening_words
 from ..units import known_unit
-from ..words import is_direction, is_filler, sense, unexplained
+from ..words import is_direction, sense, unexplained
 from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match
 from .text import without_optional_words
 
@@ -15,13 +17,15 @@ _IN_A_BASE = re.compile(r"(?P<sign>-?)(?P<prefix>0[xXbBoO]|#)?(?P<digits>[\da-fA
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|[^\w\s]")
 _YEARS = re.compile(r"(?<!\d)(\d\d)(\d\d)[-/](?:(\d\d))?(\d\d)(?![-/\d])")
 _REWRITES = (
+    ('"', ""),
     (r"(?i)^between (.*\d\D*) and (?=\W?\d)", r"\1-"),
     (r"(?i)^from (?=\W?\d)", ""),
     (r"(?<=\d)(?: ?(?:--?|:|~) ?| (?:to|through|until) )(?=[$€£]?\d)", "-"),
     (r"(?<=\d) ?(?:[xX×*]|\\times|\\cdot| by ) ?(?=\d)", "×"),
     (r"(?i)^(?:v\.?|version |#|no\. ?)(?=\d)", ""),
+    (r"(?<=\b[A-Z])\.(?=[A-Z]\b)", ""),
     # These only set letters apart from digits: KL-418, 2*x, H_{2}O.
-    (r"(?<=[^\W\d])[-.](?=[\w ])|(?<=\d)[-*](?=[^\W\d])|[_{}\"]|,(?= )|^'|'$", " "),
+    (r"(?<=[^\W\d])[-.](?=[\w ])|(?<=\d)[-*](?=[^\W\d])|[_^{}]|,(?= )|^'|'$", " "),
 )
 
 
@@ -56,22 +60,29 @@ class Label(Gold):
             return Match(True, "form")
         return self._mismatch(wanted, given)
 
+    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
+        return [*super().lead_ins(answer), *without_opening_words(answer)]
+
     def _despite_words(self, words: list[str]) -> Match:
         """Words after the label may be its unit, as in "4x6 inches"."""
         doubtful = unexplained([word for word in words if not known_unit(word)], self.rules.question)
         return Match(False, "words") if doubtful else RIGHT
 
     def _mismatch(self, wanted: list[str], given: list[str]) -> Match:
-        """Only a label of the same shape is surely another one."""
+        """Only a label of the same shape, with other digits or letters in their places, is surely another one."""
         if sorted(wanted) == sorted(given):
             return Match(False, "order")
         same_shape = list(map(_shape, wanted)) == list(map(_shape, given))
-        only_zeros_differ = [token.lstrip("0") for token in wanted] == [token.lstrip("0") for token in given]
-        return WRONG if same_shape and not only_zeros_differ else Match(False, "form")
+        if not same_shape:
+            return Match(False, "form")
+        differing = [pair for pair in zip(wanted, given, strict=True) if pair[0] != pair[1]]
+        # A number may have lost its zeros or its century, and a word may have a synonym.
+        may_be_the_same = all(len(one) != len(other) or (len(one) > 3 and one.isalpha()) for one, other in differing)
+        return Match(False, "form") if may_be_the_same else WRONG
 
 
 def _tokens_of(label: str) -> list[str]:
-    text = as_plain_words(label).rstrip(".")
+    text = in_one_spelling(label).rstrip(".")
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
     return _TOKEN.findall(_YEARS.sub(_with_whole_years, text))
@@ -100,7 +111,7 @@ def _comparable(tokens: list[str]) -> list[str]:
 
 def _are_words(tokens: list[str]) -> bool:
     """A letter or two more would make another code, as in KL418A."""
-    return all(token.isalpha() and (len(token) > 2 or is_filler(token) or known_unit(token)) for token in tokens)
+    return all(token.isalpha() and (len(token) > 2 or (len(token) == 2 and known_unit(token))) for token in tokens)
 
 
 def _shape(token: str) -> str:

@@ -60,7 +60,7 @@ class ItemList(Gold):
         if answer == self.text:
             return RIGHT
         brackets, given = read_items(answer)
-        match = self._match_of_items(brackets, given)
+        match = self._match_of_items(brackets, self._parted(given))
         if match.right:
             return match
         # As mathematics, "x = 1 or x = 2" and a matrix are lists too. But a bare list loses its order there.
@@ -72,6 +72,12 @@ class ItemList(Gold):
         if of_whole.right and isinstance(self.whole, Quantity):
             return of_whole.doubting("ambiguous")
         return of_whole if of_whole.right else match.doubting(of_whole.doubt if len(given) == 1 else None)
+
+    def _parted(self, given: list[str]) -> list[str]:
+        """Labels and words may have only spaces between them."""
+        by_spaces = given[0].split(" ")
+        is_parted_so = len(given) == 1 and len(by_spaces) == len(self.items) and not self._is_mathematics()
+        return by_spaces if is_parted_so else given
 
     def _is_mathematics(self) -> bool:
         return all(isinstance(item, Quantity | Expression) for item in self.items)
@@ -87,7 +93,7 @@ class ItemList(Gold):
     def _match_of_items(self, brackets: str, given: list[str]) -> Match:
         if len(given) != len(self.items):
             return WRONG
-        if self._may_be_another_interval(brackets):
+        if self._is_another_interval(brackets):
             return Match(False, "form")
         in_turn = _together([item.compare(other) for item, other in zip(self.items, given, strict=True)])
         is_mislabelled = not re.search("[a-z]", self.text) and labelled_out_of_order(given, self.rules.question)
@@ -101,11 +107,13 @@ class ItemList(Gold):
         is_plainly_a_set = self._is_mathematics() or asks_for_names(self.rules.question)
         return in_any_order.doubting(None if is_plainly_a_set or allows_any_order(self.rules.question) else "order")
 
-    def _may_be_another_interval(self, brackets: str) -> bool:
+    def _is_another_interval(self, brackets: str) -> bool:
         """[2, 9] and (2, 9) differ if they are intervals."""
         if len(self.items) != 2 or not self.brackets or brackets == self.brackets or not self._is_mathematics():
             return False
-        return asks_for_interval(self.rules.question) or bool(brackets and not asks_for_list(self.rules.question))
+        question = self.rules.question
+        may_be_one = self.rules.is_mathematics or not order_counts(question)
+        return asks_for_interval(question) or bool(brackets and may_be_one and not asks_for_list(question))
 
     def _match_in_any_order(self, given: list[str]) -> Match:
         if sorted(given) == sorted(item.text for item in self.items):

@@ -1,18 +1,20 @@
-"""Golds that are a value in a programming language, such as what a function returns."""
+"""Golds that are code: a value such as a function returns, or a command."""
 
 import ast
 import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ...programs.syntax import parse
-from ..asking import shows_code, speaks_of_strings
+from ..asking import asks_for_command, shows_code, speaks_of_strings
 from ..markup import unwrap
 from .gold import RIGHT, WRONG, Gold, Match
 
 _NOT_A_LITERAL = object()
+_SIGN = re.compile(r'"[^"]*"|[-\w]+|\S')
 
 
 def read_literal(text: str) -> Any:
@@ -44,11 +46,17 @@ class Literal(Gold):
 
     kind = "code literal"
 
+    @cached_property
+    def _value(self) -> Any:
+        """What a program prints has no quotation marks, and is a string as it stands."""
+        value = read_literal(self.text)
+        return self.text if value is _NOT_A_LITERAL else value
+
     def describe(self) -> str:
-        return f"{read_literal(self.text)!r}, with its case and its spaces"
+        return f"{self._value!r}, with its case and its spaces"
 
     def match(self, answer: str) -> Match:
-        wanted = read_literal(self.text)
+        wanted = self._value
         written = _without_markup(answer)
         # A program's string comes without quotation marks.
         if wanted in (answer, written):
@@ -72,3 +80,26 @@ def _without_markup(answer: str) -> str:
 
 def _bare(text: str) -> str:
     return re.sub(r"""[\[\]()'"]""", "", text).replace(", ", ",")
+
+
+def is_command(gold: str, question: str) -> bool:
+    """Whether the gold is a line of code, such as a shell command or a spreadsheet's formula."""
+    has_signs = re.search(r"(?:^| )--?[A-Za-z]|[|>*\\$^\[]", gold) and not re.fullmatch(r"\$?[-\d.,]+", gold)
+    return bool(re.match(r"=[A-Za-z$(]", gold) or (has_signs and asks_for_command(question)))
+
+
+@dataclass(frozen=True)
+class Command(Gold):
+    """The same signs and words. No rule can tell whether another line does the same, so that is always unsure."""
+
+    kind = "code literal"
+
+    def describe(self) -> str:
+        return f"{self.text}, sign by sign"
+
+    def match(self, answer: str) -> Match:
+        wanted = _SIGN.findall(self.text)
+        given = _SIGN.findall(answer.strip("` "))
+        # A spreadsheet takes its functions in any case.
+        is_same = wanted == given or (wanted[0] == "=" and list(map(str.upper, given)) == wanted)
+        return RIGHT if is_same else Match(False, "form")

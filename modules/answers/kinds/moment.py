@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..dates import Moment, asks_for_day_first, read_moments
+from ..remarks import without_opening_words
 from .gold import RIGHT, WRONG, Gold, Match
 
 
@@ -43,6 +44,9 @@ class DateOrTime(Gold):
         matches = [_match_of(wanted, other) for wanted in self.readings for other in given]
         best = max(matches, key=lambda match: (match.right, bool(match.doubt)))
         return best.doubting("ambiguous") if best.right and matches[1:] else best
+
+    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
+        return [*super().lead_ins(answer), *without_opening_words(answer)]
 
 
 def _match_of(wanted: Moment, given: Moment) -> Match:

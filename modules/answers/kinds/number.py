@@ -20,10 +20,12 @@ _NOTATIONS = {
     "fraction": r"lowest terms|simplest form|\breduce\b|\bsimplif|\b(?:as|to) an? (?:\w+ )?fraction",
     "mixed": r"mixed (?:number|fraction)",
     "decimal": r"\b(?:as|to) an? decimal\b(?! places?)|in decimal form",
+    "percent": r"\b(?:as|to) an? percent",
     "scientific": r"scientific notation|standard form",
 }
 _BASES = {"0b": "binary", "0o": "octal", "0x": "hex"}
 _ENGLISH = re.compile(r"\b(?:the|what|how|is|of|and|find)\b", re.IGNORECASE)
+_ASKS_FOR_SHARE = re.compile(r"\b(?:probabilit|chance|fraction|share|proportion|ratio|how much)", re.IGNORECASE)
 _USUAL_FACTORS = (10, 60, 100, 1000)
 
 
@@ -135,8 +137,9 @@ class Quantity(Gold):
             differs_in_a_digit = wanted.value != given.value and wanted.last_place == given.last_place
             return Match(True, "rounding") if differs_in_a_digit and not self._allowed_error() else RIGHT
         is_repeated = _repeats(answer, question)
-        wording = r"\b(?:as|to) an? percent" if wanted.percent else _NOTATIONS.get(wanted.notation, "(?!)")
-        is_asked_for = bool(re.search(wording, question, re.IGNORECASE))
+        is_asked_for = _asks_for("percent" if wanted.percent else wanted.notation, question)
+        if given.notation == "unreduced" and wanted.notation != "unreduced":
+            is_asked_for = is_asked_for or _asks_for("fraction", question)
         if is_repeated and (is_asked_for or given.notation == "unreduced"):
             return WRONG
         if self.rules.is_mathematics:
@@ -145,7 +148,8 @@ class Quantity(Gold):
             return WRONG if given.notation == "unreduced" else Match(False, "form")
         # Such a gold may be no fraction at all, as 120/80 and 24/7 are not.
         if wanted.notation == "unreduced" and _digits(answer) != _digits(self.text):
-            return Match(given.notation != "unreduced", "form")
+            is_a_share = given.notation != "fraction" or _ASKS_FOR_SHARE.search(question)
+            return Match(given.notation != "unreduced" and bool(is_a_share), "form")
         return RIGHT
 
     def _mismatch(self, given: Number) -> Match:
@@ -163,7 +167,10 @@ class Quantity(Gold):
             return Match(False, "unit")
         has_sign_in_words = any(map(is_direction, [*wanted.words, *given.words])) or "(" in self.text
         if has_sign_in_words and self._same_value(wanted, given.times(Fraction(-1))):
-            return Match(False, "ambiguous")
+            # "5% decrease" and -5% say the same.
+            return Match(
+                _points_down(wanted) != _points_down(given) and not (wanted.words and given.words), "ambiguous"
+            )
         may_be_rounded = wanted.value.denominator > 1 or re.search(r"\b(?:nearest|round)", self.rules.question)
         if may_be_rounded and (is_rounded_to(wanted, given) or is_rounded_to(given, wanted)):
             return Match(False, "rounding")
@@ -190,8 +197,16 @@ class Quantity(Gold):
         return unwrap(in_plain_characters(self.text))
 
 
+def _asks_for(notation: str, question: str) -> bool:
+    return notation in _NOTATIONS and bool(re.search(_NOTATIONS[notation], question, re.IGNORECASE))
+
+
+def _points_down(number: Number) -> bool:
+    return number.value > 0 and "down" in meaningful(number.words)
+
+
 def _digits(text: str) -> list[str]:
-    return re.findall(r"\d+", in_plain_characters(text))
+    return re.findall(r"\d+(?:\.\d+)?", in_plain_characters(text))
 
 
 def _repeats(answer: str, question: str) -> bool:

@@ -5,9 +5,10 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..asking import asked_nouns, case_counts
+from ..asking import asked_nouns, case_counts, spelling_counts
 from ..markup import as_plain_words
-from ..words import is_direction, sense
+from ..names import in_one_spelling
+from ..words import is_direction, meaningful
 from .gold import RIGHT, WRONG, Gold, Match
 
 _TOKEN = re.compile(r"\w+(?:'\w+)*|[^\w\s]")
@@ -32,18 +33,27 @@ class Text(Gold):
         return f'"{as_plain_words(self.text)}", {case}'
 
     def match(self, answer: str) -> Match:
-        wanted, given = without_optional_words(self._words, _words_of(answer), self.rules.question)
+        question = self.rules.question
+        wanted, given = without_optional_words(self._words, _words_of(answer), question)
         if not given:
             return WRONG
         if _folded(wanted) == _folded(given):
-            return match_of_case("".join(wanted), "".join(given), self.rules.question)
+            return _match_of_case("".join(wanted), "".join(given), question)
         if _folded(_unaccented(wanted)) == _folded(_unaccented(given)):
-            return Match(True, "form")
+            return Match(not spelling_counts(question), "form")
+        if "," not in answer and self._follows_a_title(wanted, given):
+            return Match(True, "words")
         return Match(False, "form") if _may_mean_the_same(wanted, given) else WRONG
+
+    def _follows_a_title(self, wanted: list[str], given: list[str]) -> bool:
+        """Whether one common noun of the question stands before the gold, as in "King Henry" for "Which king?"."""
+        title = given[0].casefold()
+        is_a_common_noun = re.search(rf"\b{re.escape(title)}\b", self.rules.question) and not is_direction(title)
+        return bool(is_a_common_noun) and given[1:] == wanted and wanted[0].istitle() and not self.doubt_about(title)
 
 
 def _words_of(text: str) -> list[str]:
-    plain = as_plain_words(text.replace("\\left", "").replace("\\right", "")).replace(" & ", " and ")
+    plain = in_one_spelling(text)
     # Where there is no word, the signs are the answer, as in ") ]".
     if re.search(r"\w", plain):
         plain = _PUNCTUATION.sub(" ", plain)
@@ -65,15 +75,13 @@ def without_optional_words(wanted: list[str], given: list[str], question: str) -
     return trimmed(wanted, given), trimmed(given, wanted)
 
 
-def match_of_case(wanted: str, given: str, question: str) -> Match:
+def _match_of_case(wanted: str, given: str, question: str) -> Match:
     """The outcome for two texts that differ at most in their case."""
     if wanted == given:
         return RIGHT
-    if case_counts(question):
-        return Match(False, "form")
     # Co is cobalt, and CO is a gas.
-    is_symbol = wanted.isalpha() and len(wanted) <= 2
-    return Match(True, "form") if is_symbol else RIGHT
+    is_symbol = len(wanted) <= 2 and not wanted.islower() and not given.islower()
+    return Match(False, "form") if is_symbol or case_counts(question) else RIGHT
 
 
 def _folded(words: list[str]) -> list[str]:
@@ -85,12 +93,15 @@ def _unaccented(words: list[str]) -> list[str]:
 
 
 def _may_mean_the_same(wanted: list[str], given: list[str]) -> bool:
-    """Whether one holds the other's words, the spacing alone differs, or one is mathematics."""
-    senses = set(map(sense, _folded(wanted)))
-    other_senses = set(map(sense, _folded(given)))
-    if senses <= other_senses or other_senses <= senses:
-        return True
-    if any(map(is_direction, senses ^ other_senses)):
+    """Whether they share a word, one abbreviates the other, the spacing alone differs, or one has digits or signs."""
+    wanted = _folded(wanted)
+    given = _folded(given)
+    only_wanted = meaningful(wanted).keys() - meaningful(given)
+    only_given = meaningful(given).keys() - meaningful(wanted)
+    if any(map(is_direction, only_wanted)) and any(map(is_direction, only_given)):
         return False
-    is_mathematics = re.search(r"[$\\=^]", "".join([*wanted, *given]))
-    return bool(is_mathematics) or "".join(_folded(wanted)) == "".join(_folded(given))
+    if meaningful(wanted).keys() & meaningful(given) or re.search(r"[$\\=^\d]", "".join([*wanted, *given])):
+        return True
+    shorter, longer = sorted([wanted, given], key=len)
+    initials = "".join(word[0] for word in meaningful(longer).values())
+    return "".join(shorter) in ("".join(longer), initials) or not set(shorter) - set(longer)

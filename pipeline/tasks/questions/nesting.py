@@ -11,7 +11,7 @@ _MAX_DEPTH = 3
 
 
 def unnested(rows: Iterable[Row], named: Iterable[str]) -> Iterator[Row]:
-    """One row for each question, with the columns of all that it is nested in. `named` is the user's question column."""
+    """One row for each question, with the columns of all that it is within. `named` is the user's question column."""
     names = frozenset(map(bare_name, named)) or _QUESTION_NAMES
     for row in rows:
         records = None if _has_question(row.values, names) else _records_within(row.values, names, _MAX_DEPTH)

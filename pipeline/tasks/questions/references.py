@@ -19,15 +19,16 @@ _REFERRING_WORD = re.compile(
 )
 # A lone "A" or "I" before a word is an article or a pronoun.
 _LETTER = re.compile(r"(?<![A-Za-z\d'.°])(?:(?![AI] (?!and|or|only)[a-z]{2})[A-Z]|(?<=\()[a-z](?=\)))(?![A-Za-z\d'])")
-_TWO_MARKS = re.compile(
-    r"(?<![\w.,])(?:[a-z]|[1-9]|[ivx]{1,4})\)? ?(?:,|and|or|nor|&|\+|/ |y|und|et|和) ?\(?(?:[a-z]|[1-9]|[ivx]{1,4})(?![\w.]\w|\w)"
-    r"|(?<!\w)(?:only \(?[a-z1-9]\)?|[a-z1-9]\)? only)(?!\w)|^A?B?C?D?E?(?<=\w\w)$|[(#][1-9](?!\d)",
+_MARK = r"(?:[a-z]|[1-9]|[ivx]{1,4})"
+_MARKS = re.compile(
+    rf"(?<![\w.,]){_MARK}\)? ?(?:,|and|or|nor|&|\+|y|und|et|和) ?\(?{_MARK}(?!\w|[.,]\d\d)"
+    rf"|(?<!\w)(?:[Oo]nly \(?{_MARK}|{_MARK}\)? only)(?!\w)|^A?B?C?D?E?(?<=\w\w)$|[(#][1-9](?!\d)"
 )
 
 
 def may_refer_to_another(option: str) -> bool:
     """Errs towards yes, since a question that is not shuffled is still scored rightly."""
-    return any(pattern.search(option) for pattern in (_REFERRING_WORD, _LETTER, _TWO_MARKS))
+    return any(pattern.search(option) for pattern in (_REFERRING_WORD, _LETTER, _MARKS))
 
 
 def sums_up_the_others(option: str) -> bool:
