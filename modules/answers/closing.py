@@ -33,7 +33,12 @@ _OPTION = re.compile(r"(?<!\w)\([A-Z]\)|\b(?:[Oo]ption|[Cc]hoice)\b")
 _VERDICT = re.compile(r"(?:(?:so|therefore|thus),? )?(yes|no|true|false)(?:[,.!]|$)", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\\\w])[A-Za-z]{3,}(?![\w(])")
 # Python in a fence is a program to run, and never an answer.
-_CLOSING_LINE_OF_CODE = re.compile(r"```(?!py)\w+\n([^\n]+)\n```\s*\Z", re.IGNORECASE)
+_CLOSING_FENCE = re.compile(
+    r"(?:```(?!py)\w+\n(?P<line>[^\n]+)|(?:output|prints?|result)[^\n]{0,20}:\W*?```(?:text)?\n(?P<output>[^`]+))\n```\Z",
+    re.IGNORECASE,
+)
+_CLOSING_ITEMS = re.compile(r":\**\s*((?:\n(?:[-*•]|\d+[.)]) (?:[^\s:=]+ ){0,3}[^\s:=]+ *){2,})\Z")
+_CONCESSION = re.compile(r", (?:although|though|whereas|not|rather than)\b")
 _LABEL = re.compile(r"^[A-Za-z][A-Za-z ]{2,60}: +")
 _NAMED_AT_THE_END = re.compile(r"(?P<subject>[A-Z].*?) (?:is|was|are|were|be) (?P<rest>[^\W\d].*)")
 
@@ -95,21 +100,43 @@ def _may_be_in_a_value(word: str) -> bool:
 def closing_answer(text: str, question: str) -> str | None:
     if grid := closing_grid(text):
         return grid
-    if line_of_code := _CLOSING_LINE_OF_CODE.search(text[-2_000:]):
-        return line_of_code[1].strip()
+    if set_apart := _set_apart_at_the_end(text[-2_000:].rstrip()):
+        return set_apart
     if is_lone_value(_prose(text)):
         return unwrap(_prose(text))
     sentences = closing_sentences(text)[-3:]
-    if sentences and (found := _in_sentence(in_plain_characters(sentences[-1]), question)):
+    if not sentences:
+        return None
+    # The options that were rejected are often explained after the right one.
+    is_explaining = sentences[-1].startswith("- ")
+    last = _CONCESSION.split(in_plain_characters(sentences[-1]))[0]
+    found = _in_sentence(last, question)
+    if is_explaining or not found:
+        found = _called_correct(closing_sentences(text)[-6:] if is_explaining else sentences, question) or found
+    if found:
         return found
-    for sentence in reversed(sentences):
-        if re.search(r"\b(?:correct|best)\b", sentence) and (found := _options(sentence, question)):
-            return found
     emphasized = [span_content(span) for span in BOLD_SPAN.finditer(" ".join(sentences))]
     emphasized = [span for span in emphasized if not re.search(r":|^step\b", span, re.IGNORECASE)]
     if emphasized:
         return unwrap(emphasized[-1])
-    return _named_at_the_end(sentences[-1], question) if sentences else None
+    return _named_at_the_end(sentences[-1], question)
+
+
+def _set_apart_at_the_end(text: str) -> str | None:
+    """A closing fence with a command or a program's output, or a closing list of short items."""
+    if fence := _CLOSING_FENCE.search(text):
+        return (fence["line"] or fence["output"]).strip()
+    if items := _CLOSING_ITEMS.search(text):
+        return ", ".join(line.partition(" ")[2].strip() for line in items[1].strip().split("\n"))
+    return None
+
+
+def _called_correct(sentences: list[str], question: str) -> str | None:
+    """The option of the last sentence that calls one correct."""
+    for sentence in reversed(sentences):
+        if re.search(r"\b(?:correct|best)\b", sentence) and (found := _options(sentence, question)):
+            return found
+    return None
 
 
 def _named_at_the_end(sentence: str, question: str) -> str | None:
@@ -133,6 +160,8 @@ def _in_sentence(sentence: str, question: str) -> str | None:
     sentence = with_parts_as_fractions(sentence)
     if found := _options(sentence, question) or highlighted(sentence):
         return found
+    if code := re.search(r"`([^`]+)`\.?$", sentence):
+        return code[1]
     spans = list(MATH_SPAN.finditer(sentence))
     if spans and not _VALUE.search(sentence, spans[-1].end()):
         return span_content(spans[-1])

@@ -10,7 +10,8 @@ _SEPARATED = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3}){1,5},\d{1,9}|(?<![\d.,])\
 def local_readings(text: str) -> list[str]:
     """The text with its one number in plain digits, once for each way in which some country would read it."""
     found = _SEPARATED.findall(text)
-    if len(found) != 1:
+    # In brackets, (2,4) is a pair.
+    if len(found) != 1 or re.search(r"[(\[{$]\s*-?\d+,\d+\s*[)\]}$]", text):
         return []
     readings = (_plain(found[0], locale) for locale in _LOCALES)
     return [text.replace(found[0], reading) for reading in dict.fromkeys(readings) if reading]

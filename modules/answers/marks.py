@@ -83,7 +83,7 @@ def find_mark(text: str, truncated: bool, question: str = "") -> Mark | None:
     if in_json := _json_answer(text, end):
         return Mark(in_json)
     for phrase, stated in _statements(text, end, _ANY_PHRASE, truncated):
-        if _is_remark(stated) and not _is_offered(stated, phrase, question):
+        if _is_supposed(phrase) or (_is_remark(stated) and not _is_offered(stated, phrase, question)):
             continue
         if enclosed:
             is_the_answer = _is_firm(phrase, end) or _replaces_box(phrase, stated, enclosed, end)
@@ -100,6 +100,12 @@ def find_mark(text: str, truncated: bool, question: str = "") -> Mark | None:
 def _located(answer: str, text: str, start: int) -> Mark:
     """Where markup has been taken out of the answer, it is not found again, and has no text round it."""
     return Mark(answer) if start < 0 else Mark(answer, text[:start], text[start + len(answer) :])
+
+
+def _is_supposed(phrase: re.Match[str]) -> bool:
+    """Whether it is about another case, as in "If you meant the median, the answer would be 16"."""
+    sentence = re.split(r"[.!?]\s|\n", phrase.string[max(0, phrase.start() - 200) : phrase.start()])[-1]
+    return "would" in phrase[0] and bool(re.search(r"\b(?:if|had|otherwise)\b", sentence, re.IGNORECASE))
 
 
 def _is_remark(stated: str) -> bool:

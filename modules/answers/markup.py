@@ -75,6 +75,8 @@ def unwrap(answer: str) -> str:
         answer = answer[: box.start] + box.content + answer[box.end :]
     for span in (BOLD_SPAN, _ITALIC_SPAN, MATH_SPAN):
         answer = span.sub(span_content, answer)
+    # In "**Answer: 7** (not 8)", the bold type opens before the answer does.
+    answer = re.sub(r"^([^*]+)\*\*(?=,| \([A-Za-z]{2}| [-a-z]{2})", r"\1", answer)
     answer = re.sub(r"(?<![.\\])(?<!\\right)\.$", "", answer.strip("` \n"))
     return re.sub(r"^[*_]+(?=[^*_\s])|(?<=[^*_^\s])[*_]+$", "", answer).strip()
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from .markup import as_plain_words
 from .spelled import in_digits
 from .units import Unit, read_unit, words_beside_unit
-from .words import NEGATION, changes_a_value, is_direction, words_in
+from .words import NEGATION, changes_a_value, is_direction, is_filler, words_in
 
 SCALES = {"thousand": 10**3, "lakh": 10**5, "million": 10**6, "crore": 10**7, "billion": 10**9, "trillion": 10**12}
 _OTHER_SCALES = {"mn": 10**6, "bn": 10**9, "millionen": 10**6, "millones": 10**6, "milliarden": 10**9}
@@ -88,6 +88,7 @@ def read_number(answer: str, *, in_prose: bool = True) -> Number | None:
     if len(answer) > _MAX_CHARACTERS:
         return None
     answer = re.sub(r"(?<=[A-Za-z])\^\{(-?\d)\}", r"^\1", answer)
+    answer = re.sub(r",\\!\s+", ",", answer)
     answer = _UNIT_FRACTION.sub(r"\1/\2", answer)
     # A unit set as text is a unit, even a lone letter.
     text = as_plain_words(re.sub(r"\\(?:text|mathrm|mbox)\{ ?(?=[A-Za-z])", r" \g<0>", answer))
@@ -139,7 +140,8 @@ def _only_introduces(before: str, number: str) -> bool:
     is_spaced = before[-1] in " :≈" or number.startswith(" ")
     if not is_spaced or not _LEAD_IN.fullmatch(before) or number.startswith(("- ", "+ ")):
         return False
-    is_variable = re.fullmatch(r"[A-Za-z]{1,2} ?", before) and not is_direction(before.strip())
+    word = before.strip()
+    is_variable = re.fullmatch(r"[A-Za-z]{1,2}", word) and not (is_direction(word) or is_filler(word))
     return not (is_variable or changes_a_value(before))
 
 
@@ -184,11 +186,9 @@ def rounds_to(gold: Number, answer: Number) -> bool:
 
 
 def is_rounded_to(number: Number, rounded: Number) -> bool:
-    """Whether the second is a decimal or a whole number that the first gives, with a half rounded either way."""
-    if rounded.notation not in ("decimal", "scientific"):
-        return False
+    """Whether the second is a decimal that the first gives, with a half rounded either way."""
     pairs = _comparable(number, rounded)
-    return any(2 * abs(exact.value - short.value) <= (short.last_place or 1) for exact, short in pairs)
+    return any(2 * abs(exact.value - short.value) <= short.last_place for exact, short in pairs if short.last_place)
 
 
 def _comparable(gold: Number, answer: Number) -> list[tuple[Number, Number]]:

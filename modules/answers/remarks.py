@@ -16,7 +16,7 @@ _PERHAPS = r"(?:maybe|perhaps|possibly|alternatively|otherwise|(?:could|might|ma
 _REMARK = re.compile(
     rf"[,;]? (?:(?:{_CONNECTIVES})\b|{_OR}|{_PERHAPS}|i\.e\.)"
     r"|[,;]? ?(?:因为|由于|而不是|\[解析\]|ので|です|입니다)"
-    r"|[,;]? (?:and )?(?:I|we|it|that|this|there|he|she|they|hence|thus|the)\b|[,;] (?:an?|no)\b"
+    r"|[,;]? (?:and )?(?:I|we|it|that|this|there|he|she|they|hence|thus|the)\b|[,;] (?:an?|no(?= ))\b"
     # A clause in any language, unlike a further item of a list, has several words.
     r"|[,;] ?(?:[^\W\dA-Z]+ ){2}[^\W\d]|[,;] ?[\u3041-\ud7a3]{4}| - [A-Za-z]{2,} [A-Za-z]{2}"
     # Brackets that hold a variable or LaTeX are a factor.
@@ -26,14 +26,16 @@ _ALTERNATIVE = re.compile(rf"^[,;]? ?\(?(?:{_OR}|≈|\\approx)|\b{_PERHAPS}")
 _SOFTENERS = re.compile(rf"(?:[ ,]|{_PERHAPS}|(?:it|about|approximately|roughly|equivalently|even)\b)*")
 _TAKEN_BACK = re.compile(
     r"\b(?:wait|actually(?=,| it| the| there| \W*\d| \(?[A-Z]\b)|sorry|oops|correction"
-    r"|scratch that|on second thoughts?|I meant?|(?:it is|it's) really|my mistake|I made an? \w+"
+    r"|scratch that|on second thoughts?|I meant?|(?:it is|it's) really"
+    r"|my mistake|I made an? \w+"
     r"|I mis\w+|I forgot|(?:that|this|which|it|I)(?: is| was|'s) (?:wrong|incorrect|a mistake|not (?:right|correct))"
-    r"|(?:which|that|it) (?:does not|doesn't|cannot|can't) (?:fit|match|work|apply|hold|be))\b|(?<=[.,;!] )no[,:]",
+    r"|(?:which|that|it) (?:does not|doesn't|cannot|can't) (?:fit|match|work|apply|hold|be))\b"
+    r"|(?<=[.!?] )no[,:]|(?<=, )no, (?=it|\d)",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
     r"[^=]{0,200}?\b(?:is|are|was|were|be|it's|equals|ist|est|es|é|è|это)\b:? "
-    r"|(?:(?:clearly|probably|likely|definitely|exactly|simply|approximately|about|in|on|at|I think),? )+",
+    r"|(?:(?:clearly|probably|(?:most )?likely|definitely|exactly|simply|approximately|about|in|on|at|I think),? )+",
     re.IGNORECASE,
 )
 

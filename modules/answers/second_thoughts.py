@@ -17,7 +17,7 @@ _QUALIFIED_AFTER = re.compile(r"\b(?:if|unless|but|although|or)\b")
 _UNSURE = re.compile(r"\b(?:not (?:sure|certain)|unsure|can(?:not|'t) decide|(?:a|my best) guess)\b", re.IGNORECASE)
 _CORRECTED_TO = re.compile(
     r"\b(?:is|are|be|it's|that's|meant?|make that|wait|no|sorry|oops|actually|really|correction"
-    r"|thoughts?|get|so|leaves|gives|makes)"
+    r"|thoughts?|get|find|only|so|leaves|gives|makes)"
     r"\b[,:]? |= ",
     re.IGNORECASE,
 )

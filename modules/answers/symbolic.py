@@ -74,7 +74,7 @@ def compare(gold: str, answer: str) -> bool:
 def evaluate(expression: str) -> str | None:
     """Its value as a decimal; None unless it is a real number."""
     value = next(_readings(expression), None)
-    if not _is_number(value):
+    if value is None or not _is_number(value):
         return None
     decimal = value.doit().evalf(_DIGITS)
     return str(decimal) if decimal.is_Float and 1e-300 < abs(decimal) < 1e300 else None

@@ -5,11 +5,9 @@ import random
 import pytest
 
 from tests.support.endpoint import completion
+from tests.support.grading import verdict
 from tests.support.project import ROOT, read_jsonl
 from tests.support.replay import replay
-from thinkrun.modules import Problem
-from thinkrun.pipeline.grading.named import grader_named
-from thinkrun.pipeline.records import Instance
 
 CASES = read_jsonl(ROOT / "tests/fixtures/grading_cases.jsonl")
 OPTIONS = "\n(A) copper\n(B) nickel\n(C) argon\n(D) helium\n(E) carbon\n(F) tin\n(G) neon\n(H) zinc\n(I) boron"
@@ -21,9 +19,7 @@ COUNTS = "How many red and how many blue balls are there? Give the two counts, r
 
 
 def is_right(question, gold, reply, grader="auto"):
-    problem = Problem(question)
-    answer = problem.answer_in(reply)
-    return bool(answer and grader_named(grader, None).grade(answer, Instance("1", problem, gold, {})).score)
+    return verdict(question, gold, reply, grader)[0]
 
 
 def test_the_cases_are_graded_as_labelled():

@@ -93,9 +93,13 @@ def test_any_table_that_csv_writes_reads_back(tmp_path):
     draw = random.Random(0)
     for _ in range(200):
         rows = [["x" + "".join(draw.choices('ab ,;\t|"\n\\é', k=8)) + "y" for _ in range(2)] for _ in range(3)]
+        # A cell with both could be several rows of a TSV file, and is refused there.
+        rows = [[cell.replace("\t", "a") if "\n" in cell else cell for cell in row] for row in rows]
         with (tmp_path / "t.csv").open("w", newline="", encoding=draw.choice(["utf-8", "utf-8-sig"])) as file:
             writer = csv.writer(
-                file, delimiter=draw.choice(",;\t"), quoting=draw.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
+                file,
+                delimiter=draw.choice(",;\t"),
+                quoting=draw.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
             )
             writer.writerows([["question", "answer"], *rows])
         assert [[i.problem.text, i.gold] for i in own_file(str(tmp_path / "t.csv"))] == rows

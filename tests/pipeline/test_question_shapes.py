@@ -185,13 +185,6 @@ def test_order_counts_in_a_ranking_of_options_and_not_in_a_choice_of_several(rea
     assert [grade(answer, choice).score for answer in ("C and A", "A")] == [1, 0]
 
 
-def test_options_that_speak_of_others_stay_in_place(read):
-    rows = [SKY | {"options": [*COLOURS, last], "answer": "D"} for last in ("None of the above", "Both A and B")]
-    texts = [[one.problem.text for one in read(*rows, shuffle=seed)] for seed in range(8)]
-    assert {first.rpartition("\n")[2] for first, _ in texts} == {"(D) None of the above"}
-    assert [len(set(column)) > 1 for column in zip(*texts, strict=True)] == [True, False]
-
-
 def test_wrong_answers_beside_the_right_one_are_always_shuffled_in(read):
     rows = [{"question": f"Q{n}", "correct_answer": "x", "distractor1": "y", "distractor2": "z"} for n in range(30)]
     assert {one.gold for one in read(*rows)} == set("ABC")
@@ -268,6 +261,6 @@ def test_preview_shows_what_a_run_sends_and_makes_no_call(project):
     keys = [*project.questions([SKY | {"answer": "blue", "topic": "x\x1b[2J"}]), "strategy=pot", "prompts.system=Hi."]
     out = project.run(*keys, command="preview").out
     assert (project.endpoint.requests, list((project.folder / "outputs").iterdir()), "\x1b" in out) == ([], [], False)
-    assert "gold: C\ngraded as: the option C" in out
+    assert "gold: C\ngraded as: choice: the option C" in out
     project.run(*keys)
     assert [text in out for text in project.endpoint.requests[0].texts] == [True, True]

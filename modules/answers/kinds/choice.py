@@ -11,6 +11,7 @@ from ..remarks import alternative_in, taking_back
 from ..words import meaningful, words_in
 from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match
 
+_OPTION_WITHIN_A_LINE = re.compile(r"\b([A-Za-z]) ?\) ?(.*?)(?=\W+[A-Za-z] ?\)|$)", re.MULTILINE)
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 
@@ -53,7 +54,9 @@ class Choice(Gold):
 
     def _has_other_words(self, answer: str) -> bool:
         """Whether it says more than the letters and their own texts. The text of another option would be more."""
-        own_texts = [text for letter, text in listed_options(self.rules.question) if letter in self.letters]
+        question = self.rules.question
+        options = listed_options(question) or _OPTION_WITHIN_A_LINE.findall(question)
+        own_texts = [text for letter, text in options if letter.upper() in self.letters]
         understood = {"and", "both", "options", *words_in(" ".join([*self.letters, *own_texts]))}
         others = [word for word in words_in(as_plain_words(answer)) if word not in understood]
         return any(sorted(word.upper()) != sorted(self.letters) for word in meaningful(others).values())
@@ -80,6 +83,6 @@ class YesOrNo(Gold):
         given = truth_of(opening)
         if given is None:
             return Match(False, "form")
-        if taking_back(reason) or alternative_in(reason) or truth_of(reason) == (not given):
+        if taking_back(reason) or alternative_in(reason) or truth_of(reason.partition(",")[0]) is not None:
             return Match(False, "hedge")
         return Match(given == truth_of(self.text)).doubting(self.doubt_about(reason))

@@ -12,12 +12,12 @@ from ..units import closing_unit, same_unit
 from .gold import RIGHT, WRONG, Gold, Match
 
 _FUNCTIONS = "pi|oo|inf|sqrt|sin|cos|tan|log|ln|exp|abs|mod|[a-z]rc(?:sin|cos|tan)"
-_MATHEMATICS = re.compile(rf"\\(?!times|cdot)[A-Za-z{{]|[\^=<>≤≥√∛π∞±]|\*\*|\d!|(?<![A-Za-z])(?:{_FUNCTIONS})\b")
-# A link, an e-mail address, a path, or a bound such as "<15".
-_NOT_MATHEMATICS = re.compile(r"://|\w@\w|[A-Z]:\\|^[<>≤≥]=? ?[$€£]?[\d.,]+(?:%| \w+)?$")
+_MATHEMATICS = re.compile(rf"\\(?!times)[A-Za-z{{]|[\^=<>≤≥√∛π∞±]|\*\*|\d!|(?<![A-Za-z])(?:{_FUNCTIONS})\b")
+# A link, an e-mail address, a path, "n/a", or a bound such as "<15".
+_NOT_MATHEMATICS = re.compile(r"://|\w@\w|[A-Z]:\\|^n/a$|^[<>≤≥]=? ?[$€£]?[\d.,]+(?:%| \w+)?$")
 _IN_A_BASE = re.compile(r"\d[\dA-F.]*_\{?\d+\}?")
 _CALL = re.compile(r"\b[A-Za-z][a-z.]+[A-Za-z]+\(")
-_PLAIN_ARITHMETIC = re.compile(r"(?:[\d\s.,()%$]|[-+*/:x×·÷](?=[\s($]*\d)|\\times|\\cdot)+")
+_PLAIN_ARITHMETIC = re.compile(r"(?:[\d\s.,()%$]|[-+*/:x×·÷](?=[\s($]*\d)|\\times)+")
 _PROSE = re.compile(rf"(?<![\\\w])(?!(?:{_FUNCTIONS}|and)\b)[^\W\d_]{{3,}}(?![\w(])")
 _PIECE = re.compile(r"\d+(?:\.\d+)?|sqrt|[A-Za-z]|[-+]")
 _BRACKETED_SUM = re.compile(r"(?<![a-z]{2})\([^()]+[-+][^()]+\)")
@@ -31,10 +31,10 @@ def is_mathematics(text: str, question: str) -> bool:
         return False
     if _MATHEMATICS.search(words) or _IN_A_BASE.fullmatch(words) or _CALL.match(words):
         return True
-    if _PLAIN_ARITHMETIC.fullmatch(words):
-        return bool(re.search(r"\b(?:factor|product of prime|ratio\b|odds\b)", question, re.IGNORECASE))
     if re.fullmatch(r"[\[(].*,.*[\])]", words):
         return not _PROSE.search(words)
+    if _PLAIN_ARITHMETIC.fullmatch(words):
+        return bool(re.search(r"\b(?:factor|product of prime|ratio\b|odds\b)", question, re.IGNORECASE))
     names = re.findall(r"[^\W\d_]+", words)
     if not names or re.search(r"[^\W\d]\d|[@#&'\"]|\d\.\d+\.", words):
         return False
@@ -125,9 +125,10 @@ def _mismatch(gold: str, answer: str) -> Match:
     if has_prose(gold) or has_prose(answer):
         return Match(False, "form")
     given = read_number(answer)
-    if given and given.last_place and (wanted := value_of(gold)) and is_rounded_to(wanted, given):
-        return Match(False, "rounding")
-    return WRONG
+    if given is None or given.last_place is None:
+        return WRONG
+    wanted = value_of(gold)
+    return Match(False, "rounding") if wanted and is_rounded_to(wanted, given) else WRONG
 
 
 def has_prose(text: str) -> bool:

@@ -14,6 +14,7 @@ from ..asking import (
 )
 from ..quantities import read_number
 from ..sequences import labelled_out_of_order, read_grid, read_items
+from .choice import YesOrNo
 from .expression import Expression
 from .gold import RIGHT, WRONG, Gold, Match
 from .number import Quantity
@@ -88,6 +89,10 @@ class ItemList(Gold):
             return False
         if self._is_mathematics():
             return bool(self.brackets) or order_counts(question)
+        # A set has no repeats, and is not made of yes and no: such a list answers several questions in turn.
+        has_repeats = len({item.text for item in self.items}) < len(self.items)
+        if has_repeats or any(isinstance(item, YesOrNo) for item in self.items):
+            return True
         return asks_for_order(question) or hints_at_a_sequence(question) or not question
 
     def _match_of_items(self, brackets: str, given: list[str]) -> Match:

@@ -8,6 +8,7 @@ from ..asking import asked_scale, asks_for_exact_value
 from ..local_numbers import local_readings
 from ..markup import as_plain_words, in_plain_characters, unwrap
 from ..quantities import Number, is_rounded_to, read_number, rounds_to, same_number
+from ..remarks import without_opening_words
 from ..symbolic_pool import symbolically_equal, value_of
 from ..units import asked_unit, same_unit, unit_text
 from ..words import is_direction, meaningful, unexplained
@@ -51,22 +52,33 @@ class Quantity(Gold):
         return f"{written}, or what rounds to it" if self._allows_rounding() else f"{written}, exactly"
 
     def match(self, answer: str) -> Match:
-        if answer == self.text:
+        # The commas of a gold such as 98,118,122 may part the items of a list.
+        if unwrap(answer).replace(", ", ",") == unwrap(self.text).replace(", ", ","):
             return RIGHT
         readings = self._readings(answer)
         if not readings:
             return self._match_of_expression(answer)
         match = self._match_of_number(readings[0], answer)
+        if match.right and re.fullmatch(r"-?\d+,\d\d?", answer) and self._is_english():
+            return match.doubting("ambiguous")
         if not match.right and any(self._match_of_number(other, answer).right for other in readings[1:]):
             return Match(True, "ambiguous")
         return match
+
+    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
+        """Words before digits are read with the number, but one that is spelled out must open the text."""
+        before_a_spelled_number = [] if re.search(r"\d", answer) else without_opening_words(answer)
+        return [*super().lead_ins(answer), *before_a_spelled_number]
+
+    def _is_english(self) -> bool:
+        return not self.rules.question or bool(_ENGLISH.search(self.rules.question))
 
     def _readings(self, answer: str) -> list[Number]:
         """The usual reading first, then any other that the same signs have: 1.234 in German, or (7) in accounts."""
         plain = as_plain_words(answer[:1_000])
         usual = read_number(answer)
         texts = []
-        if usual is None or not _ENGLISH.search(self.rules.question or "the"):
+        if not self.rules.is_mathematics and (usual is None or not self._is_english()):
             texts = local_readings(plain)
         if _BASES.get(plain[:2], "no base") in self.rules.question.lower():
             texts.append(plain[2:])
@@ -134,7 +146,8 @@ class Quantity(Gold):
         wanted = self.number
         question = self.rules.question
         if (wanted.notation, wanted.percent) == (given.notation, given.percent) and given.notation != "unreduced":
-            differs_in_a_digit = wanted.value != given.value and wanted.last_place == given.last_place
+            is_written_alike = (wanted.last_place, wanted.scale) == (given.last_place, given.scale)
+            differs_in_a_digit = is_written_alike and wanted.value != given.value
             return Match(True, "rounding") if differs_in_a_digit and not self._allowed_error() else RIGHT
         is_repeated = _repeats(answer, question)
         is_asked_for = _asks_for("percent" if wanted.percent else wanted.notation, question)
@@ -171,10 +184,12 @@ class Quantity(Gold):
             return Match(
                 _points_down(wanted) != _points_down(given) and not (wanted.words and given.words), "ambiguous"
             )
-        may_be_rounded = wanted.value.denominator > 1 or re.search(r"\b(?:nearest|round)", self.rules.question)
-        if may_be_rounded and (is_rounded_to(wanted, given) or is_rounded_to(given, wanted)):
-            return Match(False, "rounding")
-        return WRONG
+        if wanted.value.denominator > 1:
+            is_rounded = is_rounded_to(wanted, given) or is_rounded_to(given, wanted)
+        else:
+            asks_to_round = re.search(r"\b(?:nearest|round)", self.rules.question, re.IGNORECASE)
+            is_rounded = bool(asks_to_round) and 2 * abs(wanted.value - given.value) <= 1
+        return Match(False, "rounding") if is_rounded else WRONG
 
     def _match_of_expression(self, answer: str) -> Match:
         if not self.takes_expressions or not any(map(str.isnumeric, answer)):

@@ -70,6 +70,8 @@ def without_optional_words(wanted: list[str], given: list[str], question: str) -
         if len(words) > len(others) and words[0].casefold() in _ARTICLES:
             words = words[1:]
         optional = nouns.difference(_folded(others))
+        if len(words) > 2 and words[0].casefold() in optional and words[1] == "of":
+            words = words[2:]
         return [word for word in words if word.casefold() not in optional] or words
 
     return trimmed(wanted, given), trimmed(given, wanted)
@@ -93,14 +95,14 @@ def _unaccented(words: list[str]) -> list[str]:
 
 
 def _may_mean_the_same(wanted: list[str], given: list[str]) -> bool:
-    """Whether they share a word, one abbreviates the other, the spacing alone differs, or one has digits or signs."""
+    """Whether they share a word, one abbreviates the other, the spacing alone differs, or one is mathematics."""
     wanted = _folded(wanted)
     given = _folded(given)
     only_wanted = meaningful(wanted).keys() - meaningful(given)
     only_given = meaningful(given).keys() - meaningful(wanted)
     if any(map(is_direction, only_wanted)) and any(map(is_direction, only_given)):
         return False
-    if meaningful(wanted).keys() & meaningful(given) or re.search(r"[$\\=^\d]", "".join([*wanted, *given])):
+    if meaningful(wanted).keys() & meaningful(given) or re.search(r"[$\\=^]", "".join([*wanted, *given])):
         return True
     shorter, longer = sorted([wanted, given], key=len)
     initials = "".join(word[0] for word in meaningful(longer).values())

@@ -23,8 +23,9 @@ class _Dialect(NamedTuple):
     is_quoted: bool = True
 
     def reader(self, lines: io.StringIO, strict: bool = False) -> Iterator[list[str]]:
-        quoting = csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self.delimiter, quoting=quoting, skipinitialspace=True, strict=strict)
+        if not self.is_quoted:
+            return csv.reader(lines, delimiter=self.delimiter, quoting=csv.QUOTE_NONE)
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 
 
 def delimited_rows(path: Path, text: str, wanted: Header) -> Iterator[Row]:
