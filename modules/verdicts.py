@@ -15,7 +15,11 @@ _PLAIN = re.compile(
 _OPENS_ON_A_REJECTION = re.compile(r"(?:revise|reject|incorrect)\b(?! ?(?:[/|]|or\b))")
 _CLAUSE_END = re.compile(r"[,;.!()–—\n]| - |\b(?:because|since)\b")
 _RESERVATION = re.compile(r"\b(?:but|however|although|except|if|unless|only|or|maybe|perhaps|partly|partially)\b|\?")
-_DISAGREEMENT = re.compile(r"\b(?:not|no|differ\w*|mismatch\w*|incorrect|wrong|should)\b|\d")
+_REJECTION = re.compile(r"(?<!not )\b(?:incorrect|wrong)\b|\bif\b|\?")
+_AGREEMENT = re.compile(r"\b(?:same|match\w*|equal\w*|equivalent|agree\w*|identical)\b")
+_DISAGREEMENT = re.compile(
+    r"\b(?:not|no|differ\w*|mismatch\w*|incorrect|wrong|should)\b|\b(?:doesnt|isnt|dont|arent)\b"
+)
 _MAX_CHARACTERS = 1_000
 
 
@@ -38,12 +42,15 @@ def read_verdict(field: str) -> bool | None:
 
 def _stands(clauses: list[str], plain: list[re.Match[str] | None]) -> bool:
     """Whether the words round an approval leave it standing."""
-    if any(found and found["denied"] for found in plain):
+    approval = plain[0] or plain[-1]
+    if approval is None or approval["denied"]:
         return False
-    if plain[0] is None:
-        # Reasons that lead up to a closing approval are the reviewer's own affair, unless they reject.
-        return not any(re.search(r"(?<!not )\b(?:incorrect|wrong)\b|\bif\b|\?", clause) for clause in clauses)
     reasons = " ".join(clause for clause, found in zip(clauses, plain, strict=True) if not found)
+    is_a_decision = approval["word"] in _DECISIONS
+    if approval is not plain[0]:
+        # A bare "correct" at the end may describe the reference, as in "not 8 km (correct)".
+        is_a_conclusion = is_a_decision or approval[0] != approval["word"]
+        return is_a_conclusion and not _REJECTION.search(reasons)
     if _RESERVATION.search(reasons):
         return False
-    return plain[0]["word"] in _DECISIONS or not _DISAGREEMENT.search(reasons)
+    return is_a_decision or not reasons or bool(_AGREEMENT.search(reasons) and not _DISAGREEMENT.search(reasons))

@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 from .quantities import SCALES
 
@@ -56,6 +57,12 @@ _CASE = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
+def is_english(question: str) -> bool:
+    """Whether it has English words, or is empty. Otherwise 1.234 may be a thousand and more."""
+    return not question or bool(re.search(r"\b(?:the|what|how|is|of|and|find)\b", question, re.IGNORECASE))
+
+
 def asks_for_order(question: str) -> bool:
     """Whether the question says that order counts. What it says before "find all" only sets the scene."""
     task = _FIND_ALL.search(question)
@@ -102,10 +109,12 @@ def asks_for_row(question: str) -> bool:
     return asks_for_order(question) or bool(re.search(r"\b(?:row|grid|sequence|list|array|spaces?)\b", question))
 
 
+@lru_cache(maxsize=256)
 def asks_for_exact_value(question: str) -> bool:
     return bool(_EXACT.search(question))
 
 
+@lru_cache(maxsize=256)
 def asked_scale(question: str) -> Fraction | None:
     """What "in millions" or "in 10^4 J" multiplies the answer by. Of several, the last counts."""
     found = list(_SCALE.finditer(question))

@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from dateutil import parser
 
@@ -148,6 +148,7 @@ def day_first_in(texts: Iterable[str]) -> bool | None:
     return orders.pop() if len(orders) == 1 else None
 
 
+@lru_cache(maxsize=256)
 def asks_for_day_first(question: str) -> bool | None:
     """The order that the question names, as in DD/MM/YYYY, or else the one that its own dates show."""
     day_first = bool(_DAY_FIRST.search(question))

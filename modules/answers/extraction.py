@@ -1,12 +1,12 @@
 """Finding the final answer in a reply, or in what a program printed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from .asking import asked_scale
 from .closing import closing_answer, closing_grid, closing_sentences, is_lone_value, without_label
-from .marks import CONCLUDES, SEARCHED_CHARACTERS, SECOND_THOUGHTS, Mark, find_mark, last_enclosed
+from .marks import CONCLUDES, SEARCHED_CHARACTERS, SECOND_THOUGHTS, find_mark, last_enclosed
 from .markup import as_plain_words, unwrap
 from .quantities import SCALES, read_number
 from .second_thoughts import reconsidered
@@ -61,16 +61,16 @@ def read_reply(reply: str, *, question: str = "", answer_format: str = "", trunc
     text, truncated = _own_part(reply, question, truncated)
     asked = f"{question}\n{answer_format}"
     if mark := find_mark(text, truncated, question):
-        return _of_mark(mark, asked)
+        answer, doubt = reconsidered(mark, truncated)
+        return _qualified(answer, mark.after, asked, doubt) if answer == mark.answer else Stated(answer, doubt)
     if truncated:
         return Stated(None)
     if is_lone_value(text):
         return Stated(without_label(unwrap(text)))
-    answer = closing_answer(text, question)
-    if not answer:
+    guess = closing_answer(text, question)
+    if not guess:
         return Stated(None, "unmarked")
-    doubt = None if answer == text.strip() else "unmarked"
-    return _qualified(answer, text.rpartition(answer)[2], asked, doubt)
+    return _qualified(guess, text.rpartition(guess)[2], asked, None if guess == text.strip() else "unmarked")
 
 
 def read_printed(output: str, *, question: str = "") -> Stated:
@@ -85,20 +85,15 @@ def read_printed(output: str, *, question: str = "") -> Stated:
     stated = read_reply(output if is_marked else last_line, question=question)
     if stated.answer in (None, unwrap(last_line)):
         return Stated(last_line)
-    return stated
+    ends_on_another_value = is_marked and re.search(r"\d", last_line) and not find_mark(last_line, False, question)
+    return replace(stated, doubt="hedge") if ends_on_another_value else stated
 
 
 def marked_answer(reply: str, *, truncated: bool = False) -> str | None:
     """The answer, only if the reply marks it as one."""
-    mark = find_mark(*_own_part(reply, "", truncated))
-    return reconsidered(mark)[0] if mark else None
-
-
-def _of_mark(mark: Mark, asked: str) -> Stated:
-    answer, doubt = reconsidered(mark)
-    if answer != mark.answer:
-        return Stated(answer, doubt)
-    return _qualified(answer, mark.after, asked, doubt)
+    text, truncated = _own_part(reply, "", truncated)
+    mark = find_mark(text, truncated)
+    return reconsidered(mark, truncated)[0] if mark else None
 
 
 def _qualified(answer: str, after: str, asked: str, doubt: str | None) -> Stated:

@@ -21,8 +21,10 @@ from .quantities import Number, read_number
 from .sequences import is_row_or_grid, read_items
 from .words import is_direction, is_filler
 
+_PARTS_OF_A_TEXT = "section|chapter|clause|verse|paragraph|article|rule"
 _ASKS_FOR_LABEL = re.compile(
-    r"\b(?:which|what)(?: \w+){0,3} (?:version|release|section|chapter|clause|verse|paragraph|article|rule)\b", re.I
+    rf"\b(?:which|what) (?:{_PARTS_OF_A_TEXT})\b|\b(?:which|what)(?: \w+){{0,4}} (?:version|release)\b|version number",
+    re.IGNORECASE,
 )
 _ASKS_FOR_RATIO = re.compile(r"\b(?:ratio|odds|scale|score)\b", re.IGNORECASE)
 _IN_ACCOUNTS = re.compile(r"\$?\(\$?[\d,.]+%?\)%?")
@@ -85,7 +87,8 @@ def _as_number(text: str, rules: Rules) -> Number | None:
         return None
     if rules.is_mathematics:
         return read_number(text)
-    if re.fullmatch(r"0\d+", words) or ("." in words and _ASKS_FOR_LABEL.search(rules.question)):
+    is_a_version = re.fullmatch(r"\d+\.\d+", words) and _ASKS_FOR_LABEL.search(rules.question)
+    if is_a_version or re.fullmatch(r"0\d+", words):
         return None
     number = read_number(text) or _as_local_number(words)
     if number is None or _is_a_name(words, number):
@@ -121,6 +124,7 @@ def _as_list(text: str, rules: Rules) -> ItemList | None:
         return None
     if not all(items) or (len(items) == 1 and not brackets):
         return None
+    # The coordinates of a point are mathematics, even with no sign of it in the question.
     item_rules = replace(rules, is_mathematics=rules.is_mathematics or brackets == "()")
     golds = tuple(read_gold(item, item_rules) for item in items)
     return ItemList(text, rules, golds, brackets, _as_one_value(text, rules))

@@ -7,7 +7,7 @@ from .spelled import with_digits
 
 _ROMAN = re.compile(r"(?<=[a-z] )(?=[IVX])(X{0,3})(IX|IV|V?I{0,3})(?![\w'.-])")
 _ROMAN_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
-_NUMBER = r"([$€£]?\d[\d.,]*%?)"
+_NUMBER = r"(?<![\d.,])([$€£]?\d[\d.,]{0,30}%?)"
 _SPELLINGS = (
     (r"\\(?:left|right|mathrm|text|ce)\b", ""),
     (" & ", " and "),

@@ -1,6 +1,7 @@
 """Which of a question's lettered options an answer names."""
 
 import re
+from functools import lru_cache
 from itertools import islice
 
 from .markup import as_plain_words, in_plain_characters
@@ -39,11 +40,12 @@ _HEDGE = re.compile(
 )
 
 
-def listed_letters(question: str) -> set[str]:
+@lru_cache(maxsize=256)
+def listed_letters(question: str) -> frozenset[str]:
     """The letters of the question's options; empty if it has none."""
     question = in_plain_characters(question)
     letters = {letter for letter, _ in _LISTED.findall(question)} | set(_INLINE.findall(question))
-    return letters if {"A", "B"} <= letters else set()
+    return frozenset(letters if {"A", "B"} <= letters else ())
 
 
 def listed_options(question: str) -> list[tuple[str, str]]:
@@ -63,12 +65,12 @@ def read_choices(answer: str, question: str = "") -> list[str]:
     if (words := _comparable(answer)) and len(words) > 1 and (letters := _by_text([words], options)):
         return letters
     listed = listed_letters(question)
-    if letters := only_letters(answer, listed or set("ABCDEFGHIJ")):
+    if letters := only_letters(answer, listed or frozenset("ABCDEFGHIJ")):
         return letters
     return _by_letter(words, options, listed) or _by_text(re.split(r",? and |, ?", words), options)
 
 
-def only_letters(answer: str, listed: set[str]) -> list[str]:
+def only_letters(answer: str, listed: frozenset[str]) -> list[str]:
     """The letters of an answer that holds nothing else: `B`, `(a), (c)`, `['A', 'C']`, or `AC` if both are listed."""
     words = re.sub(r"\band\b|[][(){}'\"$,;&\\]", " ", _comparable(answer)).split()
     if len(words) == 1 and words[0].isupper() and len(set(words[0]) & listed) == len(words[0]):
@@ -89,7 +91,7 @@ def _squeezed(text: str) -> str:
     return re.sub(" ?, ?", ",", text.casefold())
 
 
-def _by_letter(words: str, options: list[tuple[str, str]], listed: set[str]) -> list[str]:
+def _by_letter(words: str, options: list[tuple[str, str]], listed: frozenset[str]) -> list[str]:
     words = _REJECTED.sub("", re.sub(r"[$\"](?=[A-Z]\b)|(?<=\b[A-Z])[$\"]", "", words))
     denied: set[str] = set()
     for lead in islice(_BEFORE_LETTER.finditer(words), 50):

@@ -47,6 +47,7 @@ class Number:
         last_place: What its last digit is worth, if it was written with a decimal point.
         words: The words before and after it, apart from its unit.
         notation: `decimal`, `scientific`, `mixed`, `fraction`, or `unreduced` for a fraction such as 6/8.
+        denominator: That of a fraction, as it was written.
         scale: What a word such as "million", or a power of ten, multiplied the written digits by.
     """
 
@@ -56,6 +57,7 @@ class Number:
     unit: Unit = frozenset()
     words: tuple[str, ...] = ()
     notation: str = "decimal"
+    denominator: int | None = None
     scale: Fraction = Fraction(1)
 
     @classmethod
@@ -168,7 +170,9 @@ def _of_fraction(found: re.Match[str]) -> Number | None:
     if not bottom:
         return None
     notation = "mixed" if whole else "fraction"
-    return Number(whole + Fraction(top, bottom), notation="unreduced" if math.gcd(top, bottom) > 1 else notation)
+    if math.gcd(top, bottom) > 1:
+        notation = "unreduced"
+    return Number(whole + Fraction(top, bottom), notation=notation, denominator=bottom)
 
 
 def same_number(gold: Number, answer: Number, allowed_error: float = 0.0) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from .closing import SENTENCE_END
+from .closing import SENTENCE_END, word_count
 from .marks import CHECKS, Mark
 from .markup import unwrap
 from .remarks import alternative_in, before_any_remark, taking_back
@@ -23,18 +23,19 @@ _CORRECTED_TO = re.compile(
 )
 
 
-def reconsidered(mark: Mark) -> tuple[str, str | None]:
+def reconsidered(mark: Mark, truncated: bool) -> tuple[str, str | None]:
     """The answer that the reply stands by in the end, and the doubt that its other words cast on that."""
     after = re.sub(rf"^{_MARKUP}(?<![ \n])", "", mark.after[:_READ_CHARACTERS])
     own, *later = (part for line in after.split("\n") for part in SENTENCE_END.split(line))
     later = [sentence.strip() for sentence in later if re.search(r"\w", sentence)]
     if retracting := _from_the_retraction(mark.answer + own, later):
-        return _corrected(mark.answer, retracting)
+        is_read_to_the_end = not truncated and len(mark.after) <= _READ_CHARACTERS
+        return _corrected(mark.answer, retracting) if is_read_to_the_end else (mark.answer, "hedge")
     if _DENIED.search(mark.before[-40:]):
         return f"not {mark.answer}", "words"
     for sentence in (own, *later[:1]):
         offered = alternative_in(sentence[:1].lower() + sentence[1:])
-        if offered and _shape(_opening(offered)) == _shape(mark.answer):
+        if offered and _are_alike(_opening(offered), mark.answer):
             return f"{mark.answer} or {_opening(offered)}", None
     if _QUALIFIED_AFTER.search(own) or _UNSURE.search(" ".join([own, *later[:1]])):
         return mark.answer, "hedge"
@@ -59,10 +60,10 @@ def _corrected(answer: str, sentences: list[str]) -> tuple[str, str | None]:
     candidates = [_opening(last[lead.end() :]) for lead in reversed(leads)]
     cue = taking_back(answer)
     old = _opening(answer[: cue.start()].rstrip(". ") if cue else answer)
-    new = next((one for one in candidates if _shape(one) == _shape(old)), None)
+    new = next((one for one in candidates if _are_alike(one, old)), None)
     if new == old:
         return old, None
-    if new is None or CHECKS.search(" ".join(sentences)) or (NEGATION.search(new) and _shape(new) != "yes or no"):
+    if new is None or CHECKS.search(" ".join(sentences)) or (NEGATION.search(new) and _sort_of(new) != "yes or no"):
         return answer, "hedge"
     return new, "hedge"
 
@@ -72,14 +73,18 @@ def _opening(text: str) -> str:
     return before_any_remark(unwrap(text)).rstrip("!?,")
 
 
-def _shape(answer: str) -> str:
-    """A rough sort, by which a second answer is told from other words."""
+def _are_alike(one: str, other: str) -> bool:
+    return _sort_of(one) is not None and _sort_of(one) == _sort_of(other)
+
+
+def _sort_of(answer: str) -> str | None:
+    """A rough sort, by which a second answer is told from other words. None for a clause or a sentence."""
     if re.fullmatch(r"\(?[A-Z]\)?", answer):
         return "option"
-    if re.match(r"\W*\d|\\", answer):
-        return "value"
     if answer.casefold() in ("yes", "no", "true", "false"):
         return "yes or no"
-    if len(answer.split()) > 3:
-        return "sentence"
-    return "name" if answer[:1].isupper() else "word"
+    if re.match(r"\W*\d|\\", answer):
+        return "value" if word_count(answer) <= 2 else None
+    if answer[:1].isupper():
+        return "name" if len(answer.split()) <= 3 else None
+    return "word" if answer.isalpha() else None

@@ -98,6 +98,7 @@ def test_any_text_in_a_string_comes_through_its_fence():
         *((text, False) for text in ("revise", "No", "Not correct", "Revise to get the correct sum")),
         *((text, None) for text in ("No errors found", "It is not wrong", "It doesn't pass", "Correct, but revise")),
         *((text, None) for text in ("Correct: 8 km", "Pass?", "Accept, if the sum is mended", "Not incorrect")),
+        *((text, None) for text in ("It is 5 km, not 8 km (correct).", "Correct, they are apart", "Yes, they differ")),
         *((text, None) for text in ("", "Hm.", "accept or revise", "pass/revise", "It is correct but has a bug")),
         ("It would pass if the loop were mended", None),
     ],

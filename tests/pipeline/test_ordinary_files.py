@@ -45,7 +45,7 @@ def read(tmp_path):
         ("table-lists.jsonl", f"{BOATS}\n\nWhat were", "70.5|O'Neil"),
         (
             "unit-column.jsonl",
-            "A wave has a period of 4 ms. Find its frequency.\n\nAnswer format: a number, in kHz",
+            "A wave has a period of 4 ms. Find its frequency.\n\nAnswer format: a value in kHz",
             "0.25|60|8.0|6",
         ),
     ],

@@ -19,7 +19,7 @@ _IN_A_BASE = re.compile(r"\d[\dA-F.]*_\{?\d+\}?")
 _CALL = re.compile(r"\b[A-Za-z][a-z.]+[A-Za-z]+\(")
 _PLAIN_ARITHMETIC = re.compile(r"(?:[\d\s.,()%$]|[-+*/:x×·÷](?=[\s($]*\d)|\\times)+")
 _PROSE = re.compile(rf"(?<![\\\w])(?!(?:{_FUNCTIONS}|and)\b)[^\W\d_]{{3,}}(?![\w(])")
-_PIECE = re.compile(r"\d+(?:\.\d+)?|sqrt|[A-Za-z]|[-+]")
+_PIECE = re.compile(r"\d+(?:\.\d+)?|sqrt|[A-Za-z]|[-+^,;]")
 _BRACKETED_SUM = re.compile(r"(?<![a-z]{2})\([^()]+[-+][^()]+\)")
 _LAYOUT = re.compile(r"\\(?:[dt]?frac|left|right|cdot|times|text|mathrm)|\\")
 
@@ -96,7 +96,7 @@ def is_in(expression: str, question: str) -> bool:
 
 def _pieces(text: str) -> list[str]:
     """The numbers, letters, roots and signs in their order, which LaTeX and Python write alike."""
-    plain = _LAYOUT.sub(" ", in_plain_characters(text)).replace("√", "sqrt").replace("π", "pi")
+    plain = _LAYOUT.sub(" ", in_plain_characters(text)).replace("**", "^").replace("√", "sqrt").replace("π", "pi")
     return _PIECE.findall(plain)
 
 
@@ -105,7 +105,7 @@ def _largest(pieces: list[str]) -> float:
 
 
 def _unsigned(pieces: list[str]) -> Counter[str]:
-    return Counter(piece for piece in pieces if piece not in "+-")
+    return Counter(piece for piece in pieces if piece.isalnum() or "." in piece)
 
 
 def _as_typed(text: str) -> str:

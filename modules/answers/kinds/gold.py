@@ -1,5 +1,6 @@
 """What all kinds of gold answer share: the rules of a comparison, its outcome, and the words round an answer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -52,6 +53,16 @@ class Match:
 RIGHT = Match(True)
 WRONG = Match(False)
 OTHER_KIND = Match(False, "form", is_other_kind=True)
+
+
+def together(matches: Iterable[Match]) -> Match:
+    """Right if all are. One part that is surely wrong makes the whole surely wrong."""
+    outcome = RIGHT
+    for match in matches:
+        if match == WRONG:
+            return WRONG
+        outcome = Match(outcome.right and match.right, outcome.doubt or match.doubt)
+    return outcome
 
 
 @dataclass(frozen=True)

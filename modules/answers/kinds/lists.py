@@ -16,7 +16,7 @@ from ..quantities import read_number
 from ..sequences import labelled_out_of_order, read_grid, read_items
 from .choice import YesOrNo
 from .expression import Expression
-from .gold import RIGHT, WRONG, Gold, Match
+from .gold import RIGHT, WRONG, Gold, Match, together
 from .number import Quantity
 
 # Pairing items in any order takes time that grows with the square of their number.
@@ -58,9 +58,9 @@ class ItemList(Gold):
         return f"{len(self.items)} items ({', '.join(dict.fromkeys(item.kind for item in self.items))}), {order}"
 
     def match(self, answer: str) -> Match:
-        if answer == self.text:
-            return RIGHT
         brackets, given = read_items(answer)
+        if (brackets, given) == (self.brackets, [item.text for item in self.items]):
+            return RIGHT
         match = self._match_of_items(brackets, self._parted(given))
         if match.right:
             return match
@@ -100,7 +100,7 @@ class ItemList(Gold):
             return WRONG
         if self._is_another_interval(brackets):
             return Match(False, "form")
-        in_turn = _together([item.compare(other) for item, other in zip(self.items, given, strict=True)])
+        in_turn = together(item.compare(other) for item, other in zip(self.items, given, strict=True))
         is_mislabelled = not re.search("[a-z]", self.text) and labelled_out_of_order(given, self.rules.question)
         if in_turn.right and not (is_mislabelled and self._is_ordered()):
             return in_turn
@@ -133,12 +133,4 @@ class ItemList(Gold):
                 return WRONG
             unpaired.remove(partner)
             matches.append(item.compare(partner))
-        return _together(matches)
-
-
-def _together(matches: list[Match]) -> Match:
-    """Right if all are. One item that is surely wrong makes the list surely wrong."""
-    if WRONG in matches:
-        return WRONG
-    doubts = [match.doubt for match in matches if match.doubt]
-    return Match(all(match.right for match in matches), doubts[0] if doubts else None)
+        return together(matches)

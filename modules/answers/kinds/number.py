@@ -4,29 +4,20 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ..asking import asked_scale, asks_for_exact_value
+from ..asking import asked_scale, asks_for_exact_value, is_english
 from ..local_numbers import local_readings
 from ..markup import as_plain_words, in_plain_characters, unwrap
 from ..quantities import Number, is_rounded_to, read_number, rounds_to, same_number
 from ..remarks import without_opening_words
 from ..symbolic_pool import symbolically_equal, value_of
 from ..units import asked_unit, same_unit, unit_text
-from ..words import is_direction, meaningful, unexplained
+from ..words import is_direction, meaningful
 from .expression import has_prose, is_in, is_mathematics
-from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match
+from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match, together
+from .number_form import match_of_notation, match_of_words
 
 _LEAST_DIGITS_TO_ROUND = 3
-# The words by which a question asks for each notation.
-_NOTATIONS = {
-    "fraction": r"lowest terms|simplest form|\breduce\b|\bsimplif|\b(?:as|to) an? (?:\w+ )?fraction",
-    "mixed": r"mixed (?:number|fraction)",
-    "decimal": r"\b(?:as|to) an? decimal\b(?! places?)|in decimal form",
-    "percent": r"\b(?:as|to) an? percent",
-    "scientific": r"scientific notation|standard form",
-}
 _BASES = {"0b": "binary", "0o": "octal", "0x": "hex"}
-_ENGLISH = re.compile(r"\b(?:the|what|how|is|of|and|find)\b", re.IGNORECASE)
-_ASKS_FOR_SHARE = re.compile(r"\b(?:probabilit|chance|fraction|share|proportion|ratio|how much)", re.IGNORECASE)
 _USUAL_FACTORS = (10, 60, 100, 1000)
 
 
@@ -59,7 +50,7 @@ class Quantity(Gold):
         if not readings:
             return self._match_of_expression(answer)
         match = self._match_of_number(readings[0], answer)
-        if match.right and re.fullmatch(r"-?\d+,\d\d?", answer) and self._is_english():
+        if match.right and re.fullmatch(r"-?\d+,\d\d?", answer) and is_english(self.rules.question):
             return match.doubting("ambiguous")
         if not match.right and any(self._match_of_number(other, answer).right for other in readings[1:]):
             return Match(True, "ambiguous")
@@ -70,17 +61,15 @@ class Quantity(Gold):
         before_a_spelled_number = [] if re.search(r"\d", answer) else without_opening_words(answer)
         return [*super().lead_ins(answer), *before_a_spelled_number]
 
-    def _is_english(self) -> bool:
-        return not self.rules.question or bool(_ENGLISH.search(self.rules.question))
-
     def _readings(self, answer: str) -> list[Number]:
         """The usual reading first, then any other that the same signs have: 1.234 in German, or (7) in accounts."""
         plain = as_plain_words(answer[:1_000])
         usual = read_number(answer)
         texts = []
-        if not self.rules.is_mathematics and (usual is None or not self._is_english()):
+        if not self.rules.is_mathematics and (usual is None or not is_english(self.rules.question)):
             texts = local_readings(plain)
-        if _BASES.get(plain[:2], "no base") in self.rules.question.lower():
+        base = _BASES.get(plain[:2])
+        if base and base in self.rules.question.lower():
             texts.append(plain[2:])
         if usual and re.fullmatch(r"\$?\([^()-]+\)%?", plain):
             return [usual, replace(usual, value=-usual.value)]
@@ -94,11 +83,14 @@ class Quantity(Gold):
             return Match(False, "unit") if same_value or wanted.unit else self._mismatch(given)
         if not same_value:
             return self._mismatch(given)
-        of_words = self._match_of_words(given)
-        of_notation = self._match_of_notation(given, answer)
-        if not (of_words.right and of_notation.right):
-            return of_notation if of_words.right else of_words
-        return of_words.doubting(of_notation.doubt)
+        match = together(
+            [match_of_words(wanted, given, question), match_of_notation(wanted, given, answer, self.rules)]
+        )
+        # Floating-point noise is forgiven, but it cannot be told from a wrong last digit.
+        is_written_alike = replace(given, value=wanted.value, unit=wanted.unit, words=wanted.words) == wanted
+        if is_written_alike and wanted.value != given.value and not self._allowed_error():
+            return match.doubting("rounding")
+        return match
 
     def _allowed_error(self) -> float:
         is_whole = self.number.value.denominator == 1
@@ -124,72 +116,33 @@ class Quantity(Gold):
             return self._same_value(wanted, given.times(1 / scale))
         return self._same_value(wanted, given.times(scale))
 
-    def _match_of_words(self, given: Number) -> Match:
-        """Compare the words beside the two numbers, such as what is counted, or in which direction."""
-        wanted = meaningful(self.number.words)
-        said = meaningful(given.words)
-        missing = [word for sense, word in wanted.items() if sense not in said]
-        added = [word for sense, word in said.items() if sense not in wanted]
-        question = self.rules.question
-        if any(map(is_direction, added)) and any(map(is_direction, wanted.values())):
-            return WRONG if missing else Match(False, "words")
-        if missing and (added or (given.unit and not self.number.unit)):
-            return Match(False, "words")
-        if self.number.unit and not given.unit and unexplained(added, question):
-            return Match(False, "unit")
-        if any(map(is_direction, unexplained(missing, question))):
-            return Match(False, "words")
-        return Match(True, "words") if unexplained([*missing, *added], question) else RIGHT
-
-    def _match_of_notation(self, given: Number, answer: str) -> Match:
-        """An equal value may still be no answer: 18/24 is none to "Reduce 18/24"."""
-        wanted = self.number
-        question = self.rules.question
-        if (wanted.notation, wanted.percent) == (given.notation, given.percent) and given.notation != "unreduced":
-            is_written_alike = (wanted.last_place, wanted.scale) == (given.last_place, given.scale)
-            differs_in_a_digit = is_written_alike and wanted.value != given.value
-            return Match(True, "rounding") if differs_in_a_digit and not self._allowed_error() else RIGHT
-        is_repeated = _repeats(answer, question)
-        is_asked_for = _asks_for("percent" if wanted.percent else wanted.notation, question)
-        if given.notation == "unreduced" and wanted.notation != "unreduced":
-            is_asked_for = is_asked_for or _asks_for("fraction", question)
-        if is_repeated and (is_asked_for or given.notation == "unreduced"):
-            return WRONG
-        if self.rules.is_mathematics:
-            return RIGHT
-        if is_asked_for and not wanted.percent:
-            return WRONG if given.notation == "unreduced" else Match(False, "form")
-        # Such a gold may be no fraction at all, as 120/80 and 24/7 are not.
-        if wanted.notation == "unreduced" and _digits(answer) != _digits(self.text):
-            is_a_share = given.notation != "fraction" or _ASKS_FOR_SHARE.search(question)
-            return Match(given.notation != "unreduced" and bool(is_a_share), "form")
-        return RIGHT
-
     def _mismatch(self, given: Number) -> Match:
         """Tell a value that is surely another from one that may be the gold, rounded or in another unit."""
         wanted = self.number
-        factors = [Fraction(100)] if re.search("percent|%", f"{self.rules.question[-300:]} {self.text}") else []
-        if scale := asked_scale(self.rules.question):
-            factors.append(scale)
-        if given.unit:
-            factors += map(Fraction, _USUAL_FACTORS)
-        scaled = [given.times(factor**power) for factor in factors for power in (1, -1)]
-        if given.is_scaled != wanted.is_scaled:
-            scaled.append(given.times(wanted.scale / given.scale))
-        if any(self._same_value(wanted, number) for number in scaled):
+        if any(self._same_value(wanted, given.times(factor)) for factor in self._likely_factors(given)):
             return Match(False, "unit")
         has_sign_in_words = any(map(is_direction, [*wanted.words, *given.words])) or "(" in self.text
         if has_sign_in_words and self._same_value(wanted, given.times(Fraction(-1))):
-            # "5% decrease" and -5% say the same.
-            return Match(
-                _points_down(wanted) != _points_down(given) and not (wanted.words and given.words), "ambiguous"
-            )
+            return Match(_says_minus_in_words(wanted, given) or _says_minus_in_words(given, wanted), "ambiguous")
         if wanted.value.denominator > 1:
             is_rounded = is_rounded_to(wanted, given) or is_rounded_to(given, wanted)
         else:
             asks_to_round = re.search(r"\b(?:nearest|round)", self.rules.question, re.IGNORECASE)
             is_rounded = bool(asks_to_round) and 2 * abs(wanted.value - given.value) <= 1
         return Match(False, "rounding") if is_rounded else WRONG
+
+    def _likely_factors(self, given: Number) -> list[Fraction]:
+        """The factors by which another unit or scale might make the answer differ."""
+        factors = []
+        if re.search("percent|%", f"{self.rules.question[-300:]} {self.text}"):
+            factors.append(Fraction(100))
+        if scale := asked_scale(self.rules.question):
+            factors.append(scale)
+        if given.unit:
+            factors += map(Fraction, _USUAL_FACTORS)
+        if given.is_scaled != self.number.is_scaled:
+            factors.append(given.scale / self.number.scale)
+        return [*factors, *(1 / factor for factor in factors)]
 
     def _match_of_expression(self, answer: str) -> Match:
         if not self.takes_expressions or not any(map(str.isnumeric, answer)):
@@ -200,7 +153,8 @@ class Quantity(Gold):
             return WRONG
         is_algebra = self.rules.is_mathematics or is_mathematics(expression, self.rules.question)
         if symbolically_equal(self._bare_value(), expression):
-            return self._match_of_words(Number(self.number.value)) if is_algebra else Match(False, "form")
+            bare = Number(self.number.value)
+            return match_of_words(self.number, bare, self.rules.question) if is_algebra else Match(False, "form")
         value = value_of(expression) if self.number.last_place and is_algebra else None
         if value:
             return self._match_of_number(value, answer)
@@ -212,18 +166,6 @@ class Quantity(Gold):
         return unwrap(in_plain_characters(self.text))
 
 
-def _asks_for(notation: str, question: str) -> bool:
-    return notation in _NOTATIONS and bool(re.search(_NOTATIONS[notation], question, re.IGNORECASE))
-
-
-def _points_down(number: Number) -> bool:
-    return number.value > 0 and "down" in meaningful(number.words)
-
-
-def _digits(text: str) -> list[str]:
-    return re.findall(r"\d+(?:\.\d+)?", in_plain_characters(text))
-
-
-def _repeats(answer: str, question: str) -> bool:
-    """Whether the question has the same digits, grouped in the same way."""
-    return f" {' '.join(_digits(answer))} " in f" {' '.join(_digits(question))} "
+def _says_minus_in_words(one: Number, other: Number) -> bool:
+    """Whether the first is as "5% decrease", and the second as -5%."""
+    return one.value > 0 and "down" in meaningful(one.words) and not other.words

@@ -199,8 +199,9 @@ class Reader:
             raise InputError(f"{row.place} has a question of over {MAX_QUESTION_CHARACTERS:,} characters. Shorten it.")
         images = image_in(row.value(roles.image), self._sources[row.place].parent, row.place) if roles.image else ()
         form = self._reading.answer_format or row.text(roles.answer_format) or usual_format
-        if unit := row.text(roles.unit):
-            form = f"{form or 'a number'}, in {unit}"
+        unit = "" if draft.options else row.text(roles.unit)
+        if unit:
+            form = f"{form or 'a value'} in {unit}"
         tags = {tag: value for tag, column in self._tag_columns.items() if (value := row.text(column))}
         split = self._splits.get(row.text(roles.split).casefold())
         if self._held_out:
