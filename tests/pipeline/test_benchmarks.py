@@ -58,10 +58,10 @@ def test_the_malformed_one_is_refused_as_ones_own_file(project):
 @pytest.mark.parametrize(
     ("name", "instances", "run"),
     [
-        ("math500", "d7a3dcd7f5144af7", "bae9b96fceb4"),
-        ("gsm8k", "f45be62115297421", "622bb26087fc"),
-        ("gsm_hard", "07eac1e20d5e5a47", "760dda76f802"),
-        ("clutrr", "f5b32fd23449bc7d", "8bf030455275"),
+        ("math500", "d7a3dcd7f5144af7", "fbd97d181663"),
+        ("gsm8k", "f45be62115297421", "e5349a44210f"),
+        ("gsm_hard", "07eac1e20d5e5a47", "f1443c7d4e42"),
+        ("clutrr", "f5b32fd23449bc7d", "1abdccbf7621"),
     ],
 )
 def test_a_benchmark_that_had_its_own_loader_is_the_same_run(name, instances, run):

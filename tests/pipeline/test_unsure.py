@@ -34,7 +34,7 @@ REPLIES = {
     "right": "\\boxed{7}",
     "wrong": "\\boxed{8}",
     "missed": "She has 7 pens, which she keeps in 2 boxes.",
-    "lucky": "She has 9 pens, though I had first thought of 7.",
+    "lucky": "She has 9 pens, and her brother has 7.",
     "words": "\\boxed{a few}",
 }
 VERDICTS = {"missed": "correct", "lucky": "incorrect", "words": "incorrect"}

@@ -4,7 +4,7 @@ import json
 
 from tests.support.endpoint import completion
 from tests.support.project import DATA, RECORDED, read_jsonl
-from thinkrun.pipeline.tasks.questions.passages import as_passage
+from tests.support.samples import SAMPLES
 
 FINANCE_MODELS = ("deepseek-r1", "o3-mini-2025-01-31", "gpt-4o-2024-11-20")
 FINANCE = ["strategy=cot,pot", "dataset=finance_reasoning", f"data_dir={DATA}/benchmarks", "sandbox.timeout=30"]
@@ -20,12 +20,12 @@ def finance_records(model):
 def finance_replies():
     """For a request to any of the models. The recordings lack input tokens, so four characters count as one."""
     problems = json.loads((DATA / "benchmarks/finance_reasoning/hard.json").read_text())
-    contexts = {one["question_id"]: as_passage(one["context"]) for one in problems}
+    parts = {one["question_id"]: SAMPLES["finance_reasoning"][1](one)[0] for one in problems}
     recorded = {model: finance_records(model) for model in FINANCE_MODELS}
 
     def reply(request):
         text = request.text
-        [asked] = (one for one in problems if one["question"].strip() in text and contexts[one["question_id"]] in text)
+        [asked] = (one for one in problems if all(part.strip() in text for part in parts[one["question_id"]]))
         route = "pot" if "Python program" in request.texts[0] else "cot"
         record = recorded[request["model"]][route][asked["question_id"]]
         return completion(record["output"] or "", usage=(len(text) // 4, record["completion_tokens"]))

@@ -1,5 +1,6 @@
 """Public files, read here without the product's readers: what a model must be shown, and the right answer."""
 
+import ast
 import csv
 import json
 import re
@@ -43,6 +44,11 @@ def _hashes(row):
     return [row["question"]], row["answer"].rpartition("#### ")[2]
 
 
+def _tables(context):
+    """FinanceReasoning writes some contexts as a Python list of tables."""
+    return ast.literal_eval(context) if context.startswith("[") else [context]
+
+
 def _solution(row):
     return [row["problem"]], _boxed(row["solution"])
 
@@ -64,7 +70,7 @@ SAMPLES = {
     "theoremqa": ("benchmarks/theoremqa/theoremqa_test.json", _plain("Question", "Answer")),
     "finance_reasoning": (
         "benchmarks/finance_reasoning/hard.json",
-        lambda row: ([row["question"], row["context"]], row["ground_truth"]),
+        lambda row: ([row["question"], *_tables(row["context"])], row["ground_truth"]),
     ),
     "gsm8k": ("benchmarks/gsm8k/test.jsonl", _hashes),
     "gsm_hard": ("benchmarks/gsm_hard/gsmhardv2.jsonl", _plain("input", "target")),
