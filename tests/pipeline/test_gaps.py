@@ -180,3 +180,10 @@ def test_the_verdict_seldom_makes_a_false_claim(design, trials):
 def test_the_verdict_does_make_true_claims():
     rates = simulate(Design(8, 1, False, "spread"), 30)
     assert rates.some_better > 0.3
+
+
+@pytest.mark.slow
+def test_a_report_is_made_beside_a_model_that_has_no_result_yet(project):
+    project.run("-m", "strategy=cot,direct", "limit=2")
+    project.run("model.name=other", "limit=2", "offline=true", status=1)
+    assert project.command("report", "outputs").status == 0

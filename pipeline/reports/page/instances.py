@@ -49,22 +49,20 @@ def packed(panels: Sequence[Panel], verdicts: Mapping[str, Verdict]) -> Iterator
     """The last is the index."""
     indexes, names = [], (f"block-{number}" for number in itertools.count())
     for dataset, own in grouped(panels, lambda panel: panel.dataset).items():
-        runs = {
-            run: (entry.name, f"{entry.name} {seeds_of([run], entry.series.runs)}".strip())
-            for entry in entries_of(own)
-            for run in entry.series.runs
-            if run.attempts
-        }
-        if runs:
-            indexes.append(_Index(dataset, _first_pair([name for name, _ in runs.values()], verdicts.get(dataset))))
-            yield from _blocks(indexes[-1], {run: title for run, (_, title) in runs.items()}, names)
+        entries = {run: entry for entry in entries_of(own) for run in entry.series.runs if run.attempts}
+        if entries:
+            cells = [(entry.model, entry.strategy) for entry in entries.values()]
+            titles = {run: f"{one.name} {seeds_of([run], one.series.runs)}".strip() for run, one in entries.items()}
+            indexes.append(_Index(dataset, _first_pair(cells, verdicts.get(dataset))))
+            yield from _blocks(indexes[-1], titles, names)
     yield "index", _pack(list(map(vars, indexes)))
 
 
-def _first_pair(cells: list[str], verdict: Verdict | None) -> list[int]:
-    """The best, beside the cheapest as good or else the runner-up."""
+def _first_pair(cells: list[tuple[str, str]], verdict: Verdict | None) -> list[int]:
+    """The best, beside the cheapest as good or else the runner-up. `cells` are each run's model and strategy."""
     ranked = [verdict.best, verdict.cheapest, *verdict.ranking] if verdict else []
-    return list(dict.fromkeys([*(cells.index(one.name) for one in ranked), *range(len(cells)), -1]))[:2]
+    places = [cells.index((one.model, one.strategy)) for one in ranked]
+    return list(dict.fromkeys([*places, *range(len(cells)), -1]))[:2]
 
 
 def _blocks(index: _Index, runs: Mapping[StoredRun, str], names: Iterator[str]) -> Iterator[Block]:
