@@ -36,7 +36,7 @@ _EXACT = re.compile(
 )
 _SCALE = re.compile(
     r"(?:\bin|\bhow many|\()[ \t]*(?:(?:US|USD|EUR|GBP|[$€£¥₹]) ?){0,2}"
-    r"(?P<word>thousand|[mb]illion|trillion|lakh|crore)"
+    rf"(?P<word>{'|'.join(SCALES)})"
     r"|\bin (?:units of )?\$?10\^\{?(?P<power>-?\d{1,3})",
     re.IGNORECASE,
 )

@@ -71,7 +71,7 @@ def without_opening_words(answer: str) -> list[tuple[str, str]]:
 
 
 def alternative_in(remark: str) -> str | None:
-    """What a remark offers in place of the answer, as in "or maybe 70", or as another form of it, as in "(3/4)"."""
+    """What a remark offers in place of the answer, as in "or maybe 70", or as another form of it, as in "≈ 0.75"."""
     offer = _ALTERNATIVE.search(remark)
     if not offer:
         return None

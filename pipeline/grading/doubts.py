@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from thinkrun.modules import Problem
 from thinkrun.modules.answers.extraction import Stated, read_printed, read_reply
 
-from ..records import Instance, Result
+from ..records import Instance, Result, StoredStep
 from .answers import GoldGrader
 from .grade import Grader
 
@@ -22,37 +23,45 @@ def doubt_about(result: Result, instance: Instance, grader: Grader) -> Doubt | N
     """Doubt how the answer was found, or else how it was compared. Only graders with a gold answer have doubts."""
     if not isinstance(grader, GoldGrader):
         return None
-    text, stated = _source(result, instance)
+    if result.answer is None:
+        return _doubt_about_no_answer(result, instance.problem)
+    text, stated = _source(result, instance.problem)
     if stated.doubt:
         return Doubt(stated.doubt, text[-_SHOWN_CHARACTERS:])
-    if not result.answer:
-        return None
     match = grader.match(result.answer, instance)
     if match.right and stated.qualifier and not grader.match(result.answer + stated.qualifier, instance).right:
         return Doubt("unit", text[-_SHOWN_CHARACTERS:])
     return Doubt(match.doubt, result.answer[-_SHOWN_CHARACTERS:]) if match.doubt else None
 
 
-def _source(result: Result, instance: Instance) -> tuple[str, Stated]:
+def _doubt_about_no_answer(result: Result, problem: Problem) -> Doubt | None:
+    """The last reply may state an answer that the rules did not find."""
+    calls = [step for step in result.steps if step["kind"] == "call"]
+    if result.failure != "no_answer" or not calls:
+        return None
+    text, stated = _reading_of(calls[-1], problem)
+    return Doubt(stated.doubt, text[-_SHOWN_CHARACTERS:]) if stated.doubt else None
+
+
+def _source(result: Result, problem: Problem) -> tuple[str, Stated]:
     """The reply or the printed output that gave the answer, and how it reads. Of several, one without a doubt."""
-    problem = instance.problem
-    sources = []
+    doubtful = []
     for step in reversed(result.steps):
-        if step["kind"] == "call":
-            text = step["reply"]
-            stated = read_reply(
-                text, question=problem.text, answer_format=problem.answer_format, truncated=step["truncated"]
-            )
-            if result.answer is None:
-                return (text, stated) if result.failure == "no_answer" else ("", Stated(None))
-        elif step["value"] is not None and step["value"] == result.answer:
+        if step["kind"] == "program" and step["value"] == result.answer:
             return "", Stated(result.answer)
-        else:
-            text = step["output"]
-            stated = read_printed(text, question=problem.text)
-        if result.answer is None or stated.answer != result.answer:
+        text, stated = _reading_of(step, problem)
+        if stated.answer != result.answer:
             continue
         if not stated.doubt:
             return text, stated
-        sources.append((text, stated))
-    return sources[0] if sources else ("", Stated(result.answer))
+        doubtful.append((text, stated))
+    return doubtful[0] if doubtful else ("", Stated(result.answer))
+
+
+def _reading_of(step: StoredStep, problem: Problem) -> tuple[str, Stated]:
+    """A call's reply or a program's output, and the answer that it states."""
+    if step["kind"] == "program":
+        return step["output"], read_printed(step["output"], question=problem.text)
+    reply = step["reply"]
+    stated = read_reply(reply, question=problem.text, answer_format=problem.answer_format, truncated=step["truncated"])
+    return reply, stated

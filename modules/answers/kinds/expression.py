@@ -78,7 +78,7 @@ class Expression(Gold):
             return RIGHT
         is_rewriting = asks_for_rewriting(self.rules.question)
         if is_in(answer, self.rules.question):
-            return Match(False) if is_rewriting else Match(True, "form")
+            return WRONG if is_rewriting else Match(True, "form")
         if self.rules.is_mathematics or not is_rewriting:
             return RIGHT
         sums = len(_BRACKETED_SUM.findall(answer)) - len(_BRACKETED_SUM.findall(gold))

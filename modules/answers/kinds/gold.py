@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ..markup import in_plain_characters, unwrap
 from ..quantities import read_number
-from ..remarks import alternative_in, taking_back, without_lead_in, without_remarks
+from ..remarks import alternative_in, taking_back, without_lead_in, without_opening_words, without_remarks
 from ..words import unexplained, words_in
 
 
@@ -88,13 +88,16 @@ class Gold:
             return whole
         plain = unwrap(in_plain_characters(answer))
         match = self._match_before_a_remark(plain)
-        for lead_in, rest in self.lead_ins(plain):
+        lead_ins = without_lead_in(plain)
+        if self.may_follow_any_words(plain):
+            lead_ins += without_opening_words(plain)
+        for lead_in, rest in lead_ins:
             match = match or self._match_after(lead_in, rest)
         return match or whole
 
-    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
-        """Each way to read the answer as words that introduce it, and the rest."""
-        return without_lead_in(answer)
+    def may_follow_any_words(self, answer: str) -> bool:
+        """Whether it stands out from words before it, as in "Rovers won 3-1". A name does not: "New York"."""
+        return False
 
     def doubt_about(self, words: str) -> str | None:
         """The doubt that comes of passing over these words."""

@@ -7,7 +7,6 @@ from functools import cached_property
 from ..asking import case_counts
 from ..markup import as_plain_words
 from ..names import in_one_spelling
-from ..remarks import without_opening_words
 from ..units import known_unit
 from ..words import is_direction, sense, unexplained
 from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match
@@ -60,8 +59,8 @@ class Label(Gold):
             return Match(True, "form")
         return self._mismatch(wanted, given)
 
-    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
-        return [*super().lead_ins(answer), *without_opening_words(answer)]
+    def may_follow_any_words(self, answer: str) -> bool:
+        return True
 
     def _despite_words(self, words: list[str]) -> Match:
         """Words after the label may be its unit, as in "4x6 inches"."""

@@ -128,9 +128,12 @@ class ItemList(Gold):
         unpaired = list(given)
         matches = []
         for item in self.items:
-            partner = next((other for other in unpaired if item.compare(other).right), None)
-            if partner is None:
+            for other in unpaired:
+                match = item.compare(other)
+                if match.right:
+                    break
+            else:
                 return WRONG
-            unpaired.remove(partner)
-            matches.append(item.compare(partner))
+            unpaired.remove(other)
+            matches.append(match)
         return together(matches)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..dates import Moment, asks_for_day_first, read_moments
-from ..remarks import without_opening_words
 from .gold import RIGHT, WRONG, Gold, Match
 
 
@@ -45,8 +44,8 @@ class DateOrTime(Gold):
         best = max(matches, key=lambda match: (match.right, bool(match.doubt)))
         return best.doubting("ambiguous") if best.right and matches[1:] else best
 
-    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
-        return [*super().lead_ins(answer), *without_opening_words(answer)]
+    def may_follow_any_words(self, answer: str) -> bool:
+        return True
 
 
 def _match_of(wanted: Moment, given: Moment) -> Match:

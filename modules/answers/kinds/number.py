@@ -8,7 +8,6 @@ from ..asking import asked_scale, asks_for_exact_value, is_english
 from ..local_numbers import local_readings
 from ..markup import as_plain_words, in_plain_characters, unwrap
 from ..quantities import Number, is_rounded_to, read_number, rounds_to, same_number
-from ..remarks import without_opening_words
 from ..symbolic_pool import symbolically_equal, value_of
 from ..units import asked_unit, same_unit, unit_text
 from ..words import is_direction, meaningful
@@ -56,10 +55,9 @@ class Quantity(Gold):
             return Match(True, "ambiguous")
         return match
 
-    def lead_ins(self, answer: str) -> list[tuple[str, str]]:
+    def may_follow_any_words(self, answer: str) -> bool:
         """Words before digits are read with the number, but one that is spelled out must open the text."""
-        before_a_spelled_number = [] if re.search(r"\d", answer) else without_opening_words(answer)
-        return [*super().lead_ins(answer), *before_a_spelled_number]
+        return not re.search(r"\d", answer)
 
     def _readings(self, answer: str) -> list[Number]:
         """The usual reading first, then any other that the same signs have: 1.234 in German, or (7) in accounts."""

@@ -42,7 +42,8 @@ def _chosen(path: Path, sheets: list[Any], wanted: Header, name: str | None) -> 
     if name is not None:
         found = [sheet for sheet in sheets if column_name(sheet.title) == column_name(name)]
     else:
-        merits = {sheet: wanted.merit(_header(sheet, wanted)[1]) for sheet in sheets if sheet.sheet_state == "visible"}
+        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+        merits = {sheet: wanted.merit(_header(_first_lines(sheet), wanted)[1]) for sheet in visible}
         found = [sheet for sheet in merits if sum(merits[sheet]) >= 2] or [max(merits, key=merits.__getitem__)]
     if len(found) != 1:
         fault = "has questions on several sheets" if found else f"has no sheet {name}"
@@ -61,14 +62,15 @@ def _first_lines(sheet: Any) -> list[list[str]]:
     return [[column_name(str(cell)) for cell in cells] for cells in itertools.islice(_lines(sheet), MAX_TITLE_ROWS)]
 
 
-def _header(sheet: Any, wanted: Header) -> tuple[int, list[str]]:
+def _header(lines: list[list[str]], wanted: Header) -> tuple[int, list[str]]:
     """Its row's number, and its names."""
-    return max(enumerate(_first_lines(sheet) or [[]], start=1), key=lambda line: wanted.rank(line[1], line[0]))
+    return max(enumerate(lines or [[]], start=1), key=lambda line: wanted.rank(line[1], line[0]))
 
 
 def _rows(path: Path, sheet: Any, wanted: Header) -> Iterator[Row]:
-    without = wanted.of_no_header(path, [_first_lines(sheet)])
-    above, header = (0, without[1]) if without else _header(sheet, wanted)
+    first_lines = _first_lines(sheet)
+    without = wanted.of_no_header(path, [first_lines])
+    above, header = (0, without[1]) if without else _header(first_lines, wanted)
     check_unrepeated(header, f"{path}, row {above}")
     for number, cells in enumerate(itertools.islice(_lines(sheet), above, None), start=above + 1):
         padded = list(zip(header, itertools.chain(cells, itertools.repeat("")), strict=False))
