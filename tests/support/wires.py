@@ -1,6 +1,6 @@
 """A server's side of each protocol: a chat completion in that protocol's form, whole and as the events of a stream.
 
-tests/pipeline/test_sdk_types.py holds these against the providers' own SDKs.
+tests/pipeline/models/test_sdk_types.py holds these against the providers' own SDKs.
 """
 
 import json

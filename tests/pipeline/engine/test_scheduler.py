@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from tests.pipeline.test_faults import journal_lines
-from tests.pipeline.test_spending import BOTH, DOLLAR
+from tests.pipeline.engine.test_faults import journal_lines
+from tests.pipeline.workflows.test_spending import BOTH, DOLLAR
 from tests.support.processes import finished, wait_until
 from thinkrun.pipeline.storage import locked
 

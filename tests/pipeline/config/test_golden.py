@@ -1,7 +1,7 @@
 """The fingerprint and the cache keys of every shipped strategy.
 
 A changed fingerprint starts users' runs afresh, and must come from a raised `version`. A changed cache key makes them
-pay again. `UPDATE_GOLDEN=1 pytest tests/pipeline/test_golden.py` records new fingerprints, and keys for a new strategy.
+pay again. `UPDATE_GOLDEN=1 pytest tests/pipeline/config/test_golden.py` records new fingerprints, and keys for a new strategy.
 """
 
 import json
@@ -45,13 +45,7 @@ def never_satisfied(request):
     )
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[] if name in ("cot", "iipc", "pips", "all_code") else pytest.mark.slow)
-        for name in NAMES
-    ],
-)
+@pytest.mark.parametrize("name", NAMES)
 def test_a_strategy_keeps_its_fingerprints_and_cache_keys(project, name):
     project.endpoint.reply = never_satisfied
     (project.folder / "policy.py").write_text(POLICY)

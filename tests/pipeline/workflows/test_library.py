@@ -12,7 +12,7 @@ import types
 import dspy
 import pytest
 
-from tests.pipeline.test_spending import BOTH
+from tests.pipeline.workflows.test_spending import BOTH
 from tests.support.endpoint import error
 from thinkrun.modules import PIPS, CoT, PoT, Problem, Solution, Strategy
 from thinkrun.pipeline import Halt, InputError, calibrate, connect, load, quote, regrade, report, sweep

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.pipeline.test_faults import journal_lines, outcomes, product
+from tests.pipeline.engine.test_faults import journal_lines, outcomes, product
 from tests.support.processes import finished, free_port, listens, running, wait_until
 from tests.support.project import read_jsonl
 from thinkrun.pipeline.engine.shared_folder import check_shared
