@@ -12,7 +12,8 @@ import joblib
 import numpy as np
 
 from thinkrun.pipeline.analysis.betting import Bets
-from thinkrun.pipeline.records import Beaten, Price, Result, Summary, Usage
+from thinkrun.pipeline.records import Beaten, Result, Summary
+from thinkrun.pipeline.records.usage import Price, Usage
 from thinkrun.pipeline.reports.panels import across_models, panels_of
 from thinkrun.pipeline.reports.verdict import Verdict, verdicts_of
 from thinkrun.pipeline.store.stored import StoredRun

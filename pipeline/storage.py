@@ -33,7 +33,7 @@ def _as_json(value: object) -> Any:
     return value.value if isinstance(value, Concealed) else str(value)
 
 
-def write_whole(path: Path, text: Iterable[str]) -> None:
+def write_atomically(path: Path, text: Iterable[str]) -> None:
     """Readers see the old content or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
@@ -69,20 +69,20 @@ def try_lock(file: IO[bytes], kind: int = fcntl.LOCK_EX) -> bool:
     return True
 
 
-_presences: dict[Path, Path] = {}
+_process_lock_files: dict[Path, Path] = {}
 
 
-def presence(folder: Path) -> Path:
+def process_lock_file(folder: Path) -> Path:
     """A file that stays locked for as long as this process lives. A notebook may outlive the folder."""
-    if folder in _presences and _presences[folder].exists():
-        return _presences[folder]
+    if folder in _process_lock_files and _process_lock_files[folder].exists():
+        return _process_lock_files[folder]
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"process-{uuid.uuid4().hex[:12]}"
     file = path.open("wb")
     try_lock(file)
     atexit.register(file.close)
     atexit.register(path.unlink, missing_ok=True)
-    _presences[folder] = path
+    _process_lock_files[folder] = path
     return path
 
 

@@ -5,7 +5,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..records import Instance, Prices, Result
+from ..records import Instance, Result
+from ..records.usage import Prices
 from .intervals import Z_TO_DETECT, student_interval
 
 _MIN_MARGIN = 0.1

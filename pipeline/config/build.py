@@ -100,8 +100,8 @@ class Builder:
         )
         whole, data_digest = self._datasets.whole(config)
         grader = for_dataset(grader, whole)
-        roster = settings.roster(stages_of(strategy, settings.dataset))
-        solvers = (model for key, model in roster.by_key.items() if key != f"stages.{JUDGE}")
+        stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
+        solvers = (model for key, model in stage_models.by_key.items() if key != f"stages.{JUDGE}")
         reads_images = not self._will_call or all(model.engine != "local" for model in solvers)
         asked = [
             data_digest,

@@ -41,16 +41,16 @@ _ADDED_DEFAULTS: list[tuple[str, object]] = [
 def define(
     settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_limit: int | None
 ) -> dict[str, Any]:
-    roster = settings.roster(stages_of(strategy, settings.dataset))
+    stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
     dataset = {key: value for key, value in as_named(settings.dataset).items() if key not in _IN_THE_DATA}
     if second := settings.calibration_data:
         dataset["calibration"] = Path(second).name
     loading = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
-    model = model_definition(roster.model) if uses_model(strategy) else {}
-    stages = {stage: _changes(model, model_definition(own)) for stage, own in roster.stages.items()}
+    model = model_definition(stage_models.model) if uses_model(strategy) else {}
+    stages = {stage: _changes(model, model_definition(own)) for stage, own in stage_models.stages.items()}
     # A judge is a part of the grader, whichever model it is.
     stages.pop(JUDGE, None)
-    judge = roster.stages.get(JUDGE)
+    judge = stage_models.stages.get(JUDGE)
     judging = [model_definition(judge), prompts_digest(Judge.of_doubts(JUDGE), [], is_live=False)] if judge else []
     prompts = settings.prompts
     examples = prompts.examples and prompts.shots != 0 and Path(prompts.examples).name
@@ -84,7 +84,7 @@ def define(
 
 def define_strategy(settings: Settings, strategy: dspy.Module) -> dict[str, Any]:
     """The part that decides how a question is answered, whatever the dataset and its grader."""
-    stages = settings.roster(stages_of(strategy), is_graded=False).stages
+    stages = settings.stage_models(stages_of(strategy), is_graded=False).stages
     # The prompt that tags a question is in the digest of the others.
     dataset = {"tag_algorithmic": settings.dataset.get("tag_algorithmic")}
     alone = settings.model_copy(update={"stages": stages, "dataset": dataset})

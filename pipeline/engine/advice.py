@@ -20,7 +20,9 @@ def advice(cell: Cell, summary: Summary) -> Iterator[str]:
     n, failures = summary.n, summary.failures
     if summary.truncated > _NOTABLE_SHARE * summary.calls:
         cut = [stage for stage, used in summary.by_stage.items() if used.truncated]
-        limits = {f"{cell.roster.key_of(stage)}.max_tokens={cell.roster.of(stage).max_tokens}" for stage in cut}
+        limits = {
+            f"{cell.stage_models.key_of(stage)}.max_tokens={cell.stage_models.of(stage).max_tokens}" for stage in cut
+        }
         yield (
             f"{summary.truncated} of {summary.calls} replies were truncated at "
             f"{' or '.join(sorted(limits))}, which can lower the score. Raise it"

@@ -11,9 +11,10 @@ import dspy
 
 from ..grading import Grader
 from ..grouping import grouped
-from ..models.meter import Meter
-from ..models.settings import Roster
-from ..records import EDITION, Instance, Prices, Result, Summary
+from ..models.client import ModelClient
+from ..models.settings import StageModels
+from ..records import EDITION, Instance, Result, Summary
+from ..records.usage import Prices
 from ..storage import digest
 from .parts import stages_of, uses_model
 from .run_id import RunId
@@ -53,26 +54,26 @@ class Cell:
     began: float = field(default_factory=time.time)
     edition: int = EDITION
 
-    def worker(self, meter: Meter) -> Work:
-        return Worker(self.strategy, self.grader, self.settings, meter)
+    def worker(self, client: ModelClient) -> Work:
+        return Worker(self.strategy, self.grader, self.settings, client)
 
     @cached_property
-    def roster(self) -> Roster:
+    def stage_models(self) -> StageModels:
         """The models that it calls."""
-        return self.settings.roster(stages_of(self.strategy, self.settings.dataset))
+        return self.settings.stage_models(stages_of(self.strategy, self.settings.dataset))
 
     @property
-    def models_called(self) -> Roster | None:
-        """Its roster, less the run's model if nothing calls that. A strategy without a model may have a judge."""
+    def models_called(self) -> StageModels | None:
+        """Its stage_models, less the run's model if nothing calls that. A strategy without a model may have a judge."""
         if uses_model(self.strategy) or stages_of(self.strategy, self.settings.dataset):
-            return self.roster
-        judge = self.roster.stages.get(JUDGE)
-        return Roster(judge, {JUDGE: judge}) if judge else None
+            return self.stage_models
+        judge = self.stage_models.stages.get(JUDGE)
+        return StageModels(judge, {JUDGE: judge}) if judge else None
 
     @property
     def prices(self) -> Prices:
         """Those of its `cost`."""
-        return self.roster.prices
+        return self.stage_models.prices
 
     @property
     def instances(self) -> list[Instance]:

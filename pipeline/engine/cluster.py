@@ -16,10 +16,10 @@ import cloudpickle
 from thinkrun.modules import Sandbox, SandboxError
 
 from ..errors import Halt, SetupError
-from ..models.meter import Meter, Models
+from ..models.client import ModelClient, Models
 from ..notices import warn
 from ..records import Instance, Result
-from ..storage import presence
+from ..storage import process_lock_file
 from ..text import one_line
 from .cell import Work
 from .parts import part_of
@@ -33,12 +33,12 @@ _opening = threading.Lock()
 @dataclass(frozen=True)
 class _Command:
     name: str
-    witness: Path
+    lock_file: Path
     models: bytes = field(repr=False, compare=False)
 
 
 @lru_cache(maxsize=4)
-def _state(command: _Command) -> tuple[Models, dict[Path, tuple[Work, Meter, str | None]]]:
+def _state(command: _Command) -> tuple[Models, dict[Path, tuple[Work, ModelClient, str | None]]]:
     """What a worker keeps for all the runs of a command."""
     return pickle.loads(command.models), {}
 
@@ -56,20 +56,20 @@ class _Job:
         """The item's result, or without one this worker's level of containment; and why the run cannot go on."""
         try:
             with _opening:
-                work, meter, level = self._open()
+                work, client, level = self._open()
         except (Halt, SandboxError, ImportError) as error:
             return None, SetupError(f"On a Dask worker: {error}")
-        return work(*pickle.loads(item)) if item else level, meter.halt
+        return work(*pickle.loads(item)) if item else level, client.stop_error
 
-    def _open(self) -> tuple[Work, Meter, str | None]:
+    def _open(self) -> tuple[Work, ModelClient, str | None]:
         models, runs = _state(self.command)
         if self.folder not in runs:
             sys.path.extend(folder for folder in self.import_folders if folder not in sys.path)
             cell = pickle.loads(self.cell)
-            check_shared(self.command.witness, bool(models.cap and models.cap.needs_locks))
+            check_shared(self.command.lock_file, bool(models.cap and models.cap.needs_locks))
             level = sandbox.containment() if (sandbox := part_of(cell.strategy, Sandbox)) else None
-            meter = models.meter(cell.roster, self.folder)
-            runs[self.folder] = cell.worker(meter), meter, level
+            client = models.client(cell.stage_models, self.folder)
+            runs[self.folder] = cell.worker(client), client, level
         return runs[self.folder]
 
 
@@ -79,20 +79,20 @@ class Clusters(ExitStack):
     def __init__(self, models: Models) -> None:
         super().__init__()
         fresh = Models(models.output_dir, models.workers, models.cap, models.offline)
-        self._command = _Command(uuid.uuid4().hex, presence(models.output_dir / "locks"), pickle.dumps(fresh))
+        self._command = _Command(uuid.uuid4().hex, process_lock_file(models.output_dir / "locks"), pickle.dumps(fresh))
         self._clients: dict[str | None, Any] = {}
         self._connecting = threading.Lock()
 
     def work_of(self, run: Run) -> Work:
         cell = run.cell
         if cell.settings.runner.backend != "dask":
-            return cell.worker(run.meter)
+            return cell.worker(run.client)
         with _as_halt():
-            client = self._connect(cell.settings.runner.address)
+            dask = self._connect(cell.settings.runner.address)
             bare = cloudpickle.dumps(replace(cell, by_position={}, fit_instances=[], twins=()))
             folders = tuple(str(folder) for folder in (cell.config_dir, Path.cwd()) if folder)
             job = _Job(self._command, cell.folder, bare, folders)
-            for level, halt in set(client.run(job).values()):
+            for level, halt in set(dask.run(job).values()):
                 if halt:
                     raise halt
                 if level != cell.containment:
@@ -100,9 +100,9 @@ class Clusters(ExitStack):
 
         def work(position: int, instance: Instance) -> Result | None:
             with _as_halt():
-                result, halt = client.submit(job, cloudpickle.dumps((position, instance)), pure=False).result()
+                result, halt = dask.submit(job, cloudpickle.dumps((position, instance)), pure=False).result()
             if halt:
-                run.meter.stop(halt)
+                run.client.stop(halt)
             return result if isinstance(result, Result) else None
 
         return work
@@ -113,10 +113,10 @@ class Clusters(ExitStack):
         with self._connecting:
             if address not in self._clients:
                 try:
-                    client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-                    self.callback(client.close)
-                    client.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
-                    self._clients[address] = client
+                    dask = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+                    self.callback(dask.close)
+                    dask.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
+                    self._clients[address] = dask
                 except Exception as error:
                     self._clients[address] = error
         if isinstance(self._clients[address], Exception):

@@ -8,10 +8,10 @@ from thinkrun.modules.steps import Step, recording
 
 from ..errors import Halt, NotCached, Unfinished
 from ..grading.grade import graded
-from ..models.meter import Meter
+from ..models.client import ModelClient
 from ..notices import note
 from ..records import Fit
-from ..storage import write_whole
+from ..storage import write_atomically
 from ..store.layout import FIT_FILE, POLICY_FILE, read_fit
 from .cell import Cell
 from .metering import grading, metered
@@ -20,30 +20,30 @@ from .usage import stage_usage
 from .worker import describe
 
 
-def fit(cell: Cell, meter: Meter) -> None:
+def fit(cell: Cell, client: ModelClient) -> None:
     """Ready the cell's strategy, if it learns. Raises Halt if it could not finish; the cache keeps its calls."""
     if (learner := part_of(cell.strategy, Learner)) is None:
         return
     if (saved := read_fit(cell.folder)) is None:
         note(f"{cell.title}: learning from {len(cell.fit_instances):,} calibration instances")
-        saved = _learn(learner, cell, meter)
-        write_whole(cell.folder / FIT_FILE, json.dumps(saved.model_dump(), indent=1))
+        saved = _learn(learner, cell, client)
+        write_atomically(cell.folder / FIT_FILE, json.dumps(saved.model_dump(), indent=1))
     learner.restore(saved.learned)
     if isinstance(cell.strategy, IPP):
-        write_whole(cell.folder / POLICY_FILE, cell.strategy.code + "\n")
+        write_atomically(cell.folder / POLICY_FILE, cell.strategy.code + "\n")
 
 
-def _learn(learner: Learner, cell: Cell, meter: Meter) -> Fit:
+def _learn(learner: Learner, cell: Cell, client: ModelClient) -> Fit:
     instances = {id(instance.problem): instance for instance in cell.fit_instances}
 
     def score(problem: Problem, answer: str | None) -> float:
-        with grading(meter):
+        with grading(client):
             return graded(cell.grader, answer, instances[id(problem)]).score
 
     steps: list[Step] = []
     started = time.time()
     try:
-        with metered(meter, cell.settings.seed) as lm, recording(steps.append):
+        with metered(client, cell.settings.seed) as lm, recording(steps.append):
             learned = json.loads(json.dumps(learner.fit([i.problem for i in cell.fit_instances], score)))
     except Halt:
         raise

@@ -5,12 +5,12 @@ from dspy.utils.exceptions import ContextWindowExceededError
 from ..grading import Grader
 from ..grading.doubts import doubt_about
 from ..grading.judge import Judge
-from ..models.meter import Meter
+from ..models.client import ModelClient
 from ..records import Instance, Result
 from .metering import metered
 
 
-def second_look(result: Result, instance: Instance, grader: Grader, judge: Judge | None, meter: Meter) -> Result:
+def second_look(result: Result, instance: Instance, grader: Grader, judge: Judge | None, client: ModelClient) -> Result:
     """A judge's calls are paid for under the cap, but are no part of what the strategy costs."""
     if (doubt := doubt_about(result, instance, grader)) is None:
         return result
@@ -18,7 +18,7 @@ def second_look(result: Result, instance: Instance, grader: Grader, judge: Judge
     if judge is None:
         return result
     try:
-        with metered(meter, 0):
+        with metered(client, 0):
             verdict, judgement = judge(question=result.question, golds=list(instance.golds), answer=doubt.given)
     except ContextWindowExceededError as overflow:
         verdict, judgement = None, str(overflow)

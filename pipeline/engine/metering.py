@@ -12,8 +12,8 @@ from dspy.utils.callback import BaseCallback
 from thinkrun.modules.adapter import PlainAdapter
 
 from ..errors import Halt, SetupError
+from ..models.client import ModelClient
 from ..models.lm import MeteredLM
-from ..models.meter import Meter
 
 # DSPy's callbacks would load these in the first call, which among busy threads takes many times as long.
 _LOADED = dspy.Evaluate, dspy.Tool, dspy.Embedder, dspy.CodeInterpreter, dspy.BootstrapFewShot, dspy.Image
@@ -42,7 +42,7 @@ class _Guard(BaseCallback):
 
 @contextmanager
 def _no_other_model() -> Iterator[None]:
-    """A call that would pass the meter by is not made, and raises Halt at the end of the block."""
+    """A call that would pass the client by is not made, and raises Halt at the end of the block."""
     guard = _Guard()
     try:
         with dspy.context(callbacks=[guard, *dspy.settings.callbacks]):
@@ -52,9 +52,9 @@ def _no_other_model() -> Iterator[None]:
             raise guard.refusal from None
 
 
-def grading(meter: Meter) -> AbstractContextManager[None]:
+def grading(client: ModelClient) -> AbstractContextManager[None]:
     """A grader's own model is no part of the cost, so it is refused only under a cap that the user has set."""
-    if meter.cap and not meter.cap.is_default:
+    if client.cap and not client.cap.is_default:
         return _no_other_model()
     unguarded = [callback for callback in dspy.settings.callbacks if not isinstance(callback, _Guard)]
     return dspy.context(callbacks=unguarded)  # type: ignore[no-any-return]
@@ -67,9 +67,9 @@ def _optimizers_trace() -> list[Any] | None:
 
 
 @contextmanager
-def metered(meter: Meter, seed: int, question: str | None = None) -> Iterator[MeteredLM]:
+def metered(client: ModelClient, seed: int, question: str | None = None) -> Iterator[MeteredLM]:
     """An outage inside the block is raised at its end, even if a module swallowed it."""
-    lm = MeteredLM(meter, seed, question)
+    lm = MeteredLM(client, seed, question)
     try:
         # DSPy's context does not reach worker threads, so each enters its own.
         with _no_other_model(), dspy.context(lm=lm, adapter=PlainAdapter(), trace=_optimizers_trace()):

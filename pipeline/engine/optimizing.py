@@ -13,7 +13,7 @@ from thinkrun.modules.adapter import PlainAdapter
 
 from ..errors import Halt
 from ..grading.grade import graded
-from ..models.meter import Meter
+from ..models.client import ModelClient
 from ..records import Instance
 from .cell import Cell
 from .metering import grading, metered
@@ -38,17 +38,19 @@ class _Graded(dspy.Module):
         return self.trial(self.strategy, number)
 
 
-def optimize(cell: Cell, instances: Sequence[Instance], meter: Meter, optimizer: str, effort: int) -> dspy.Module:
+def optimize(
+    cell: Cell, instances: Sequence[Instance], client: ModelClient, optimizer: str, effort: int
+) -> dspy.Module:
     """A copy of the cell's strategy with new prompts. Raises Halt if any call could not be made."""
 
     def trial(strategy: dspy.Module, number: int) -> dspy.Prediction:
         instance = instances[number]
         try:
-            solution, _ = attempt(strategy, instance.problem, meter, cell.settings.seed)
-            with grading(meter):
+            solution, _ = attempt(strategy, instance.problem, client, cell.settings.seed)
+            with grading(client):
                 score = graded(cell.grader, solution.answer, instance).score
         except Exception as error:
-            meter.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
+            client.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
             raise _Stopped from error
         given = (
             f"The final answer was {solution.answer}"
@@ -62,12 +64,12 @@ def optimize(cell: Cell, instances: Sequence[Instance], meter: Meter, optimizer:
     examples = [dspy.Example(number=number).with_inputs("number") for number in range(len(instances))]
     logging.getLogger("dspy").setLevel(logging.CRITICAL)
     try:
-        with metered(meter, cell.settings.seed), redirect_stdout(sys.stderr):
+        with metered(client, cell.settings.seed), redirect_stdout(sys.stderr):
             method = _bootstrap if optimizer == "bootstrap" else _gepa
             tuned = method(_Graded(cell.strategy, trial), examples, effort, cell.settings.workers)
     except _Stopped:
-        assert meter.halt is not None
-        raise meter.halt from None
+        assert client.stop_error is not None
+        raise client.stop_error from None
     except Halt:
         raise
     except Exception as error:

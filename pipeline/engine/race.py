@@ -45,7 +45,7 @@ class Race:
         run = done.run
         if run in self._results:
             self._let_out[run].remove(done.position)
-        elif run.stored and not run.meter.halt:
+        elif run.stored and not run.client.stop_error:
             self._results[run] = run.journal.results
         self._held[run] += following
         self._look()
@@ -64,7 +64,7 @@ class Race:
 
     def _look(self) -> None:
         for number in list(self._bets.living):
-            if any(run.meter.halt for run in self._contestants[number]):
+            if any(run.client.stop_error for run in self._contestants[number]):
                 self._bets.withdraw(number)
         while self._looked < min(map(self._finished, self._living_runs()), default=0):
             self._looked += 1

@@ -7,9 +7,10 @@ from pathlib import Path
 from ..errors import Halt, NotCached
 from ..grading.grade import Grade, graded
 from ..grading.judge import Judge
-from ..models.meter import Meter
-from ..models.settings import Roster
-from ..records import Instance, Price, Prices, Result
+from ..models.client import ModelClient
+from ..models.settings import StageModels
+from ..records import Instance, Result
+from ..records.usage import Price, Prices
 from .cell import Cell, Work
 from .judging import second_look
 from .metering import grading, metered
@@ -25,10 +26,10 @@ class Regrading(Cell):
     originals: dict[str, Result] = field(default_factory=dict)
 
     @cached_property
-    def roster(self) -> Roster:
+    def stage_models(self) -> StageModels:
         if isinstance(self.strategy, Judge):
-            return Roster(self.settings.stages["judge"], {"judge": self.settings.stages["judge"]})
-        return Roster(self.settings.model.model_copy(update={"price": Price(input=0, output=0)}))
+            return StageModels(self.settings.stages["judge"], {"judge": self.settings.stages["judge"]})
+        return StageModels(self.settings.model.model_copy(update={"price": Price(input=0, output=0)}))
 
     @property
     def prices(self) -> Prices:
@@ -37,14 +38,14 @@ class Regrading(Cell):
     def folders_of_other_splits(self) -> list[Path]:
         return []
 
-    def worker(self, meter: Meter) -> Work:
-        return partial(self._regrade, meter)
+    def worker(self, client: ModelClient) -> Work:
+        return partial(self._regrade, client)
 
-    def _regrade(self, meter: Meter, position: int, instance: Instance) -> Result | None:
+    def _regrade(self, client: ModelClient, position: int, instance: Instance) -> Result | None:
         golds = {"gold": instance.gold, "alternatives": list(instance.alternatives), "gains": {}}
         old = self.originals[instance.id].model_copy(update=golds)
         try:
-            new = self._scored(meter, old, instance)
+            new = self._scored(client, old, instance)
         except Halt:
             raise
         except NotCached:
@@ -54,20 +55,20 @@ class Regrading(Cell):
         changes = {"original_score": old.points, "changed": float(new.score != old.score)}
         return new.model_copy(update={"metrics": new.metrics | changes})
 
-    def _scored(self, meter: Meter, old: Result, instance: Instance) -> Result:
+    def _scored(self, client: ModelClient, old: Result, instance: Instance) -> Result:
         judgement = None
         if old.answer is None:
             unanswered = Grade(old.points) if self.judged else graded(self.grader, None, instance)
             grade = replace(unanswered, failure=old.failure or (None if self.judged else "no_answer"))
         elif self.judged:
-            with metered(meter, 0):
+            with metered(client, 0):
                 verdict, judgement = self.strategy(question=old.question, golds=list(instance.golds), answer=old.answer)
             grade = Grade(old.points if verdict is None else verdict, metrics={"judge_unreadable": verdict is None})
         else:
-            with grading(meter):
+            with grading(client):
                 grade = graded(self.grader, old.answer, instance)
         metrics = {name: float(value) for name, value in {**old.metrics, **grade.metrics}.items()}
         scored = {"score": float(grade.score), "failure": grade.failure, "metrics": metrics, "judgement": judgement}
         new = old.model_copy(update=scored | {"unsure": None, "overruled": None})
         judge = self.strategy if isinstance(self.strategy, Judge) else None
-        return new if self.judged else second_look(new, instance, self.grader, judge, meter)
+        return new if self.judged else second_look(new, instance, self.grader, judge, client)

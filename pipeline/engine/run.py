@@ -11,9 +11,10 @@ from typing import IO
 import yaml
 
 from ..errors import Halt, NotCached, SetupError, Unfinished, cannot_write
-from ..models.meter import Meter
-from ..records import Beaten, Instance, Price, Result, Summary
-from ..storage import try_lock, write_whole
+from ..models.client import ModelClient
+from ..records import Beaten, Instance, Result, Summary
+from ..records.usage import Price
+from ..storage import try_lock, write_atomically
 from ..store.journal import Journal, whole_results
 from ..store.layout import CONFIG_FILE, LOCK_FILE, SUMMARY_FILE
 from ..store.stored import StoredRun
@@ -35,8 +36,8 @@ class Run:
         problem: What is missing and why, once it is closed.
     """
 
-    def __init__(self, cell: Cell, meter: Meter, pilot: int | None = None) -> None:
-        self.cell, self.meter, self._pilot = cell, meter, pilot
+    def __init__(self, cell: Cell, client: ModelClient, pilot: int | None = None) -> None:
+        self.cell, self.client, self._pilot = cell, client, pilot
         self.wanted = dict(itertools.islice(cell.by_position.items(), pilot))
         self.summary = cell.about()
         self.stored: Summary | None = None
@@ -56,21 +57,23 @@ class Run:
         self._lock = lock
         self.journal = Journal(folder)
         failed_before = [result.question_key for result in self.journal.results.values() if result.status == "error"]
-        for model in self.meter.models:
+        for model in self.client.models:
             model.outages.give_up(failed_before)
         earlier = StoredRun.if_any(folder)
         if not self.has_scored_all():
             self._adopt_results_of_other_splits()
         self.stored = stored = self._widened(earlier)
         config = self.cell.settings.model_dump(mode="json")
-        config["stages"] = {stage: own for stage, own in config["stages"].items() if stage in self.cell.roster.stages}
+        config["stages"] = {
+            stage: own for stage, own in config["stages"].items() if stage in self.cell.stage_models.stages
+        }
         config["model"]["price"] = stored.price.model_dump()
         if (stored.expected, stored.ids) != (self.summary.expected, self.summary.ids):
             config |= {"limit": stored.expected, "ids": stored.ids}
         if not (earlier and self.has_scored_all()):
             # Should this process be killed, the summary of a smaller, finished run must not stand for this one.
             self._write_summary(stored)
-        write_whole(folder / CONFIG_FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        write_atomically(folder / CONFIG_FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         return True
 
     def pending(self) -> dict[int, Instance]:
@@ -105,7 +108,7 @@ class Run:
         while last + 1 in self._new_errors:
             last += 1
         if last - first + 1 >= _MAX_ERRORS_IN_A_ROW:
-            self.meter.stop(Halt(f"Stopped after {_MAX_ERRORS_IN_A_ROW} errors in a row. {_error_of(result)}"))
+            self.client.stop(Halt(f"Stopped after {_MAX_ERRORS_IN_A_ROW} errors in a row. {_error_of(result)}"))
 
     def close(self) -> None:
         """One that was never opened is only read."""
@@ -124,11 +127,11 @@ class Run:
                     del self.journal
 
     def _conclude(self) -> None:
-        folder, halt, asked = self.cell.folder, self.meter.halt, self.summary
+        folder, halt, asked = self.cell.folder, self.client.stop_error, self.summary
         self.journal = journal = self.journal if self.stored else Journal(folder)
         attempts = journal.covering(asked.expected, asked.ids)
         stopped = {"stopped": halt and str(halt), "beaten": self.beaten, "thinkrun_version": version()}
-        self.summary = summarize(asked.model_copy(update=stopped), attempts, folder, self.meter.account())
+        self.summary = summarize(asked.model_copy(update=stopped), attempts, folder, self.client.account())
         missing = sum(not journal.is_scored(instance.id) for instance in self.wanted.values())
         if missing and not self.beaten:
             errors = [result for result in attempts if result.status == "error"]
@@ -178,9 +181,9 @@ class Run:
         about = about.model_copy(update={"updated": time.time()})
         attempts = self.journal.covering(about.expected, about.ids)
         # What a regraded run pays goes to its judge, and has nothing to do with its cost.
-        paid_at = about.prices if self.cell.prices == self.meter.roster.prices else None
-        self.stored = summarize(about, attempts, self.cell.folder, self.meter.account(paid_at))
-        write_whole(self.cell.folder / SUMMARY_FILE, json.dumps(self.stored.model_dump(), indent=2) + "\n")
+        paid_at = about.prices if self.cell.prices == self.client.stage_models.prices else None
+        self.stored = summarize(about, attempts, self.cell.folder, self.client.account(paid_at))
+        write_atomically(self.cell.folder / SUMMARY_FILE, json.dumps(self.stored.model_dump(), indent=2) + "\n")
 
 
 def _account_of(errors: Sequence[Result]) -> str:

@@ -133,11 +133,11 @@ class Scheduler:
     def _do(self, job: Job) -> None:
         run, following = job.run, list[Job]()
         try:
-            following = [] if run.meter.halt or run.beaten else list(job.work())
+            following = [] if run.client.stop_error or run.beaten else list(job.work())
         except Halt as halt:
-            run.meter.stop(halt)
+            run.client.stop(halt)
         except OSError as error:
-            run.meter.stop(cannot_write(error))
+            run.client.stop(cannot_write(error))
         with self._changed:
             self._turns.done(job)
             for later in self._races[run].due(job, following) if run in self._races else following:
@@ -156,7 +156,7 @@ class Scheduler:
                 return []
         for observer in self._observers:
             observer.started(run)
-        fit(run.cell, run.meter)
+        fit(run.cell, run.client)
         pending, last = run.pending(), [Job(run, 0, partial(self._record_versions, run), True)]
         if isinstance(run.cell.strategy, Planner):
             return [Job(run, 0, lambda: [*self._plan(run, pending), *last], True)]
@@ -188,7 +188,7 @@ class Scheduler:
 
     def _plan(self, run: Run, pending: dict[int, Instance]) -> Iterable[Job]:
         cell, untried = run.cell, False
-        worker = Worker(cell.strategy, cell.grader, cell.settings, run.meter)
+        worker = Worker(cell.strategy, cell.grader, cell.settings, run.client)
         try:
             solutions = cell.strategy.solve_all([instance.problem for instance in pending.values()]) if pending else ()
             for item, solution in zip(pending.items(), solutions, strict=True):
@@ -196,7 +196,7 @@ class Scheduler:
                     untried = True
                 else:
                     self._record(run, worker.result_for(*item, solution))
-                if run.meter.halt:
+                if run.client.stop_error:
                     break
         except Exception as error:
             raise Halt(f"Planning failed: {describe(error)}") from error
@@ -220,7 +220,7 @@ class Scheduler:
             if not (result and run.record(result)):
                 return
         except OSError as error:
-            run.meter.stop(cannot_write(error))
+            run.client.stop(cannot_write(error))
             return
         with self._changed:
             self._turns.saw(run, result)
@@ -243,7 +243,7 @@ class Scheduler:
 
     def _stop_all(self, halt: Halt) -> None:
         for run in self._runs:
-            run.meter.stop(halt)
+            run.client.stop(halt)
 
     def _fail(self, fault: BaseException) -> None:
         """A fault of ours, or an exit from a user's code. It is raised once the runs are closed."""

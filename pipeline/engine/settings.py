@@ -8,8 +8,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from ..errors import InputError
 from ..models.cap import Cap
-from ..models.settings import ModelSettings, Roster
-from ..records import CALIBRATION_SHARE, Checked
+from ..models.settings import ModelSettings, StageModels
+from ..records import CALIBRATION_SHARE
+from ..records.base import Checked
 
 Split = Literal["all", "calibration", "test"]
 DEFAULT_CAP = 10  # as in conf/config.yaml
@@ -84,7 +85,11 @@ class Settings(Checked):
         return self.dataset.get("calibration") if "columns" in self.dataset else None
 
     def cap_over(
-        self, rosters: Mapping[Path, Roster], called: Iterable[Roster] | None = None, *, is_final: bool = True
+        self,
+        models_by_folder: Mapping[Path, StageModels],
+        called: Iterable[StageModels] | None = None,
+        *,
+        is_final: bool = True,
     ) -> Cap | None:
         """The cap on what is paid from these folders, each with its models. None if it is lifted.
 
@@ -92,15 +97,15 @@ class Settings(Checked):
         """
         if self.max_cost is None:
             return None
-        cap = Cap(self.max_cost, rosters, self.cap_is_default, is_final)
-        cap.check_prices(rosters.values() if called is None else called)
+        cap = Cap(self.max_cost, models_by_folder, self.cap_is_default, is_final)
+        cap.check_prices(models_by_folder.values() if called is None else called)
         return cap
 
     def refuse_repeats_and_race(self, command: str) -> None:
         if self.repeats > 1 or self.race:
             raise InputError(f"{command} takes neither repeats nor race. Leave them out, or use `thinkrun run`.")
 
-    def roster(self, stages: Collection[str], *, is_graded: bool = True) -> Roster:
+    def stage_models(self, stages: Collection[str], *, is_graded: bool = True) -> StageModels:
         """For work that has these stages. The others in a sweep belong to other cells."""
         wanted = {*stages, JUDGE} if is_graded else stages
-        return Roster(self.model, {stage: own for stage, own in self.stages.items() if stage in wanted})
+        return StageModels(self.model, {stage: own for stage, own in self.stages.items() if stage in wanted})

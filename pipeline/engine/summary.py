@@ -12,7 +12,8 @@ from ..analysis.clusters import clusters
 from ..analysis.intervals import limits_of, mean_interval, range_and_interval
 from ..analysis.unsure import unsure_in
 from ..models.account import Account
-from ..records import FitFigures, Interval, Prices, Result, Scored, Summary
+from ..records import FitFigures, Interval, Result, Scored, Summary
+from ..records.usage import Prices
 from ..store.layout import read_fit, read_versions
 from .usage import by_stage
 

@@ -46,7 +46,7 @@ class Turns:
         self._order = {run: number for number, run in enumerate(runs)}
         self._lines: dict[frozenset[Model], _Line] = {_NONE: _Line()}
         for run in runs:
-            self._lines.setdefault(run.meter.models, _Line()).unfinished += 1
+            self._lines.setdefault(run.client.models, _Line()).unfinished += 1
         self._models = _NONE.union(*self._lines)
         self._local = [models for models in self._lines if any(one.settings.engine == "local" for one in models)]
 
@@ -74,18 +74,18 @@ class Turns:
         self._line(job).busy -= 1
 
     def saw(self, run: Run, result: Result) -> None:
-        line = self._lines[run.meter.models]
+        line = self._lines[run.client.models]
         line.dollars, line.results = line.dollars + (result.cost or 0), line.results + 1
 
     def finished(self, run: Run) -> None:
-        self._lines[run.meter.models].unfinished -= 1
+        self._lines[run.client.models].unfinished -= 1
 
     def _line(self, job: Job) -> _Line:
-        return self._lines[_NONE if job.takes_all_cores else job.run.meter.models]
+        return self._lines[_NONE if job.takes_all_cores else job.run.client.models]
 
     def _may_lead(self, line: _Line, ready: list[_Line]) -> bool:
         """A quick model goes ahead only while the cap leaves enough for the others to draw level."""
-        if not (self._cap and line.dollars) or line.jobs[0][-1].run.meter.halt:
+        if not (self._cap and line.dollars) or line.jobs[0][-1].run.client.stop_error:
             return True
         owed = 0.0
         for other in ready:

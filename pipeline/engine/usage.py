@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from thinkrun.modules.steps import Call, Step
 
 from ..grouping import grouped
-from ..records import Usage
+from ..records.usage import Usage
 
 
 def by_stage(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:

@@ -9,7 +9,7 @@ from thinkrun.modules import IPP
 from ..analysis.intervals import mean_interval
 from ..grading.grade import graded
 from ..records import PolicyVersion
-from ..storage import write_whole
+from ..storage import write_atomically
 from ..store.journal import Journal
 from ..store.layout import VERSION_SCORES_FILE, VERSIONS_FOLDER, read_fit, read_versions
 from .cell import Cell
@@ -23,12 +23,12 @@ def record_versions(cell: Cell, journal: Journal) -> None:
     folder, scores, earlier = cell.folder / VERSIONS_FOLDER, [], ""
     for number, version in enumerate(fit.learned["versions"]):
         code, kept = version["code"] + "\n", number == fit.learned["best"]
-        write_whole(folder / f"v{number}.py", code)
+        write_atomically(folder / f"v{number}.py", code)
         if number:
             changes = difflib.unified_diff(
                 earlier.splitlines(True), code.splitlines(True), f"v{number - 1}.py", f"v{number}.py"
             )
-            write_whole(folder / f"v{number}.diff", "".join(changes))
+            write_atomically(folder / f"v{number}.diff", "".join(changes))
         test = [journal.results[one.id].points for one in cell.instances] if kept else _test_scores(cell, code)
         figures = PolicyVersion(
             train_score=version["train_score"],
@@ -40,7 +40,7 @@ def record_versions(cell: Cell, journal: Journal) -> None:
         )
         scores.append(figures.model_dump())
         earlier = code
-    write_whole(cell.folder / VERSION_SCORES_FILE, json.dumps(scores, indent=2) + "\n")
+    write_atomically(cell.folder / VERSION_SCORES_FILE, json.dumps(scores, indent=2) + "\n")
 
 
 def _test_scores(cell: Cell, code: str) -> list[float]:

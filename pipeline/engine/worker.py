@@ -22,8 +22,9 @@ from ..errors import Halt, NotCached, ProviderError
 from ..grading import Grader
 from ..grading.grade import graded
 from ..grading.judge import Judge
-from ..models.meter import Meter
-from ..records import Instance, Result, Usage
+from ..models.client import ModelClient
+from ..records import Instance, Result
+from ..records.usage import Usage
 from .judging import second_look
 from .metering import grading, metered
 from .parts import asks_for_code
@@ -38,11 +39,11 @@ class Worker:
     strategy: dspy.Module
     grader: Grader
     settings: Settings
-    meter: Meter
+    client: ModelClient
 
     def __call__(self, position: int, instance: Instance) -> Result | None:
         """None if the run stopped before this instance was finished, or is offline and lacks a reply."""
-        if self.meter.halt:
+        if self.client.stop_error:
             return None
         steps: list[Step] = []
         started = time.time()
@@ -50,13 +51,13 @@ class Worker:
             # Outside the recording: the tag is paid for, but is no part of what the strategy costs.
             instance = self._tagged(instance)
             with recording(steps.append):
-                solution, provisional = attempt(self.strategy, instance.problem, self.meter, self.settings.seed)
-            with grading(self.meter):
+                solution, provisional = attempt(self.strategy, instance.problem, self.client, self.settings.seed)
+            with grading(self.client):
                 outcome = self._scored(solution, instance) | {"provisional": provisional}
             result = self._result(position, instance, outcome, steps, started)
-            return second_look(result, instance, self.grader, self._judge, self.meter)
+            return second_look(result, instance, self.grader, self._judge, self.client)
         except Halt as halt:
-            self.meter.stop(halt)
+            self.client.stop(halt)
             return None
         except NotCached:
             return None
@@ -79,7 +80,7 @@ class Worker:
         if not self.settings.dataset.get("tag_algorithmic"):
             return instance
         try:
-            with metered(self.meter, 0):
+            with metered(self.client, 0):
                 verdict = is_algorithmic(instance.problem)
         except ContextWindowExceededError:
             verdict = "unknown"
@@ -125,7 +126,7 @@ class Worker:
             group=instance.group,
             question_key=problem.key,
             **used.model_dump(include={"calls", "input_tokens", "output_tokens"}),
-            cost=self.meter.roster.prices.cost(stages),
+            cost=self.client.stage_models.prices.cost(stages),
             started=started,
             seconds=time.time() - started,
             stages=stages,
@@ -142,9 +143,9 @@ class Attempt(NamedTuple):
     provisional: bool
 
 
-def attempt(strategy: dspy.Module, problem: Problem, meter: Meter, seed: int) -> Attempt:
+def attempt(strategy: dspy.Module, problem: Problem, client: ModelClient, seed: int) -> Attempt:
     """The method's own failures become a Solution. An outage is raised."""
-    with metered(meter, seed, problem.key) as lm:
+    with metered(client, seed, problem.key) as lm:
         try:
             solution = as_solution(strategy(problem=problem))
         except ContextWindowExceededError:

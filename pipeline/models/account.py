@@ -10,7 +10,7 @@ from typing import Literal
 import pydantic
 
 from ..errors import damaged
-from ..records import Prices, Usage
+from ..records.usage import Prices, Usage
 from ..storage import RecordReader
 
 SPEND_FILE = "spend.jsonl"

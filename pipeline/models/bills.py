@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ..records import Charge, Usage
+from ..records.usage import Charge, Usage
 from .settings import ModelSettings
 
 _TOKENS_AROUND_MESSAGES = 100

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import CapReached, InputError
-from ..records import Usage
+from ..records.usage import Usage
 from ..storage import RecordReader, is_held
 from ..text import dollars
 from .account import SPEND_FILE, Account, spendings
-from .settings import ModelSettings, Roster
+from .settings import ModelSettings, StageModels
 
 _SHARE_LEFT_UNREAD = 0.01  # of the limit
 
@@ -47,12 +47,16 @@ class Cap:
         is_final: Once it is reached, not even a cheaper call may go.
     """
 
-    def __init__(self, limit: float, rosters: Mapping[Path, Roster], is_default: bool, is_final: bool) -> None:
+    def __init__(
+        self, limit: float, models_by_folder: Mapping[Path, StageModels], is_default: bool, is_final: bool
+    ) -> None:
         self.limit = limit
         self.is_default = is_default
         self.is_final = is_final
-        self._rosters = rosters
-        self._accounts = {folder: Account(folder, roster.prices) for folder, roster in rosters.items()}
+        self._rosters = models_by_folder
+        self._accounts = {
+            folder: Account(folder, stage_models.prices) for folder, stage_models in models_by_folder.items()
+        }
         self.name = uuid.uuid4().bytes
         self.turn = threading.Lock()
         self._unread: list[tuple[Path, float]] = []  # the lines that this process has written since it last read
@@ -63,16 +67,16 @@ class Cap:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A launcher writes this to a file, so it goes without the models' headers."""
-        rosters = {folder: roster.without_headers() for folder, roster in self._rosters.items()}
-        return Cap, (self.limit, rosters, self.is_default, self.is_final)
+        models_by_folder = {folder: stage_models.without_headers() for folder, stage_models in self._rosters.items()}
+        return Cap, (self.limit, models_by_folder, self.is_default, self.is_final)
 
-    def check_prices(self, called: Iterable[Roster]) -> None:
+    def check_prices(self, called: Iterable[StageModels]) -> None:
         """Refuse a cap that the user has set, if it would hold nothing back.
 
         One that was raised to go on after a stop is accepted, since the earlier calls show that it has an effect.
         """
-        for roster in () if self.is_default else called:
-            for key, model in roster.by_key.items():
+        for stage_models in () if self.is_default else called:
+            for key, model in stage_models.by_key.items():
                 if not (model.is_priced or model.is_openrouter or self._read_accounts()):
                     raise InputError(
                         f"max_cost cannot be kept, because {model.name} has no price. Set {key}.price.input and "
@@ -82,17 +86,17 @@ class Cap:
     @property
     def needs_locks(self) -> bool:
         """Whether processes must be able to take turns at it. Free models under the default cap need not."""
-        models = (model for roster in self._rosters.values() for model in roster.by_key.values())
+        models = (model for stage_models in self._rosters.values() for model in stage_models.by_key.values())
         return not self.is_default or any(model.charges for model in models)
 
     def reported_costs(self, model: ModelSettings) -> ReportedCosts:
         return self._reported.setdefault((model.name, model.base_url), ReportedCosts())
 
     def _recall_reported_costs(self) -> None:
-        for folder, roster in self._rosters.items():
-            if not all(model.charges for model in roster.by_key.values()):
+        for folder, stage_models in self._rosters.items():
+            if not all(model.charges for model in stage_models.by_key.values()):
                 for line in spendings(RecordReader(folder / SPEND_FILE)):
-                    self.reported_costs(roster.of(line.stage)).add(line)
+                    self.reported_costs(stage_models.of(line.stage)).add(line)
 
     def room_for(self, worst: float, least: float, locks: Path, last_to_reserve: bytes) -> float | None:
         """The dollars to reserve for a call, or None while calls in flight may yet leave room.

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..notices import note
-from ..storage import append_record, locked, presence
+from ..storage import append_record, locked, process_lock_file
 from .account import SPEND_FILE
 from .bills import PRIORITY_TIERS, Bill, worst_bill
 from .cap import Cap, ReportedCosts
 from .completion import Body, Completion, Failure
-from .settings import Roster
+from .settings import StageModels
 
 _POLL_SECONDS = 0.02
 _BILLED = {"input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "charge"}
@@ -26,10 +26,12 @@ Line = dict[str, Any]  # of the spend file
 class Ledger:
     """Of the calls to one model of a run: the model of `stage`, or with None the run's own."""
 
-    def __init__(self, folder: Path, roster: Roster, stage: str | None, locks: Path, cap: Cap | None) -> None:
+    def __init__(
+        self, folder: Path, stage_models: StageModels, stage: str | None, locks: Path, cap: Cap | None
+    ) -> None:
         self._folder = folder
-        self._settings = roster.of(stage)
-        self._key = roster.key_of(stage)
+        self._settings = stage_models.of(stage)
+        self._key = stage_models.key_of(stage)
         self._locks = locks
         self._cap = cap
         self._stage = {"stage": stage} if stage else {}
@@ -72,7 +74,7 @@ class Ledger:
         if self._cap and call["dollars"]:
             return self._reserve_under(self._cap, call, least, check_running)
         check_running()
-        self._write(call, "reserved", process=presence(self._locks).name)
+        self._write(call, "reserved", process=process_lock_file(self._locks).name)
         if call["dollars"] != 0:
             # Another command's cap may cover this run, and must read its files again.
             with suppress(FileNotFoundError):
@@ -80,7 +82,7 @@ class Ledger:
         return call
 
     def _reserve_under(self, cap: Cap, call: Line, least: float, check_running: Callable[[], None]) -> Line:
-        process = presence(self._locks).name
+        process = process_lock_file(self._locks).name
         with cap.turn:
             while True:
                 check_running()

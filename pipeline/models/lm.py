@@ -17,9 +17,9 @@ from thinkrun.modules.steps import current_stage
 from ..errors import BadSetting, Halt, ProviderError
 from ..storage import digest
 from .bills import most_input_tokens
+from .client import ModelClient
 from .completion import WINDOW_FULL, Body, Completion, WindowError
 from .environment import filled
-from .meter import Meter
 from .settings import ModelSettings
 
 _STAGE_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "stop", "frequency_penalty", "presence_penalty")
@@ -35,9 +35,9 @@ class MeteredLM(dspy.BaseLM):
         window_was_full: Set once a prompt did not fit the model's context, or a reply ran into its end.
     """
 
-    def __init__(self, meter: Meter, seed: int, question: str | None = None) -> None:
-        super().__init__(meter.roster.model.name, engine=self, cache=False, num_retries=0)
-        self._meter, self._seed = meter, seed
+    def __init__(self, client: ModelClient, seed: int, question: str | None = None) -> None:
+        super().__init__(client.stage_models.model.name, engine=self, cache=False, num_retries=0)
+        self._client, self._seed = client, seed
         self.question = question
         self.stage: str | None = None
         self._sent: Counter[str] = Counter()
@@ -47,12 +47,12 @@ class MeteredLM(dspy.BaseLM):
 
     @property
     def instructions_in(self) -> str:
-        return self._meter.roster.of(self.stage or current_stage()).instructions
+        return self._client.stage_models.of(self.stage or current_stage()).instructions
 
     @property
     def paid(self) -> float | None:
         """Dollars spent so far, over all restarts. None if the model has no price."""
-        return self._meter.account().paid
+        return self._client.account().paid
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return self.copy()
@@ -68,13 +68,13 @@ class MeteredLM(dspy.BaseLM):
 
     @with_callbacks  # type: ignore[untyped-decorator]
     def complete(self, prompt: Request, sample: Any = None) -> Response:
-        settings = self._meter.roster.of(stage := self.stage or current_stage())
+        settings = self._client.stage_models.of(stage := self.stage or current_stage())
         body = _body(prompt, settings)
         with self._counting:
             repeat = self._sent[request := digest([body, sample, settings.name])]
             self._sent[request] += 1
         try:
-            completion, was_cached = self._meter.complete(stage, body, [self._seed, sample, repeat], self.question)
+            completion, was_cached = self._client.complete(stage, body, [self._seed, sample, repeat], self.question)
         except (Halt, ProviderError, OSError) as outage:
             self.outages.append(outage)
             raise

@@ -25,7 +25,7 @@ from .protocols.ollama import was_cut
 from .settings import ModelSettings
 
 if TYPE_CHECKING:
-    from .meter import Meter
+    from .client import ModelClient
 
 _RETRIES = 3
 _CONNECTION_RETRIES_AT_START = 2
@@ -49,7 +49,7 @@ class ModelRequest:
     body: Body
     draw: Any
     question: str | None
-    meter: "Meter"
+    client: "ModelClient"
     ledger: Ledger
 
 
@@ -86,8 +86,8 @@ class Model:
     def complete(self, request: ModelRequest) -> tuple[Completion, bool]:
         """The reply, and whether the cache gave it."""
         key = digest([self._identity, request.body, request.draw])
-        if request.meter.expiry:
-            return self._complete_for_a_client(request, key, request.meter.expiry)
+        if request.client.expiry:
+            return self._complete_for_a_client(request, key, request.client.expiry)
         path = entry_path(self._output_dir, key)
         served = served_entry_path(self._output_dir, key)
         if self._offline and not (path.exists() or served.exists()):
@@ -137,22 +137,22 @@ class Model:
         """`seed` is for an engine that does its own sampling. By default it follows from the key."""
         if self._offline:
             raise NotCached
-        meter = request.meter
+        client = request.client
         seed = int(key[:15], 16) if seed is None else seed
-        check_running = partial(self._check_running, meter)
+        check_running = partial(self._check_running, client)
         tries = Tries(request.question or key)
         try:
             while True:
                 check_running()
-                engine = self._load_engine(meter)
+                engine = self._load_engine(client)
                 ticket = self._pace.wait_turn(check_running)
                 tries.first_sent = min(tries.first_sent, ticket.sent)
                 try:
-                    self._keep_rpm(meter)
+                    self._keep_rpm(client)
                     with request.ledger.turn(check_running):
                         completion = _attempt(engine, request, key, seed, check_running)
                 except TransientError as error:
-                    self._after_failure(error, ticket, tries, meter)
+                    self._after_failure(error, ticket, tries, client)
                 except BaseException:
                     self._pace.done(ticket, answered=False)
                     raise
@@ -163,26 +163,26 @@ class Model:
                     return completion
         except Halt as halt:
             # A wrong key or address needs no second proof from each run.
-            if not (meter.halt or meter.is_alone or isinstance(halt, BadSetting | CapReached)):
+            if not (client.stop_error or client.is_alone or isinstance(halt, BadSetting | CapReached)):
                 self._halt = self._halt or halt
             raise
 
-    def _check_running(self, meter: "Meter") -> None:
-        if halt := meter.halt or self._halt:
+    def _check_running(self, client: "ModelClient") -> None:
+        if halt := client.stop_error or self._halt:
             raise copy.copy(halt)
 
-    def _after_failure(self, error: TransientError, ticket: Ticket, tries: Tries, meter: "Meter") -> None:
+    def _after_failure(self, error: TransientError, ticket: Ticket, tries: Tries, client: "ModelClient") -> None:
         """Wait for the request's next attempt, or raise if it is not to have one."""
         tries.first_failure = min(tries.first_failure, time.monotonic())
         if error.cause == "limit":
             self._pace.refused(ticket, error.retry_after)
             self._keep_waiting(error)
             if self.settings.retries is not None or time.monotonic() > tries.first_failure + self.settings.patience:
-                self._count(error, tries, meter)
+                self._count(error, tries, client)
             return
         self._pace.done(ticket, answered=False)
         # A client of `serve` would rather hear of its error than wait for others to have one too.
-        if not (meter.is_alone or error.is_costly):
+        if not (client.is_alone or error.is_costly):
             self.outages.failed(tries)
         if self._is_worth_waiting_out(error, tries):
             self._keep_waiting(error)
@@ -190,12 +190,12 @@ class Model:
                 # It goes on for as long as the outage does, but will have had its tries if that was none.
                 tries.counted += 1
             else:
-                self._count(error, tries, meter)
-            self.outages.wait(error, tries, partial(self._check_running, meter))
+                self._count(error, tries, client)
+            self.outages.wait(error, tries, partial(self._check_running, client))
             return
-        self._count(error, tries, meter)
+        self._count(error, tries, client)
         ceiling = min(_MAX_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 2 ** min(tries.counted - 1, 10))
-        meter.sleep(min(MAX_RETRY_AFTER_SECONDS, max(0.0, error.retry_after)) + random.uniform(0, ceiling))
+        client.sleep(min(MAX_RETRY_AFTER_SECONDS, max(0.0, error.retry_after)) + random.uniform(0, ceiling))
 
     def _is_worth_waiting_out(self, error: TransientError, tries: Tries) -> bool:
         outages = self.outages
@@ -204,7 +204,7 @@ class Model:
         may_be_its_own = error.cause == "down" and not outages.is_widespread
         return outages.explain(error, tries) and not (is_overdue and may_be_its_own)
 
-    def _count(self, error: TransientError, tries: Tries, meter: "Meter") -> None:
+    def _count(self, error: TransientError, tries: Tries, client: "ModelClient") -> None:
         """Raises if that was the request's last try."""
         tries.counted += 1
         tries.costly += error.is_costly
@@ -212,7 +212,7 @@ class Model:
             if tries.counted > (self._retries if self.outages.has_answered else _CONNECTION_RETRIES_AT_START):
                 raise Halt(f"{error} Check model.base_url, and that the server is up.") from error
         elif tries.counted > self._retries or tries.costly > 1:
-            if not meter.is_alone:
+            if not client.is_alone:
                 self.outages.give_up([tries.question])
             raise ProviderError(f"{error} (tried {tries.counted} times)") from error
 
@@ -227,7 +227,7 @@ class Model:
             wait = "its rate limit, and slowing down" if error.cause == "limit" else "it to come back"
             note(f"{label}: waiting for {wait}. {error}")
 
-    def _load_engine(self, meter: "Meter") -> Engine:
+    def _load_engine(self, client: "ModelClient") -> Engine:
         """On the first call that the cache cannot answer, so that a rerun needs no key and loads no weights."""
         if self._engine:
             return self._engine
@@ -246,18 +246,18 @@ class Model:
             if self._halt:
                 raise copy.copy(self._halt)
             if self._weights not in _local_models:
-                for other in _local_models.keys() - {model._weights for model in meter.models}:
+                for other in _local_models.keys() - {model._weights for model in client.models}:
                     del _local_models[other]
                 _local_models[self._weights] = LocalModel(self.settings)
             return _local_models[self._weights]
 
-    def _keep_rpm(self, meter: "Meter") -> None:
+    def _keep_rpm(self, client: "ModelClient") -> None:
         """Space out requests to `model.rpm`, across all jobs that share the output folder."""
         if self.settings.rpm:
             with locked(self._output_dir / "locks" / f"pace-{digest(self._identity)[:12]}") as file:
                 file.seek(0)
                 interval = 60 / self.settings.rpm
-                meter.sleep(min(interval, float(file.read() or 0) + interval - time.time()))
+                client.sleep(min(interval, float(file.read() or 0) + interval - time.time()))
                 file.truncate(0)
                 file.write(repr(time.time()).encode())
 
@@ -276,7 +276,7 @@ def _attempt(
         request.ledger.settle(reserved, key, outcome)
     except OSError as error:
         # The reply is paid for, and may yet be cached. Its worst case stands in the ledger.
-        request.meter.stop(cannot_write(error))
+        request.client.stop(cannot_write(error))
     if isinstance(outcome, Failure):
         raise outcome.error
     if outcome.finish_reason == "content_filter" and not (outcome.text or outcome.tokens):

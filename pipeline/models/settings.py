@@ -14,13 +14,14 @@ import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ..errors import InputError
-from ..records import Checked, Price, Prices
+from ..records.base import Checked
+from ..records.usage import Price, Prices
 from ..storage import Concealed
 from .environment import filled, variables_in
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
 _LOCAL_OPTIONS = {"top_k", "min_p", "repetition_penalty", "chat_template_kwargs"}
-# Each would change what a call costs or returns without the meter knowing.
+# Each would change what a call costs or returns without the client knowing.
 _RESERVED_OPTIONS = {*SAMPLING, "model", "messages", "n", "best_of", "stream", "max_completion_tokens"}
 _RESERVED_ELSEWHERE = {"input", "max_output_tokens", "background", "previous_response_id", "conversation"}
 _PATHS = {
@@ -248,7 +249,7 @@ def label_of(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Roster:
+class StageModels:
     """The model of a run, and those that some of its stages have in its place."""
 
     model: ModelSettings
@@ -265,9 +266,9 @@ class Roster:
         stages = {self.key_of(stage): own for stage, own in self.stages.items()}
         return stages if any(own is self.model for own in stages.values()) else {"model": self.model} | stages
 
-    def without_headers(self) -> "Roster":
+    def without_headers(self) -> "StageModels":
         stages = {stage: own.model_copy(update={"headers": {}}) for stage, own in self.stages.items()}
-        return Roster(self.model.model_copy(update={"headers": {}}), stages)
+        return StageModels(self.model.model_copy(update={"headers": {}}), stages)
 
     @property
     def prices(self) -> Prices:

@@ -14,7 +14,8 @@ from thinkrun.modules.baselines.voting import camps
 from ..analysis.intervals import in_brackets, mean_interval, range_and_interval, score_text
 from ..analysis.votes import NO_VOTE, best_of, vote_of
 from ..errors import Halt
-from ..records import Interval, Scored, known_sum
+from ..records import Interval, Scored
+from ..records.usage import known_sum
 from ..text import dollars
 from .formats import DOLLARS_FOR, RANGE_NOTE, Table
 from .panels import Panel, routes, side_by_side

@@ -8,7 +8,8 @@ from functools import partial
 from ..analysis.intervals import score_text
 from ..analysis.paired import LEVEL
 from ..grouping import grouped
-from ..records import NO_MODEL, Interval, known_sum
+from ..records import NO_MODEL, Interval
+from ..records.usage import known_sum
 from .comparisons import Comparison
 from .formats import RANGE_NOTE, Places, Table, cost_scale, shown_cost
 from .pairing import has_most_instances

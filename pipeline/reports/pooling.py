@@ -12,7 +12,8 @@ from ..analysis.intervals import limits_of, mean_interval, range_and_interval
 from ..analysis.unsure import unsure_in
 from ..engine.usage import by_stage
 from ..grouping import grouped
-from ..records import Beaten, Interval, PricedUsage, Result, Unsure
+from ..records import Beaten, Interval, Result, Unsure
+from ..records.usage import PricedUsage
 from ..store.stored import StoredRun
 from ..text import natural
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..storage import write_whole
+from ..storage import write_atomically
 from ..store.layout import MANIFEST_FILE
 from ..store.stored import StoredRun
 from .comparisons import Comparison, compare_all, comparison_table
@@ -110,9 +110,9 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
         "report.html": render_page(panels, verdicts, paper, tables, warnings, plots),
     }
     for name, text in files.items():
-        write_whole(folder / name, text)
+        write_atomically(folder / name, text)
     if options.traces:
-        write_whole(folder / "traces.jsonl", _traces(names))
+        write_atomically(folder / "traces.jsonl", _traces(names))
     return Written(verdicts, paper, tables, warnings, records)
 
 

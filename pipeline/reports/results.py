@@ -12,7 +12,8 @@ from ..engine.summary import summarize
 from ..errors import Halt
 from ..grouping import differing, grouped
 from ..models.account import Account
-from ..records import Price, Prices, Summary, Usage, known_sum
+from ..records import Summary
+from ..records.usage import Price, Prices, Usage, known_sum
 from ..store.stored import StoredRun
 from .curves import curves_of
 from .naming import DIMENSIONS

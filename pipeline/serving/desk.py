@@ -44,7 +44,7 @@ class Desk:
         try:
             outcome = await asyncio.shield(work)
         finally:
-            solver.meter.stop(Interrupted("The client has left."))
+            solver.client.stop(Interrupted("The client has left."))
         self.answered += isinstance(outcome, Answer)
         if isinstance(outcome, Refusal) and outcome.status != 400 and outcome.message != self._last_fault:
             self._last_fault = outcome.message

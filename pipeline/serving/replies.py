@@ -12,7 +12,7 @@ from thinkrun.modules.programs.extraction import fenced, fenced_blocks, without_
 from thinkrun.modules.steps import Call
 
 from ..engine.solver import Solved
-from ..records import PricedUsage
+from ..records.usage import PricedUsage
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..grouping import grouped
 from ..records import FORMAT, Summary
-from ..storage import write_whole
+from ..storage import write_atomically
 from ..text import natural
 from .layout import SUMMARY_FILE
 from .stored import StoredRun, lineage
@@ -101,7 +101,7 @@ def drop_from_latest(folder: Path) -> None:
 
 
 def _write_latest(output_dir: Path, listed: Mapping[str, object]) -> None:
-    write_whole(output_dir / _LATEST_FILE, json.dumps({"format": FORMAT, "runs": listed}, indent=1) + "\n")
+    write_atomically(output_dir / _LATEST_FILE, json.dumps({"format": FORMAT, "runs": listed}, indent=1) + "\n")
 
 
 def _latest(output_dir: Path) -> list[StoredRun]:

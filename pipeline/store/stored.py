@@ -12,7 +12,8 @@ from typing import Any
 import yaml
 
 from ..errors import InputError, damaged
-from ..records import EDITION, FORMAT, Beaten, Record, Result, Summary
+from ..records import EDITION, FORMAT, Beaten, Result, Summary
+from ..records.base import Record
 from ..storage import digest
 from ..text import flatten
 from .journal import Journal, whole_results

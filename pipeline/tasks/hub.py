@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..notices import note
-from ..storage import digest, write_whole
+from ..storage import digest, write_atomically
 from ..text import one_line
 from .downloads import download_folder
 from .tables.rows import MAX_FILE_MB, too_large
@@ -53,7 +53,7 @@ def hub_files(repo: str, revision: str | None, subset: str | None, split: str | 
         if sum(hf_hub_download(repo, name, dry_run=True, **where).file_size for name in names) > MAX_FILE_MB << 20:
             raise too_large(repo, f"{MAX_FILE_MB} MB")
         paths = [hf_hub_download(repo, name, **where) for name in names]
-    write_whole(listing, json.dumps(paths))
+    write_atomically(listing, json.dumps(paths))
     return list(map(Path, paths))
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput
 
 from ..grouping import batched
-from ..records import PricedUsage, Result, Summary
+from ..records import Result, Summary
+from ..records.usage import PricedUsage
 from ..storage import RecordReader
 from ..store.layout import CONFIG_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER, read_fit
 from ..store.stored import StoredRun

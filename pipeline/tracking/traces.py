@@ -6,7 +6,8 @@ from typing import Any
 
 from mlflow.entities import Span
 
-from ..records import Charge, Result, Summary, Usage
+from ..records import Result, Summary
+from ..records.usage import Charge, Usage
 from ..storage import digest
 
 _MARKDOWN = re.compile(

@@ -21,12 +21,12 @@ from ..engine.cell import Cell
 from ..engine.parts import part_of
 from ..errors import InputError
 from ..grouping import batched, grouped
-from ..records import Usage
+from ..records.usage import Usage
 from ..reports import switch_report, switch_text
 from ..reports.formats import as_csv
 from ..reports.pooling import UNITS, Series
 from ..reports.results import Results
-from ..storage import digest, write_whole
+from ..storage import digest, write_atomically
 from ..store.journal import Journal
 from ..tracking.tracker import log_now
 from ..tracking.views import Figures, View
@@ -193,14 +193,14 @@ def _saved(study: Study, unit: str, cells: Sequence[Cell], view: View, results: 
     criteria = [] if study.plan.between else cells[-1].strategy.switch.criteria
     tables = switch_report.tables(study, criteria, unit, with_bbeh)
     metrics = switch_report.metrics(study, unit, with_bbeh)
-    write_whole(folder / "figures.json", json.dumps(metrics, indent=2) + "\n")
+    write_atomically(folder / "figures.json", json.dumps(metrics, indent=2) + "\n")
     if study.zero_shot or study.subject:
         switch_report.draw_reliability(study.rules, folder / "reliability.png")
     if study.subject:
-        write_whole(folder / "thresholds.csv", as_csv(curve := switch_report.thresholds(study.subject, unit)))
+        write_atomically(folder / "thresholds.csv", as_csv(curve := switch_report.thresholds(study.subject, unit)))
         switch_report.draw_costs(study, curve, unit, folder / "cost.png")
-    if switch := study.switch(cells[-1].roster.of("switch").name, criteria):
-        write_whole(folder / "switch.json", switch.model_dump_json(indent=2) + "\n")
+    if switch := study.switch(cells[-1].stage_models.of("switch").name, criteria):
+        write_atomically(folder / "switch.json", switch.model_dump_json(indent=2) + "\n")
         switch_report.draw_weights(study, criteria, folder / "weights.png")
     datasets = ", ".join(dict.fromkeys(cell.id.labels["dataset"] for cell in cells))
     figures = Figures(

@@ -20,7 +20,7 @@ from ..errors import Halt, InputError, SetupError
 from ..models.cap import Cap
 from ..notices import warn
 from ..reports.results import Results, summary_of
-from ..storage import presence
+from ..storage import process_lock_file
 from ..store.stored import StoredRun
 from ..text import one_line
 from ..tracking.views import View
@@ -49,7 +49,7 @@ def runner_for(composer: Composer, configs: Sequence[CellConfig], cells: Sequenc
 
     def run_as_jobs(runs: Sequence[Cell], cap: Cap | None, view: View | None) -> Results:
         output_dir = runs[0].settings.output_dir
-        job = _Job(by_run, hides_headers, cap, view, presence(output_dir / "locks"), watchers.get())
+        job = _Job(by_run, hides_headers, cap, view, process_lock_file(output_dir / "locks"), watchers.get())
         try:
             context = HydraContext(composer.files.loader, Callbacks(composer.master))
             jobs = Plugins.instance().instantiate_launcher(context, job, composer.master)
@@ -75,7 +75,7 @@ class _Job:
     has_headers_hidden: bool
     cap: Cap | None
     view: View | None
-    witness: Path
+    lock_file: Path
     observers: Sequence[Observer]
 
     def __call__(self, hydras_config: DictConfig) -> Results | Halt:
@@ -84,7 +84,7 @@ class _Job:
         try:
             if self.has_headers_hidden:
                 configs = list(map(with_headers_restored, configs))
-            check_shared(self.witness, bool(self.cap and self.cap.needs_locks))
+            check_shared(self.lock_file, bool(self.cap and self.cap.needs_locks))
             cells = merged(Builder().cells(configs))
             # Another folder would be outside the cap.
             if [cell.folder for cell in cells] != [folder]:

@@ -17,8 +17,8 @@ from ..engine.worker import describe
 from ..errors import Halt, SetupError, Unfinished
 from ..grouping import grouped
 from ..models.cap import Cap
-from ..models.meter import Models, model_key
-from ..models.settings import Roster
+from ..models.client import Models, model_key
+from ..models.settings import StageModels
 from ..notices import warn
 from ..records import Summary
 from ..reports.closing import comparison
@@ -42,7 +42,7 @@ def launch(
     *,
     view: View | None = None,
     as_latest: bool = False,
-    also_paying: Mapping[Path, Roster] | None = None,
+    also_paying: Mapping[Path, StageModels] | None = None,
 ) -> Results:
     """`view` is the parent run in MLflow, in place of a sweep's own."""
     runs, output_dir = merged(cells), cells[0].settings.output_dir
@@ -90,7 +90,7 @@ def _repeats_in_mlflow(cell: Cell, asked: Sequence[StoredRun]) -> list[RunView]:
     return list(views_of(cell, summary, None, has_ended=True, repeats=repeats))
 
 
-def cap_over(cells: Sequence[Cell], more: Mapping[Path, Roster] | None = None) -> Cap | None:
+def cap_over(cells: Sequence[Cell], more: Mapping[Path, StageModels] | None = None) -> Cap | None:
     """An upgrade gives a command new folders, and must not renew its cap, so the earlier ones count too."""
     settings = cells[0].settings
     earlier = outdated_runs(settings.output_dir)
@@ -98,7 +98,7 @@ def cap_over(cells: Sequence[Cell], more: Mapping[Path, Roster] | None = None) -
     called = [*paying.values(), *filter(None, (cell.models_called for cell in cells))]
     for cell in cells:
         outdated = earlier.get(lineage(cell.about()), []) if earlier else []
-        paying |= dict.fromkeys([cell.folder, *outdated], cell.roster)
+        paying |= dict.fromkeys([cell.folder, *outdated], cell.stage_models)
     return settings.cap_over(paying, called)
 
 
@@ -116,10 +116,10 @@ def sweep_view(cells: Sequence[Cell]) -> View:
 def run_here(cells: Sequence[Cell], cap: Cap | None, view: View | None, pilot: int | None = None) -> Results:
     """MLflow is not told of a pilot."""
     settings = cells[0].settings
-    different = {model_key(model) for cell in cells for model in cell.roster.by_key.values()}
+    different = {model_key(model) for cell in cells for model in cell.stage_models.by_key.values()}
     workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), len(different), len(cells))
     models, tracker = Models(settings.output_dir, workers, cap, settings.offline), Tracker(settings.output_dir, view)
-    runs = [Run(cell, models.meter(cell.roster, cell.folder), pilot) for cell in cells]
+    runs = [Run(cell, models.client(cell.stage_models, cell.folder), pilot) for cell in cells]
     observers = [*watchers.get(), _PolicyPictures(), *[tracker] * (pilot is None)]
     try:
         with racing([] if pilot else runs, workers, most_open) as races, Clusters(models) as clusters:
@@ -132,7 +132,9 @@ def run_here(cells: Sequence[Cell], cap: Cap | None, view: View | None, pilot: i
 
 def outcome_of(cell: Cell, summary: Summary, problem: Halt | None, repeats: Sequence[StoredRun] = ()) -> Outcome:
     runs = repeats or [StoredRun(cell.folder, summary, True, cell.swept)]
-    stages = {"judge" if stage == JUDGE else f"stages.{stage}": own.label for stage, own in cell.roster.stages.items()}
+    stages = {
+        "judge" if stage == JUDGE else f"stages.{stage}": own.label for stage, own in cell.stage_models.stages.items()
+    }
     labels = (cell.swept or cell.id.labels) | (stages | cell.swept)
     return Outcome(cell.title, labels, runs, summary, problem, list(advice(cell, summary)))
 

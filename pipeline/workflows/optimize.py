@@ -10,12 +10,12 @@ from ..config.keys import Keys
 from ..config.prompts import Prompts, stage_prompts
 from ..engine import optimizing
 from ..errors import InputError
-from ..models.meter import Models
+from ..models.client import Models
 from ..notices import note
 from ..reports.comparisons import Comparison, compare_all
 from ..reports.panels import panels_of
 from ..reports.results import Results
-from ..storage import digest, locked, write_whole
+from ..storage import digest, locked, write_atomically
 from .launch import cap_over, launch
 from .readiness import check_ready
 
@@ -48,24 +48,26 @@ def optimize(keys: Keys, optimizer: str, effort: int) -> Optimization:
             "or prompts.examples."
         )
     instances = builder.to_learn_from(config, settings.fit.limit or _FIT_LIMIT)
-    roster = settings.roster([*before.roster.stages, *[optimizing.REFLECTION] * (optimizer == "gepa")])
-    reflection = [model_definition(own) for stage, own in roster.stages.items() if stage == optimizing.REFLECTION]
+    stage_models = settings.stage_models(
+        [*before.stage_models.stages, *[optimizing.REFLECTION] * (optimizer == "gepa")]
+    )
+    reflection = [model_definition(own) for stage, own in stage_models.stages.items() if stage == optimizing.REFLECTION]
     key = digest([before.id.fingerprint, optimizer, effort, len(instances), *reflection])[:12]
     path = settings.output_dir / "prompts" / f"{strategy}-{key}" / "prompts.json"
-    paying = {path.parent: roster}
+    paying = {path.parent: stage_models}
     models = Models(settings.output_dir, settings.workers, cap_over([before], paying), settings.offline)
-    meter = models.meter(roster, path.parent)
-    check_ready([before], [roster])
+    client = models.client(stage_models, path.parent)
+    check_ready([before], [stage_models])
     with locked(path.with_name(".lock")):
         if not path.exists():
             saved = Prompts(
                 strategy=strategy,
                 model=settings.model.name,
                 optimizer=optimizer,
-                stages=stage_prompts(optimizing.optimize(before, instances, meter, optimizer, effort)),
+                stages=stage_prompts(optimizing.optimize(before, instances, client, optimizer, effort)),
                 learned_from={instance.id: instance.problem.key for instance in instances},
             )
-            write_whole(path, saved.model_dump_json(indent=2, exclude_none=True) + "\n")
+            write_atomically(path, saved.model_dump_json(indent=2, exclude_none=True) + "\n")
     tuned = replace(
         with_settings(config, prompts=settings.prompts.model_copy(update={"path": str(path)})),
         swept={"prompts": "after"},
@@ -76,4 +78,4 @@ def optimize(keys: Keys, optimizer: str, effort: int) -> Optimization:
     results = launch([before, after], as_latest=True, also_paying=paying)
     complete = not any(outcome.problem for outcome in results.outcomes)
     gains = compare_all(panels_of(results.stored), None)[0] if complete else []
-    return Optimization(path, len(instances), meter.account().paid, next(iter(gains), None), results)
+    return Optimization(path, len(instances), client.account().paid, next(iter(gains), None), results)

@@ -14,9 +14,9 @@ from ..engine.parts import part_of, uses_model
 from ..engine.worker import attempt
 from ..errors import Halt, InputError
 from ..grading.answers import GoldGrader
+from ..models.client import ModelClient
 from ..models.completion import Body
-from ..models.meter import Meter
-from ..models.settings import Roster
+from ..models.settings import StageModels
 from ..records import Instance
 
 
@@ -31,9 +31,9 @@ class Shown:
 
 @dataclass
 class _Unanswering:
-    """Stands for the meter, so that a request is built as in a run and goes no further."""
+    """Stands for the client, so that a request is built as in a run and goes no further."""
 
-    roster: Roster
+    stage_models: StageModels
     sent: dict[str, Body] = field(default_factory=dict)
 
     def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> NoReturn:
@@ -49,12 +49,12 @@ def preview(keys: Keys, count: int) -> list[tuple[Cell, list[Shown]]]:
 
 
 def _shown(cell: Cell, instance: Instance) -> Shown:
-    meter, grader = _Unanswering(cell.roster), cell.grader
+    client, grader = _Unanswering(cell.stage_models), cell.grader
     # What learns first has no request until it has learned.
     if uses_model(cell.strategy) and not part_of(cell.strategy, Learner):
         with suppress(Halt):
-            attempt(cell.strategy, instance.problem, cast(Meter, meter), cell.settings.seed)
-    messages = meter.sent[min(meter.sent)]["messages"] if meter.sent else []
+            attempt(cell.strategy, instance.problem, cast(ModelClient, client), cell.settings.seed)
+    messages = client.sent[min(client.sent)]["messages"] if client.sent else []
     said = [(message["role"], _text(message["content"])) for message in messages]
     reading = grader.describe(instance) if isinstance(grader, GoldGrader) else f"scored by {type(grader).__name__}"
     return Shown(instance, said or [("problem", instance.problem.prompt)], reading)

@@ -9,7 +9,7 @@ from ..config.compose import Composer
 from ..config.keys import Keys
 from ..config.prompts import editable
 from ..errors import InputError
-from ..storage import write_whole
+from ..storage import write_atomically
 
 
 def write_prompts(keys: Keys, path: Path | None) -> Path:
@@ -22,5 +22,5 @@ def write_prompts(keys: Keys, path: Path | None) -> Path:
         raise InputError("The file is YAML. Give --output a name that ends in .yaml.")
     if path.exists() and path.read_bytes() != text.encode():
         raise InputError(f"{path} exists, and may hold your edits. Remove it, or give --output another name.")
-    write_whole(path, text)
+    write_atomically(path, text)
     return path

@@ -13,7 +13,7 @@ from ..config.keys import Config, Keys
 from ..engine.cell import Cell, merged
 from ..errors import InputError
 from ..grouping import grouped
-from ..records import known_sum
+from ..records.usage import known_sum
 from ..reports.results import Results
 from ..store.stored import StoredRun
 from .launch import cap_over, run_here

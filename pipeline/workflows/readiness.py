@@ -16,10 +16,10 @@ from ..engine.parts import part_of, stages_of, uses_model
 from ..engine.run_id import as_file_name
 from ..engine.settings import Settings
 from ..errors import InputError
-from ..models.meter import model_key
-from ..models.settings import ModelSettings, Roster
+from ..models.client import model_key
+from ..models.settings import ModelSettings, StageModels
 from ..notices import note, warn
-from ..storage import presence
+from ..storage import process_lock_file
 from ..store.stored import StoredRun, check_format
 
 _NEAR, _STALE = datetime.timedelta(days=45), datetime.timedelta(days=180)
@@ -29,29 +29,31 @@ _WEAK_CONTAINMENT = {
 }
 
 
-def check_ready(cells: Sequence[Cell], more: Collection[Roster] = ()) -> None:
+def check_ready(cells: Sequence[Cell], more: Collection[StageModels] = ()) -> None:
     """`more` are the models of any other work that the command does."""
     first = cells[0].settings
     check_for_the_whole_command([cell.settings for cell in cells])
     if any(cell.settings.runner.backend == "dask" for cell in cells) and not importlib.util.find_spec("distributed"):
         raise InputError('runner=dask needs an extra. Run pip install "thinkrun[dask]".')
     try:
-        presence(first.output_dir / "locks")
+        process_lock_file(first.output_dir / "locks")
     except OSError as error:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}. Change output_dir.") from error
-    rosters = [*(cell.roster for cell in cells), *more]
-    if unused := {stage for cell in cells for stage in cell.settings.stages} - {s for r in rosters for s in r.stages}:
+    models_by_folder = [*(cell.stage_models for cell in cells), *more]
+    if unused := {stage for cell in cells for stage in cell.settings.stages} - {
+        s for r in models_by_folder for s in r.stages
+    }:
         raise no_such_stage(min(unused), {s for cell in cells for s in stages_of(cell.strategy, cell.settings.dataset)})
     for cell in cells:
         check_format(cell.folder)
-        cell.roster.model.check_key_name()
+        cell.stage_models.model.check_key_name()
     check_models([*filter(None, (cell.models_called for cell in cells)), *more], first)
     _check_repeats_and_race([cell for cell in cells if uses_model(cell.strategy)])
     _warn_of_another_protocol(cells)
     for level in {cell.containment for cell in cells}:
         warn_of_containment(level)
     for doubt in dict.fromkeys(
-        [*map(_sampling_doubt, cells), *(switch_doubt(cell.strategy, cell.roster) for cell in cells)]
+        [*map(_sampling_doubt, cells), *(switch_doubt(cell.strategy, cell.stage_models) for cell in cells)]
     ):
         if doubt:
             warn(doubt)
@@ -66,10 +68,10 @@ def check_for_the_whole_command(cells: Sequence[Settings]) -> None:
 def _check_repeats_and_race(cells: Sequence[Cell]) -> None:
     if greedy := next((cell for cell in cells if cell.settings.repeats > 1 and not _samples(cell)), None):
         raise InputError(
-            f"{greedy.roster.model.label} is at temperature 0, so its repeats would be copies. "
+            f"{greedy.stage_models.model.label} is at temperature 0, so its repeats would be copies. "
             "Add model.temperature=0.7, or what its makers advise."
         )
-    racing = [cell.roster.by_key.values() for cell in cells if cell.settings.race]
+    racing = [cell.stage_models.by_key.values() for cell in cells if cell.settings.race]
     if len({frozenset(map(model_key, own)) for own in racing if any(one.engine == "local" for one in own)}) > 1:
         raise InputError("Local models are loaded one at a time, so they cannot race. Serve them, or leave out race.")
 
@@ -88,7 +90,7 @@ def _warn_of_another_protocol(cells: Sequence[Cell]) -> None:
 
 def _samples(cell: Cell) -> bool:
     """Whether any call of the strategy is made at a temperature above 0, or at the server's own."""
-    models = [cell.roster.of(stage) for stage in stages_of(cell.strategy)] or [cell.roster.model]
+    models = [cell.stage_models.of(stage) for stage in stages_of(cell.strategy)] or [cell.stage_models.model]
     chosen = [getattr(module, "temperature", None) for _, module in cell.strategy.named_sub_modules()]
     chosen += [stage.config.get("temperature") for stage in cell.strategy.predictors()]
     return any(chosen) or any(model.extra_body.get("temperature", model.temperature) != 0 for model in models)
@@ -99,9 +101,13 @@ def no_such_stage(stage: str, known: Collection[str]) -> InputError:
     return InputError(f"There is no stage {stage} in this command. {listed}")
 
 
-def check_models(rosters: Iterable[Roster], settings: Settings, *, may_be_cached: bool = True) -> None:
+def check_models(models_by_folder: Iterable[StageModels], settings: Settings, *, may_be_cached: bool = True) -> None:
     """A model that has been run here before may need no key, so it is refused only when the cache lacks a reply."""
-    models = {(model.name, *model.variables()): model for roster in rosters for model in roster.by_key.values()}
+    models = {
+        (model.name, *model.variables()): model
+        for stage_models in models_by_folder
+        for model in stage_models.by_key.values()
+    }
     for model in models.values():
         model.check_key_name()
         for warning in _of_its_dates(model):
@@ -144,8 +150,8 @@ def warn_of_containment(level: str | None) -> None:
         warn(_WEAK_CONTAINMENT[level])
 
 
-def switch_doubt(strategy: dspy.Module, roster: Roster) -> str | None:
-    fitted, name = part_of(strategy, FittedSwitch), roster.of("switch").name
+def switch_doubt(strategy: dspy.Module, stage_models: StageModels) -> str | None:
+    fitted, name = part_of(strategy, FittedSwitch), stage_models.of("switch").name
     if fitted and fitted.model != name:
         return f"The switch was fitted on {fitted.model}, not {name}, so it may route badly. Calibrate again."
     return None

@@ -17,10 +17,10 @@ from ..engine.solver import Solver
 from ..errors import InputError
 from ..grouping import differing, grouped
 from ..models.cache import Expiry
-from ..models.meter import Models, model_key
-from ..models.settings import Roster
+from ..models.client import Models, model_key
+from ..models.settings import StageModels
 from ..notices import note, warn
-from ..records import known_sum
+from ..records.usage import known_sum
 from ..serving.access import listener, serve_key
 from ..serving.app import Routes
 from ..serving.desk import Desk
@@ -48,9 +48,9 @@ class _Offer:
     learned: object = None
 
     @property
-    def roster(self) -> Roster:
+    def stage_models(self) -> StageModels:
         """Without the run's judge, and the model that tagged its questions."""
-        return self.config.settings.roster(stages_of(self.strategy), is_graded=False)
+        return self.config.settings.stage_models(stages_of(self.strategy), is_graded=False)
 
     def identity(self) -> RunId:
         choices, settings = self.config.choices, self.config.settings
@@ -74,7 +74,7 @@ def serve(runs: Sequence[Path], keys: Keys, host: str, port: int, queue: int, ca
         with pruning(settings.output_dir, expiry.seconds):
             note(f"Serving {', '.join(solvers)} at {address(listening)} (Ctrl-C stops it)")
             run_until_stopped(Routes(solvers, desk, key, expiry).app(), listening)
-    return Served(desk.answered, known_sum(solver.meter.account().paid for solver in solvers.values()))
+    return Served(desk.answered, known_sum(solver.client.account().paid for solver in solvers.values()))
 
 
 def _of_run(run: StoredRun, keys: Keys) -> _Offer:
@@ -89,26 +89,30 @@ def _of_keys(keys: Keys) -> list[_Offer]:
 
 
 def _may_cost(offer: _Offer) -> bool:
-    return any(model.price.output != 0 for model in offer.roster.by_key.values())
+    return any(model.price.output != 0 for model in offer.stage_models.by_key.values())
 
 
 def _solvers(offers: Sequence[_Offer], queue: int) -> tuple[dict[str, Solver], int]:
     """By the names that clients ask for; and how many requests are worked on at once."""
     settings = offers[0].config.settings
     for offer in offers:
-        check_can_answer(offer.strategy, offer.roster, "serve")
+        check_can_answer(offer.strategy, offer.stage_models, "serve")
     distinct = {(identity := offer.identity()).name: (identity, offer) for offer in offers}
-    rosters = {settings.output_dir / "served" / name: offer.roster for name, (_, offer) in distinct.items()}
-    check_models(rosters.values(), settings, may_be_cached=False)
-    models = [{model_key(own): own for own in roster.by_key.values()} for roster in rosters.values()]
+    models_by_folder = {
+        settings.output_dir / "served" / name: offer.stage_models for name, (_, offer) in distinct.items()
+    }
+    check_models(models_by_folder.values(), settings, may_be_cached=False)
+    models = [
+        {model_key(own): own for own in stage_models.by_key.values()} for stage_models in models_by_folder.values()
+    ]
     if len({frozenset(key for key in own if own[key].engine == "local") for own in models} - {frozenset()}) > 1:
         raise InputError("Local models are loaded one at a time. Start a server for each.")
     workers, _ = within_open_files(settings.workers, len(set().union(*models)), settings.workers + queue)
-    cap = settings.cap_over(rosters, is_final=False)
+    cap = settings.cap_over(models_by_folder, is_final=False)
     shared = Models(settings.output_dir, workers, cap, settings.offline)
     solvers = [
-        Solver(offer.strategy, shared.meter(rosters[folder], folder), offer.config.settings.seed)
-        for folder, (_, offer) in zip(rosters, distinct.values(), strict=True)
+        Solver(offer.strategy, shared.client(models_by_folder[folder], folder), offer.config.settings.seed)
+        for folder, (_, offer) in zip(models_by_folder, distinct.values(), strict=True)
     ]
     return dict(zip(_names([identity for identity, _ in distinct.values()]), solvers, strict=True)), workers
 

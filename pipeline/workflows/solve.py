@@ -20,9 +20,9 @@ from ..engine.settings import Settings
 from ..engine.solver import Solved, Solver
 from ..engine.worker import describe
 from ..errors import Halt, InputError, ThinkrunError
+from ..models.client import ModelClient, Models
 from ..models.lm import MeteredLM
-from ..models.meter import Meter, Models
-from ..models.settings import Roster
+from ..models.settings import StageModels
 from ..notices import warn
 from ..storage import digest
 from ..tasks.images import read_image
@@ -38,17 +38,17 @@ def solve(
         raise InputError("solve takes one strategy that answers questions, such as iipc. Give each key one value.")
     [strategy], settings = strategies_of([config], "solve"), config.settings
     problem = Problem(question, images=tuple(read_image(path, "--image") for path in images))
-    meter = _meter(settings, roster := settings.roster(stages_of(strategy)), problem.key)
-    check_can_answer(strategy, roster, "solve")
-    paid_before = meter.account().paid
+    client = _client(settings, stage_models := settings.stage_models(stages_of(strategy)), problem.key)
+    check_can_answer(strategy, stage_models, "solve")
+    paid_before = client.account().paid
     try:
         with recording(on_step):
-            solved = Solver(strategy, meter, settings.seed).solve(problem)
+            solved = Solver(strategy, client, settings.seed).solve(problem)
     except ThinkrunError:
         raise
     except Exception as error:
         raise Halt(describe(error)) from error
-    paid = meter.account().paid
+    paid = client.account().paid
     return solved, None if paid is None or paid_before is None else paid - paid_before
 
 
@@ -66,11 +66,11 @@ def strategies_of(configs: Sequence[CellConfig], command: str) -> list[dspy.Modu
     return strategies
 
 
-def check_can_answer(strategy: dspy.Module, roster: Roster, command: str) -> None:
+def check_can_answer(strategy: dspy.Module, stage_models: StageModels, command: str) -> None:
     if QUESTIONS not in takes(strategy):
         raise InputError(f"{command} takes a strategy that answers questions, such as iipc. This one plans in a world.")
     warn_of_containment(containment(strategy))
-    if doubt := switch_doubt(strategy, roster):
+    if doubt := switch_doubt(strategy, stage_models):
         warn(doubt)
 
 
@@ -85,11 +85,11 @@ def connect(config: Config = (), /, *, config_dir: str | Path | None = None, **k
         raise InputError("connect takes one model. Give each key one value.")
     model = cell.settings.model
     name = f"{as_file_name(model.label)}-{digest(model.identity())[:12]}"
-    return MeteredLM(_meter(cell.settings, Roster(model, cell.settings.stages), name), cell.settings.seed)
+    return MeteredLM(_client(cell.settings, StageModels(model, cell.settings.stages), name), cell.settings.seed)
 
 
-def _meter(settings: Settings, roster: Roster, name: str) -> Meter:
+def _client(settings: Settings, stage_models: StageModels, name: str) -> ModelClient:
     folder = settings.output_dir / "solved" / name
-    check_models([roster], settings)
-    cap = settings.cap_over({folder: roster})
-    return Models(settings.output_dir, settings.workers, cap, settings.offline).meter(roster, folder)
+    check_models([stage_models], settings)
+    cap = settings.cap_over({folder: stage_models})
+    return Models(settings.output_dir, settings.workers, cap, settings.offline).client(stage_models, folder)

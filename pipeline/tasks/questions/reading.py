@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, StrictBool, field_validator
 
-from ...records import Checked
+from ...records.base import Checked
 
 Column = str | Literal[False] | None  # None is the usual name, and False is no column
 Several = Column | list[str]

@@ -1,7 +1,7 @@
 """The fingerprint and the cache keys of every shipped strategy.
 
 A changed fingerprint starts users' runs afresh, and must come from a raised `version`. A changed cache key makes them
-pay again. `UPDATE_GOLDEN=1 pytest tests/pipeline/config/test_golden.py` records new fingerprints, and keys for a new strategy.
+pay again. Run with `UPDATE_GOLDEN=1` to record new fingerprints, and the keys of a new strategy.
 """
 
 import json

@@ -16,7 +16,7 @@ from tests.support.processes import finished, free_port, listens, running, wait_
 from tests.support.project import read_jsonl
 from thinkrun.pipeline.engine.shared_folder import check_shared
 from thinkrun.pipeline.errors import Halt
-from thinkrun.pipeline.storage import presence
+from thinkrun.pipeline.storage import process_lock_file
 
 DOLLAR = ["model.price.input=0", "model.price.output=100000", "model.max_tokens=20"]
 
@@ -75,7 +75,7 @@ def test_dask_gives_the_results_of_threads_even_if_a_worker_is_killed(project):
 
 
 def test_a_cap_is_refused_where_the_folder_or_its_locks_are_not_shared(tmp_path):
-    check_shared(presence(tmp_path / "locks"), capped=True)
+    check_shared(process_lock_file(tmp_path / "locks"), capped=True)
     with pytest.raises(Halt, match="does not see"):
         check_shared(tmp_path / "locks/elsewhere", capped=False)
     (tmp_path / "locks/copy").touch()

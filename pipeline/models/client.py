@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Halt, SetupError
-from ..records import Prices
+from ..records.usage import Prices
 from ..storage import digest
 from .account import Account
 from .cache import Expiry
@@ -15,7 +15,7 @@ from .cap import Cap
 from .completion import Body, Completion
 from .ledger import Ledger
 from .model import Model, ModelRequest
-from .settings import SAMPLING, ModelSettings, Roster
+from .settings import SAMPLING, ModelSettings, StageModels
 
 _OF_A_RUN = {
     *SAMPLING,
@@ -41,8 +41,8 @@ class Models:
     offline: bool
     _made: dict[str, Model] = field(default_factory=dict)
 
-    def meter(self, roster: Roster, folder: Path) -> "Meter":
-        return Meter(self, roster, folder)
+    def client(self, stage_models: StageModels, folder: Path) -> "ModelClient":
+        return ModelClient(self, stage_models, folder)
 
     def model(self, settings: ModelSettings) -> Model:
         if (key := model_key(settings)) not in self._made:
@@ -54,7 +54,7 @@ def model_key(settings: ModelSettings) -> str:
     return digest(settings.model_dump(exclude=_OF_A_RUN))
 
 
-class Meter:
+class ModelClient:
     """The way by which one run, or one request to `serve`, calls its models.
 
     Attributes:
@@ -62,24 +62,24 @@ class Meter:
         expiry: Set where its replies are not to be kept for good.
     """
 
-    def __init__(self, shared: Models, roster: Roster, folder: Path) -> None:
-        self.roster, self.cap, self._folder = roster, shared.cap, folder
+    def __init__(self, shared: Models, stage_models: StageModels, folder: Path) -> None:
+        self.stage_models, self.cap, self._folder = stage_models, shared.cap, folder
         self._routes = {
             stage: (
-                shared.model(roster.of(stage)),
-                Ledger(folder, roster, stage, shared.output_dir / "locks", self.cap),
+                shared.model(stage_models.of(stage)),
+                Ledger(folder, stage_models, stage, shared.output_dir / "locks", self.cap),
             )
-            for stage in (None, *roster.stages)
+            for stage in (None, *stage_models.stages)
         }
         self.models = frozenset(model for model, _ in self._routes.values())
-        self.halt: Halt | None = None
+        self.stop_error: Halt | None = None
         self._halted, self.is_alone = threading.Event(), False
         self.expiry: Expiry | None = None
 
-    def fork(self, expiry: Expiry) -> "Meter":
+    def fork(self, expiry: Expiry) -> "ModelClient":
         """For one request to a server: the same models and ledger, with a stop of its own."""
         forked = copy.copy(self)
-        forked.halt, forked._halted, forked.is_alone = None, threading.Event(), True
+        forked.stop_error, forked._halted, forked.is_alone = None, threading.Event(), True
         forked.expiry = expiry
         return forked
 
@@ -88,14 +88,14 @@ class Meter:
         try:
             return model.complete(ModelRequest(body, draw, question, self, ledger))
         except Halt as halt:
-            if stage in self.roster.stages and isinstance(halt, SetupError) and not self.halt:
+            if stage in self.stage_models.stages and isinstance(halt, SetupError) and not self.stop_error:
                 halt = type(halt)(f"{halt} (This is the model of a stage, whose keys begin with stages.{stage}.)")
             self.stop(halt)
             raise halt from None
 
     def stop(self, halt: Halt) -> None:
         """Make no further attempts. Calls in flight finish, and are cached. The first reason given stands."""
-        self.halt = self.halt or halt
+        self.stop_error = self.stop_error or halt
         self._halted.set()
 
     def sleep(self, seconds: float) -> None:
@@ -103,4 +103,4 @@ class Meter:
         self._halted.wait(seconds)
 
     def account(self, prices: Prices | None = None) -> Account:
-        return Account(self._folder, prices or self.roster.prices).refresh()
+        return Account(self._folder, prices or self.stage_models.prices).refresh()
