@@ -14,9 +14,9 @@ from starlette.requests import ClientDisconnect
 from ..engine.solver import Solver
 from ..models.cache import Expiry
 from .access import check_access
-from .desk import Desk, Outcome
 from .refusals import Refusal
 from .replies import Envelope, Json
+from .request_queue import Outcome, RequestQueue
 from .requests import Asked, expiry_asked, read_request
 
 _MAX_REQUEST_MB = 32  # room for the largest image, in base64
@@ -25,8 +25,10 @@ _CLIENT_LEFT = 499
 
 
 class Routes:
-    def __init__(self, solvers: Mapping[str, Solver], desk: Desk, key: str | None, expiry: Expiry) -> None:
-        self._solvers, self._desk, self._key, self._started = solvers, desk, key, int(time.time())
+    def __init__(
+        self, solvers: Mapping[str, Solver], request_queue: RequestQueue, key: str | None, expiry: Expiry
+    ) -> None:
+        self._solvers, self._queue, self._key, self._started = solvers, request_queue, key, int(time.time())
         self._expiry = expiry
         self._watchers: set[asyncio.Task[None]] = set()
 
@@ -42,7 +44,7 @@ class Routes:
     @asynccontextmanager
     async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
         yield
-        await self._desk.drain()
+        await self._queue.drain()
 
     async def _admit(self, request: Request) -> None:
         check_access(request.headers, self._key)
@@ -65,7 +67,7 @@ class Routes:
         return name
 
     async def _chat(self, request: Request) -> Response:
-        give_back = self._desk.take_place()
+        give_back = self._queue.take_place()
         try:
             asked = await asyncio.to_thread(read_request, await _body(request))
             envelope = Envelope(self._known(asked.model))
@@ -74,7 +76,7 @@ class Routes:
             raise
         expiry = expiry_asked(",".join(request.headers.getlist("cache-control")), self._expiry)
         solver = self._solvers[envelope.model].for_one_request(asked.seed, expiry)
-        work = asyncio.create_task(self._desk.answer(solver, asked.problem))
+        work = asyncio.create_task(self._queue.answer(solver, asked.problem))
         work.add_done_callback(give_back)
         self._watchers.add(watcher := asyncio.create_task(_cancel_on_leaving(request, work)))
         watcher.add_done_callback(self._watchers.discard)

@@ -18,7 +18,7 @@ from ..text import one_line
 from .database import KEY_TAG
 from .mirrored_run import SAMPLES_TAG, MirroredRun
 from .store import Store
-from .views import REPORT_KEY_PREFIX, Figures, RunView, View
+from .views import REPORT_KEY_PREFIX, AggregateView, RunView, View
 
 _running: dict[str, Store] = {}
 _applying = threading.Lock()
@@ -45,7 +45,7 @@ class _Mirror:
                 run.send_traces(view)
                 self._following[key] = run
 
-    def show_figures(self, figures: Figures) -> None:
+    def show_figures(self, figures: AggregateView) -> None:
         store, run = self._store, self._store.open_run(figures)[0]
         run_id, params = run.info.run_id, {} if run.data.params else figures.params
         store.log(run_id, params=params, metrics=figures.metrics, tags=figures.tags)
@@ -92,7 +92,7 @@ def apply(uri: str, output_dir: Path, command: str, view: View) -> str | None:
             mirror = _mirror(uri, output_dir, command)
             if isinstance(view, RunView):
                 mirror.show_run(view)
-            elif isinstance(view, Figures):
+            elif isinstance(view, AggregateView):
                 mirror.show_figures(view)
             else:
                 mirror.forget(view)

@@ -59,7 +59,7 @@ class RunView(View):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figures(View):
+class AggregateView(View):
     """A run that has no journal, such as a sweep's parent."""
 
     complete: bool = True

@@ -29,7 +29,7 @@ from ..reports.results import Results
 from ..storage import digest, write_atomically
 from ..store.journal import Journal
 from ..tracking.tracker import log_now
-from ..tracking.views import Figures, View
+from ..tracking.views import AggregateView, View
 from .jobs import runner_for
 from .launch import launch, sweep_view
 
@@ -203,7 +203,7 @@ def _saved(study: Study, unit: str, cells: Sequence[Cell], view: View, results: 
         write_atomically(folder / "switch.json", switch.model_dump_json(indent=2) + "\n")
         switch_report.draw_weights(study, criteria, folder / "weights.png")
     datasets = ", ".join(dict.fromkeys(cell.id.labels["dataset"] for cell in cells))
-    figures = Figures(
+    figures = AggregateView(
         **vars(replace(view, params={"model": cells[0].id.labels["model"], "datasets": datasets})),
         complete=not study.problem,
         metrics=metrics,

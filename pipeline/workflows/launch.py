@@ -30,7 +30,7 @@ from ..store.layout import VERSION_SCORES_FILE
 from ..store.selection import outdated_runs, remember_sweep
 from ..store.stored import StoredRun, lineage
 from ..tracking.tracker import Tracker, log_now, views_of
-from ..tracking.views import Figures, Repeats, RunView, View
+from ..tracking.views import AggregateView, Repeats, RunView, View
 from .readiness import check_ready
 
 Runner = Callable[[Sequence[Cell], Cap | None, View | None], Results]
@@ -58,7 +58,9 @@ def launch(
         results = _with_repeats_pooled(results, runs)
     if view and not results.untracked:
         complete = not any(outcome.problem for outcome in results.outcomes)
-        figures = Figures(**vars(view), complete=complete, tables={"comparison.json": comparison(results.outcomes)})
+        figures = AggregateView(
+            **vars(view), complete=complete, tables={"comparison.json": comparison(results.outcomes)}
+        )
         experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in cells)
         results.untracked.extend(log_now(output_dir, *(replace(figures, experiment=name) for name in experiments)))
     return results

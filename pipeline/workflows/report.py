@@ -13,7 +13,7 @@ from ..reports.results import Results
 from ..reports.verdict import Verdict
 from ..storage import digest
 from ..tracking.tracker import log_now
-from ..tracking.views import REPORT_KEY_PREFIX, Figures
+from ..tracking.views import REPORT_KEY_PREFIX, AggregateView
 from .load import Choice, load
 
 if TYPE_CHECKING:
@@ -85,7 +85,9 @@ def report(
         for number, table in enumerate(made.tables, start=1)
     }
     experiment, files = results.stored[0].about.experiment, sorted(folder.iterdir())
-    figures = Figures(experiment=experiment, name="report", key=REPORT_KEY_PREFIX + key, tables=shown, files=files)
+    figures = AggregateView(
+        experiment=experiment, name="report", key=REPORT_KEY_PREFIX + key, tables=shown, files=files
+    )
     results = Results(results.stored, results.output_dir, untracked=log_now(results.output_dir, figures))
     scores, comparisons, curves = (pandas.DataFrame(made.records[name]) for name in ("scores", "comparisons", "curves"))
     return Report(folder, made.tables, made.warnings, scores, comparisons, results, curves, made.verdicts, made.paper)

@@ -23,8 +23,8 @@ from ..notices import note, warn
 from ..records.usage import known_sum
 from ..serving.access import listener, serve_key
 from ..serving.app import Routes
-from ..serving.desk import Desk
 from ..serving.pruning import pruning
+from ..serving.request_queue import RequestQueue
 from ..serving.server import address, run_until_stopped
 from ..storage import digest
 from ..store.layout import read_fit
@@ -69,12 +69,12 @@ def serve(runs: Sequence[Path], keys: Keys, host: str, port: int, queue: int, ca
         solvers, workers = _solvers(offers, queue)
         if settings.max_cost is None and not settings.offline and any(map(_may_cost, offers)):
             warn("With max_cost=null, nothing limits what the clients spend.")
-        desk = Desk(workers, queue)
+        request_queue = RequestQueue(workers, queue)
         expiry = Expiry(cache_hours * 3600, may_store=cache_hours > 0)
         with pruning(settings.output_dir, expiry.seconds):
             note(f"Serving {', '.join(solvers)} at {address(listening)} (Ctrl-C stops it)")
-            run_until_stopped(Routes(solvers, desk, key, expiry).app(), listening)
-    return Served(desk.answered, known_sum(solver.client.account().paid for solver in solvers.values()))
+            run_until_stopped(Routes(solvers, request_queue, key, expiry).app(), listening)
+    return Served(request_queue.answered, known_sum(solver.client.account().paid for solver in solvers.values()))
 
 
 def _of_run(run: StoredRun, keys: Keys) -> _Offer:

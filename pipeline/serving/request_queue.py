@@ -17,7 +17,7 @@ from .replies import Answer
 Outcome = Answer | Refusal
 
 
-class Desk:
+class RequestQueue:
     """Used from the event loop alone."""
 
     def __init__(self, workers: int, queue: int) -> None:
