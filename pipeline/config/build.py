@@ -64,7 +64,7 @@ class Builder:
         settings = config.settings
         if not (settings.prompts.examples or settings.prompts.shots):
             return [], False
-        instances, data_digest = self._datasets.whole(config)
+        instances, data_digest = self._datasets.all_instances(config)
         key = digest([dict(settings.prompts), settings.dataset, data_digest, settings.data_seed, settings.fit.share])
         if key not in self._examples:
             self._examples[key] = chosen_examples(settings, instances)
@@ -95,10 +95,10 @@ class Builder:
         fit_instances = self.to_learn_from(config, fit_limit) if learner else []
         world = ordered[0].problem.world
         check_suits(strategy, labels, world)
-        grader = config.live.get("dataset.grader") or (
+        grader = config.objects.get("dataset.grader") or (
             PlanGrader() if world and settings.dataset["grader"] == "auto" else build_grader(settings.dataset)
         )
-        whole, data_digest = self._datasets.whole(config)
+        whole, data_digest = self._datasets.all_instances(config)
         grader = for_dataset(grader, whole)
         stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
         solvers = (model for key, model in stage_models.by_key.items() if key != f"stages.{JUDGE}")
@@ -167,7 +167,7 @@ def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
 
 def build_strategy(config: CellConfig, examples: Sequence[Question] = ()) -> dspy.Module:
     prepare_process(config.config_dir)
-    if (strategy := config.live.get("strategy")) is None:
+    if (strategy := config.objects.get("strategy")) is None:
         strategy = instantiate(config.settings.strategy, "strategy")
     elif isinstance(strategy, dspy.Module) and (
         any(dict(config.settings.prompts).values()) or part_of(strategy, Learner)

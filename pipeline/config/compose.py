@@ -22,8 +22,8 @@ from ..grouping import grouped
 from ..text import flatten, one_line
 from .files import PRESET, ConfigFiles
 from .groups import GROUPS, choices
-from .keys import Keys, Live
-from .live import as_settings
+from .keys import Keys, NamedObject
+from .objects import as_settings
 from .own_files import is_file
 from .stages import stage_models
 
@@ -46,7 +46,7 @@ class CellConfig:
     point: dict[str, str]
     overrides: list[str]
     config_dir: Path | None
-    live: dict[str, Any] = field(default_factory=dict)
+    objects: dict[str, Any] = field(default_factory=dict)
     sample: int = 0
 
 
@@ -111,14 +111,14 @@ class Composer:
 
     def _overrides(self, point: dict[str, str]) -> list[str]:
         """An object takes the place of its group's file."""
-        objects = [key for key, value in point.items() if value in self._keys.live]
+        objects = [key for key, value in point.items() if value in self._keys.objects]
         spelled = [f"{key}={value}" for key, value in point.items() if key not in objects]
         return [f"~{key}" for key in objects if key in GROUPS] + spelled
 
     def cell(self, point: dict[str, str], swept: Sequence[str] = (), model: dict[str, Any] | None = None) -> CellConfig:
         if point.get(_VOTER) == "self_consistency":
             raise InputError("voter is the strategy that self_consistency samples. Choose another, such as voter=pot.")
-        live = {key: self._keys.live[value] for key, value in point.items() if value in self._keys.live}
+        live = {key: self._keys.objects[value] for key, value in point.items() if value in self._keys.objects}
         with self._explained():
             plain, known = self.files.compose(overrides := self._overrides(point))
             plain["model"] = model or plain["model"]
@@ -137,8 +137,8 @@ class Composer:
 
     def _shown(self, key: str, spelled: str) -> str:
         """As in a run's params: without Hydra's quotes, escapes and capitals."""
-        if spelled in self._keys.live:
-            return self._keys.live[spelled].name
+        if spelled in self._keys.objects:
+            return self._keys.objects[spelled].name
         value = self.files.parse(f"{key}={spelled}").value()
         return value if isinstance(value, str) else spelled.lower() if isinstance(value, bool) else spelled
 
@@ -217,7 +217,7 @@ def _as_typed(key: str) -> str:
     return re.sub(rf"^stages\.{JUDGE}\b", "judge", key)
 
 
-def _settings(plain: dict[str, Any], live: dict[str, Live]) -> Settings:
+def _settings(plain: dict[str, Any], live: dict[str, NamedObject]) -> Settings:
     dataset = plain["dataset"]
     if "strategy" in live:
         plain["strategy"] = as_settings(live["strategy"].value)

@@ -22,9 +22,9 @@ class Datasets:
         self._loaded: dict[object, tuple[list[Instance], str] | InputError] = {}
         self._orders: dict[tuple[object, str, int, float], list[Instance]] = {}
 
-    def whole(self, config: CellConfig) -> tuple[list[Instance], str]:
+    def all_instances(self, config: CellConfig) -> tuple[list[Instance], str]:
         """All its instances, and their digest."""
-        given, where = config.live.get("dataset"), config.settings.dataset.get("where") or {}
+        given, where = config.objects.get("dataset"), config.settings.dataset.get("where") or {}
         loader = {} if given else _loader(as_loaded(config.settings.dataset))
         if (key := digest([id(given), loader, where])) not in self._loaded:
             try:
@@ -39,7 +39,7 @@ class Datasets:
         return loaded
 
     def ordered(self, config: CellConfig, split: str) -> list[Instance]:
-        instances, seed, share = self.whole(config)[0], config.settings.data_seed, config.settings.fit.share
+        instances, seed, share = self.all_instances(config)[0], config.settings.data_seed, config.settings.fit.share
         if (order := (id(instances), split, seed, share)) not in self._orders:
             self._orders[order] = select(instances, split, seed, share)
         return self._orders[order]

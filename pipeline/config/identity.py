@@ -51,7 +51,7 @@ def define(
     # A judge is a part of the grader, whichever model it is.
     stages.pop(JUDGE, None)
     judge = stage_models.stages.get(JUDGE)
-    judging = [model_definition(judge), prompts_digest(Judge.of_doubts(JUDGE), [], is_live=False)] if judge else []
+    judging = [model_definition(judge), prompts_digest(Judge.of_doubts(JUDGE), [], is_object=False)] if judge else []
     prompts = settings.prompts
     examples = prompts.examples and prompts.shots != 0 and Path(prompts.examples).name
     weights = model.pop("files", None)
@@ -74,7 +74,7 @@ def define(
             "digests": {
                 "data": data_digest,
                 "grader": digest([type(grader).__name__, grader.version, dataset.get("tolerance"), *judging])[:16],
-                "prompts": prompts_digest(strategy, tagging, is_live="_target_" not in settings.strategy),
+                "prompts": prompts_digest(strategy, tagging, is_object="_target_" not in settings.strategy),
                 "files": dict(file_digests(loading)),
                 "weights": digest(weights) if weights else None,
             },

@@ -19,7 +19,7 @@ _LIVE_KEYS = ("strategy", "dataset", "dataset.grader")
 
 
 @dataclass(frozen=True)
-class Live:
+class NamedObject:
     """A strategy, a dataset or a grader that was given as an object."""
 
     name: str
@@ -33,7 +33,7 @@ class Keys:
     overrides: list[str]
     multirun: bool = True
     config_dir: Path | None = None
-    live: dict[str, Live] = field(default_factory=dict)
+    objects: dict[str, NamedObject] = field(default_factory=dict)
 
     @classmethod
     def of(cls, config: "Config", keys: Mapping[str, Any], config_dir: str | Path | None = None) -> "Keys":
@@ -50,9 +50,11 @@ class Keys:
         return made
 
     def _spelled(self, key: str, value: Any) -> str:
-        if key in _LIVE_KEYS and (isinstance(value, Live) or _is_live(value)):
+        if key in _LIVE_KEYS and (isinstance(value, NamedObject) or _is_object(value)):
             name = "instances" if isinstance(value, Sequence) else type(value).__name__
-            self.live[stand_in := f"_live_{len(self.live)}"] = value if isinstance(value, Live) else Live(name, value)
+            self.objects[stand_in := f"_live_{len(self.objects)}"] = (
+                value if isinstance(value, NamedObject) else NamedObject(name, value)
+            )
             return stand_in
         return value if isinstance(value, str) and key in (*GROUPS, "voter") else _spelled(key, value)
 
@@ -60,7 +62,7 @@ class Keys:
 Config = Sequence[str] | Mapping[str, Any] | Keys
 
 
-def _is_live(value: Any) -> bool:
+def _is_object(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return bool(value) and isinstance(value[0], Instance)
     return isinstance(value, dspy.Module | Grader | World)
@@ -68,7 +70,7 @@ def _is_live(value: Any) -> bool:
 
 def _flat(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in tree.items():
-        if isinstance(value, Mapping) and not any(map(_is_live, value.values())):
+        if isinstance(value, Mapping) and not any(map(_is_object, value.values())):
             yield from _flat(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
@@ -76,9 +78,9 @@ def _flat(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]
 
 def _axis(key: str, value: Any) -> list[Any]:
     if isinstance(value, Mapping):
-        return [Live(str(name), item) if _is_live(item) else item for name, item in value.items()]
+        return [NamedObject(str(name), item) if _is_object(item) else item for name, item in value.items()]
     value = value.tolist() if hasattr(value, "tolist") else value
-    is_axis = isinstance(value, list | range) and not _is_live(value) and (key != "ids" or not value)
+    is_axis = isinstance(value, list | range) and not _is_object(value) and (key != "ids" or not value)
     return list(value) if is_axis else [value]
 
 

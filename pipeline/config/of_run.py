@@ -107,7 +107,7 @@ def _with_paths_found(tree: Tree, old_outputs: Path, outputs: Path) -> Tree:
 def _dataset(config: CellConfig) -> Sequence[Instance]:
     """It decided which examples were left out. If it is gone, the digest of the prompts tells whether that matters."""
     with suppress(InputError):
-        return Datasets().whole(config)[0] if config.settings.prompts.examples else ()
+        return Datasets().all_instances(config)[0] if config.settings.prompts.examples else ()
     return ()
 
 

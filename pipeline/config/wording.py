@@ -15,7 +15,7 @@ from ..storage import digest
 _PROSE = re.compile(r"[^\W\d]\W*\s|\s\W*[^\W\d]")
 
 
-def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_live: bool) -> str:
+def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_object: bool) -> str:
     stages = [
         [
             stage.signature.instructions,
@@ -29,12 +29,12 @@ def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_live: bool)
     ]
     versions = [module.version for _, module in strategy.named_sub_modules() if hasattr(module, "version")]
     # What reads no reply keeps the adapter's first version.
-    words = _prose(_outside_signatures(strategy, is_live))
+    words = _prose(_outside_signatures(strategy, is_object))
     reading = [adapter.VERSION, sorted(set(words))] if uses_model(strategy) else [1]
     return digest([sorted(map(digest, stages)), versions, *reading, *more])[:16]
 
 
-def _outside_signatures(strategy: dspy.Module, is_live: bool) -> Iterator[object]:
+def _outside_signatures(strategy: dspy.Module, is_object: bool) -> Iterator[object]:
     """Our modules list theirs in `wording`: texts, and functions that hold some. A user's are searched."""
     yield from (*adapter.PlainAdapter().wording(), vars(Problem)["prompt"].fget)
     if part_of(strategy, Sandbox):
@@ -44,7 +44,7 @@ def _outside_signatures(strategy: dspy.Module, is_live: bool) -> Iterator[object
             if kind.__module__.startswith("thinkrun.") and "wording" in vars(kind):
                 yield from vars(kind)["wording"](module)
         # A live object has a digest of its own, and its module may be a notebook, whose texts change with each cell.
-        if not (is_live or type(module).__module__.startswith(("thinkrun.", "dspy."))):
+        if not (is_object or type(module).__module__.startswith(("thinkrun.", "dspy."))):
             # The source is in the fingerprint already, but these may have been read from a file.
             held = vars(sys.modules.get(type(module).__module__, object)) | vars(type(module)) | vars(module)
             yield from (text for name, text in held.items() if isinstance(text, str) and not name.startswith("__"))

@@ -119,7 +119,7 @@ def _plan(configs: list[CellConfig], leave_one_out: bool) -> Plan:
             raise InputError("calibrate fits a new switch and uses both splits. Leave out split, ids and switch.path.")
         if settings.fit.folds and settings.fit.limit:
             raise InputError("With fit.folds, all instances are learned from and scored. Use limit, not fit.limit.")
-        is_pips = names == [""] and "strategy" not in config.live and isinstance(strategy, PIPS)
+        is_pips = names == [""] and "strategy" not in config.objects and isinstance(strategy, PIPS)
         if not (is_pips or len(names) == 2):
             raise InputError(
                 "calibrate fits the switch of pips, or one between two strategies. Leave out strategy, and set its "

@@ -65,7 +65,9 @@ def regrade(*selection: Choice, config_dir: str | Path | None = None, **keys: An
 
     def config_for(run: StoredRun) -> CellConfig:
         [config] = composer.cells(run.config["model"])
-        return replace(with_settings(config, output_dir=stored.output_dir), live=config.live | {"dataset": corrected})
+        return replace(
+            with_settings(config, output_dir=stored.output_dir), objects=config.objects | {"dataset": corrected}
+        )
 
     runs, datasets = [run for run in stored.stored if "regraded" not in run.params], Datasets()
     for run in runs:
@@ -93,7 +95,7 @@ def _regrading(run: StoredRun, config: CellConfig, given: set[str], datasets: Da
     grading = {key: (asked.dataset if judged else dataset).get(key) for key in _GRADING}
     if isinstance(grading["grader"], dict) and "_target_" not in grading["grader"] and not changed.get("grader"):
         raise InputError(f"{run.folder.name} was graded by an object. Give it again, as dataset.grader.")
-    grader = config.live.get("dataset.grader") or build_grader(grading)
+    grader = config.objects.get("dataset.grader") or build_grader(grading)
     strategy = Judge() if judged else Judge.of_doubts("judge") if judge else _NoCalls()
     current, now = _current(run, with_settings(config, dataset=dataset), datasets, must_load="path" in changed)
     instances = _instances(run, originals, current)
@@ -142,11 +144,11 @@ def _current(
 ) -> tuple[dict[str, Instance], str]:
     """The run's dataset as it is today, by id, and its digest. If it cannot be read: nothing, and the stored digest."""
     try:
-        if config.live["dataset"] or config.settings.dataset.keys() - {*NOT_FOR_LOADERS}:
-            loaded, now = datasets.whole(config)
+        if config.objects["dataset"] or config.settings.dataset.keys() - {*NOT_FOR_LOADERS}:
+            loaded, now = datasets.all_instances(config)
             return {instance.id: instance for instance in loaded}, now
     except InputError as error:
-        if must_load or config.live["dataset"]:
+        if must_load or config.objects["dataset"]:
             raise
         warn(f"{run.folder.name} keeps its stored gold answers, since its dataset cannot be read now. {error}")
     return {}, run.about.digests["data"]
