@@ -1,4 +1,4 @@
-"""The table, and the account of what is missing, with which a sweep ends."""
+"""What a sweep shows when it ends: a table of its runs, the verdicts, and an account of what is missing."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,87 +13,140 @@ from .pooling import Series
 from .results import Outcome, Results, pooled_summary
 from .verdict import Verdict
 
-_NAMED = 4
+_MAX_TITLES_SHOWN = 4
 
-Line = dict[str, str]
+Line = dict[str, str]  # a row of the table: the text under each heading
 
 
 def comparison(outcomes: Sequence[Outcome]) -> list[Line]:
-    """One line of text for each run, or for all its repeats."""
+    """Returns a row of the table for each run, or for all its repeats."""
     return [outcome.labels | _figures(outcome.summary, outcome.runs) for outcome in outcomes]
 
 
 def even_part(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
-    """After a stop: how many instances every run has, and the table for those. It is empty if it would add nothing."""
+    """Returns how many instances every run had reached at a stop, and the table for just those.
+
+    The table is empty if it would add nothing to that of `comparison`.
+    """
     outcomes = [outcome for outcome in outcomes if not outcome.summary.beaten]
     runs = [run for outcome in outcomes for run in outcome.runs]
     if len(outcomes) < 2 or any(run.about.ids for run in runs) or not any(outcome.problem for outcome in outcomes):
         return 0, []
-    scored = [({attempt.position for attempt in run.attempts}, run.expected) for run in runs]
-    reached = min((min(set(range(count)) - done) for done, count in scored if len(done) < count), default=0)
-    if not reached or all(len(done) <= reached for done, _ in scored):
+    reached = _reached_by_all(runs)
+    if not reached or all(len(_attempted_positions(run)) <= reached for run in runs):
         return 0, []
     lines = []
     for outcome in outcomes:
-        first = {"expected": min(reached, outcome.run.expected)}
-        even = [replace(run, about=run.about.model_copy(update=first)) for run in outcome.runs]
-        lines.append(outcome.labels | _figures(pooled_summary(even), even))
-    return reached, [{name: text for name, text in line.items() if name != "paid"} for line in lines]
+        limit = {"expected": min(reached, outcome.run.expected)}
+        shortened = [replace(run, about=run.about.model_copy(update=limit)) for run in outcome.runs]
+        line = outcome.labels | _figures(pooled_summary(shortened), shortened)
+        del line["paid"]
+        lines.append(line)
+    return reached, lines
+
+
+def _reached_by_all(runs: Sequence[StoredRun]) -> int:
+    """Returns the first position that some run has not attempted, or 0 if all the runs are finished."""
+    first_missing = []
+    for run in runs:
+        attempted = _attempted_positions(run)
+        if len(attempted) < run.expected:
+            first_missing.append(min(set(range(run.expected)) - attempted))
+    return min(first_missing, default=0)
+
+
+def _attempted_positions(run: StoredRun) -> set[int]:
+    return {attempt.position for attempt in run.attempts}
 
 
 def closing_verdicts(results: Results) -> list[Verdict]:
-    """Those that say more than the table does. One run with one stage does not wait for its journal to be read."""
-    if results.interrupted or not (results.outcomes[1:] or results.outcomes[0].summary.gains):
+    """Returns the verdicts that say more than the table does."""
+    if results.interrupted:
         return []
-    return [one for one in results.verdicts.values() if one.ranking[1:] or one.dropped or one.unscored or one.stages]
+    # One run with one stage has nothing to compare, and so does not wait for its journal to be read.
+    if len(results.outcomes) <= 1 and not results.outcomes[0].summary.gains:
+        return []
+    return [
+        verdict
+        for verdict in results.verdicts.values()
+        if len(verdict.ranking) > 1 or verdict.dropped or verdict.unscored or verdict.stages
+    ]
 
 
 def problems(outcomes: Sequence[Outcome]) -> list[str]:
-    found = _by_text((str(outcome.problem), outcome.title) for outcome in outcomes if outcome.problem)
-    return [f"Incomplete: {text}" + f" ({titles})" * (len(outcomes) > 1) for text, titles in found.items()]
+    """Returns a line for each reason why runs are incomplete. Among several runs, it names those that it is about."""
+    titles_by_text = _titles_by_text((str(outcome.problem), outcome.title) for outcome in outcomes if outcome.problem)
+    if len(outcomes) > 1:
+        return [f"Incomplete: {text} ({titles})" for text, titles in titles_by_text.items()]
+    return [f"Incomplete: {text}" for text in titles_by_text]
 
 
 def advice(outcomes: Sequence[Outcome]) -> list[str]:
-    found = _by_text((line, outcome.title) for outcome in outcomes for line in outcome.advice)
-    return [f"{titles}: " * (len(outcomes) > 1) + text for text, titles in found.items()]
+    """Returns each piece of advice once. Among several runs, it names those that it is about."""
+    titles_by_text = _titles_by_text((line, outcome.title) for outcome in outcomes for line in outcome.advice)
+    if len(outcomes) > 1:
+        return [f"{titles}: {text}" for text, titles in titles_by_text.items()]
+    return list(titles_by_text)
 
 
-def _by_text(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    return {
-        text: "; ".join(title for _, title in own[:_NAMED]) + f"; and {len(own) - _NAMED} more" * (len(own) > _NAMED)
-        for text, own in grouped(pairs, lambda pair: pair[0]).items()
-    }
+def _titles_by_text(texts_and_titles: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Lists, for each text, the titles of the first few runs that have it."""
+    listed = {}
+    for text, pairs in grouped(texts_and_titles, lambda pair: pair[0]).items():
+        titles = [title for _, title in pairs[:_MAX_TITLES_SHOWN]]
+        if len(pairs) > _MAX_TITLES_SHOWN:
+            titles.append(f"and {len(pairs) - _MAX_TITLES_SHOWN} more")
+        listed[text] = "; ".join(titles)
+    return listed
 
 
 def _figures(summary: Summary, runs: Sequence[StoredRun]) -> Line:
-    repeats = Series.of(runs) if runs[1:] else None
+    """Returns the figures of a run, or of its repeats, in the order of the table's columns."""
+    repeats = Series.of(runs) if len(runs) > 1 else None
     count = len(repeats.by_instance) if repeats else summary.n
     n = str(count) if summary.complete else f"{count} of {summary.expected // len(runs)}"
     errors = {"errors": str(summary.errors)} if summary.errors else {}
     if not summary.n:
         return {"n": n, "score": score_text(None, summary.range), **errors, "paid": dollars(summary.paid)}
-    was = summary.metrics.get("original_score")
-    return {
-        "n": n,
+    line = {"n": n, **_score_figures(summary, repeats), **errors, **_failure_figures(summary), **_cost_figures(summary)}
+    if summary.beaten:
+        line["race"] = str(summary.beaten)
+    return line
+
+
+def _score_figures(summary: Summary, repeats: Series | None) -> Line:
+    line = {
         "score": score_text(summary.score, summary.range),
         "95% interval": "{:.3f} to {:.3f}".format(*summary.interval) if summary.interval else "",
-        **(_votes(repeats) if repeats else {}),
-        **({} if summary.harmonic_mean is None else {"harmonic mean": f"{summary.harmonic_mean:.3f}"}),
-        **({} if was is None else {"was": f"{was:.3f}"}),
-        **errors,
-        "failed": str(sum(summary.failures.values())),
-        **({"unsure": str(unsure)} if (unsure := summary.unsure) else {}),
-        **({"overruled": f"{unsure.overruled} of {unsure.judged}"} if unsure and unsure.judged else {}),
+    }
+    if repeats:
+        point = last_point(repeats)
+        line[f"pass@{point.k}"] = score_text(point.best.score, point.best.range)
+        line[f"maj@{point.k}"] = score_text(point.vote.score, point.vote.range)
+    if summary.harmonic_mean is not None:
+        line["harmonic mean"] = f"{summary.harmonic_mean:.3f}"
+    score_before_regrading = summary.metrics.get("original_score")
+    if score_before_regrading is not None:
+        line["was"] = f"{score_before_regrading:.3f}"
+    return line
+
+
+def _failure_figures(summary: Summary) -> Line:
+    line = {"failed": str(sum(summary.failures.values()))}
+    if unsure := summary.unsure:
+        line["unsure"] = str(unsure)
+        if unsure.judged:
+            line["overruled"] = f"{unsure.overruled} of {unsure.judged}"
+    return line
+
+
+def _cost_figures(summary: Summary) -> Line:
+    line = {
         "calls": f"{summary.calls:,}",
         "tokens": "unknown" if summary.tokens is None else f"{summary.tokens:,}",
         "cost": dollars(summary.cost),
-        **({"cost to learn": dollars(summary.fit.cost)} if summary.fit else {}),
-        "paid": dollars(summary.paid),
-        **({"race": str(summary.beaten)} if summary.beaten else {}),
     }
-
-
-def _votes(repeats: Series) -> Line:
-    point = last_point(repeats)
-    figures = {f"pass@{point.k}": point.best, f"maj@{point.k}": point.vote}
-    return {name: score_text(figure.score, figure.range) for name, figure in figures.items()}
+    if summary.fit:
+        line["cost to learn"] = dollars(summary.fit.cost)
+    line["paid"] = dollars(summary.paid)
+    return line

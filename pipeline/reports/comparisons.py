@@ -89,8 +89,8 @@ def _is_apart(panel: Panel, panels: Sequence[Panel]) -> bool:
 
 
 def _compared(dataset: str, ours: Entry, theirs: Entry) -> Comparison | None:
-    first = ours.series.with_holes([theirs.series])
-    second = theirs.series.with_holes([ours.series])
+    first = ours.series.with_overtaken_as_gaps([theirs.series])
+    second = theirs.series.with_overtaken_as_gaps([ours.series])
     pair = Pair(first.within(second.instances), second.within(first.instances))
     if not (pair.first.results and pair.second.results):
         return None

@@ -18,8 +18,9 @@ from ..records import Interval, Scored
 from ..records.usage import known_sum
 from ..text import dollars
 from .formats import DOLLARS_FOR, RANGE_NOTE, Table
+from .instance_keys import Key, clusters_of
 from .panels import Panel, routes, side_by_side
-from .pooling import UNITS, Key, Series, clusters_of
+from .pooling import UNITS, Series
 
 _MIXED_OF_A_ROUTE = 3  # strategies, the best first
 

@@ -14,7 +14,8 @@ from ..analysis.loss import Loss, judge_loss
 from ..analysis.paired import Paired, compare, paired_test
 from ..grouping import grouped
 from ..records import Interval
-from .pooling import Key, Series, clusters_of, question_of
+from .instance_keys import Key, clusters_of, question_of
+from .pooling import Series
 
 _MOST = 0.8
 
@@ -32,8 +33,8 @@ def on_shared(rivals: Sequence[Series]) -> list[Series]:
     if len(finished) == 1:
         shared.update(finished[0].instances)
     limits = limits_of(limit for series in begun for limit in series.limits)
-    with_holes = [series.with_holes(begun) for series in rivals]
-    alike = [replace(series, rivals_limits=limits) if series.gaps else series for series in with_holes]
+    with_holes = [series.with_overtaken_as_gaps(begun) for series in rivals]
+    alike = [replace(series, compared_limits=limits) if series.gaps else series for series in with_holes]
     return [series.within(shared) for series in alike]
 
 

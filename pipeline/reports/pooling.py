@@ -1,4 +1,4 @@
-"""Runs that differ only in their seeds, pooled."""
+"""Pools the runs that differ only in their seeds into one `Series`, which gives their score, interval and cost."""
 
 import statistics
 from collections import Counter
@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from ..analysis.clusters import clusters
 from ..analysis.intervals import limits_of, mean_interval, range_and_interval
 from ..analysis.unsure import unsure_in
 from ..engine.usage import by_stage
@@ -16,42 +15,29 @@ from ..records import Beaten, Interval, Result, Unsure
 from ..records.usage import PricedUsage
 from ..store.stored import StoredRun
 from ..text import natural
+from .instance_keys import Key, clusters_of, key_of, question_of
 
 UNITS = {"dollars": "cost", "tokens": "tokens", "calls": "calls"}  # and their names in a PricedUsage
-_KINDS_SHOWN = 2
-_NEARLY_ALL = 0.9
-
-Key = tuple[str, str]  # the data's digest, and an id in it
-
-
-def key_of(run: StoredRun, row: Result) -> Key:
-    return run.about.digests["data"], row.id
-
-
-def question_of(run: StoredRun, row: Result) -> Hashable:
-    """The same wherever a question occurs. A row that has only its id to go by may be of data that a seed drew."""
-    by_id = row.question_key == f"id {row.id}"
-    return key_of(run, row) if by_id and row.group else row.question_key
-
-
-def clusters_of(results: Iterable[tuple[StoredRun, Result]]) -> list[Hashable]:
-    """A group's name holds within its own data only."""
-    return clusters(
-        (question_of(run, row), row.group and (run.about.digests["data"], row.group)) for run, row in results
-    )
+_FAILURE_KINDS_SHOWN = 2
+_SHARE_FOR_A_ROUTE = 0.9  # of a series' attempts, which must take one route for the series to count as that route
 
 
 def failures_in(rows: Iterable[Result]) -> Counter[str]:
+    """Counts the results that gave no usable answer, by the kind of failure."""
     return Counter(row.failure for row in rows if row.failure)
 
 
 def _route_of(row: Result) -> Literal["text", "code"] | None:
-    """An attempt is by code if each of its calls wrote a program, so that no model had the last word."""
+    """Returns how an attempt came to its answer, or None if it used both ways or no model.
+
+    An attempt is by code if each of its calls wrote a program, so that no model had the last word.
+    """
     if not row.calls or "switch" in row.stages:
         return None
-    if not (row.programs_run or row.without_code):
+    programs_asked_for = row.programs_run + row.without_code
+    if not programs_asked_for:
         return "text"
-    return "code" if row.calls <= row.programs_run + row.without_code else None
+    return "code" if row.calls <= programs_asked_for else None
 
 
 @dataclass(frozen=True)
@@ -59,7 +45,7 @@ class Gap:
     """An instance that lacks a score in some of its samples.
 
     Attributes:
-        row: Any attempt at it, with its `run`. For an instance that a stop cut short, it is a rival's.
+        row: Any attempt at it, with its `run`. For an instance that a stop cut short, it is from a compared run.
         scores: One for each sample, with None for those that are missing.
     """
 
@@ -75,77 +61,88 @@ class Series:
     Attributes:
         results: Those of the instances that have a score in every sample.
         gaps: The other instances. Gaps fall on hard questions, so a series that has any has a `range` for its score.
-        rivals_limits: The lowest and the highest score of the series beside it.
+        compared_limits: The lowest and the highest score of the series that it is compared with.
     """
 
     runs: Sequence[StoredRun]
     results: Sequence[tuple[StoredRun, Result]]
     gaps: Sequence[Gap] = ()
-    rivals_limits: Interval = (0.0, 1.0)
+    compared_limits: Interval = (0.0, 1.0)
 
     @classmethod
     def of(cls, runs: Sequence[StoredRun]) -> "Series":
-        """Within one `data_seed`, an instance counts only if every seed that began has attempted it."""
-        results, gaps = [], []
+        """Pools runs. Within one `data_seed`, an instance counts only if every seed that began has attempted it."""
+        results = []
+        gaps = []
         begun = (run for run in runs if run.attempts)
         for replicates in grouped(begun, lambda run: run.params["data_seed"]).values():
-            scored = set.intersection(*(set(run.rows) for run in replicates))
-            results += [(run, row) for run in replicates for row in run.rows.values() if row.id in scored]
-            others = (attempt for run in replicates for attempt in run.attempts if attempt.id not in scored)
-            for samples in grouped(others, lambda attempt: attempt.id).values():
+            scored_in_all = set.intersection(*(set(run.rows) for run in replicates))
+            other_attempts = []
+            for run in replicates:
+                results += [(run, row) for row in run.rows.values() if row.id in scored_in_all]
+                other_attempts += [attempt for attempt in run.attempts if attempt.id not in scored_in_all]
+            for samples in grouped(other_attempts, lambda attempt: attempt.id).values():
                 if len(samples) == len(replicates):
                     gaps.append(Gap(replicates[0], samples[0], [sample.score for sample in samples]))
         return cls(runs, results, gaps)
 
     def where(self, keep: Callable[[StoredRun, Result], bool]) -> "Series":
+        """Returns the series with only the results and gaps that `keep` accepts."""
         results = [result for result in self.results if keep(*result)]
-        return replace(self, results=results, gaps=[gap for gap in self.gaps if keep(gap.run, gap.row)])
+        gaps = [gap for gap in self.gaps if keep(gap.run, gap.row)]
+        return replace(self, results=results, gaps=gaps)
 
     def within(self, keys: Container[Key]) -> "Series":
-        is_whole = all(key in keys for key in self.instances)
-        return self if is_whole else self.where(lambda run, row: key_of(run, row) in keys)
+        """Returns the series with only these instances."""
+        if all(key in keys for key in self.instances):
+            return self
+        return self.where(lambda run, row: key_of(run, row) in keys)
 
     def tagged(self, tag: str) -> dict[str, "Series"]:
+        """Splits the series by the values of a tag. Instances that lack the tag are left out."""
         results = grouped(self.results, lambda result: result[1].tags.get(tag))
         gaps = grouped(self.gaps, lambda gap: gap.row.tags.get(tag))
         values = sorted((value for value in results.keys() | gaps.keys() if value is not None), key=natural)
         return {value: replace(self, results=results.get(value, []), gaps=gaps.get(value, [])) for value in values}
 
-    def with_holes(self, rivals: Iterable["Series"]) -> "Series":
-        """After a stop, the instances that later ones had overtaken are gaps too, for they are the slow ones."""
+    def with_overtaken_as_gaps(self, compared: Iterable["Series"]) -> "Series":
+        """Adds a gap for each instance that was still under way at a stop, though a later one had finished.
+
+        These are the slow instances, so leaving them out would bias the score. Only `compared` knows of them.
+        """
         if self.is_finished or self.beaten or not self.instances:
             return self
-        reach = max(row.position for _, row in self.instances.values())
-        missing = [None] * max(1, self.repeats)
-        holes = {
-            key: Gap(run, row, missing)
-            for rival in rivals
-            for key, (run, row) in rival.instances.items()
-            if key not in self.instances and row.position < reach
-        }
-        return replace(self, gaps=[*self.gaps, *holes.values()]) if holes else self
+        last_position = max(row.position for _, row in self.instances.values())
+        no_scores = [None] * max(1, self.repeats)
+        overtaken = {}
+        for other in compared:
+            for key, (run, row) in other.instances.items():
+                if key not in self.instances and row.position < last_position:
+                    overtaken[key] = Gap(run, row, no_scores)
+        return replace(self, gaps=[*self.gaps, *overtaken.values()]) if overtaken else self
 
     @cached_property
     def instances(self) -> dict[Key, tuple[StoredRun, Result]]:
         """One attempt at each instance, in order, be it scored or a gap."""
-        found = {key: own[0] for key, own in self.by_instance.items()}
+        attempts = {key: results[0] for key, results in self.by_instance.items()}
         if not self.gaps:
-            return found
-        found |= {key_of(gap.run, gap.row): (gap.run, gap.row) for gap in self.gaps}
-        return dict(sorted(found.items(), key=lambda item: item[1][1].position))
+            return attempts
+        attempts |= {key_of(gap.run, gap.row): (gap.run, gap.row) for gap in self.gaps}
+        in_order = sorted(attempts, key=lambda key: attempts[key][1].position)
+        return {key: attempts[key] for key in in_order}
 
     @cached_property
     def scores(self) -> dict[Key, list[float | None]]:
-        """Those of each instance's samples, with None where one is missing."""
-        scores = {key: [row.score for _, row in own] for key, own in self.by_instance.items()}
+        """The scores of each instance's samples, with None where one is missing."""
+        scores = {key: [row.score for _, row in results] for key, results in self.by_instance.items()}
         for gap in self.gaps:
             scores.setdefault(key_of(gap.run, gap.row), []).extend(gap.scores)
         return scores
 
     @cached_property
     def limits(self) -> Interval:
-        """What a missing score can be at least, and at most."""
-        return limits_of([*self.rivals_limits, *(row.points for row in self.rows)])
+        """The least and the most that a missing score can be."""
+        return limits_of([*self.compared_limits, *(row.points for row in self.rows)])
 
     @cached_property
     def by_instance(self) -> dict[Key, list[tuple[StoredRun, Result]]]:
@@ -153,18 +150,22 @@ class Series:
 
     @cached_property
     def samples(self) -> dict[Key, list[Result]]:
-        """One for each seed. Under another `data_seed`, the same question and seed give the same reply."""
-        by_seed = ({run.params["seed"]: row for run, row in own} for own in self.by_instance.values())
-        return {key: list(own.values()) for key, own in zip(self.by_instance, by_seed, strict=True)}
+        """Each instance's results, one a seed. Under another `data_seed`, a question and seed give the same reply."""
+        samples = {}
+        for key, results in self.by_instance.items():
+            by_seed = {run.params["seed"]: row for run, row in results}
+            samples[key] = list(by_seed.values())
+        return samples
 
     @cached_property
     def repeats(self) -> int:
+        """The number of samples that every scored instance has."""
         return min(map(len, self.samples.values()), default=0)
 
     @cached_property
     def clusters(self) -> list[Hashable]:
-        """One for each instance, in the order of `by_instance`."""
-        return clusters_of(own[0] for own in self.by_instance.values())
+        """The cluster of each instance, in the order of `by_instance`."""
+        return clusters_of(results[0] for results in self.by_instance.values())
 
     @property
     def rows(self) -> list[Result]:
@@ -185,11 +186,14 @@ class Series:
         return unsure_in(self.rows)
 
     def failures_text(self) -> str:
-        """Such as `32 of 39 (no_code 30, crash 2)`; empty if there are none."""
+        """Describes the failures, as in `32 of 39 (no_code 30, crash 2)`. The text is empty if there are none."""
         counts = failures_in(self.rows)
-        kinds = [f"{kind} {count}" for kind, count in counts.most_common(_KINDS_SHOWN)]
-        kinds += ["..."] * (len(counts) > _KINDS_SHOWN)
-        return f"{counts.total()} of {len(self.results)} ({', '.join(kinds)})" if counts else ""
+        if not counts:
+            return ""
+        kinds = [f"{kind} {count}" for kind, count in counts.most_common(_FAILURE_KINDS_SHOWN)]
+        if len(counts) > _FAILURE_KINDS_SHOWN:
+            kinds.append("...")
+        return f"{counts.total()} of {len(self.results)} ({', '.join(kinds)})"
 
     @property
     def complete(self) -> bool:
@@ -202,10 +206,12 @@ class Series:
 
     @property
     def beaten(self) -> Beaten | None:
+        """How a race eliminated one of its runs, if one did."""
         return next((run.beaten for run in self.runs if run.beaten), None)
 
     @property
     def is_partial(self) -> bool:
+        """Whether it lacks scores for any reason other than elimination in a race."""
         return not (self.complete or self.beaten)
 
     @cached_property
@@ -217,7 +223,7 @@ class Series:
     def route(self) -> Literal["text", "code"] | None:
         """The way in which nearly all its attempts came to their answer. None for a hybrid, or with no model."""
         route, count = Counter(map(_route_of, self.rows)).most_common(1)[0]
-        return route if count >= _NEARLY_ALL * len(self.results) else None
+        return route if count >= _SHARE_FOR_A_ROUTE * len(self.results) else None
 
     @cached_property
     def score(self) -> float:
@@ -236,46 +242,53 @@ class Series:
 
     @cached_property
     def interval(self) -> Interval | None:
+        """The 95% interval of its score, which holds whatever its gaps would have scored."""
         if self.gaps:
             return self._range_and_interval[1]
         return mean_interval([row.points for row in self.rows], clusters_of(self.results))
 
     @cached_property
     def _range_and_interval(self) -> tuple[Interval, Interval | None]:
-        samples = [(self.instances[key], score) for key, own in self.scores.items() for score in own]
-        groups = clusters_of(attempt for attempt, _ in samples)
-        return range_and_interval([score for _, score in samples], groups, self.limits)
+        sample_scores = []
+        sample_attempts = []
+        for key, scores in self.scores.items():
+            sample_scores += scores
+            sample_attempts += [self.instances[key]] * len(scores)
+        return range_and_interval(sample_scores, clusters_of(sample_attempts), self.limits)
 
     @property
     def spread(self) -> float | None:
-        """The standard deviation of the seeds' scores."""
+        """The standard deviation of the seeds' scores. None with one seed, or with gaps."""
         by_run = grouped(self.results, lambda result: result[0]).values()
         means = [statistics.fmean(row.points for _, row in results) for results in by_run]
         return statistics.stdev(means) if len(means) > 1 and not self.gaps else None
 
     def use(self, unit: str) -> float | None:
-        """Dollars, tokens or calls for one instance, with its share of any learning. None if any part is unknown."""
+        """Returns the dollars, tokens or calls of one instance, with its share of any learning; None if unknown."""
         return self._uses[unit] if self.results else None
 
     @cached_property
     def _uses(self) -> dict[str, float | None]:
-        shares: list[tuple[PricedUsage, float]] = []
+        weighted: list[tuple[PricedUsage, float]] = []
         for run, results in grouped(self.results, lambda result: result[0]).items():
-            shares.append((run.about.prices.total(by_stage(i for _, row in results for i in row.stages.items())), 1))
-            shares += [(run.about.fit, len(results) / run.expected)] if run.about.fit else []
-        return {
-            unit: None
-            if any(getattr(used, name) is None for used, _ in shares)
-            else sum(getattr(used, name) * share for used, share in shares) / len(self.results)
-            for unit, name in UNITS.items()
-        }
+            stages = by_stage(stage for _, row in results for stage in row.stages.items())
+            weighted.append((run.about.prices.total(stages), 1))
+            if run.about.fit:
+                weighted.append((run.about.fit, len(results) / run.expected))
+        uses: dict[str, float | None] = {}
+        for unit, name in UNITS.items():
+            if any(getattr(usage, name) is None for usage, _ in weighted):
+                uses[unit] = None
+            else:
+                uses[unit] = sum(getattr(usage, name) * weight for usage, weight in weighted) / len(self.results)
+        return uses
 
 
-def best_unit(rivals: Sequence[Series]) -> str:
-    """The first that tells their costs apart. Those that are unknown in it are shown as unknown."""
-    asking = [series for series in rivals if series.use("calls")]
+def best_unit(compared: Sequence[Series]) -> str:
+    """Returns the first unit that tells the costs of these series apart. Some costs may be unknown in it."""
+    with_calls = [series for series in compared if series.use("calls")]
     for unit in UNITS:
-        amounts = [series.use(unit) for series in asking]
+        amounts = [series.use(unit) for series in with_calls]
         is_free_beside_unknown = 0 in amounts and None in amounts
         if any(amounts) or is_free_beside_unknown:
             return unit

@@ -1,9 +1,8 @@
-"""Putting a report together in its folder."""
+"""Puts a report together: works out its verdicts, tables and plots, and writes them to its folder."""
 
 import json
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from ..storage import write_atomically
 from ..store.layout import MANIFEST_FILE
 from ..store.stored import StoredRun
 from .comparisons import Comparison, compare_all, comparison_table
-from .curves import curve_table, curves_of
+from .curves import Curve, curve_table, curves_of
 from .formats import Table, as_csv, as_latex, as_latex_input, as_markdown
 from .naming import Names, check_display, name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
@@ -27,25 +26,27 @@ from .verdict import Verdict, verdicts_of
 
 _INSTANCE_COLUMNS = "id group score answer gold failure unsure program_quality calls input_tokens output_tokens".split()
 _TRACE_KEYS = {"id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps"}
-_OVER_TASKS = (
+_OVER_TASKS_NOTE = (
     "Only strategies that have every task, with no errors. "
     "The normalized score is the mean percentage of each task's best."
 )
-_OVER_MODELS = "By normalized score. In the average rank, a strategy that a model did not run comes last."
+_OVER_MODELS_NOTE = "By normalized score. In the average rank, a strategy that a model did not run comes last."
+_AMORTISED_NOTE = (
+    "The cost of learning, spread over N instances, and the number of instances at which prompting costs as much."
+)
 _OUTDATED = (
     "{} of these {} runs were scored by an earlier release, whose rules differ. "
     "The command that made a run brings it up to date, from the cached replies."
 )
 _NO_VERDICT = "There is no verdict on {}: its cells share no scored instance."
-_AMORTISED = (
-    "The cost of learning, spread over N instances, and the number of instances at which prompting costs as much."
-)
 
-Records = dict[str, list[dict[str, Any]]]
+Records = dict[str, list[dict[str, Any]]]  # the lines of each CSV file, by its name
 
 
 @dataclass(frozen=True)
 class Options:
+    """What the user asked of a report. `thinkrun.pipeline.report` describes each option."""
+
     rows: str
     columns: str
     baseline: str | None
@@ -57,7 +58,13 @@ class Options:
 
 @dataclass(frozen=True)
 class Written:
-    """`warnings` go with the tables, and `records` are the lines of each CSV file."""
+    """The content of a report, as it is written to its files.
+
+    Attributes:
+        paper: The one table that is laid out for a paper.
+        warnings: Lines to show with the tables.
+        records: The lines of each CSV file.
+    """
 
     verdicts: dict[str, Verdict]
     paper: Table
@@ -67,75 +74,119 @@ class Written:
 
 
 def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> Written:
+    """Writes the report on these runs to a folder, in place of whatever that held."""
     if options.names:
         check_display(runs, options.names)
-    cells, panels = score_cells(runs, options.rows, options.columns, options.names), panels_of(runs, options.names)
-    comparisons, warnings = compare_all(panels, options.baseline, options.names)
-    if outdated := sum(run.is_outdated for run in runs):
-        warnings.append(_OUTDATED.format(outdated, len(runs)))
+    cells = score_cells(runs, options.rows, options.columns, options.names)
+    panels = panels_of(runs, options.names)
+    comparisons, refusals = compare_all(panels, options.baseline, options.names)
     unit = options.cost or best_unit([series for panel in panels for series in panel.shared.values()])
     narrowed = across_models(panels)
     verdicts = verdicts_of(panels, narrowed, options.cost, options.max_loss)
     paper = _paper(panels, narrowed, comparisons, options, unit)
-    warnings += [_NO_VERDICT.format(name) for name in dict.fromkeys(p.dataset for p in panels) if name not in verdicts]
-    curves, names = [curve for panel in panels for curve in curves_of(panel)], name_runs(runs, (), options.names)
-    by_task, amortised = task_records(panels), amortised_records(panels)
-    ranks = rank_records(by_task)
-    tables = [
-        *score_tables(cells, options.rows, options.columns),
-        *([comparison_table(comparisons)] if comparisons else []),
-        *record_table("Over all tasks", by_task, _OVER_TASKS),
-        *record_table("Over all models", ranks, _OVER_MODELS),
-        *record_table("Amortised cost", amortised, _AMORTISED),
-        *curve_table(curves),
-    ]
-    records = {
+    warnings = refusals + _warnings(runs, panels, verdicts)
+    curves = [curve for panel in panels for curve in curves_of(panel)]
+    names = name_runs(runs, (), options.names)
+    records = _records(cells, comparisons, curves, panels, names)
+    tables = _tables(cells, comparisons, curves, records, options)
+    written = Written(verdicts, paper, tables, warnings, records)
+
+    shutil.rmtree(folder, ignore_errors=True)
+    plots = draw_plots(plots_of(panels, narrowed, curves, unit), folder / "plots")
+    for name, text in _text_files(written).items():
+        write_atomically(folder / name, text)
+    write_atomically(folder / MANIFEST_FILE, json.dumps(_manifest(runs, cells), indent=1) + "\n")
+    write_atomically(folder / "report.html", render_page(panels, verdicts, paper, tables, warnings, plots))
+    if options.traces:
+        write_atomically(folder / "traces.jsonl", _traces(names))
+    return written
+
+
+def _warnings(runs: Sequence[StoredRun], panels: Sequence[Panel], verdicts: dict[str, Verdict]) -> list[str]:
+    warnings = []
+    if outdated := sum(run.is_outdated for run in runs):
+        warnings.append(_OUTDATED.format(outdated, len(runs)))
+    for dataset in dict.fromkeys(panel.dataset for panel in panels):
+        if dataset not in verdicts:
+            warnings.append(_NO_VERDICT.format(dataset))
+    return warnings
+
+
+def _records(
+    cells: Sequence[ScoreCell],
+    comparisons: Sequence[Comparison],
+    curves: Sequence[Curve],
+    panels: Sequence[Panel],
+    names: dict[StoredRun, Names],
+) -> Records:
+    by_task = task_records(panels)
+    return {
         "scores": [cell.record() for cell in cells],
         "comparisons": [comparison.record() for comparison in comparisons],
         "curves": [record for curve in curves for record in curve.records()],
         "aggregates": by_task,
-        "ranks": ranks,
-        "amortised": amortised,
+        "ranks": rank_records(by_task),
+        "amortised": amortised_records(panels),
         "instances": _instance_records(names),
     }
-    shutil.rmtree(folder, ignore_errors=True)
-    plots = draw_plots(plots_of(panels, narrowed, curves, unit), folder / "plots")
-    files = {f"{name}.csv": as_csv(lines) for name, lines in records.items() if lines} | {
-        "tables.md": as_markdown(tables, map(str, verdicts.values())),
-        "tables.tex": as_latex(tables),
-        "paper.md": as_markdown([paper]),
-        "paper.tex": as_latex_input(paper, "tab:thinkrun"),
-        "verdict.json": json.dumps([asdict(one) | {"text": str(one)} for one in verdicts.values()], indent=1) + "\n",
-        MANIFEST_FILE: json.dumps(_manifest(runs, cells), indent=1) + "\n",
-        "report.html": render_page(panels, verdicts, paper, tables, warnings, plots),
+
+
+def _tables(
+    cells: Sequence[ScoreCell],
+    comparisons: Sequence[Comparison],
+    curves: Sequence[Curve],
+    records: Records,
+    options: Options,
+) -> list[Table]:
+    tables = score_tables(cells, options.rows, options.columns)
+    if comparisons:
+        tables.append(comparison_table(comparisons))
+    tables += record_table("Over all tasks", records["aggregates"], _OVER_TASKS_NOTE)
+    tables += record_table("Over all models", records["ranks"], _OVER_MODELS_NOTE)
+    tables += record_table("Amortised cost", records["amortised"], _AMORTISED_NOTE)
+    tables += curve_table(curves)
+    return tables
+
+
+def _text_files(content: Written) -> dict[str, str]:
+    """Returns the CSV, Markdown, LaTeX and JSON forms of the content, by file name."""
+    csv_files = {f"{name}.csv": as_csv(lines) for name, lines in content.records.items() if lines}
+    verdict_records = [asdict(verdict) | {"text": str(verdict)} for verdict in content.verdicts.values()]
+    return csv_files | {
+        "tables.md": as_markdown(content.tables, map(str, content.verdicts.values())),
+        "tables.tex": as_latex(content.tables),
+        "paper.md": as_markdown([content.paper]),
+        "paper.tex": as_latex_input(content.paper, "tab:thinkrun"),
+        "verdict.json": json.dumps(verdict_records, indent=1) + "\n",
     }
-    for name, text in files.items():
-        write_atomically(folder / name, text)
-    if options.traces:
-        write_atomically(folder / "traces.jsonl", _traces(names))
-    return Written(verdicts, paper, tables, warnings, records)
 
 
 def _paper(
     panels: list[Panel], narrowed: Narrowed, comparisons: list[Comparison], options: Options, unit: str
 ) -> Table:
-    """Its marks must be of the instances that it shows."""
-    shown = [panel for own in narrowed.values() for panel in own]
-    before, after = ([series for panel in own for series in panel.whole.values()] for own in (panels, shown))
-    if sum(len(series.instances) for series in after) < sum(len(series.instances) for series in before):
-        comparisons = []
-        # The baseline may be among the cells that have none of these instances.
-        with suppress(InputError):
-            comparisons = compare_all(shown, options.baseline, options.names)[0]
+    """Returns the table for a paper. If it shows fewer instances, its marks come from comparisons on just those."""
+    shown = [panel for dataset_panels in narrowed.values() for panel in dataset_panels]
+    if _instance_count(shown) < _instance_count(panels):
+        try:
+            comparisons, _ = compare_all(shown, options.baseline, options.names)
+        except InputError:
+            # The baseline may be among the cells that have none of these instances.
+            comparisons = []
     return paper_table(narrowed, comparisons, unit)
 
 
+def _instance_count(panels: Sequence[Panel]) -> int:
+    return sum(len(series.instances) for panel in panels for series in panel.whole.values())
+
+
 def _manifest(runs: Sequence[StoredRun], cells: Sequence[ScoreCell]) -> dict[str, Any]:
+    """Records which runs are behind each cell of the score tables, and what each run was."""
+    cell_records = []
+    for cell in cells:
+        folders = [run.folder.name for run in cell.series.runs]
+        cell_records.append({"table": cell.table, "row": cell.row, "column": cell.column, "runs": folders})
     return {
-        "cells": [
-            {"table": c.table, "row": c.row, "column": c.column, "runs": [run.folder.name for run in c.series.runs]}
-            for c in cells
-        ],
+        "cells": cell_records,
         "runs": {
             run.folder.name: {
                 "scored": len(run.rows),
@@ -147,14 +198,15 @@ def _manifest(runs: Sequence[StoredRun], cells: Sequence[ScoreCell]) -> dict[str
     }
 
 
-def _about(run: StoredRun, names: Names) -> dict[str, Any]:
+def _run_columns(run: StoredRun, names: Names) -> dict[str, Any]:
     return {**names, "seed": int(run.params["seed"]), "data_seed": int(run.params["data_seed"]), "run": run.folder.name}
 
 
 def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
+    """Returns the lines of instances.csv: one for each scored instance of each run."""
     return [
         {
-            **_about(run, names),
+            **_run_columns(run, names),
             **{column: getattr(row, column) for column in _INSTANCE_COLUMNS},
             "cost": run.about.prices.cost(row.stages),
             "seconds": round(row.seconds, 3),
@@ -166,7 +218,8 @@ def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
 
 
 def _traces(runs: dict[StoredRun, Names]) -> Iterator[str]:
+    """Yields the lines of traces.jsonl one at a time, since the texts may not fit in memory."""
     for run, names in runs.items():
         for row in run.whole():
             if row.steps:
-                yield json.dumps(_about(run, names) | row.model_dump(include=_TRACE_KEYS)) + "\n"
+                yield json.dumps(_run_columns(run, names) | row.model_dump(include=_TRACE_KEYS)) + "\n"

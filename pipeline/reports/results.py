@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from ..engine.summary import summarize
 from ..errors import Halt
 from ..grouping import differing, grouped
 from ..models.account import Account
-from ..records import Summary
+from ..records import Result, Summary
 from ..records.usage import Price, Prices, Usage, known_sum
 from ..store.stored import StoredRun
 from .curves import curves_of
@@ -24,11 +23,11 @@ from .verdict import Verdict, verdicts_of
 if TYPE_CHECKING:
     import pandas
 
-_OF_A_RUN = "errors calls input_tokens output_tokens cost paid complete expected".split()
-_OF_AN_INSTANCE = (
+_RUN_COLUMNS = "errors calls input_tokens output_tokens cost paid complete expected".split()
+_INSTANCE_COLUMNS = (
     "id question gold answer score failure unsure overruled error tags program calls input_tokens output_tokens".split()
 )
-_FIGURES = ("score", "score_min", "score_max", "low", "high", "cost", "paid", "tokens")
+_FLOAT_COLUMNS = ("score", "score_min", "score_max", "low", "high", "cost", "paid", "tokens")
 
 
 @dataclass(frozen=True)
@@ -61,31 +60,19 @@ class Results:
     @cached_property
     def runs(self) -> "pandas.DataFrame":
         """A row for each run: its labels, each key that differs among the runs, and its figures."""
-        records = []
-        for run, labels in self._labels.items():
-            summary = summary_of(run)
-            low, high = summary.interval or (None, None)
-            figures = {"n": summary.n, "score": summary.score, "low": low, "high": high, **summary.ends}
-            figures |= {"failed": sum(summary.failures.values()), **{key: getattr(summary, key) for key in _OF_A_RUN}}
-            figures |= {"unsure": summary.unsure.n if summary.unsure else 0}
-            race = {"beaten_by": run.beaten.by} if run.beaten else {}
-            records.append(labels | figures | race | {"run": run.folder.name})
-        return _frame(records, [])
+        return _frame([labels | _run_figures(run) for run, labels in self._labels.items()], [])
 
     @cached_property
     def instances(self) -> "pandas.DataFrame":
         """A row for each run and instance. One that could not be measured has an `error`, and no score."""
         records = []
         for run, labels in self._labels.items():
-            own = {
-                result.position: labels
-                | {name: getattr(result, name) for name in _OF_AN_INSTANCE}
-                | {"cost": run.about.prices.cost(result.stages), "seconds": result.seconds, "run": run.folder.name}
-                | {f"tag.{name}": value for name, value in result.tags.items()}
-                for result in run.whole(errors=True)
+            by_position = {
+                result.position: labels | _instance_figures(run, result) for result in run.whole(errors=True)
             }
-            records += [own[position] for position in sorted(own)]
-        return _frame(records, [*next(iter(self._labels.values()), ()), *_OF_AN_INSTANCE, "cost", "seconds", "run"])
+            records += [by_position[position] for position in sorted(by_position)]
+        label_columns = next(iter(self._labels.values()), ())
+        return _frame(records, [*label_columns, *_INSTANCE_COLUMNS, "cost", "seconds", "run"])
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
@@ -95,7 +82,11 @@ class Results:
     @cached_property
     def curves(self) -> "pandas.DataFrame":
         """A row for each cell and k, with the mean score, pass@k and the vote's score over its repeats."""
-        return _frame([line for panel in self._panels for curve in curves_of(panel) for line in curve.records()], [])
+        records = []
+        for panel in self._panels:
+            for curve in curves_of(panel):
+                records += curve.records()
+        return _frame(records, [])
 
     @cached_property
     def _panels(self) -> list[Panel]:
@@ -103,15 +94,14 @@ class Results:
 
     @cached_property
     def _labels(self) -> dict[StoredRun, dict[str, Any]]:
+        """The columns that say which run a row is of: its model, dataset and strategy, and the keys that differ."""
         settings = {run: run.swept | run.params for run in self.stored}
-        values = grouped((item for own in settings.values() for item in own.items()), lambda item: item[0])
-        namesakes = grouped(settings.values(), lambda own: tuple(map(own.get, DIMENSIONS))).values()
-        telling = {key for run in settings for key in run.swept}.union(*map(differing, namesakes))
-        keys = [key for key in values if (key in telling or len(set(values[key])) > 1) and key not in DIMENSIONS]
-        return {
-            run: {key: own[key] for key in DIMENSIONS} | {key: _typed(own.get(key)) for key in keys}
-            for run, own in settings.items()
-        }
+        keys = _distinguishing_keys(settings)
+        labels = {}
+        for run, values in settings.items():
+            dimensions = {dimension: values[dimension] for dimension in DIMENSIONS}
+            labels[run] = dimensions | {key: _typed(values.get(key)) for key in keys}
+        return labels
 
     def __repr__(self) -> str:
         return repr(self.runs)
@@ -121,13 +111,15 @@ class Results:
 
 
 def summary_of(run: StoredRun) -> Summary:
-    """From the journal, since a process that was killed left its summary behind."""
+    """Summarizes a run from its journal. The stored summary is out of date if the process was killed."""
     return summarize(run.about.model_copy(update={"expected": run.expected}), run.attempts, run.folder, _account(run))
 
 
 def pooled_summary(repeats: Sequence[StoredRun]) -> Summary:
-    """Over the instances that all have scored. Its counts, `n` among them, are of attempts."""
-    first, series, accounts = repeats[0], Series.of(repeats), list(map(_account, repeats))
+    """Summarizes repeats over the instances that all have scored. Its counts, `n` among them, are of attempts."""
+    first = repeats[0]
+    series = Series.of(repeats)
+    accounts = [_account(run) for run in repeats]
     errors = [attempt for run in repeats for attempt in run.attempts if attempt.status == "error"]
     about = first.about.model_copy(update={"expected": sum(run.expected for run in repeats), "beaten": series.beaten})
     summary = summarize(about, [*series.rows, *errors], first.folder, accounts[0])
@@ -141,19 +133,66 @@ def pooled_summary(repeats: Sequence[StoredRun]) -> Summary:
 
 
 def _account(run: StoredRun) -> Account:
-    """What a regraded run paid went to its judge, whose price it does not keep."""
+    """Reads what a run has paid. What a regraded run paid went to its judge, whose price it does not keep."""
     return Account(run.folder, Prices(Price()) if "regraded" in run.params else run.about.prices).refresh()
 
 
+def _run_figures(run: StoredRun) -> dict[str, Any]:
+    """Returns a row of `Results.runs`, without its labels."""
+    summary = summary_of(run)
+    low, high = summary.interval or (None, None)
+    figures = {
+        "n": summary.n,
+        "score": summary.score,
+        "low": low,
+        "high": high,
+        **summary.ends,
+        "failed": sum(summary.failures.values()),
+        **{column: getattr(summary, column) for column in _RUN_COLUMNS},
+        "unsure": summary.unsure.n if summary.unsure else 0,
+    }
+    if run.beaten:
+        figures["beaten_by"] = run.beaten.by
+    figures["run"] = run.folder.name
+    return figures
+
+
+def _instance_figures(run: StoredRun, result: Result) -> dict[str, Any]:
+    """Returns a row of `Results.instances`, without its labels."""
+    return {
+        **{column: getattr(result, column) for column in _INSTANCE_COLUMNS},
+        "cost": run.about.prices.cost(result.stages),
+        "seconds": result.seconds,
+        "run": run.folder.name,
+        **{f"tag.{name}": value for name, value in result.tags.items()},
+    }
+
+
+def _distinguishing_keys(settings: dict[StoredRun, dict[str, str]]) -> list[str]:
+    """Returns the keys that were swept, that have several values, or that tell runs with the same labels apart."""
+    values_by_key: dict[str, set[str]] = {}
+    for values in settings.values():
+        for key, value in values.items():
+            values_by_key.setdefault(key, set()).add(value)
+    keys = {key for run in settings for key in run.swept}
+    keys.update(key for key, seen in values_by_key.items() if len(seen) > 1)
+    for same_labels in grouped(settings.values(), lambda values: tuple(map(values.get, DIMENSIONS))).values():
+        keys.update(differing(same_labels))
+    return [key for key in values_by_key if key in keys and key not in DIMENSIONS]
+
+
 def _typed(text: str | None) -> Any:
-    with suppress(ValueError, TypeError):
-        if not isinstance(value := json.loads(text or ""), str | list | dict):
-            return value
-    return text
+    """Returns the number, truth value or None that a setting's text spells, or else the text itself."""
+    try:
+        value = json.loads(text or "")
+    except (ValueError, TypeError):
+        return text
+    return text if isinstance(value, str | list | dict) else value
 
 
 def _frame(records: list[dict[str, Any]], columns_if_empty: list[str]) -> "pandas.DataFrame":
+    """Returns the records as a frame, in which an unknown figure is NaN and not None."""
     import pandas
 
     frame = pandas.DataFrame(records, columns=None if records else columns_if_empty)
-    return frame.astype({name: float for name in _FIGURES if name in frame})
+    return frame.astype({name: float for name in _FLOAT_COLUMNS if name in frame})

@@ -13,9 +13,9 @@ from ...grouping import batched, grouped
 from ...records import Result, StoredStep, ending_of
 from ...store.stored import StoredRun
 from ...text import dollars, natural, one_line
+from ..instance_keys import Key, key_of
 from ..naming import seeds_of
 from ..panels import Panel, entries_of
-from ..pooling import Key, key_of
 from ..verdict import Verdict
 from .typeset import as_answer, as_code, as_prose
 
