@@ -1,4 +1,4 @@
-"""The MLflow store in an output folder, as a file: checking it, and following the folder when it moves."""
+"""Handles the MLflow store of an output folder as an SQLite file, without loading MLflow."""
 
 import sqlite3
 from contextlib import closing
@@ -9,14 +9,19 @@ from ..errors import InputError
 DATABASE_FILE = "mlflow.db"
 KEY_TAG = "thinkrun.fingerprint"
 
-_OUR_LOCATIONS = """
+_LOCK_TIMEOUT_SECONDS = 60
+_SIGNS_OF_DAMAGE = ("not a database", "image is malformed", "malformed database")
+_PATH_COLUMN_BY_TABLE = {"experiments": "artifact_location", "runs": "artifact_uri", "trace_tags": "value"}
+
+# The artifact folders of experiments that hold runs of ours, other than the given folder.
+_SELECT_OLD_LOCATIONS = """
     select distinct artifact_location from experiments join runs using (experiment_id) join tags using (run_uuid)
     where key = ? and artifact_location like 'file:%/artifacts' and artifact_location != ?
 """
-_WITH_PATHS = {"experiments": "artifact_location", "runs": "artifact_uri", "trace_tags": "value"}
 
 
 def local_uri(output_dir: Path) -> str:
+    """Returns the tracking URI of the store in the output folder."""
     return f"sqlite:///{output_dir.absolute() / DATABASE_FILE}"
 
 
@@ -25,35 +30,49 @@ def artifacts_uri(output_dir: Path) -> str:
 
 
 def has_database(output_dir: Path) -> bool:
-    return (path := output_dir / DATABASE_FILE).exists() and path.stat().st_size > 0
+    path = output_dir / DATABASE_FILE
+    return path.exists() and path.stat().st_size > 0
 
 
-def settle_in(output_dir: Path) -> None:
-    """MLflow keeps absolute paths, so a moved or copied store would read and write in the folder that it came from."""
-    path, here = output_dir / DATABASE_FILE, artifacts_uri(output_dir)
+def relocate_artifacts(output_dir: Path) -> None:
+    """Points the store's artifact paths at the folder that it is in now.
+
+    MLflow keeps absolute paths, so a moved or copied store would read and write in the folder that it came from.
+    """
+    new_location = artifacts_uri(output_dir)
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as database, database:
-            for [old] in database.execute(_OUR_LOCATIONS, (KEY_TAG, here)).fetchall():
-                for table, column in _WITH_PATHS.items():
-                    database.execute(
-                        f"update {table} set {column} = :here || substr({column}, length(:old) + 1) "
-                        f"where {column} = :old or substr({column}, 1, length(:old) + 1) = :old || '/'",
-                        {"here": here, "old": old},
-                    )
+        with closing(_connect(output_dir)) as database, database:
+            for [old_location] in database.execute(_SELECT_OLD_LOCATIONS, (KEY_TAG, new_location)).fetchall():
+                _replace_location(database, old_location, new_location)
     except sqlite3.DatabaseError as error:
         if is_damage(error):
             raise InputError(damage_advice(output_dir)) from error
 
 
+def _replace_location(database: sqlite3.Connection, old: str, new: str) -> None:
+    """Rewrites every stored path that is `old`, or lies under it."""
+    for table, column in _PATH_COLUMN_BY_TABLE.items():
+        database.execute(
+            f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
+            f"where {column} = :old or substr({column}, 1, length(:old) + 1) = :old || '/'",
+            {"new": new, "old": old},
+        )
+
+
 def compact(output_dir: Path) -> None:
-    """Deleted rows stay readable in the file until it is written anew."""
-    with closing(sqlite3.connect(output_dir / DATABASE_FILE, timeout=60)) as database:
+    """Writes the database file anew. Until then, deleted rows stay readable in it."""
+    with closing(_connect(output_dir)) as database:
         database.execute("vacuum")
         database.execute("pragma wal_checkpoint(truncate)")
 
 
+def _connect(output_dir: Path) -> sqlite3.Connection:
+    return sqlite3.connect(output_dir / DATABASE_FILE, timeout=_LOCK_TIMEOUT_SECONDS)
+
+
 def is_damage(error: object) -> bool:
-    return any(words in str(error) for words in ("not a database", "image is malformed", "malformed database"))
+    """Tells whether an error, or its message, is SQLite's complaint about a corrupt file."""
+    return any(sign in str(error) for sign in _SIGNS_OF_DAMAGE)
 
 
 def damage_advice(output_dir: Path) -> str:

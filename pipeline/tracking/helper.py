@@ -1,4 +1,7 @@
-"""The process that talks to MLflow, which takes seconds to load and more processor time for a trace than its call."""
+"""Starts and stops the helper process that talks to MLflow.
+
+It is a process apart because MLflow takes seconds to load, and more processor time for a trace than its call does.
+"""
 
 import atexit
 import gc
@@ -13,19 +16,29 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from .views import QUIET_ENVIRONMENT, View
 
+_ATTEMPTS = 2
+_NICENESS = 10
+_ALLOCATIONS_PER_COLLECTION = 50_000
+_PARENT_POLL_SECONDS = 0.2
+_STDOUT = 1
+_STDERR = 2
+
 
 @cache
 def _helper() -> ProcessPoolExecutor:
     # PYTHONSAFEPATH keeps a user's own numbers.py, say, from being imported in place of Python's.
     environment = {**QUIET_ENVIRONMENT, **os.environ, "PYTHONSAFEPATH": "1"}
-    return ProcessPoolExecutor(1, initializer=_detach, initargs=(os.getpid(),), env=environment)
+    return ProcessPoolExecutor(1, initializer=_set_up_helper, initargs=(os.getpid(),), env=environment)
 
 
-def apply(uri: str, output_dir: Path, command: str, view: View) -> str | None:
-    """What went wrong, if anything. A helper that has died is replaced once."""
-    for _ in range(2):
+def apply(uri: str, output_dir: Path, command_id: str, view: View) -> str | None:
+    """Has the helper write a view to MLflow, and returns what went wrong, if anything.
+
+    A helper that has died is replaced once.
+    """
+    for _ in range(_ATTEMPTS):
         try:
-            error: str | None = _helper().submit(_apply, uri, output_dir, command, view).result()
+            error: str | None = _helper().submit(_apply_in_helper, uri, output_dir, command_id, view).result()
             return error
         except (BrokenProcessPool, OSError, RuntimeError):
             _helper.cache_clear()
@@ -33,32 +46,35 @@ def apply(uri: str, output_dir: Path, command: str, view: View) -> str | None:
 
 
 def kill() -> None:
+    """Ends the helper at once, without waiting for its update."""
     _helper().shutdown(wait=False, kill_workers=True)
     _helper.cache_clear()
 
 
-def _apply(uri: str, output_dir: Path, command: str, view: View) -> str | None:
+def _apply_in_helper(uri: str, output_dir: Path, command_id: str, view: View) -> str | None:
     from . import mirror
 
-    return mirror.apply(uri, output_dir, command, view)
+    return mirror.apply(uri, output_dir, command_id, view)
 
 
-def _detach(parent: int) -> None:
-    """From the terminal, whose Ctrl-C is for the command to handle; but not from the command's life."""
+def _set_up_helper(parent_pid: int) -> None:
+    """Makes this process a silent one in the background, which ends when the command does."""
+    # In a process group of its own, it does not get the terminal's Ctrl-C, which is for the command to handle.
     os.setpgid(0, 0)
-    os.nice(10)
+    os.nice(_NICENESS)
     # Unloading MLflow would keep the command waiting for a second.
     atexit.register(os._exit, 0)
-    gc.set_threshold(50_000)
-    for stream in (1, 2):
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    for stream in (_STDOUT, _STDERR):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent_pid,), daemon=True).start()
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
+def _exit_with_parent(parent_pid: int) -> None:
+    while os.getppid() == parent_pid:
+        time.sleep(_PARENT_POLL_SECONDS)
     try:
+        # It is looked up, not imported: if it was never loaded, no run was opened.
         sys.modules[f"{__package__}.mirror"].mark_killed()
     finally:
         os._exit(0)

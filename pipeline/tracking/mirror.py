@@ -1,4 +1,4 @@
-"""Applying views to an MLflow store, in the helper process.
+"""Writes views to an MLflow store. This runs in the helper process.
 
 Every update can be applied again, so a run that is killed at any point ends as one MLflow run with each trace once.
 """
@@ -16,95 +16,116 @@ from ..storage import locked
 from ..store.layout import MANIFEST_FILE, runs_in_manifest
 from ..text import one_line
 from .database import KEY_TAG
-from .mirrored_run import SAMPLES_TAG, MirroredRun
+from .mirrored_run import PARENT_TAG, SAMPLES_TAG, MirroredRun
 from .store import Store
 from .views import REPORT_KEY_PREFIX, AggregateView, RunView, View
 
-_running: dict[str, Store] = {}
+_MAX_ERROR_CHARACTERS = 300
+
+# The MLflow runs that this process has opened and not yet ended, by id, each with its store.
+_open_runs: dict[str, Store] = {}
 _applying = threading.Lock()
 
 
 class _Mirror:
-    """What is kept for the length of one command."""
+    """Applies the views of one command, and remembers its MLflow runs, by experiment and key, between updates."""
 
     def __init__(self, uri: str, output_dir: Path) -> None:
         self._store = Store(uri, output_dir)
-        self._following: dict[tuple[str, str], MirroredRun] = {}
-        self._parents: dict[tuple[str, str], str] = {}
+        self._unfinished: dict[tuple[str, str], MirroredRun] = {}
+        self._parent_ids: dict[tuple[str, str], str] = {}
 
     def show_run(self, view: RunView) -> None:
+        """Sends the run's new traces and, once it has ended, its figures."""
+        key = (view.experiment, view.key)
         with locked(view.folder / ".tracking"):
             # Taken out first, so that after a failure the next update looks again at what the store holds.
-            run = self._following.pop(key := (view.experiment, view.key), None)
-            run = run or MirroredRun(self._store, view, self._parent(view))
-            _running[run.id] = self._store
+            run = self._unfinished.pop(key, None)
+            if run is None:
+                run = MirroredRun(self._store, view, self._parent_id(view))
+            _open_runs[run.id] = self._store
             if view.has_ended and not view.is_sample:
                 run.finish(view)
-                del _running[run.id]
+                del _open_runs[run.id]
             else:
                 run.send_traces(view)
-                self._following[key] = run
+                self._unfinished[key] = run
 
-    def show_figures(self, figures: AggregateView) -> None:
-        store, run = self._store, self._store.open_run(figures)[0]
-        run_id, params = run.info.run_id, {} if run.data.params else figures.params
-        store.log(run_id, params=params, metrics=figures.metrics, tags=figures.tags)
-        store.log_tables(run_id, figures.tables)
-        for path in figures.files:
+    def show_aggregate(self, view: AggregateView) -> None:
+        """Logs the view's metrics, tables and files, and ends its MLflow run."""
+        store = self._store
+        run, _ = store.open_run(view)
+        run_id = run.info.run_id
+        # MLflow refuses to change a param.
+        params = {} if run.data.params else view.params
+        store.log(run_id, params=params, metrics=view.metrics, tags=view.tags)
+        store.log_tables(run_id, view.tables)
+        for path in view.files:
             store.client.log_artifact(run_id, str(path))
         # A sweep's runs advance together, so it takes as long as the longest.
-        children = (child.info for child in store.find_runs(figures, f"tags.`mlflow.parentRunId` = '{run_id}'"))
+        children = [child.info for child in store.find_runs(view, f"tags.`{PARENT_TAG}` = '{run_id}'")]
         longest = max((child.end_time - child.start_time for child in children if child.end_time), default=0)
-        store.client.set_terminated(run_id, "FINISHED" if figures.complete else "FAILED", run.info.start_time + longest)
-        _running.pop(run_id, None)
+        status = "FINISHED" if view.complete else "FAILED"
+        store.client.set_terminated(run_id, status, run.info.start_time + longest)
+        _open_runs.pop(run_id, None)
 
     def forget(self, view: View) -> None:
-        """With every run of repeats whose figures it is a part of, and every report that includes it."""
+        """Erases a run, every run of repeats whose figures it is a part of, and every report that includes it."""
         store = self._store
-        own = store.search_everywhere(f"tags.`{KEY_TAG}` = '{view.key}'")
-        of_repeats = store.search_everywhere(f"tags.`{SAMPLES_TAG}` LIKE '%{view.key}%'")
-        reports = store.search_everywhere(f"tags.`{KEY_TAG}` LIKE '{REPORT_KEY_PREFIX}%'")
-        quoting = [report for report in reports if view.name in self._runs_of_report(report)]
-        store.erase([*own, *of_repeats, *quoting])
+        runs = store.search_everywhere(f"tags.`{KEY_TAG}` = '{view.key}'")
+        runs_of_repeats = store.search_everywhere(f"tags.`{SAMPLES_TAG}` LIKE '%{view.key}%'")
+        all_reports = store.search_everywhere(f"tags.`{KEY_TAG}` LIKE '{REPORT_KEY_PREFIX}%'")
+        reports = [report for report in all_reports if view.name in self._runs_of_report(report)]
+        store.erase([*runs, *runs_of_repeats, *reports])
 
     def _runs_of_report(self, report: Run) -> list[str]:
-        client, run_id = self._store.client, report.info.run_id
+        """Returns the folder names of the runs that a logged report includes."""
+        client = self._store.client
+        run_id = report.info.run_id
         if MANIFEST_FILE not in {artifact.path for artifact in client.list_artifacts(run_id)}:
             return []
         with tempfile.TemporaryDirectory() as folder:
             return runs_in_manifest(Path(client.download_artifacts(run_id, MANIFEST_FILE, folder)))
 
-    def _parent(self, view: RunView) -> str | None:
-        if view.sweep and (key := (view.experiment, view.sweep.key)) not in self._parents:
-            self._parents[key] = self._store.open_run(replace(view.sweep, experiment=view.experiment))[0].info.run_id
-            _running[self._parents[key]] = self._store
-        return self._parents[view.experiment, view.sweep.key] if view.sweep else None
+    def _parent_id(self, view: RunView) -> str | None:
+        """Returns the id of the sweep's MLflow run in this run's experiment, and opens it on first use."""
+        if view.sweep is None:
+            return None
+        key = (view.experiment, view.sweep.key)
+        if key not in self._parent_ids:
+            parent, _ = self._store.open_run(replace(view.sweep, experiment=view.experiment))
+            self._parent_ids[key] = parent.info.run_id
+            _open_runs[parent.info.run_id] = self._store
+        return self._parent_ids[key]
 
 
 @lru_cache(maxsize=1)
-def _mirror(uri: str, output_dir: Path, command: str) -> _Mirror:
+def _mirror(uri: str, output_dir: Path, command_id: str) -> _Mirror:
+    """Returns the command's mirror. `command_id` only keys the cache, so that each command starts afresh."""
     return _Mirror(uri, output_dir)
 
 
-def apply(uri: str, output_dir: Path, command: str, view: View) -> str | None:
+def apply(uri: str, output_dir: Path, command_id: str, view: View) -> str | None:
+    """Writes a view to the store at `uri`, and returns what went wrong, if anything."""
     try:
         with _applying:
-            mirror = _mirror(uri, output_dir, command)
+            mirror = _mirror(uri, output_dir, command_id)
             if isinstance(view, RunView):
                 mirror.show_run(view)
             elif isinstance(view, AggregateView):
-                mirror.show_figures(view)
+                mirror.show_aggregate(view)
             else:
                 mirror.forget(view)
-    except Exception as failure:
+    except Exception as error:
         # Stores fail in many ways, and none of them may cost the run anything.
-        return one_line(failure.__cause__ if isinstance(failure, InputError) else failure, 300)
+        cause = error.__cause__ if isinstance(error, InputError) else error
+        return one_line(cause, _MAX_ERROR_CHARACTERS)
     return None
 
 
 def mark_killed() -> None:
-    """The command died without a word."""
+    """Marks the open MLflow runs as killed, after the command has died without ending them."""
     with _applying:
-        for run_id, store in _running.items():
+        for run_id, store in _open_runs.items():
             if store.client.get_run(run_id).info.status == "RUNNING":
                 store.client.set_terminated(run_id, "KILLED")

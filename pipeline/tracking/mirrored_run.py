@@ -1,156 +1,169 @@
-"""One run in MLflow: its traces as they come, and its figures at the end."""
+"""Keeps one MLflow run in step with a run's folder: its traces as they come, and its figures at the end."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput
 
 from ..grouping import batched
 from ..records import Result, Summary
-from ..records.usage import PricedUsage
 from ..storage import RecordReader
 from ..store.layout import CONFIG_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER, read_fit
 from ..store.stored import StoredRun
+from .metrics import busy_seconds, metrics_of, results_table
 from .store import Store
 from .traces import spans_of, trace_id
-from .views import Repeats, RunView
+from .views import RunView
 
+PARENT_TAG = "mlflow.parentRunId"
 SAMPLES_TAG = "thinkrun.samples"
-_TRACES_A_BATCH = 50
-_TABLE_COLUMNS = "id status score answer gold failure unsure calls input_tokens output_tokens seconds error".split()
+_RACE_TAG = "race"
+_TRACES_PER_BATCH = 50
 
 
-class _Followed:
-    """A journal, as far as it has been read. The ids of its traces are made from `owner`."""
+class _JournalFollower:
+    """Reads a journal as it grows, and picks the results that get a trace.
 
-    def __init__(self, folder: Path, owner: str) -> None:
-        self.owner, self._reader = owner, RecordReader(folder / RESULTS_FILE)
+    Attributes:
+        namespace: What the ids of its traces are made from, with those of the instances.
+        provisional: The provisional results that nothing has replaced so far, by instance id.
+        replaced_trace_ids: The trace ids of the provisional results that a later one has replaced.
+    """
+
+    def __init__(self, folder: Path, namespace: str) -> None:
+        self.namespace = namespace
         self.provisional: dict[str, Result] = {}
-        self.replaced: set[str] = set()
+        self.replaced_trace_ids: set[str] = set()
+        self._reader = RecordReader(folder / RESULTS_FILE)
 
-    def final_results(self) -> Iterator[Result]:
-        """Provisional ones are held back until the run ends, since a later one may take their place."""
+    def new_final_results(self) -> Iterator[Result]:
+        """Yields the results, new since the last call, that have a score and made a call.
+
+        Provisional ones are held back until the run ends, since a later one may take their place.
+        """
         for result in map(Result.model_validate, self._reader):
             if replaced := self.provisional.pop(result.id, None):
-                self.replaced.add(trace_id(self.owner, replaced))
-            if result.status == "ok" and result.calls:
-                if result.provisional:
-                    self.provisional[result.id] = result
-                else:
-                    yield result
+                self.replaced_trace_ids.add(trace_id(self.namespace, replaced))
+            if result.status != "ok" or not result.calls:
+                continue
+            if result.provisional:
+                self.provisional[result.id] = result
+            else:
+                yield result
 
 
 class MirroredRun:
-    def __init__(self, store: Store, view: RunView, parent: str | None) -> None:
+    """The MLflow run of one run, or of all its repeats. Making one finds or creates that run, and marks it running."""
+
+    def __init__(self, store: Store, view: RunView, parent_id: str | None) -> None:
         run, is_new = store.open_run(view)
-        self._store, self.id, self._info = store, run.info.run_id, run.info
-        self._journals: dict[Path, _Followed] = {}
-        self._traced = set() if is_new or view.repeats else set(store.trace_ids(run))
-        self._earlier_metrics, self._was_beaten = list(run.data.metrics), "race" in run.data.tags
+        self.id = run.info.run_id
+        self._store = store
+        self._info = run.info
+        self._journals: dict[Path, _JournalFollower] = {}
+        self._earlier_trace_ids = set() if is_new or view.repeats else set(store.trace_ids(run))
+        self._earlier_metrics = list(run.data.metrics)
+        self._was_eliminated = _RACE_TAG in run.data.tags
+
+        tags = {**view.tags, "folder": str(view.folder)}
         # A run has one parent, so it stays under the first sweep that used it.
-        joins = {"mlflow.parentRunId": parent} if parent and "mlflow.parentRunId" not in run.data.tags else {}
+        if parent_id and PARENT_TAG not in run.data.tags:
+            tags[PARENT_TAG] = parent_id
+        # MLflow refuses to change a param.
         params = {} if run.data.params else view.params
-        store.log(self.id, params=params, tags={**view.tags, "folder": str(view.folder), **joins})
+        store.log(self.id, params=params, tags=tags)
         if not is_new:
             store.client.update_run(self.id, "RUNNING")
-        source = json.dumps({"uri": view.tags.get("dataset.path")})
-        dataset = Dataset(view.summary.params["dataset"], view.summary.digests["data"], "local", source)
-        store.client.log_inputs(self.id, [DatasetInput(dataset)])
+        self._log_dataset(view)
 
     def send_traces(self, view: RunView) -> None:
-        """An instance that had an error gets its trace once it is scored. One that made no call gets none."""
-        owner = self.id + view.summary.fingerprint * view.is_sample
-        journal = self._journals.setdefault(view.folder, _Followed(view.folder, owner))
-        self._send(journal.final_results(), owner, view.summary)
+        """Sends a trace for each result that MLflow does not have yet.
+
+        An instance that had an error gets its trace once it is scored. One that made no call gets none.
+        """
+        namespace = self.id
+        if view.is_sample:
+            # Repeats share one MLflow run, and have the same instance ids.
+            namespace += view.summary.fingerprint
+        journal = self._journals.setdefault(view.folder, _JournalFollower(view.folder, namespace))
+        self._send(journal.new_final_results(), namespace, view.summary)
         if view.has_ended:
-            self._send([*journal.provisional.values(), *_learning(view.folder)], owner, view.summary)
-            if stale := sorted(journal.replaced & self._traced):
-                self._store.client.delete_traces(self._info.experiment_id, trace_ids=stale)
+            self._send([*journal.provisional.values(), *_fit_as_result(view.folder)], namespace, view.summary)
+            if stale_ids := sorted(journal.replaced_trace_ids & self._earlier_trace_ids):
+                self._store.client.delete_traces(self._info.experiment_id, trace_ids=stale_ids)
 
     def finish(self, view: RunView) -> None:
-        """The figures go first, so that a store which refuses traces still has the score."""
-        store, summary, repeats = self._store, view.summary, view.repeats
-        runs = list(map(StoredRun.read, repeats.folders)) if repeats else [StoredRun(view.folder, summary, True)]
-        # A metric cannot be removed, so the count of a failure that is gone is set back.
-        cleared = {name: 0.0 for name in self._earlier_metrics if name.startswith("failures/")}
-        tags = view.tags | {"complete": str(summary.complete).lower()}
-        tags |= {"race": str(summary.beaten)} if summary.beaten else {}
-        tags |= {SAMPLES_TAG: " ".join(run.about.fingerprint for run in runs)} if repeats else {}
-        store.log(self.id, metrics=cleared | _metrics(summary, repeats), tags=tags)
-        if self._was_beaten and not summary.beaten:
-            store.client.delete_tag(self.id, "race")
-        for step, version in enumerate(summary.versions):
-            scores = {"version/train_score": version.train_score, "version/test_score": version.test_score}
-            store.log(self.id, metrics=scores, step=step)
+        """Logs the figures, the files and the remaining traces, and ends the MLflow run.
+
+        The figures go first, so that a store which refuses traces still has the score.
+        """
+        summary = view.summary
+        if view.repeats:
+            runs = [StoredRun.read(folder) for folder in view.repeats.folders]
+        else:
+            runs = [StoredRun(view.folder, summary, True)]
+        self._log_figures(view, runs)
         try:
-            tables = {"results.json": [row for run in runs for row in _table(run, with_seed=bool(repeats))]}
-            store.log_tables(self.id, tables | ({"curves.json": repeats.curve} if repeats else {}))
-            store.client.log_text(self.id, json.dumps(summary.model_dump(), indent=2), SUMMARY_FILE)
-            for path in filter(Path.exists, map(view.folder.joinpath, (CONFIG_FILE, POLICY_FILE, VERSIONS_FOLDER))):
-                store.client.log_artifact(self.id, str(path))
-            if not repeats:
+            self._log_artifacts(view, runs)
+            if not view.repeats:
                 self.send_traces(view)
         finally:
             # MLflow shows the time between the two ends, and neither logging nor a pause before a rerun belongs in it.
-            end = self._info.start_time + round(1000 * _busy_seconds(runs))
-            store.client.set_terminated(self.id, "FINISHED" if summary.complete or summary.beaten else "FAILED", end)
+            end_time = self._info.start_time + round(1000 * busy_seconds(runs))
+            status = "FINISHED" if summary.complete or summary.beaten else "FAILED"
+            self._store.client.set_terminated(self.id, status, end_time)
 
-    def _send(self, results: Iterable[Result], owner: str, about: Summary) -> None:
-        for batch in batched((one for one in results if trace_id(owner, one) not in self._traced), _TRACES_A_BATCH):
-            spans = [span for one in batch for span in spans_of(one, owner, about)]
+    def _log_dataset(self, view: RunView) -> None:
+        source = json.dumps({"uri": view.tags.get("dataset.path")})
+        dataset = Dataset(view.summary.params["dataset"], view.summary.digests["data"], "local", source)
+        self._store.client.log_inputs(self.id, [DatasetInput(dataset)])
+
+    def _log_figures(self, view: RunView, runs: Sequence[StoredRun]) -> None:
+        """Logs the metrics, and the tags that say how the run ended."""
+        summary = view.summary
+        # A metric cannot be removed, so the count of a failure that is gone is set back.
+        cleared = {name: 0.0 for name in self._earlier_metrics if name.startswith("failures/")}
+        tags = view.tags | {"complete": str(summary.complete).lower()}
+        if summary.beaten:
+            tags[_RACE_TAG] = str(summary.beaten)
+        if view.repeats:
+            tags[SAMPLES_TAG] = " ".join(run.about.fingerprint for run in runs)
+        self._store.log(self.id, metrics=cleared | metrics_of(summary, view.repeats), tags=tags)
+        if self._was_eliminated and not summary.beaten:
+            self._store.client.delete_tag(self.id, _RACE_TAG)
+        for step, version in enumerate(summary.versions):
+            scores = {"version/train_score": version.train_score, "version/test_score": version.test_score}
+            self._store.log(self.id, metrics=scores, step=step)
+
+    def _log_artifacts(self, view: RunView, runs: Sequence[StoredRun]) -> None:
+        """Logs the table of results, the summary, and the small files of the run's folder."""
+        rows = []
+        for run in runs:
+            rows += results_table(run, with_seed=view.repeats is not None)
+        tables = {"results.json": rows}
+        if view.repeats:
+            tables["curves.json"] = view.repeats.curve
+        self._store.log_tables(self.id, tables)
+        self._store.client.log_text(self.id, json.dumps(view.summary.model_dump(), indent=2), SUMMARY_FILE)
+        for name in (CONFIG_FILE, POLICY_FILE, VERSIONS_FOLDER):
+            path = view.folder / name
+            if path.exists():
+                self._store.client.log_artifact(self.id, str(path))
+
+    def _send(self, results: Iterable[Result], namespace: str, summary: Summary) -> None:
+        """Sends the traces of the results, except those that an earlier command sent."""
+        unsent = (result for result in results if trace_id(namespace, result) not in self._earlier_trace_ids)
+        for batch in batched(unsent, _TRACES_PER_BATCH):
+            spans = [span for result in batch for span in spans_of(result, namespace, summary)]
             self._store.tracing.log_spans(self._info.experiment_id, spans)
-            self._store.client.link_traces_to_run([trace_id(owner, one) for one in batch], self.id)
+            self._store.client.link_traces_to_run([trace_id(namespace, result) for result in batch], self.id)
 
 
-def _learning(folder: Path) -> Iterator[Result]:
+def _fit_as_result(folder: Path) -> Iterator[Result]:
+    """Yields the strategy's learning, if there was any, in the form of a result, so that it gets a trace too."""
     if fit := read_fit(folder):
         question = f"{len(fit.instances)} calibration instances"
-        shown = {"id": "(learning)", "question": question, "answer": fit.learned, "gold": None}
-        yield Result.model_construct(**dict(fit) | shown)
-
-
-def _busy_seconds(runs: Sequence[StoredRun]) -> float:
-    """The time during which some instance was being worked on, or something learned."""
-    spells = [one for run in runs for one in (*run.attempts, read_fit(run.folder)) if one]
-    busy = reached = 0.0
-    for start, end in sorted((one.started, one.started + one.seconds) for one in spells):
-        busy, reached = busy + max(0.0, end - max(start, reached)), max(reached, end)
-    return busy
-
-
-def _table(run: StoredRun, *, with_seed: bool) -> list[dict[str, Any]]:
-    rows = {
-        result.position: {
-            **({"seed": int(run.params["seed"])} if with_seed else {}),
-            **{name: getattr(result, name) for name in _TABLE_COLUMNS},
-            "cost": run.about.prices.cost(result.stages),
-            "question": result.question[:500],
-            **{f"tag.{name}": value[:200] for name, value in result.tags.items()},
-        }
-        for result in run.whole(errors=True)
-    }
-    return [rows[position] for position in sorted(rows)]
-
-
-def _metrics(summary: Summary, repeats: Repeats | None) -> dict[str, float | None]:
-    figures, (low, high) = summary.model_dump(), summary.interval or (None, None)
-    parts = {name: figures[name] or {} for name in ("programs", "routes", "gains", "fit", "failures", "unsure")}
-    parts |= {"mean": summary.metrics} | {f"stage/{stage}": usage for stage, usage in figures["by_stage"].items()}
-    for tag, values in summary.by_tag.items():
-        parts[f"score_by/{tag}"] = {value: scored.score for value, scored in values.items()}
-    if repeats:
-        parts |= {f"{name}_at": {line["k"]: line[name] for line in repeats.curve} for name in ("pass", "maj")}
-    named = {
-        "score": summary.score,
-        "score_low": low,
-        "score_high": high,
-        **summary.ends,
-        "cost": summary.cost,
-        "cost_per_instance": summary.cost / summary.n if summary.cost is not None and summary.n else None,
-        "n": repeats.n if repeats else summary.n,
-        **{name: figures[name] for name in ("errors", "paid", "harmonic_mean", *PricedUsage.model_fields)},
-        **{f"{part}/{name}": value for part, own in parts.items() for name, value in own.items()},
-    }
-    return {name: value for name, value in named.items() if not isinstance(value, dict)}
+        fields = dict(fit)
+        fields.update(id="(learning)", question=question, answer=fit.learned, gold=None)
+        yield Result.model_construct(**fields)

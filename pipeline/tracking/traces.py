@@ -1,4 +1,4 @@
-"""A result as an MLflow trace: a root span, and one span for each call and program."""
+"""Turns a result into an MLflow trace: a root span, and one span for each call and each program."""
 
 import json
 import re
@@ -6,83 +6,148 @@ from typing import Any
 
 from mlflow.entities import Span
 
-from ..records import Result, Summary
+from ..records import Result, StoredStep, Summary
 from ..records.usage import Charge, Usage
 from ..storage import digest
 
-_MARKDOWN = re.compile(
-    r"[*`~]|(?<![^\W_])_|\\\W|<\S|\]\(|&\w+;|.\n.|^\s*(?:[#>|]|(?:[-+]|\d+[.)])\s)|^ {4}", re.MULTILINE
-)
+_ROOT = 0  # the number of the root span; the steps follow from 1
+_MAX_NAME_CHARACTERS = 200
+_SHORTEST_FENCE = 3
+
+# MLflow's name for each count of cached tokens, and ours.
 _CACHE_COUNTS = {"cache_read_input_tokens": "cached_tokens", "cache_creation_input_tokens": "cache_write_tokens"}
 
+_MARKDOWN_SYNTAX = re.compile(
+    r"""
+      [*`~]                                 # emphasis, code or a strike-through
+    | (?<![^\W_])_                          # an underscore that follows no letter or digit
+    | \\\W                                  # an escape, as in \{
+    | <\S                                   # an HTML tag
+    | \]\(                                  # a link
+    | &\w+;                                 # an HTML entity
+    | .\n.                                  # a single line break, which would become a space
+    | ^\s*(?:[#>|]|(?:[-+]|\d+[.)])\s)      # a heading, a quotation, a table or a list
+    | ^[ ]{4}                               # an indented block
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
-def trace_id(owner: str, row: Result) -> str:
-    """The same on every attempt, so that sending a trace twice stores it once. A provisional row has its own."""
-    attempt = [row.started] if row.provisional else []
-    return f"tr-{digest([owner, row.id, *attempt])[:32]}"
+
+def trace_id(namespace: str, result: Result) -> str:
+    """Returns the id of a result's trace.
+
+    It is the same on every attempt, so that sending a trace twice stores it once. A provisional result has its own.
+    """
+    identity: list[object] = [namespace, result.id]
+    if result.provisional:
+        identity.append(result.started)
+    return f"tr-{digest(identity)[:32]}"
 
 
-def spans_of(row: Result, owner: str, about: Summary) -> list[Span]:
-    trace = trace_id(owner, row)
-    tags = {
-        "mlflow.traceName": row.id[:200],
-        "id": row.id,
-        "score": None if row.score is None else json.dumps(row.score),  # as the outputs show it
-        "failure": row.failure,
-        "seed": about.params["seed"],
-    }
-    attributes = {
-        "mlflow.spanType": "CHAIN",
-        # A fence's lines do not wrap, so prose gets one only where its products would be misread.
-        "mlflow.spanInputs": {"question": _verbatim(row.question) if row.question.count("*") > 1 else row.question},
-        "mlflow.spanOutputs": {name: _verbatim(getattr(row, name)) for name in ("answer", "gold", "score", "failure")},
-        **{f"mlflow.traceTag.{name}": value for name, value in tags.items() if value},
-    }
-    spans = [_span(trace, 0, row.id[:200], row.started, row.seconds, attributes, row.failure)]
-    for number, step in enumerate(row.steps, start=1):
+def spans_of(result: Result, namespace: str, summary: Summary) -> list[Span]:
+    """Returns the spans of a result's trace, the root first."""
+    trace = trace_id(namespace, result)
+    name = result.id[:_MAX_NAME_CHARACTERS]
+    attributes = _root_attributes(result, summary)
+    spans = [_span(trace, _ROOT, name, result.started, result.seconds, attributes, result.failure)]
+    for number, step in enumerate(result.steps, start=_ROOT + 1):
         if step["kind"] == "call":
             seconds = 0 if step["cached"] else step["seconds"]
-            spans.append(_span(trace, number, step["stage"], step["started"], seconds, _call(step, about)))
+            span = _span(trace, number, step["stage"], step["started"], seconds, _call_attributes(step, summary))
         else:
-            spans.append(
-                _span(trace, number, "run program", step["started"], step["seconds"], _program(step), step["failure"])
-            )
+            attributes = _program_attributes(step)
+            span = _span(trace, number, "run program", step["started"], step["seconds"], attributes, step["failure"])
+        spans.append(span)
     return spans
 
 
-def _call(step: dict[str, Any], about: Summary) -> dict[str, Any]:
-    message = {"role": "assistant", "content": step["reply"]} | (
-        {"reasoning": step["thinking"]} if step["thinking"] else {}
-    )
-    message |= {"tool_calls": step["tool_calls"]} if step.get("tool_calls") else {}
-    ending = "length" if step["truncated"] else "tool_calls" if "tool_calls" in message else "stop"
-    choice = {"index": 0, "message": message, "finish_reason": ending}
+def _root_attributes(result: Result, summary: Summary) -> dict[str, Any]:
+    question = result.question
+    # A fence's lines do not wrap, so prose gets one only where its products would be misread.
+    if question.count("*") > 1:
+        question = _verbatim(question)
+    outputs = {name: _verbatim(getattr(result, name)) for name in ("answer", "gold", "score", "failure")}
     attributes = {
-        "mlflow.spanType": "CHAT_MODEL",
-        "mlflow.message.format": "openai",
-        "mlflow.spanInputs": {"messages": step["messages"]},
-        "mlflow.spanOutputs": {"choices": [choice]},
-        "model": about.params.get(f"stages.{step['stage']}", about.params["model"]),
-        "cached": step["cached"],
+        "mlflow.spanType": "CHAIN",
+        "mlflow.spanInputs": {"question": question},
+        "mlflow.spanOutputs": outputs,
     }
-    read, written = step["input_tokens"], step["output_tokens"]
-    if read is not None and written is not None:
-        attributes["mlflow.chat.tokenUsage"] = {
-            "input_tokens": read,
-            "output_tokens": written,
-            "total_tokens": read + written,
-            **{name: step[own] for name, own in _CACHE_COUNTS.items() if step.get(own)},
-        }
-    used, price = Usage.model_validate(step), about.prices.of(step["stage"])
-    if (cost := used.dollars(price)) is not None:
-        charge = used.charged or Charge()
-        output = Charge(output=charge.output).at(price) or 0.0
-        parts = {} if charge.dollars else {"input_cost": cost - output, "output_cost": output}
-        attributes["mlflow.llm.cost"] = parts | {"total_cost": cost}
+    tags = {
+        "mlflow.traceName": result.id[:_MAX_NAME_CHARACTERS],
+        "id": result.id,
+        "score": None if result.score is None else json.dumps(result.score),  # as the outputs show it
+        "failure": result.failure,
+        "seed": summary.params["seed"],
+    }
+    for name, value in tags.items():
+        if value:
+            attributes[f"mlflow.traceTag.{name}"] = value
     return attributes
 
 
-def _program(step: dict[str, Any]) -> dict[str, Any]:
+def _call_attributes(call: StoredStep, summary: Summary) -> dict[str, Any]:
+    stage = call["stage"]
+    attributes = {
+        "mlflow.spanType": "CHAT_MODEL",
+        "mlflow.message.format": "openai",
+        "mlflow.spanInputs": {"messages": call["messages"]},
+        "mlflow.spanOutputs": {"choices": [_openai_choice(call)]},
+        "model": summary.params.get(f"stages.{stage}", summary.params["model"]),
+        "cached": call["cached"],
+    }
+    if token_usage := _token_usage(call):
+        attributes["mlflow.chat.tokenUsage"] = token_usage
+    if costs := _costs(call, summary):
+        attributes["mlflow.llm.cost"] = costs
+    return attributes
+
+
+def _openai_choice(call: StoredStep) -> dict[str, Any]:
+    """Returns the reply as a choice of OpenAI's chat format, which MLflow draws as a conversation."""
+    message = {"role": "assistant", "content": call["reply"]}
+    if call["thinking"]:
+        message["reasoning"] = call["thinking"]
+    if call.get("tool_calls"):
+        message["tool_calls"] = call["tool_calls"]
+
+    if call["truncated"]:
+        finish_reason = "length"
+    elif "tool_calls" in message:
+        finish_reason = "tool_calls"
+    else:
+        finish_reason = "stop"
+    return {"index": 0, "message": message, "finish_reason": finish_reason}
+
+
+def _token_usage(call: StoredStep) -> dict[str, int] | None:
+    """Returns the call's token counts under MLflow's names, or None if the provider gave none."""
+    input_tokens = call["input_tokens"]
+    output_tokens = call["output_tokens"]
+    if input_tokens is None or output_tokens is None:
+        return None
+    usage = {"input_tokens": input_tokens, "output_tokens": output_tokens, "total_tokens": input_tokens + output_tokens}
+    for mlflow_name, our_name in _CACHE_COUNTS.items():
+        if call.get(our_name):
+            usage[mlflow_name] = call[our_name]
+    return usage
+
+
+def _costs(call: StoredStep, summary: Summary) -> dict[str, float] | None:
+    """Returns the call's cost in dollars under MLflow's names, or None if it is unknown."""
+    usage = Usage.model_validate(call)
+    price = summary.prices.of(call["stage"])
+    total = usage.dollars(price)
+    if total is None:
+        return None
+    charge = usage.charged or Charge()
+    if charge.dollars:
+        # An amount that was given in dollars cannot be split into input and output.
+        return {"total_cost": total}
+    output_cost = Charge(output=charge.output).at(price) or 0.0
+    return {"input_cost": total - output_cost, "output_cost": output_cost, "total_cost": total}
+
+
+def _program_attributes(step: StoredStep) -> dict[str, Any]:
     return {
         "mlflow.spanType": "TOOL",
         "mlflow.spanInputs": {"code": _verbatim(step["code"], "python")},
@@ -91,10 +156,14 @@ def _program(step: dict[str, Any]) -> dict[str, Any]:
 
 
 def _verbatim(value: Any, language: str = "text") -> Any:
-    """MLflow shows a string as Markdown, in which 2*n*n reads 2nn. So any that this could change goes in a fence."""
-    if not (isinstance(value, str) and _MARKDOWN.search(value)):
+    """Puts a string in a code fence if Markdown could change it, and returns any other value as it is.
+
+    MLflow shows a string as Markdown, in which 2*n*n reads 2nn.
+    """
+    if not (isinstance(value, str) and _MARKDOWN_SYNTAX.search(value)):
         return value
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", value))])
+    most_backticks = max((len(backticks) for backticks in re.findall("`+", value)), default=0)
+    fence = "`" * max(_SHORTEST_FENCE, most_backticks + 1)
     return f"{fence}{language}\n{value}\n{fence}"
 
 
@@ -107,18 +176,21 @@ def _span(
     attributes: dict[str, Any],
     failure: str | None = None,
 ) -> Span:
+    """Returns the span that has this number in the trace. Every span but the root is a child of the root."""
+    attributes = {"mlflow.traceRequestId": trace, **attributes}
     return Span.from_dict(
         {
             "trace_id": trace,
-            "span_id": digest([trace, number])[:16],
-            "parent_span_id": digest([trace, 0])[:16] if number else None,
+            "span_id": _span_id(trace, number),
+            "parent_span_id": None if number == _ROOT else _span_id(trace, _ROOT),
             "name": name,
             "start_time_unix_nano": int(started * 1e9),
             "end_time_unix_nano": int((started + seconds) * 1e9),
             "status": {"code": "STATUS_CODE_ERROR" if failure else "STATUS_CODE_OK", "message": failure or ""},
-            "attributes": {
-                key: json.dumps(value, ensure_ascii=False)
-                for key, value in {"mlflow.traceRequestId": trace, **attributes}.items()
-            },
+            "attributes": {key: json.dumps(value, ensure_ascii=False) for key, value in attributes.items()},
         }
     )
+
+
+def _span_id(trace: str, number: int) -> str:
+    return digest([trace, number])[:16]

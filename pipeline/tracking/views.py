@@ -1,4 +1,4 @@
-"""What MLflow is told about a run, besides what its folder holds."""
+"""Defines the views: small records that say what MLflow should show, and are sent to the helper process."""
 
 import os
 from dataclasses import dataclass, field
@@ -6,9 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ..records import Summary
+from ..text import one_line
 from .database import local_uri
 
 REPORT_KEY_PREFIX = "report-"
+NAME_SEPARATOR = " · "
+_MAX_VALUE_CHARACTERS_IN_NAME = 40
+
+# Keeps MLflow from printing, and from calling out to anything but the store.
 QUIET_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
@@ -23,12 +28,18 @@ QUIET_ENVIRONMENT = {
 
 
 def tracking_uri(output_dir: Path) -> str:
+    """Returns where runs are logged: MLFLOW_TRACKING_URI, or else the store in the output folder."""
     return os.environ.get("MLFLOW_TRACKING_URI") or local_uri(output_dir)
+
+
+def setting_in_name(key: str, value: str) -> str:
+    """Returns `key=value`, cut short to fit in the name of an MLflow run."""
+    return f"{key}={one_line(value, _MAX_VALUE_CHARACTERS_IN_NAME)}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """An MLflow run. Its `key` finds it again, so that a restart adds no second one."""
+    """A description of one MLflow run. Its `key` finds that run again, so that a restart adds no second one."""
 
     experiment: str
     name: str
@@ -39,7 +50,13 @@ class View:
 
 @dataclass(frozen=True)
 class Repeats:
-    """Runs that are shown as one. `curve` has their lines of curves.csv."""
+    """The repeats of a run, which MLflow shows as one run.
+
+    Attributes:
+        folders: The folder of each repeat.
+        n: The number of different instances.
+        curve: Their lines of curves.csv, with pass@k and maj@k.
+    """
 
     folders: list[Path]
     n: int
@@ -48,7 +65,18 @@ class Repeats:
 
 @dataclass(frozen=True, kw_only=True)
 class RunView(View):
-    """Of several repeats, each `is_sample` and gives only its traces. A last view with `repeats` gives the figures."""
+    """An update that tells the helper process to bring an MLflow run up to date with a run's folder.
+
+    It carries no results: the helper reads those from the journal, and makes a trace of each.
+
+    Attributes:
+        folder: The run's folder.
+        summary: The run's figures at the time of the update.
+        sweep: The MLflow run to list it under, if it is a part of a sweep.
+        has_ended: Whether this is the run's last update, which also logs its figures and files.
+        is_sample: Whether the run is one of several repeats. Such a run gives only its traces.
+        repeats: Set in one further update once all repeats have ended, which gives their pooled figures.
+    """
 
     folder: Path
     summary: Summary
@@ -60,7 +88,7 @@ class RunView(View):
 
 @dataclass(frozen=True, kw_only=True)
 class AggregateView(View):
-    """A run that has no journal, such as a sweep's parent."""
+    """An MLflow run that sums up other runs, and has no journal: a sweep's parent, a calibration or a report."""
 
     complete: bool = True
     metrics: dict[str, float | None] = field(default_factory=dict)
@@ -70,4 +98,4 @@ class AggregateView(View):
 
 @dataclass(frozen=True, kw_only=True)
 class Forgotten(View):
-    """A run to be removed from every experiment. `name` is that of its folder."""
+    """A request to remove a run from every experiment. `name` is that of its folder."""
