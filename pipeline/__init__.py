@@ -1,4 +1,4 @@
-"""Sweeps from Python. Each name is loaded when it is first used, so that the command line starts at once."""
+"""Runs sweeps from Python. Each name is loaded when it is first used, so that the command line starts at once."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -16,11 +16,19 @@ if TYPE_CHECKING:
 
 __all__ = ["Halt", "InputError", "Results", "calibrate", "connect", "load", "quote", "regrade", "report", "sweep"]
 
-_HOMES = {"Halt": "errors", "InputError": "errors", "Results": "reports.results", "connect": "workflows.solve"}
+# The modules of the names that are offered as they are. Each of the others is in the workflow module of its name.
+_UNWRAPPED = {"Halt": "errors", "InputError": "errors", "Results": "reports.results", "connect": "workflows.solve"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"{__name__} has no {name}. It offers {', '.join(__all__)}.")
-    found = getattr(importlib.import_module(f".{_HOMES.get(name, f'workflows.{name}')}", __name__), name)
-    return found if name in _HOMES else importlib.import_module(".cli.library", __name__).shown(found)
+    if name in _UNWRAPPED:
+        return _load(_UNWRAPPED[name], name)
+    workflow = _load(f"workflows.{name}", name)
+    like_a_command = _load("cli.library", "like_a_command")
+    return like_a_command(workflow)
+
+
+def _load(module: str, name: str) -> Any:
+    return getattr(importlib.import_module(f".{module}", __name__), name)

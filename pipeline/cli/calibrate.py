@@ -7,7 +7,7 @@ fitted between those, on the question's words.
 
 import argparse
 
-from .console import INCOMPLETE, complain, note, print_table, say
+from .console import COMPLETE, INCOMPLETE, complain, note, print_table, say
 from .options import add_overrides, keys_from
 
 
@@ -24,19 +24,21 @@ def execute(arguments: argparse.Namespace) -> int:
     from .progress import showing_progress
 
     with showing_progress():
-        found = calibrate(keys_from(arguments), leave_one_out=arguments.leave_one_out)
-    if found.folder:
-        say(found.headline)
-        for lines in found.tables.values():
+        calibration = calibrate(keys_from(arguments), leave_one_out=arguments.leave_one_out)
+    if calibration.folder:
+        say(calibration.headline)
+        for rows in calibration.tables.values():
             say("")
-            print_table(lines)
+            print_table(rows)
         say("")
-        note(f"The figures and plots are in {found.folder}.")
+        note(f"The figures and plots are in {calibration.folder}.")
     else:
-        print_runs(found.results)
-    for line in found.advice:
+        print_runs(calibration.results)
+    for line in calibration.advice:
         say(line)
-    status = conclude(found.results, with_place=not found.folder)
-    if found.problem:
-        complain(found.problem)
-    return status or INCOMPLETE * bool(found.problem)
+    status = conclude(calibration.results, with_place=not calibration.folder)
+    if calibration.problem:
+        complain(calibration.problem)
+        if status == COMPLETE:
+            return INCOMPLETE
+    return status

@@ -1,4 +1,4 @@
-"""How a command that ran something ends: what it prints last, and its exit status."""
+"""Ends a command that ran something: prints its last lines, and chooses its exit status."""
 
 from collections.abc import Iterable
 
@@ -10,11 +10,12 @@ from .console import BAD_INPUT, COMPLETE, INCOMPLETE, complain, note, out, print
 
 
 def print_runs(results: Results) -> None:
+    """Prints a row for each run and, if some got further than others, a table of the instances that all have."""
     print_table(closing.comparison(results.outcomes))
-    reached, even = closing.even_part(results.outcomes)
-    if even:
-        out.print(f"\nOn the first {reached} instances, which every run has:")
-        print_table(even)
+    shared_count, shared_rows = closing.even_part(results.outcomes)
+    if shared_rows:
+        out.print(f"\nOn the first {shared_count} instances, which every run has:")
+        print_table(shared_rows)
 
 
 def print_verdicts(verdicts: Iterable[Verdict]) -> None:
@@ -23,15 +24,19 @@ def print_verdicts(verdicts: Iterable[Verdict]) -> None:
 
 
 def conclude(results: Results, *, with_place: bool = True) -> int:
+    """Prints advice, problems and, if `with_place`, where the results are. Returns the exit status."""
     for line in closing.advice(results.outcomes):
         warn(line)
     problems = closing.problems(results.outcomes)
     for line in (*problems, *results.untracked):
         complain(line)
     if with_place:
-        place = results.stored[0].folder.parent if results.stored[1:] else results.stored[0].folder
+        first_folder = results.stored[0].folder
+        place = first_folder.parent if len(results.stored) > 1 else first_folder
         hint = "The same command goes on from here." if problems else "`thinkrun ui` shows them."
         note(f"Results are in {place}. {hint}")
     if any(isinstance(outcome.problem, SetupError) for outcome in results.outcomes):
         return BAD_INPUT
-    return INCOMPLETE if problems or results.untracked else COMPLETE
+    if problems or results.untracked:
+        return INCOMPLETE
+    return COMPLETE

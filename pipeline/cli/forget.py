@@ -26,22 +26,27 @@ def execute(arguments: argparse.Namespace) -> int:
     folder = find_run(output_dir_from(arguments.overrides), arguments.run)
     if folder.parent.name != "runs":
         raise InputError(f"{folder} is not in the runs/ of an output folder. Remove it yourself.")
-    replies, what = cached_replies(folder) if arguments.replies else None, folder.name
+    replies = cached_replies(folder) if arguments.replies else None
+    description = folder.name
     if run := StoredRun.if_any(folder):
-        what += f" ({run.about.n:,} instances, paid {dollars(run.about.paid)})"
+        description += f" ({run.about.n:,} instances, paid {dollars(run.about.paid)})"
     if reports := reports_of(folder):
-        what += f", the reports that include it ({', '.join(report.name for report in reports)})"
+        description += f", the reports that include it ({', '.join(report.name for report in reports)})"
     if replies:
-        what += f" and {len(replies.own):,} cached replies"
-    if not arguments.yes:
-        note(f"Remove {what}? [y/N]")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            complain("Nothing was removed. Answer y, or add --yes.")
-            return INCOMPLETE
+        description += f" and {len(replies.own):,} cached replies"
+    if not arguments.yes and not _is_confirmed(f"Remove {description}?"):
+        complain("Nothing was removed. Answer y, or add --yes.")
+        return INCOMPLETE
     leftovers = forget(folder, replies)
-    note(f"Removed {what}.")
+    note(f"Removed {description}.")
     for sentence in leftovers.kept:
         note(sentence)
     for sentence in leftovers.failures:
         complain(sentence)
     return INCOMPLETE if leftovers.failures else COMPLETE
+
+
+def _is_confirmed(question: str) -> bool:
+    """Asks the user a question, and tells whether the answer is yes."""
+    note(f"{question} [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,4 +1,4 @@
-"""A workflow as Python calls it: with the progress and the warnings of its command, and errors for its exit status."""
+"""Wraps a workflow for calls from Python, which get its command's progress and warnings, and errors as exceptions."""
 
 import functools
 from collections.abc import Callable
@@ -14,24 +14,46 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def shown(workflow: Callable[P, T]) -> Callable[P, T]:
+def like_a_command(workflow: Callable[P, T]) -> Callable[P, T]:
+    """Wraps a workflow that returns `Results`, or a record that has them as `results`."""
+
     @functools.wraps(workflow)
     def call(*arguments: P.args, **keys: P.kwargs) -> T:
         with showing_progress():
-            value: Any = workflow(*arguments, **keys)
-        results: Results = getattr(value, "results", value)
-        if results in arguments:
-            return value  # type: ignore[no-any-return]
-        if results.interrupted:
-            raise KeyboardInterrupt
-        halts = [one.problem for one in results.outcomes if one.problem and not isinstance(one.problem, Unfinished)]
-        if halt := next((halt for halt in halts if isinstance(halt, SetupError)), next(iter(halts), None)):
-            error = type(halt)(str(halt))
-            error.results = results
-            raise error
-        lines = [*closing.advice(results.outcomes), *closing.problems(results.outcomes), *results.untracked]
-        for line in filter(None, [*lines, *getattr(value, "warnings", ()), getattr(value, "problem", None)]):
-            warn(line)
-        return value  # type: ignore[no-any-return]
+            value = workflow(*arguments, **keys)
+        results: Any = getattr(value, "results", value)
+        # If the caller passed these results in, the call that made them has told of their problems.
+        if results not in arguments:
+            _raise_if_stopped(results)
+            for line in _warnings(value, results):
+                warn(line)
+        return value
 
     return call
+
+
+def _raise_if_stopped(results: Results) -> None:
+    """Raises what stopped the runs, a setup error before any other. Merely unfinished runs raise nothing."""
+    if results.interrupted:
+        raise KeyboardInterrupt
+    problems = [outcome.problem for outcome in results.outcomes if outcome.problem]
+    stop_errors = [problem for problem in problems if not isinstance(problem, Unfinished)]
+    if not stop_errors:
+        return
+    setup_errors = [error for error in stop_errors if isinstance(error, SetupError)]
+    gravest = setup_errors[0] if setup_errors else stop_errors[0]
+    error = type(gravest)(str(gravest))
+    error.results = results
+    raise error
+
+
+def _warnings(value: object, results: Results) -> list[str]:
+    """Returns the lines that the command would end with. A report has `warnings`, and a calibration a `problem`."""
+    lines = [
+        *closing.advice(results.outcomes),
+        *closing.problems(results.outcomes),
+        *results.untracked,
+        *getattr(value, "warnings", ()),
+        getattr(value, "problem", None),
+    ]
+    return [line for line in lines if line]

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.group not in (None, *GROUPS):
         raise InputError(f"There is no group {arguments.group}. The groups are {', '.join(GROUPS)}.")
-    for group in [arguments.group] if arguments.group else GROUPS:
+    groups = [arguments.group] if arguments.group else GROUPS
+    for group in groups:
         say(f"{group}=", "bold")
         for name, description in choices(group, checked_config_dir(arguments.config_dir)).items():
             say(f"  {name:<24}{description}")

@@ -30,46 +30,35 @@ _COMMANDS = {
     "list": "show the models, datasets, strategies and experiments to choose from",
     "ui": "open the runs in the MLflow UI",
 }
+_EXAMPLE = "thinkrun run -m model=gpt-6-luna dataset=math500 strategy=cot,pot,iipc max_cost=5"
+
+_ALLOCATIONS_PER_COLLECTION = 50_000
+_THREAD_SWITCH_SECONDS = 0.001
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the subcommand that the first argument names, and returns the exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    parser = argparse.ArgumentParser(
-        prog="thinkrun",
-        description="Think in text, run code, or both? Compare strategies on your problems, with their cost.",
-        epilog="\n".join(["commands:", *(f"  {name:<10} {purpose}" for name, purpose in _COMMANDS.items())])
-        + "\n\nexample:\n  thinkrun run -m model=gpt-6-luna dataset=math500 strategy=cot,pot,iipc max_cost=5",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="see `thinkrun COMMAND --help`")
-    parser.add_argument("--version", action="version", version=f"thinkrun {version()}")
-    name = parser.parse_args(arguments[:1] or ["--help"]).command
-    # Collecting garbage takes a tenth of the start, and half a second at the end.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    # After each call to the system, a thread waits this long for one that is computing.
-    sys.setswitchinterval(0.001)
+    name = _main_parser().parse_args(arguments[:1] or ["--help"]).command
+    _tune_interpreter()
     command = importlib.import_module(f"{__package__}.{name}")
-    options = argparse.ArgumentParser(prog=f"thinkrun {name}", description=command.__doc__)
-    command.add_arguments(options)
+    parser = argparse.ArgumentParser(prog=f"thinkrun {name}", description=command.__doc__)
+    command.add_arguments(parser)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        # nohup has asked that a hang-up be ignored.
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+    _treat_stop_signals_as_ctrl_c()
     try:
-        given, unknown = options.parse_known_intermixed_args(arguments[1:])
+        parsed, unknown = parser.parse_known_intermixed_args(arguments[1:])
         if unknown:
             option = unknown[0].partition("=")[0]
             raise InputError(f"There is no option {option}. Write keys as limit=100, or see `thinkrun {name} --help`.")
-        return int(command.execute(given))
+        return int(command.execute(parsed))
     except InputError as error:
         complain(str(error))
         return BAD_INPUT
-    except Halt as halt:
-        complain(str(halt))
+    except Halt as error:
+        complain(str(error))
         return INCOMPLETE
     except OSError as error:
         complain(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. What was finished is kept.")
@@ -77,6 +66,35 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         complain("Interrupted. The same command goes on from here.")
         return INCOMPLETE
+
+
+def _main_parser() -> argparse.ArgumentParser:
+    """Returns the parser of the first argument alone: a subcommand, --help or --version."""
+    commands = "\n".join(f"  {name:<10} {purpose}" for name, purpose in _COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="thinkrun",
+        description="Think in text, run code, or both? Compare strategies on your problems, with their cost.",
+        epilog=f"commands:\n{commands}\n\nexample:\n  {_EXAMPLE}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="see `thinkrun COMMAND --help`")
+    parser.add_argument("--version", action="version", version=f"thinkrun {version()}")
+    return parser
+
+
+def _tune_interpreter() -> None:
+    # Collecting garbage takes a tenth of the start, and half a second at the end.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)
+    # After each call to the system, a thread waits this long for one that is computing.
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+
+
+def _treat_stop_signals_as_ctrl_c() -> None:
+    for stop_signal in (signal.SIGTERM, signal.SIGHUP):
+        # nohup has asked that a hang-up be ignored.
+        if signal.getsignal(stop_signal) != signal.SIG_IGN:
+            signal.signal(stop_signal, signal.default_int_handler)
 
 
 if __name__ == "__main__":

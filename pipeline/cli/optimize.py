@@ -33,11 +33,11 @@ def execute(arguments: argparse.Namespace) -> int:
     from .progress import showing_progress
 
     with showing_progress():
-        found = optimize(keys_from(arguments), arguments.optimizer, arguments.effort)
-    print_runs(found.results)
-    if gain := found.gain:
+        optimization = optimize(keys_from(arguments), arguments.optimizer, arguments.effort)
+    print_runs(optimization.results)
+    if gain := optimization.gain:
         finding = "is a real difference" if gain.significant else gain.finding
         say(f"After less before: {gain.paired}, p = {gain.paired.p_value:.3g}. This {finding}.")
-    say(f"Optimizing on {found.learned_from} calibration instances paid {dollars(found.paid)}.")
-    say(f"Use the prompts with: prompts.path={found.path}")
-    return conclude(found.results)
+    say(f"Optimizing on {optimization.learned_from} calibration instances paid {dollars(optimization.paid)}.")
+    say(f"Use the prompts with: prompts.path={optimization.path}")
+    return conclude(optimization.results)

@@ -1,4 +1,4 @@
-"""The arguments that several commands share."""
+"""Declares and reads the arguments that several commands share."""
 
 import argparse
 from pathlib import Path
@@ -16,19 +16,30 @@ def add_config_dir(parser: argparse.ArgumentParser) -> None:
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
+    """Adds the arguments that configure a run, which `keys_from` reads."""
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as model=gpt-6-luna or limit=100")
     parser.add_argument("--multirun", "-m", action="store_true", help="sweep over comma-separated values")
     add_config_dir(parser)
 
 
 def keys_from(arguments: argparse.Namespace, overrides: list[str] | None = None, *, multirun: bool = False) -> "Keys":
+    """Returns the command's config keys.
+
+    Args:
+        arguments: The parsed command line.
+        overrides: The KEY=VALUE words, for a command that has picked them out from among others.
+        multirun: Whether comma-separated values are swept even without -m.
+    """
     from ..config.keys import Keys
 
-    given = arguments.overrides if overrides is None else overrides
-    return Keys(given, multirun or getattr(arguments, "multirun", False), checked_config_dir(arguments.config_dir))
+    if overrides is None:
+        overrides = arguments.overrides
+    is_sweep = multirun or getattr(arguments, "multirun", False)
+    return Keys(overrides, is_sweep, checked_config_dir(arguments.config_dir))
 
 
 def add_selection(parser: argparse.ArgumentParser, default: str = "the latest `run`") -> None:
+    """Adds the arguments that select stored runs. `default` tells the user which are taken if none is given."""
     parser.add_argument(
         "selection",
         nargs="*",
@@ -37,14 +48,16 @@ def add_selection(parser: argparse.ArgumentParser, default: str = "the latest `r
     )
 
 
-def add_run(parser: argparse.ArgumentParser, *more: tuple[str, str]) -> None:
-    for name, meaning in (("run", "a run's folder, or a part of its name that no other has"), *more):
-        parser.add_argument(name, metavar=name.upper(), help=meaning)
+def add_run(parser: argparse.ArgumentParser, *, with_instance_id: bool = False) -> None:
+    """Adds the arguments that name one stored run, and on request one of its instances."""
+    parser.add_argument("run", metavar="RUN", help="a run's folder, or a part of its name that no other has")
+    if with_instance_id:
+        parser.add_argument("id", metavar="ID", help="the instance's id")
     parser.add_argument("overrides", nargs="*", metavar="output_dir=DIR", help="default: outputs")
 
 
 def output_dir_from(overrides: list[str]) -> Path:
-    """For a command that reads results and takes no other key."""
+    """Returns the output folder, for a command that reads results and takes no other key."""
     folder = "outputs"
     for override in overrides:
         key, _, folder = override.partition("=")

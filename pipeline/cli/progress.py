@@ -1,4 +1,4 @@
-"""How far a sweep has come: redrawn in a terminal or a notebook, and a line now and then in a log."""
+"""Shows how far a sweep has come: redrawn in a terminal or a notebook, and a line now and then in a log."""
 
 import contextvars
 import datetime
@@ -22,60 +22,88 @@ from ..records import Result
 from ..text import dollars, printable
 from .console import err, note, warn
 
-_MOST_RUNS_SHOWN, _BAR = 12, 20
-_REDRAW_SECONDS, _FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 0.3, 2.0, 30
+_MOST_RUNS_SHOWN = 12
+_BAR_WIDTH = 20
+_REDRAW_SECONDS = 0.3
+
+# In a log, the pause between lines grows from the first to the longest.
+_FIRST_PAUSE_SECONDS = 2.0
+_PAUSE_GROWTH = 1.5
+_LONGEST_PAUSE_SECONDS = 30
 
 
 @dataclass
 class _Tally:
+    """The counts behind one line of progress: of a run with all its repeats, or of the whole sweep."""
+
     expected: int
     title: str = ""
     scored: int = 0
     points: float = 0.0
     cost: float | None = 0.0
     errors: int = 0
-    is_dropped: bool = False
+    is_eliminated: bool = False
 
     def add(self, result: Result) -> None:
-        self.errors += result.score is None
-        if result.score is not None:
-            self.scored, self.points = self.scored + 1, self.points + result.score
-            self.cost = None if self.cost is None or result.cost is None else self.cost + result.cost
+        if result.score is None:
+            self.errors += 1
+            return
+        self.scored += 1
+        self.points += result.score
+        if self.cost is None or result.cost is None:
+            self.cost = None
+        else:
+            self.cost += result.cost
+
+    def bar(self) -> str:
+        filled = _BAR_WIDTH * self.scored // self.expected
+        return ("━" * filled).ljust(_BAR_WIDTH, "·")
 
     def text(self, *, with_score: bool) -> str:
-        score = f"  score {self.points / self.scored:.3f}" if self.scored and with_score and not self.errors else ""
-        cost = f"  cost {dollars(self.cost)}" * bool(self.scored)
-        state = f"  errors {self.errors}" * bool(self.errors) + "  dropped" * self.is_dropped
-        return f"{self.scored:,}/{self.expected:,}{score}{cost}{state}"
+        """Returns a text such as "40/100  score 0.750  cost $0.0120"."""
+        parts = [f"{self.scored:,}/{self.expected:,}"]
+        if with_score and self.scored and not self.errors:
+            parts.append(f"score {self.points / self.scored:.3f}")
+        if self.scored:
+            parts.append(f"cost {dollars(self.cost)}")
+        if self.errors:
+            parts.append(f"errors {self.errors}")
+        if self.is_eliminated:
+            parts.append("dropped")
+        return "  ".join(parts)
 
 
 class Progress(Observer):
+    """Counts the results of a sweep, and shows the counts from a thread of its own until the last run ends."""
+
     def __init__(self, *, redraws: bool = True) -> None:
-        self._redraws, self._counting = redraws, threading.Lock()
-        self._ended, self._drawer = threading.Event(), threading.Thread()
+        self._redraws = redraws
+        self._counting = threading.Lock()
+        self._ended = threading.Event()
+        self._drawer = threading.Thread()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The jobs of a launcher may share one terminal."""
+        """Pickles as a new observer that does not redraw, since the jobs of a launcher may share one terminal."""
         return functools.partial(Progress, redraws=False), ()
 
     def planned(self, runs: Sequence[Run]) -> None:
-        lines = grouped(runs, lambda run: run.cell.line)
-        self._tallies = {
-            key: _Tally(sum(len(run.wanted) for run in own), own[0].cell.title) for key, own in lines.items()
-        }
-        self._total, self._unfinished = _Tally(sum(len(run.wanted) for run in runs)), len(runs)
+        self._tallies = {}
+        for key, repeats in grouped(runs, lambda run: run.cell.line).items():
+            self._tallies[key] = _Tally(_instance_count(repeats), repeats[0].cell.title)
+        self._total = _Tally(_instance_count(runs))
+        self._unfinished = len(runs)
         self._began = time.monotonic()
         self._ended.clear()
-        show = self._in_notebook if err.is_jupyter else self._in_terminal if err.is_terminal else self._in_log
         # A notebook finds the cell to draw in by the context.
-        context, show = contextvars.copy_context(), show if self._redraws else self._in_log
-        self._drawer = threading.Thread(target=context.run, args=(show,), daemon=True)
+        context = contextvars.copy_context()
+        self._drawer = threading.Thread(target=context.run, args=(self._draw,), daemon=True)
         self._drawer.start()
 
     def started(self, run: Run) -> None:
+        """Counts the results that earlier commands left in the run's journal."""
         pending = run.pending()
-        for place in run.wanted.keys() - pending.keys():
-            self.result(run, run.journal.results[run.wanted[place].id])
+        for position in run.wanted.keys() - pending.keys():
+            self.result(run, run.journal.results[run.wanted[position].id])
 
     def result(self, run: Run, result: Result) -> None:
         with self._counting:
@@ -86,61 +114,85 @@ class Progress(Observer):
         with self._counting:
             self._unfinished -= 1
             if run.summary.beaten:
-                self._tallies[run.cell.line].is_dropped = True
+                self._tallies[run.cell.line].is_eliminated = True
                 self._total.expected -= max(0, len(run.wanted) - run.summary.n)
             if not self._unfinished:
                 self.end()
 
     def notice(self, text: str, is_warning: bool) -> None:
-        (warn if is_warning else note)(text)
+        if is_warning:
+            warn(text)
+        else:
+            note(text)
 
     def end(self) -> None:
+        """Stops drawing, and waits for the last frame."""
         self._ended.set()
         if self._drawer.is_alive():
             self._drawer.join()
 
     def _lines(self) -> list[str]:
-        named = [(printable(tally.title), tally) for tally in self._tallies.values()]
-        if (count := len(named)) > _MOST_RUNS_SHOWN:
-            named.clear()
-        if count > 1:
-            named.append((f"{count} runs", self._total))
-        width, lines = max(len(name) for name, _ in named), []
-        for name, tally in named:
-            bar = "━" * (_BAR * tally.scored // tally.expected)
-            lines.append(f"{name:{width}} {bar:·<{_BAR}} {tally.text(with_score=tally is not self._total)}")
-        return [*lines[:-1], f"{lines[-1]}  {datetime.timedelta(seconds=int(time.monotonic() - self._began))}"]
+        """Returns a line for each run, unless they are too many, and one for their total. The last has the time."""
+        run_count = len(self._tallies)
+        titled = []
+        if run_count <= _MOST_RUNS_SHOWN:
+            titled = [(printable(tally.title), tally) for tally in self._tallies.values()]
+        if run_count > 1:
+            titled.append((f"{run_count} runs", self._total))
+        width = max(len(title) for title, _ in titled)
+        lines = []
+        for title, tally in titled:
+            lines.append(f"{title:{width}} {tally.bar()} {tally.text(with_score=tally is not self._total)}")
+        elapsed = datetime.timedelta(seconds=int(time.monotonic() - self._began))
+        lines[-1] += f"  {elapsed}"
+        return lines
 
     def _frames(self) -> Iterator[str]:
+        """Yields the text to show at each redraw, and once more at the end."""
         while not self._ended.wait(_REDRAW_SECONDS):
             yield "\n".join(self._lines())
         yield "\n".join(self._lines())
 
-    def _in_terminal(self) -> None:
+    def _draw(self) -> None:
+        if self._redraws and err.is_jupyter:
+            self._draw_in_notebook()
+        elif self._redraws and err.is_terminal:
+            self._draw_in_terminal()
+        else:
+            self._write_to_log()
+
+    def _draw_in_terminal(self) -> None:
         with Live(console=err, auto_refresh=False, redirect_stdout=False) as live:
             for frame in self._frames():
                 live.update(Text(frame, no_wrap=True), refresh=True)
 
-    def _in_notebook(self) -> None:
+    def _draw_in_notebook(self) -> None:
         from IPython.display import display
 
         handle = display({"text/plain": ""}, raw=True, display_id=True)
         for frame in self._frames():
             handle.update({"text/plain": frame}, raw=True)
 
-    def _in_log(self) -> None:
-        silence = _FIRST_LINE_SECONDS
-        while not self._ended.wait(silence):
+    def _write_to_log(self) -> None:
+        """Prints the last line now and then, with a colon in place of its bar."""
+        pause = _FIRST_PAUSE_SECONDS
+        while not self._ended.wait(pause):
             note(re.sub(r" [━·]+", ":", self._lines()[-1]))
-            silence = min(1.5 * silence, _LONGEST_SILENCE_SECONDS)
+            pause = min(_PAUSE_GROWTH * pause, _LONGEST_PAUSE_SECONDS)
+
+
+def _instance_count(runs: Sequence[Run]) -> int:
+    return sum(len(run.wanted) for run in runs)
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
+    """Shows the progress and the notices of whatever work is started inside the block."""
     # Generated programs are parsed here, and their stray backslashes are not the user's concern.
     warnings.filterwarnings("ignore", module="<unknown>")
+    progress = Progress()
     try:
-        with watching(progress := Progress()):
+        with watching(progress):
             yield
     finally:
         progress.end()

@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from ..workflows.prompts import write_prompts
 
-    say(str(path := write_prompts(keys_from(arguments), arguments.output)))
+    path = write_prompts(keys_from(arguments), arguments.output)
+    say(str(path))
     note(f"Edit it, keep the stages that you change, and add prompts.path={path} to a run.")
     return COMPLETE

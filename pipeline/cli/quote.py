@@ -23,35 +23,43 @@ def execute(arguments: argparse.Namespace) -> int:
     from .progress import showing_progress
 
     with showing_progress():
-        found = quote(keys_from(arguments, multirun=True), pilot=arguments.pilot)
-    print_table([one.labels | _figures(own) for one, own in zip(found.results.outcomes, found.forecasts, strict=True)])
-    if found.seconds is not None:
+        estimate = quote(keys_from(arguments, multirun=True), pilot=arguments.pilot)
+    rows = []
+    for outcome, forecast in zip(estimate.results.outcomes, estimate.forecasts, strict=True):
+        rows.append(outcome.labels | _forecast_columns(forecast))
+    print_table(rows)
+    if estimate.seconds is not None:
         out.print(
-            f"\nStill to pay: {_range(found.dollars)}, in about {_duration(found.seconds)}. "
-            f"Paid so far: {dollars(found.paid)}.\n"
+            f"\nStill to pay: {_cost_range(estimate.dollars)}, in about {_duration(estimate.seconds)}. "
+            f"Paid so far: {dollars(estimate.paid)}.\n"
             "Replies that cells share are paid once, and a race stops early, so the bill can be lower. `detects` is "
             "the smallest score difference that this many instances show 80% of the time, between strategies that err "
             "independently."
         )
-    if found.dollars and found.max_cost is not None and (found.paid or 0) + found.dollars[2] > found.max_cost:
-        out.print(f"max_cost={found.max_cost:g} may stop this sweep early, with all cells at about one point.")
-    return conclude(found.results, with_place=False)
+    if estimate.dollars and estimate.max_cost is not None:
+        _, _, high = estimate.dollars
+        if (estimate.paid or 0) + high > estimate.max_cost:
+            out.print(f"max_cost={estimate.max_cost:g} may stop this sweep early, with all cells at about one point.")
+    return conclude(estimate.results, with_place=False)
 
 
-def _figures(forecast: "Forecast | None") -> dict[str, str]:
+def _forecast_columns(forecast: "Forecast | None") -> dict[str, str]:
     if forecast is None:
         return {"done": "0"}
     return {
         "done": f"{forecast.piloted:,}",
         "to run": f"{forecast.remaining:,}",
-        "cost": _range(forecast.dollars),
+        "cost": _cost_range(forecast.dollars),
         "time": _duration(forecast.seconds),
         "detects": "unknown" if forecast.detectable is None else f"{forecast.detectable:.3f}",
     }
 
 
-def _range(amounts: tuple[float, ...] | None) -> str:
-    return "{1} ({0} to {2})".format(*map(dollars, amounts)) if amounts else "unknown (set model.price)"
+def _cost_range(amounts: tuple[float, ...] | None) -> str:
+    if not amounts:
+        return "unknown (set model.price)"
+    low, expected, high = amounts
+    return f"{dollars(expected)} ({dollars(low)} to {dollars(high)})"
 
 
 def _duration(seconds: float) -> str:

@@ -1,7 +1,7 @@
 """Score stored answers again: with corrected gold, with dataset.grader=NAME, or with a model as judge=NAME.
 
 The judge takes a model's keys, as in judge=endpoint judge.name=NAME judge.base_url=URL. With only=unsure, it is
-asked only about the verdicts that the rules are unsure of. The result is a new run.
+asked only about the grades that the rules are unsure of. The result is a new run.
 """
 
 import argparse
@@ -24,5 +24,6 @@ def execute(arguments: argparse.Namespace) -> int:
         results = regrade(arguments.selection, config_dir=arguments.config_dir)
     print_runs(results)
     status = conclude(results)
-    note(f"`thinkrun report regraded=true dataset.grader={results.stored[0].params['dataset.grader']}` compares them.")
+    grader = results.stored[0].params["dataset.grader"]
+    note(f"`thinkrun report regraded=true dataset.grader={grader}` compares them.")
     return status

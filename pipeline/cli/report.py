@@ -34,14 +34,27 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..workflows.report import report
     from .ending import conclude, print_verdicts
 
-    options = dict(vars(arguments))
-    made = report(options.pop("selection"), names=dict(options.pop("names")), **options)
-    print_verdicts(made.verdicts.values())
-    for table in (*[made.paper] * bool(made.paper.rows), *made.tables):
+    written = report(
+        arguments.selection,
+        rows=arguments.rows,
+        columns=arguments.columns,
+        baseline=arguments.baseline,
+        names=dict(arguments.names),
+        cost=arguments.cost,
+        max_loss=arguments.max_loss,
+        traces=arguments.traces,
+    )
+    print_verdicts(written.verdicts.values())
+    tables = list(written.tables)
+    if written.paper.rows:
+        tables.insert(0, written.paper)
+    bold_cell = partial(as_cell, style="bold")
+    underlined_cell = partial(as_cell, style="underline")
+    for table in tables:
         say(f"\n{table.title}", "bold")
-        print_rows(table.header, table.styled(as_cell, *(partial(as_cell, style=one) for one in ("bold", "underline"))))
+        print_rows(table.header, table.styled(as_cell, bold_cell, underlined_cell))
         say(" ".join(table.notes))
-    for warning in made.warnings:
+    for warning in written.warnings:
         warn(warning)
-    note(f"\nThe page is {made.page}, with tables and plots beside it.")
-    return conclude(made.results, with_place=False)
+    note(f"\nThe page is {written.page}, with tables and plots beside it.")
+    return conclude(written.results, with_place=False)

@@ -20,8 +20,11 @@ def execute(arguments: argparse.Namespace) -> int:
     from .ending import conclude, print_runs, print_verdicts
     from .progress import showing_progress
 
-    # Hydra's own spelling is `--cfg job`.
-    keys = keys_from(arguments, [one for one in arguments.overrides if not (arguments.cfg and one == "job")])
+    overrides = arguments.overrides
+    if arguments.cfg:
+        # Hydra's own spelling is `--cfg job`.
+        overrides = [word for word in overrides if word != "job"]
+    keys = keys_from(arguments, overrides)
     if arguments.cfg:
         documents = [config.settings.model_dump(mode="json") for config in Composer(keys).cells()]
         say(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).rstrip())

@@ -8,6 +8,8 @@ from ..text import dollars
 from .console import COMPLETE, note
 from .options import add_config_dir, keys_from, output_dir_from
 
+_LONGEST_FILE_NAME = 255
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -33,13 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.queue < 0:
         raise InputError("--queue takes a whole number, 0 or more.")
-    if not arguments.cache_hours >= 0:
+    if not arguments.cache_hours >= 0:  # unlike `< 0`, this refuses nan
         raise InputError("--cache-hours takes a number, 0 or more.")
     from ..store.selection import find_run
     from ..workflows.serve import serve
     from .progress import showing_progress
 
-    overrides = [word for word in arguments.words if "=" in word and not Path(word[:255]).is_dir()]
+    overrides = [word for word in arguments.words if _is_override(word)]
     output_dir = output_dir_from([word for word in overrides if word.startswith("output_dir=")])
     runs = [find_run(output_dir, word) for word in arguments.words if word not in overrides]
     with showing_progress():
@@ -47,3 +49,9 @@ def execute(arguments: argparse.Namespace) -> int:
         served = serve(runs, keys, arguments.host, arguments.port, arguments.queue, arguments.cache_hours)
     note(f"Answered {served.answered:,} requests. Paid {dollars(served.paid)}, with earlier starts.")
     return COMPLETE
+
+
+def _is_override(word: str) -> bool:
+    """Tells a KEY=VALUE word from a run, whose folder may have "=" in its path too."""
+    # The system refuses to look up a longer name.
+    return "=" in word and not Path(word[:_LONGEST_FILE_NAME]).is_dir()

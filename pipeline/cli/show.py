@@ -1,38 +1,52 @@
 """Print one instance of a run, with every prompt, reply, program and output."""
 
 import argparse
+from pathlib import Path
 
 from ..errors import InputError
+from ..records import Result
 from ..store.journal import whole_results
 from ..store.selection import find_run
 from .console import COMPLETE, say
 from .options import add_run, output_dir_from
 
-_OUTCOME = {"answer", "score", "failure", "error", "unsure", "judgement", "overruled"}
+_OUTCOME_FIELDS = {"answer", "score", "failure", "error", "unsure", "judgement", "overruled"}
+_MOST_IDS_SUGGESTED = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run(parser, ("id", "the instance's id"))
+    add_run(parser, with_instance_id=True)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from .steps import heading, print_step
 
-    folder, result, ids = find_run(output_dir_from(arguments.overrides), arguments.run), None, dict[str, None]()
-    for line in whole_results(folder):
-        ids[line.id] = None
-        if line.id == arguments.id:
-            result = line
-    if result is None:
-        some = f" Some that it has: {', '.join(list(ids)[:10])}." if ids else ""
-        raise InputError(f'{folder.name} has no instance "{arguments.id}".{some}')
+    folder = find_run(output_dir_from(arguments.overrides), arguments.run)
+    result = _latest_result(folder, arguments.id)
     heading(f"{result.id} of {folder.name}")
     say(result.question)
     for step in result.steps:
-        print_step(step, whole=True)
+        print_step(step, in_full=True)
     heading("result")
-    shown = {"gold": " or ".join([result.gold, *result.alternatives])}
-    shown |= result.model_dump(include=_OUTCOME, exclude_none=True)
-    for name, value in (shown | result.tags).items():
+    fields = {"gold": " or ".join([result.gold, *result.alternatives])}
+    fields |= result.model_dump(include=_OUTCOME_FIELDS, exclude_none=True)
+    fields |= result.tags
+    for name, value in fields.items():
         say(f"{name}: {value}")
     return COMPLETE
+
+
+def _latest_result(folder: Path, instance_id: str) -> Result:
+    """Returns the last line of the run's journal for this instance, with its texts."""
+    latest = None
+    ids = []
+    for result in whole_results(folder):
+        ids.append(result.id)
+        if result.id == instance_id:
+            latest = result
+    if latest is None:
+        message = f'{folder.name} has no instance "{instance_id}".'
+        if suggestions := list(dict.fromkeys(ids))[:_MOST_IDS_SUGGESTED]:
+            message += f" Some that it has: {', '.join(suggestions)}."
+        raise InputError(message)
+    return latest

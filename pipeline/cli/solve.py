@@ -12,8 +12,17 @@ from ..text import MAX_QUESTION_CHARACTERS, dollars
 from .console import COMPLETE, INCOMPLETE, note, out, say
 from .options import add_config_dir, keys_from
 
-# "x=3, so what is 2x?" is a question.
-_OVERRIDE = re.compile(r"[+~]*[a-z_]{4,}[\w./@]*=(?:\S*|['\"\[{].*)", re.DOTALL)
+# Matches strategy=cot, +model.seed=1 or stages.plan="a b". But "x=3, so what is 2x?" is a question.
+_OVERRIDE = re.compile(
+    r"""
+    [+~]*                   # Hydra's signs for adding or removing a key
+    [a-z_]{4,}[\w./@]*      # a key, which is longer than a variable in a formula
+    =
+    (?:\S*|['"\[{].*)       # a value with no spaces, or one that opens with a quote or a bracket
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,42 +41,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     overrides = [word for word in arguments.words if _OVERRIDE.fullmatch(word)]
-    question = _question([word for word in arguments.words if word not in overrides], arguments.file)
+    other_words = [word for word in arguments.words if word not in overrides]
+    question = _question(other_words, arguments.file)
     from ..workflows.solve import solve
     from .progress import showing_progress
     from .steps import print_step
 
+    def show_step(step: object) -> None:
+        if not arguments.json:
+            print_step(vars(step), in_full=False)
+
     with showing_progress():
-        solved, paid = solve(
-            question,
-            arguments.image,
-            keys_from(arguments, overrides),
-            lambda step: None if arguments.json else print_step(vars(step), whole=False),
-        )
-    answer, failure, used = solved.solution.answer, solved.solution.failure, solved.used
+        solved, paid = solve(question, arguments.image, keys_from(arguments, overrides), show_step)
+    answer = solved.solution.answer
+    failure = solved.solution.failure
+    usage = solved.used
     if arguments.json:
-        figures = used.model_dump(include={"calls", "input_tokens", "output_tokens", "cost"}) | {"paid": paid}
-        say(json.dumps({"answer": answer, "failure": failure, **figures, "steps": list(map(vars, solved.steps))}))
+        figures = usage.model_dump(include={"calls", "input_tokens", "output_tokens", "cost"})
+        steps = [vars(step) for step in solved.steps]
+        say(json.dumps({"answer": answer, "failure": failure, **figures, "paid": paid, "steps": steps}))
     else:
         out.rule()
         say(f"Answer: {answer}" if answer else f"No answer: {failure}", "bold")
-        note(f"{used.calls} calls, cost {dollars(used.cost)}, paid {dollars(paid)}")
+        note(f"{usage.calls} calls, cost {dollars(usage.cost)}, paid {dollars(paid)}")
     return COMPLETE if answer else INCOMPLETE
 
 
-def _question(given: list[str], file: Path | None) -> str:
-    if len(given) + bool(file) > 1 or not (given or file or not sys.stdin.isatty()):
+def _question(words: list[str], file: Path | None) -> str:
+    """Returns the question from its one source: a word of the command, a file, or standard input."""
+    source_count = len(words)
+    if file:
+        source_count += 1
+    if source_count > 1 or (source_count == 0 and sys.stdin.isatty()):
         raise InputError('Give one question: in quotes, as in thinkrun solve "What is 6 * 7?", or by --file, or piped.')
-    if given and given != ["-"]:
-        text = given[0]
-    else:
-        try:
-            with file.open(encoding="utf-8-sig") if file else nullcontext(sys.stdin) as source:
-                text = source.read(MAX_QUESTION_CHARACTERS + 1)
-        except OSError as error:
-            raise InputError(f"Cannot read {file}: {error.strerror}. Check --file.") from error
-        except UnicodeDecodeError as error:
-            raise InputError("The question is not UTF-8 text. Save it again as UTF-8.") from error
-    if not 0 < len(text := text.lstrip("\ufeff").strip()) <= MAX_QUESTION_CHARACTERS:
+    is_given_as_word = words not in ([], ["-"])
+    text = words[0] if is_given_as_word else _read_question(file)
+    text = text.lstrip(_BYTE_ORDER_MARK).strip()
+    if not 0 < len(text) <= MAX_QUESTION_CHARACTERS:
         raise InputError(f"The question must have between 1 and {MAX_QUESTION_CHARACTERS:,} characters.")
     return text
+
+
+def _read_question(file: Path | None) -> str:
+    """Reads the file, or else standard input, up to one character more than a question may have."""
+    try:
+        with file.open(encoding="utf-8-sig") if file else nullcontext(sys.stdin) as source:
+            return source.read(MAX_QUESTION_CHARACTERS + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Check --file.") from error
+    except UnicodeDecodeError as error:
+        raise InputError("The question is not UTF-8 text. Save it again as UTF-8.") from error
