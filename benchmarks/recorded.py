@@ -1,4 +1,4 @@
-"""Figures from recorded outputs replayed on loopback: python -m benchmarks.recorded repeats|adaptive|race|verdict"""
+"""Replays recorded outputs through a loopback server: python -m benchmarks.recorded repeats|adaptive|race|verdict"""
 
 import json
 import os
@@ -36,14 +36,14 @@ def problems_of(name: str) -> list[dict[str, Any]]:
 
 
 def _swept(reply: Callable[[Any], object], **keys: Any) -> tuple[Results, int]:
-    """The results, and how many requests were sent."""
+    """Runs a sweep against scripted replies, and returns its results and the number of requests sent."""
     with Endpoint(reply) as endpoint:
         served = {"model": "endpoint", "model.name": "qwen3-8b", "model.base_url": endpoint.url}
         return sweep(served | {"model.max_tokens": 65536} | keys), len(endpoint.requests)
 
 
 def as_numbers(problem: dict[str, Any]) -> dict[str, Any]:
-    """The published figures compare answers as strings. With a number for each string, thinkrun does the same."""
+    """Replaces each distinct answer with a number, so that answers are compared as strings, as the publishers do."""
     numbers = {
         text: str(n) for n, text in enumerate(sorted({problem["gold_answer"], *dict(problem["samples"])} - {None, ""}))
     }
@@ -67,6 +67,12 @@ def dealt(problems: list[dict[str, Any]], draws: int, **keys: Any) -> Results:
 
 
 def repeats() -> Iterator[str]:
+    """Yields avg, pass@8 and maj@64 beside a separate count of the same recordings. It takes 2 minutes on two cores.
+
+    Each set has 30 problems, with 128 samples of Qwen3-8B for each, which were published with AutoTTS. The order in
+    which replies arrive breaks ties and fixes the draws, and has moved a result by up to 0.3 points. HMMT scores higher
+    as written, because on four of its problems some right answers differ from the gold only in spacing or form.
+    """
     sets = [(name, name, list(map(as_numbers, problems_of(name)))) for name in PUBLISHED]
     for title, name, problems in [*sets, ("hmmt25, as written", "hmmt25", problems_of("hmmt25"))]:
         avg, best, vote, tokens, *_ = PUBLISHED[name]
@@ -78,6 +84,10 @@ def repeats() -> Iterator[str]:
 
 
 def adaptive(draws: int = 50) -> Iterator[str]:
+    """Yields the score and tokens of an adaptive vote beside the published ones. It takes 9 minutes on two cores.
+
+    The vote has a confidence of 0.95 and at most 64 samples, and is averaged over `draws` orders of the samples.
+    """
     keys = {"strategy": "self_consistency", "strategy.confidence": 0.95, "budget.samples": 64}
     for name, (*_, accuracy, tokens) in PUBLISHED.items():
         run = dealt(list(map(as_numbers, problems_of(name))), draws, **keys).runs.iloc[0]
@@ -88,7 +98,7 @@ def adaptive(draws: int = 50) -> Iterator[str]:
 
 
 def finance_race(**keys: Any) -> tuple[Results, float]:
-    """The results, and the share of all calls that were made. Each reply is right where the recorded one was."""
+    """Returns a race's results, and the share of all calls that it made. A reply is right if the recorded one was."""
     cells = finance_verdicts()
 
     def reply(request: Any) -> object:
@@ -105,7 +115,7 @@ def finance_race(**keys: Any) -> tuple[Results, float]:
 
 
 def raced(scores: np.ndarray) -> tuple[list[int], float]:
-    """For a row of scores for each cell: the cells that are left, and the share of scores that were looked at."""
+    """Races a row of scores for each cell, and returns the cells that are left and the share of scores looked at."""
     bets, looked = Bets(len(scores)), 0
     for column in scores.T:
         looked += len(bets.living)
@@ -114,6 +124,11 @@ def raced(scores: np.ndarray) -> tuple[list[int], float]:
 
 
 def race() -> Iterator[str]:
+    """Yields the share of calls that a race makes on FinanceReasoning. It takes half a minute on two cores.
+
+    The 26 cells are 13 models by text and by code, with the publisher's grades on 238 problems. The rule is then run
+    by itself on 100 other orders of the problems, which leaves out calls in flight.
+    """
     results, share = finance_race()
     yield f"{share:.1%} of the calls, and {results.runs.beaten_by.count()} of {len(results.runs)} cells dropped"
     yield from map(str, results.verdicts.values())
@@ -127,7 +142,11 @@ def race() -> Iterator[str]:
 
 
 def verdict() -> Iterator[str]:
-    """The README's verdict, and its plot, which is written to docs/verdict.png."""
+    """Yields the README's verdict, and writes its plot to docs/verdict.png.
+
+    It replays the text replies and programs of DeepSeek-R1, o3-mini and GPT-4o for FinanceReasoning's 238 hard
+    problems. The output tokens are the recorded ones. The recordings lack input tokens, so those are estimated.
+    """
     with Endpoint(finance_replies()) as endpoint:
         results = sweep([*endpoint.overrides, f"model.name={','.join(FINANCE_MODELS)}", *FINANCE])
     made = report(results, names={"o3-mini-2025-01-31": "o3-mini", "gpt-4o-2024-11-20": "gpt-4o"})

@@ -191,7 +191,7 @@ def test_the_notebook_runs_and_shows_its_progress(tmp_path):
 
 @pytest.mark.slow
 def test_the_recipes_for_azure_and_headers(project, monkeypatch):
-    page = (ROOT / "docs/models.md").read_text().replace("\\\n", "")
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("models.md", "reference.md")).replace("\\\n", "")
     commands = [shlex.split(line, comments=True)[1:] for line in re.findall(r"(?m)^thinkrun run .*", page)]
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", "the-key")
     monkeypatch.setenv("MY_KEY", "another")
