@@ -4,23 +4,28 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict
 
 import dspy
 from dspy.lm15 import Request, Response
 from dspy.utils.callback import BaseCallback
 
 from .messages import chat_calls, chat_messages, reply_and_thinking
+from .tokens import Tokens
 
 if TYPE_CHECKING:
     from .sandbox import Execution
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call:
-    """One model call. For a cached reply, tokens and seconds are those of the original call; None is unknown.
+class Call(Tokens):
+    """One model call. For a cached reply, the tokens and seconds are those of the original call.
 
-    `cached` is of our cache, and `cached_tokens` of the provider's. `charge` is set if the tokens do not tell the bill.
+    Attributes:
+        cached: Whether the reply came from thinkrun's cache. `cached_tokens` is about the provider's.
+        charge: What was billed, if the token counts do not tell.
+        refusal_category: The policy under which the provider refused, if it names one.
+        cache_key: The key of the reply in thinkrun's cache. None if the call went through another LM.
     """
 
     kind: Literal["call"] = "call"
@@ -30,17 +35,13 @@ class Call:
     messages: list[dict[str, Any]]
     reply: str
     thinking: str
-    input_tokens: int | None
-    output_tokens: int | None
-    reasoning_tokens: int | None
     truncated: bool
     cached: bool
     model: str | None = None
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
-    cached_tokens: int = 0
-    cache_write_tokens: int = 0
     charge: dict[str, float] | None = None
     refusal_category: str | None = None
+    cache_key: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,7 @@ class ProgramRun:
 
     @classmethod
     def of(cls, code: str, execution: "Execution", started: float) -> Self:
+        """Returns the step for a program that has just ended."""
         return cls(
             started=started,
             seconds=time.time() - started,
@@ -72,9 +74,23 @@ class ProgramRun:
 Step = Call | ProgramRun
 
 
+class CallDetails(TypedDict, total=False):
+    """The fields of a `Call` that only thinkrun's own LM knows. It adds them to a response's `provider_data`."""
+
+    cached: bool
+    seconds: float
+    charge: dict[str, float] | None
+    refusal_category: str | None
+    cache_key: str
+
+
 @dataclass(eq=False)
 class _Recorder(BaseCallback):
-    """A DSPy callback, so that it sees calls from any module, adapter and LM."""
+    """Hands each model call to a listener. As a DSPy callback, it sees calls from any module, adapter and LM.
+
+    Attributes:
+        pending: The stage, request and start time of each call in flight, by DSPy's id for the call.
+    """
 
     listener: Callable[[Step], None]
     pending: dict[str, tuple[str, Any, float]] = field(default_factory=dict)
@@ -85,54 +101,62 @@ class _Recorder(BaseCallback):
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
         stage, request, started = self.pending.pop(call_id)
         if isinstance(request, Request) and isinstance(outputs, Response):
-            self.listener(_call(stage, request, outputs, started))
+            self.listener(_call_step(stage, request, outputs, started))
 
 
 @contextmanager
 def recording(listener: Callable[[Step], None]) -> Iterator[None]:
-    """Hand each step inside this block to `listener` as it ends. Blocks may nest."""
+    """Hands each step inside this block to `listener` as it ends. Blocks may nest."""
     with dspy.context(callbacks=[*dspy.settings.callbacks, _Recorder(listener)]):
         yield
 
 
 def record(step: Step) -> None:
+    """Hands a step to the listener of every enclosing `recording` block."""
     for callback in dspy.settings.callbacks:
         if isinstance(callback, _Recorder):
             callback.listener(step)
 
 
 def current_predictor() -> dspy.Predict | None:
-    caller = (dspy.settings.caller_modules or [None])[-1]
-    return caller if isinstance(caller, dspy.Predict) else None
+    """Returns the innermost DSPy module that is running, if it is a predictor."""
+    callers = dspy.settings.caller_modules
+    if callers and isinstance(callers[-1], dspy.Predict):
+        return callers[-1]
+    return None
 
 
 def current_stage() -> str:
-    return "model" if (predictor := current_predictor()) is None else stage_name(predictor)
+    """Returns the name of the stage that is running, or "model" for a call that no predictor makes."""
+    predictor = current_predictor()
+    return "model" if predictor is None else stage_name(predictor)
 
 
 def stage_name(predictor: dspy.Predict) -> str:
+    """Returns a stage's name. A plain DSPy predictor has none, and is named for its output fields."""
     return str(getattr(predictor, "name", None) or "_".join(predictor.signature.output_fields))
 
 
-def _call(stage: str, request: Request, response: Response, started: float) -> Call:
+def _call_step(stage: str, request: Request, response: Response, started: float) -> Call:
     reply, thinking = reply_and_thinking(response)
-    meter = (response.provider_data or {}).get("thinkrun", {})
+    details: CallDetails = (response.provider_data or {}).get("thinkrun", {})
     return Call(
         stage=stage,
         started=started,
-        seconds=meter.get("seconds", time.time() - started),
-        messages=chat_messages(request, whole=False),
+        seconds=details.get("seconds", time.time() - started),
+        messages=chat_messages(request, for_storage=True),
         reply=reply,
         thinking=thinking,
         input_tokens=response.usage.input_tokens,
         output_tokens=response.usage.output_tokens,
         reasoning_tokens=response.usage.reasoning_tokens,
-        truncated=response.finish_reason == "length",
-        cached=meter.get("cached", False),
-        model=response.model,
-        tool_calls=chat_calls(response.message),
         cached_tokens=response.usage.cache_read_tokens or 0,
         cache_write_tokens=response.usage.cache_write_tokens or 0,
-        charge=meter.get("charge"),
-        refusal_category=meter.get("refusal_category"),
+        truncated=response.finish_reason == "length",
+        cached=details.get("cached", False),
+        model=response.model,
+        tool_calls=chat_calls(response.message),
+        charge=details.get("charge"),
+        refusal_category=details.get("refusal_category"),
+        cache_key=details.get("cache_key"),
     )

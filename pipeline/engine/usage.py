@@ -9,16 +9,27 @@ from ..records.usage import Usage
 
 
 def by_stage(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
-    return {stage: Usage.total(used for _, used in own) for stage, own in grouped(parts, lambda part: part[0]).items()}
+    """Sums pairs of a stage's name and a usage, giving one total for each stage."""
+    totals = {}
+    for stage, pairs in grouped(parts, lambda pair: pair[0]).items():
+        totals[stage] = Usage.total(usage for _, usage in pairs)
+    return totals
 
 
 def stage_usage(steps: Iterable[Step]) -> dict[str, Usage]:
-    return by_stage((step.stage, _usage(step)) for step in steps if isinstance(step, Call))
+    """Returns what the model calls among these steps used, by stage."""
+    return by_stage((step.stage, _call_usage(step)) for step in steps if isinstance(step, Call))
 
 
-def _usage(call: Call) -> Usage:
-    """Reasoning is as the provider counts it; else the output tokens in proportion to the length of the thinking."""
-    reasoning = call.reasoning_tokens or 0
-    if call.thinking and not reasoning:
-        reasoning = round((call.output_tokens or 0) * len(call.thinking) / (len(call.thinking) + len(call.reply)))
-    return Usage.model_validate(vars(call) | {"calls": 1, "reasoning_tokens": reasoning})
+def _call_usage(call: Call) -> Usage:
+    return Usage.model_validate(vars(call) | {"calls": 1, "reasoning_tokens": _reasoning_tokens(call)})
+
+
+def _reasoning_tokens(call: Call) -> int:
+    """Returns the provider's count, or else the output tokens in proportion to the length of the thinking."""
+    if call.reasoning_tokens:
+        return call.reasoning_tokens
+    if not call.thinking:
+        return 0
+    output_length = len(call.thinking) + len(call.reply)
+    return round((call.output_tokens or 0) * len(call.thinking) / output_length)

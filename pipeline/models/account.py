@@ -5,7 +5,7 @@ last line of a call counts. So a process that dies mid-call leaves the worst cas
 """
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pydantic
 
@@ -15,64 +15,97 @@ from ..storage import RecordReader
 
 SPEND_FILE = "spend.jsonl"
 
+# A call is `reserved` at its worst case. It ends `settled` by the provider's count, or `assumed` if there was none.
+CallState = Literal["reserved", "settled", "assumed"]
+
 
 class Spending(Usage):
-    """One line of the spend file. `amount` is in dollars, and None if the model had no price then."""
+    """One line of the spend file.
+
+    Attributes:
+        call: The id of the attempt.
+        amount: The dollars, or None if the model had no price then.
+        stage: Set if the call went to a stage's own model.
+        process: On a reservation, the name of the lock file that its process holds while it lives.
+        key: On a call's last line, its key in the cache.
+    """
 
     call: str
-    state: Literal["reserved", "settled", "assumed"]
+    state: CallState
     amount: float | None = pydantic.Field(alias="dollars")
     stage: str | None = None
     process: str = ""
     key: str | None = None
 
 
+class Reservation(NamedTuple):
+    """The worst case of a call that has not ended, and the process that makes it."""
+
+    process: str
+    dollars: float
+
+
 def spendings(reader: RecordReader) -> list[Spending]:
-    """The lines that are new since the reader's last pass."""
+    """Reads the lines that are new since the reader's last pass."""
     try:
         return [Spending.model_validate(line) for line in reader]
     except pydantic.ValidationError as error:
-        raise damaged(
-            reader.place, error, "Put the line back as it was. Without it, its call counts as unpaid"
-        ) from error
+        remedy = "Put the line back as it was. Without it, its call counts as unpaid"
+        raise damaged(reader.place, error, remedy) from error
 
 
 class Account:
-    """The running total of one run's spend file."""
+    """The running total of one run's spend file, in dollars.
+
+    Attributes:
+        open: The reservations that no later line has replaced, by call.
+        confirmed: The total of the calls that their provider counted.
+        assumed: The total of the worst cases of the calls that ended with no count.
+    """
 
     def __init__(self, folder: Path, prices: Prices) -> None:
-        self._reader, self._prices = RecordReader(folder / SPEND_FILE), prices
-        self.open: dict[str, tuple[str, float]] = {}  # call -> its process, its worst case
-        self.confirmed = self.assumed = 0.0
-        self._unpriced: set[str] = set()
+        self._reader = RecordReader(folder / SPEND_FILE)
+        self._prices = prices
+        self._unpriced_calls: set[str] = set()
+        self.open: dict[str, Reservation] = {}
+        self.confirmed = 0.0
+        self.assumed = 0.0
 
     def refresh(self) -> "Account":
+        """Adds the lines that were written since it last read the file, and returns itself."""
         for line in spendings(self._reader):
-            amount = line.amount
-            if amount is None:
-                amount = line.dollars(self._prices.of(line.stage))
-            # A model with no price has no worst case, but its provider may then report the cost.
-            if amount is None:
-                self._unpriced.add(line.call)
-            else:
-                self._unpriced.discard(line.call)
-            self.open.pop(line.call, None)
-            if line.state == "reserved":
-                self.open[line.call] = (line.process, amount or 0.0)
-            elif line.state == "assumed":
-                self.assumed += amount or 0.0
-            else:
-                self.confirmed += amount or 0.0
+            self._add(line)
         return self
+
+    def _add(self, line: Spending) -> None:
+        amount = line.amount
+        if amount is None:
+            amount = line.dollars(self._prices.of(line.stage))
+        # A model with no price has no worst case, but its provider may then report the cost.
+        if amount is None:
+            self._unpriced_calls.add(line.call)
+            amount = 0.0
+        else:
+            self._unpriced_calls.discard(line.call)
+        self.open.pop(line.call, None)
+        if line.state == "reserved":
+            self.open[line.call] = Reservation(line.process, amount)
+        elif line.state == "assumed":
+            self.assumed += amount
+        else:
+            self.confirmed += amount
 
     @property
     def unconfirmed(self) -> float:
-        return self.assumed + sum(amount for _, amount in self.open.values())
+        """The worst cases that stand: of the calls that have not ended, and of those that ended with no count."""
+        return self.assumed + sum(reservation.dollars for reservation in self.open.values())
 
     @property
     def committed(self) -> float:
+        """The most that the calls with a known price can have cost."""
         return self.confirmed + self.unconfirmed
 
     @property
     def paid(self) -> float | None:
-        return None if self._unpriced else self.committed
+        """The same as `committed`, or None if some call has no price."""
+        return None if self._unpriced_calls else self.committed

@@ -1,7 +1,6 @@
-"""One run's access to its models: what it spends, and whether it may go on."""
+"""How a run reaches its models: each stage's calls go to the right model, and into the run's spend file."""
 
 import copy
-import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,16 @@ from ..errors import Halt, SetupError
 from ..records.usage import Prices
 from ..storage import digest
 from .account import Account
-from .cache import Expiry
+from .cache import Expiry, KeyedCompletion
+from .caller import Caller
 from .cap import Cap
-from .completion import Body, Completion
+from .completion import Body
 from .ledger import Ledger
 from .model import Model, ModelRequest
 from .settings import SAMPLING, ModelSettings, StageModels
 
-_OF_A_RUN = {
+# Runs that differ only in these settings share one `Model`, and so its rate limiter and its connections.
+_PER_RUN_SETTINGS = {
     *SAMPLING,
     "extra_body",
     "price",
@@ -33,74 +34,69 @@ _OF_A_RUN = {
 
 @dataclass
 class Models:
-    """Those of one command, each made when a run first names it."""
+    """The models that the runs of one command share. Each is made when a run first names it."""
 
     output_dir: Path
     workers: int
     cap: Cap | None
     offline: bool
-    _made: dict[str, Model] = field(default_factory=dict)
+    _models_by_key: dict[str, Model] = field(default_factory=dict)
 
     def client(self, stage_models: StageModels, folder: Path) -> "ModelClient":
+        """Returns a client for the run that is stored in `folder`."""
         return ModelClient(self, stage_models, folder)
 
     def model(self, settings: ModelSettings) -> Model:
-        if (key := model_key(settings)) not in self._made:
-            self._made[key] = Model(settings, self.output_dir, self.workers, self.offline)
-        return self._made[key]
+        """Returns the shared model for these settings, making it if need be."""
+        key = model_key(settings)
+        if key not in self._models_by_key:
+            self._models_by_key[key] = Model(settings, self.output_dir, self.workers, self.offline)
+        return self._models_by_key[key]
 
 
 def model_key(settings: ModelSettings) -> str:
-    return digest(settings.model_dump(exclude=_OF_A_RUN))
+    """Returns a key that is equal for settings that can share one `Model`."""
+    return digest(settings.model_dump(exclude=_PER_RUN_SETTINGS))
 
 
-class ModelClient:
+class ModelClient(Caller):
     """The way by which one run, or one request to `serve`, calls its models.
 
     Attributes:
-        is_alone: A fault that stops it is no reason to stop others who use the same model.
-        expiry: Set where its replies are not to be kept for good.
+        models: The models of all its stages.
     """
 
     def __init__(self, shared: Models, stage_models: StageModels, folder: Path) -> None:
-        self.stage_models, self.cap, self._folder = stage_models, shared.cap, folder
-        self._routes = {
-            stage: (
-                shared.model(stage_models.of(stage)),
-                Ledger(folder, stage_models, stage, shared.output_dir / "locks", self.cap),
-            )
-            for stage in (None, *stage_models.stages)
-        }
+        super().__init__()
+        self.stage_models = stage_models
+        self.cap = shared.cap
+        self._folder = folder
+        # The route under None is for every stage that has no model of its own.
+        self._routes: dict[str | None, tuple[Model, Ledger]] = {}
+        for stage in (None, *stage_models.stages):
+            model = shared.model(stage_models.of(stage))
+            ledger = Ledger(folder, stage_models, stage, shared.output_dir / "locks", self.cap)
+            self._routes[stage] = (model, ledger)
         self.models = frozenset(model for model, _ in self._routes.values())
-        self.stop_error: Halt | None = None
-        self._halted, self.is_alone = threading.Event(), False
-        self.expiry: Expiry | None = None
 
     def fork(self, expiry: Expiry) -> "ModelClient":
-        """For one request to a server: the same models and ledger, with a stop of its own."""
+        """Returns a client for one request to `serve`. It has the same models and ledgers, but stops by itself."""
         forked = copy.copy(self)
-        forked.stop_error, forked._halted, forked.is_alone = None, threading.Event(), True
-        forked.expiry = expiry
+        # Replaces the stop state, which the copy would share with this client.
+        Caller.__init__(forked, is_isolated=True, expiry=expiry)
         return forked
 
-    def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> tuple[Completion, bool]:
+    def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> KeyedCompletion:
+        """Returns the reply of the stage's model. A stop error stops this client, and is raised."""
         model, ledger = self._routes.get(stage) or self._routes[None]
         try:
-            return model.complete(ModelRequest(body, draw, question, self, ledger))
-        except Halt as halt:
-            if stage in self.stage_models.stages and isinstance(halt, SetupError) and not self.stop_error:
-                halt = type(halt)(f"{halt} (This is the model of a stage, whose keys begin with stages.{stage}.)")
-            self.stop(halt)
-            raise halt from None
-
-    def stop(self, halt: Halt) -> None:
-        """Make no further attempts. Calls in flight finish, and are cached. The first reason given stands."""
-        self.stop_error = self.stop_error or halt
-        self._halted.set()
-
-    def sleep(self, seconds: float) -> None:
-        """A stop ends it early."""
-        self._halted.wait(seconds)
+            return model.complete(ModelRequest(body, draw, question, self, ledger, self.models))
+        except Halt as error:
+            if stage in self.stage_models.stages and isinstance(error, SetupError) and not self.stop_error:
+                error = type(error)(f"{error} (This is the model of a stage, whose keys begin with stages.{stage}.)")
+            self.stop(error)
+            raise error from None
 
     def account(self, prices: Prices | None = None) -> Account:
+        """Reads what the run has spent so far."""
         return Account(self._folder, prices or self.stage_models.prices).refresh()

@@ -7,34 +7,54 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict, cast
 
 from ..notices import note
 from ..storage import append_record, locked, process_lock_file
-from .account import SPEND_FILE
+from .account import SPEND_FILE, CallState
 from .bills import PRIORITY_TIERS, Bill, worst_bill
 from .cap import Cap, ReportedCosts
 from .completion import Body, Completion, Failure
 from .settings import StageModels
 
 _POLL_SECONDS = 0.02
-_BILLED = {"input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "charge"}
+_CALL_ID_LENGTH = 16
+# It is locked for each reservation under a cap, and holds the id of the cap that made the latest.
+_SPEND_LOCK_FILE = "spend"
 
-Line = dict[str, Any]  # of the spend file
+
+class BilledCounts(TypedDict):
+    """The fields of a `Usage` that a price applies to. The optional ones are left out at their defaults."""
+
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_tokens: NotRequired[int]
+    cache_write_tokens: NotRequired[int]
+    charge: NotRequired[dict[str, float]]
+
+
+class Line(BilledCounts):
+    """What a line of the spend file says that an attempt costs. `account.Spending` reads it back."""
+
+    call: str  # the attempt's id
+    dollars: float | None
+
+
+_BILLED_FIELDS = set(BilledCounts.__annotations__)
 
 
 class Ledger:
-    """Of the calls to one model of a run: the model of `stage`, or with None the run's own."""
+    """Records a run's calls to one of its models: the model of `stage`, or with None the run's own."""
 
     def __init__(
         self, folder: Path, stage_models: StageModels, stage: str | None, locks: Path, cap: Cap | None
     ) -> None:
         self._folder = folder
         self._settings = stage_models.of(stage)
-        self._key = stage_models.key_of(stage)
+        self._config_key = stage_models.key_of(stage)
         self._locks = locks
         self._cap = cap
-        self._stage = {"stage": stage} if stage else {}
+        self._stage_field = {"stage": stage} if stage else {}
         # The most that the provider has asked, as a multiple of the price.
         self._markup = 1.0
         if self._settings.extra_body.get("service_tier") in PRIORITY_TIERS:
@@ -42,8 +62,8 @@ class Ledger:
         self._reported = cap.reported_costs(self._settings) if cap else ReportedCosts()
 
     @contextmanager
-    def turn(self, check_running: Callable[[], None]) -> Iterator[None]:
-        """Where only a reply can tell what a call costs, calls go one at a time until there is one."""
+    def alone_until_cost_is_known(self, check_running: Callable[[], None]) -> Iterator[None]:
+        """Lets calls go one at a time until there is a reply, where only a reply can tell what a call costs."""
         reported = self._reported
         while not reported.is_known and self._may_report_costs():
             check_running()
@@ -57,73 +77,91 @@ class Ledger:
         yield
 
     def _may_report_costs(self) -> bool:
-        """Under the default cap, a server of one's own is not slowed down on the chance."""
+        """Returns whether a model with no price may yet name costs that the cap must count."""
         settings = self._settings
         if not self._cap or settings.charges or settings.engine == "local":
             return False
+        # Under the default cap, a server of one's own is not slowed down on the chance.
         return settings.is_openrouter or not self._cap.is_default
 
     def reserve(self, body: Body, check_running: Callable[[], None]) -> Line:
-        """Set aside a call's worst case, waiting while calls in flight may yet leave room."""
+        """Sets aside a call's worst case, waiting while calls in flight may yet leave room."""
         bill = worst_bill(body, self._settings)
-        call: Line = {"call": uuid.uuid4().hex[:16]} | self._amounts(bill)
-        if call["dollars"]:
-            least = call["dollars"] = call["dollars"] * self._markup
-        elif least := self._reported.dearest_call:
-            call["dollars"] = max(least, self._reported.dearest_token * sum(bill.tokens or ()))
-        if self._cap and call["dollars"]:
-            return self._reserve_under(self._cap, call, least, check_running)
+        line = self._line(uuid.uuid4().hex[:_CALL_ID_LENGTH], bill)
+        if line["dollars"]:
+            line["dollars"] *= self._markup
+            least = line["dollars"]
+        else:
+            # With no price, the worst case is judged from what the provider has asked so far.
+            least = self._reported.dearest_call
+            if least:
+                line["dollars"] = max(least, self._reported.dearest_token * sum(bill.tokens or ()))
+        if self._cap and line["dollars"]:
+            return self._reserve_under_cap(self._cap, line, line["dollars"], least, check_running)
         check_running()
-        self._write(call, "reserved", process=process_lock_file(self._locks).name)
-        if call["dollars"] != 0:
+        self._write(line, "reserved", process=process_lock_file(self._locks).name)
+        if line["dollars"] != 0:
             # Another command's cap may cover this run, and must read its files again.
             with suppress(FileNotFoundError):
-                os.truncate(self._locks / "spend", 0)
-        return call
+                os.truncate(self._locks / _SPEND_LOCK_FILE, 0)
+        return line
 
-    def _reserve_under(self, cap: Cap, call: Line, least: float, check_running: Callable[[], None]) -> Line:
+    def _reserve_under_cap(
+        self, cap: Cap, line: Line, worst: float, least: float, check_running: Callable[[], None]
+    ) -> Line:
+        """Waits until the cap has room, and writes the reservation while no other thread or process can reserve."""
         process = process_lock_file(self._locks).name
-        with cap.turn:
+        with cap.reserving:
             while True:
                 check_running()
-                with locked(self._locks / "spend") as last_to_reserve:
-                    last_to_reserve.seek(0)
-                    last = last_to_reserve.read()
-                    if amount := cap.room_for(call["dollars"], least, self._locks, last):
-                        if last != cap.name:
-                            last_to_reserve.truncate(0)
-                            last_to_reserve.write(cap.name)
-                        call = call | {"dollars": amount}
-                        self._write(call, "reserved", process=process)
-                        return call
+                with locked(self._locks / _SPEND_LOCK_FILE) as lock_file:
+                    lock_file.seek(0)
+                    last_to_reserve = lock_file.read()
+                    if amount := cap.room_for(worst, least, self._locks, last_to_reserve):
+                        if last_to_reserve != cap.id:
+                            lock_file.truncate(0)
+                            lock_file.write(cap.id)
+                        line["dollars"] = amount
+                        self._write(line, "reserved", process=process)
+                        return line
                 time.sleep(_POLL_SECONDS)
 
-    def settle(self, reserved: Line, key: str, outcome: Completion | Failure) -> None:
-        """The worst case stands if the provider gave no count. `key` is the cache's."""
+    def settle(self, reserved: Line, cache_key: str, outcome: Completion | Failure) -> None:
+        """Writes what an attempt came to. Its worst case stands if the provider gave no count."""
         bill = outcome.bill if isinstance(outcome, Failure) else outcome
-        amounts = self._amounts(bill)
+        settled = self._line(reserved["call"], bill)
         if bill.is_known:
-            self._write({"call": reserved["call"]} | amounts, "settled", key=key)
+            self._write(settled, "settled", key=cache_key)
         else:
-            self._write(reserved, "assumed", key=key)
+            self._write(reserved, "assumed", key=cache_key)
         if bill.reported_cost or bill.priority:
-            self._reported.add(bill.usage(self._settings))
-            listed = self._amounts(replace(bill, reported_cost=None, priority=False))["dollars"]
-            if listed:
-                self._markup = max(self._markup, amounts["dollars"] / listed)
+            self._raise_worst_case(bill, settled["dollars"])
         if isinstance(outcome, Completion) and not self._reported.is_known:
             self._reported.is_known = True
-            # A server that needs no key is probably the user's own, and free.
-            may_charge = self._settings.variables() or self._settings.headers
-            if self._cap and may_charge and not self._settings.is_priced and bill.reported_cost is None:
-                note(f"max_cost does not cover {self._settings.label}, since it has no {self._key}.price.")
+            self._note_if_outside_cap(bill)
 
-    def _write(self, call: Line, state: str, **more: str) -> None:
-        append_record(self._folder / SPEND_FILE, {**call, "state": state, **self._stage, **more})
-        if self._cap and call["dollars"]:
-            self._cap.note_line(self._folder, call["dollars"])
+    def _raise_worst_case(self, bill: Bill, dollars: float | None) -> None:
+        """Learns from a call that may have cost more than the price says, so that later calls reserve enough."""
+        self._reported.add(bill.usage(self._settings))
+        plain_bill = replace(bill, reported_cost=None, priority=False)
+        at_list_price = plain_bill.usage(self._settings).dollars(self._settings.price)
+        if dollars and at_list_price:
+            self._markup = max(self._markup, dollars / at_list_price)
 
-    def _amounts(self, bill: Bill) -> Line:
-        used = bill.usage(self._settings)
-        counts = {"input_tokens": 0, "output_tokens": 0} | used.model_dump(include=_BILLED, exclude_defaults=True)
-        return counts | {"dollars": used.dollars(self._settings.price)}
+    def _note_if_outside_cap(self, first_bill: Bill) -> None:
+        """Tells the user if the cap cannot know what this model costs."""
+        # A server that needs no key is probably the user's own, and free.
+        may_charge = self._settings.variables() or self._settings.headers
+        if self._cap and may_charge and not self._settings.is_priced and first_bill.reported_cost is None:
+            note(f"max_cost does not cover {self._settings.label}, since it has no {self._config_key}.price.")
+
+    def _write(self, line: Line, state: CallState, **more_fields: str) -> None:
+        append_record(self._folder / SPEND_FILE, {**line, "state": state, **self._stage_field, **more_fields})
+        if self._cap and line["dollars"]:
+            self._cap.note_line(self._folder, line["dollars"])
+
+    def _line(self, call_id: str, bill: Bill) -> Line:
+        usage = bill.usage(self._settings)
+        counts = {"input_tokens": 0, "output_tokens": 0}
+        counts |= usage.model_dump(include=_BILLED_FIELDS, exclude_defaults=True)
+        return {"call": call_id, **cast(BilledCounts, counts), "dollars": usage.dollars(self._settings.price)}

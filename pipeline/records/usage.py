@@ -8,9 +8,14 @@ from pydantic import NonNegativeFloat
 
 from .base import Checked, Record
 
+_TOKENS_PER_PRICE = 1e6
+
 
 class Price(Checked):
-    """Dollars per million tokens. Input that a provider reads from its prompt cache, or writes there, may differ."""
+    """A model's prices, in dollars per million tokens. None is unknown.
+
+    Input that a provider reads from its prompt cache, or writes there, costs as much as other input unless set.
+    """
 
     input: NonNegativeFloat | None = None
     output: NonNegativeFloat | None = None
@@ -28,18 +33,31 @@ class Charge(Record):
     dollars: float = 0
 
     def at(self, price: Price) -> float | None:
+        """Returns the dollars that it comes to, or None if it has tokens and their price is unknown."""
         if not (self.input or self.cached_input or self.cache_write or self.output):
             return self.dollars
         if price.input is None or price.output is None:
             return None
-        amounts = (getattr(self, kind) * (price.input if rate is None else rate) for kind, rate in vars(price).items())
-        return self.dollars + float(sum(amounts)) / 1e6
+        cached_input_price = price.input if price.cached_input is None else price.cached_input
+        cache_write_price = price.input if price.cache_write is None else price.cache_write
+        amounts = [
+            self.input * price.input,
+            self.output * price.output,
+            self.cached_input * cached_input_price,
+            self.cache_write * cache_write_price,
+        ]
+        return self.dollars + sum(amounts) / _TOKENS_PER_PRICE
 
 
 class Usage(Record):
-    """Of some model calls. A count is None if a server did not give it, and so is any sum with that count.
+    """The totals of some model calls. A count is None if a server did not give it, and so is any sum with that count.
 
-    The input includes what was cached and written to the cache. `charge` is set where the counts do not tell the bill.
+    The five token counts are sums of those in `thinkrun.modules.tokens.Tokens`, which says what each means. They are
+    not inherited from it, because importing `thinkrun.modules` loads DSPy, and reading results must not.
+
+    Attributes:
+        truncated: How many of the replies were cut at a limit on their length.
+        charge: What was billed, if the token counts do not tell.
     """
 
     calls: int = 0
@@ -54,59 +72,82 @@ class Usage(Record):
 
     @classmethod
     def total(cls, parts: Iterable["Usage"]) -> "Usage":
-        listed = list(parts)
-        total = _sums(listed, Usage.model_fields.keys() - {"charge"})
-        if any(part.charge for part in listed) and all(charges := [part.charged for part in listed]):
-            total["charge"] = _sums(charges, Charge.model_fields)
-        return Usage.model_validate(total)
+        """Returns their sum. It has a `charge` if some part has one, and what every part was billed is known."""
+        usages = list(parts)
+        totals = _sum_fields(usages, Usage.model_fields.keys() - {"charge"})
+        if any(usage.charge for usage in usages):
+            charges = [usage.charged for usage in usages]
+            if all(charges):
+                totals["charge"] = _sum_fields(charges, Charge.model_fields)
+        return Usage.model_validate(totals)
 
     @property
     def tokens(self) -> int | None:
-        read, written = self.input_tokens, self.output_tokens
-        return None if read is None or written is None else read + written
+        """The input and output tokens together."""
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
 
     @property
     def charged(self) -> Charge | None:
-        if self.charge or self.input_tokens is None or self.output_tokens is None:
+        """What was billed: `charge` if that is set, or else what the counts tell. None if they are unknown."""
+        if self.charge:
             return self.charge
-        cached, written = self.cached_tokens, self.cache_write_tokens
-        fresh = self.input_tokens - cached - written
-        return Charge(input=fresh, cached_input=cached, cache_write=written, output=self.output_tokens)
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return Charge(
+            input=self.input_tokens - self.cached_tokens - self.cache_write_tokens,
+            cached_input=self.cached_tokens,
+            cache_write=self.cache_write_tokens,
+            output=self.output_tokens,
+        )
 
     def dollars(self, price: Price) -> float | None:
-        """None if a price or a count that matters is unknown."""
+        """Returns the cost, or None if a price or a count that matters is unknown."""
         if charge := self.charged:
             return charge.at(price)
-        return 0.0 if price.input == price.output == 0 else None
+        is_free = price.input == 0 and price.output == 0
+        return 0.0 if is_free else None
 
 
 def known_sum(amounts: Iterable[float | None]) -> float | None:
-    """None if any is unknown."""
-    listed = list(amounts)
-    return None if None in listed else sum(filter(None, listed), 0.0)
+    """Returns the sum, or None if any amount is unknown."""
+    terms = list(amounts)
+    if None in terms:
+        return None
+    return sum((term for term in terms if term), 0.0)
 
 
-def _sums(records: Sequence[Any], names: Iterable[str]) -> dict[str, Any]:
-    terms = {name: [getattr(record, name) for record in records] for name in names}
-    return {name: None if None in own else sum(own) for name, own in terms.items()}
+def _sum_fields(records: Sequence[Any], names: Iterable[str]) -> dict[str, Any]:
+    """Returns each named field's sum over the records, which is None if that field is None in any."""
+    sums = {}
+    for name in names:
+        terms = [getattr(record, name) for record in records]
+        sums[name] = None if None in terms else sum(terms)
+    return sums
 
 
 class PricedUsage(Usage):
+    """A usage with its cost in dollars, which is None if it is unknown."""
+
     cost: float | None = None
 
 
 @dataclass(frozen=True)
 class Prices:
-    """Of a run's model, and of the stages that have their own."""
+    """The price of a run's model, and those of the stages that have models of their own."""
 
     model: Price
     stages: Mapping[str, Price] = field(default_factory=dict)
 
     def of(self, stage: str | None) -> Price:
+        """Returns the price that applies to a stage's calls."""
         return self.stages.get(stage or "", self.model)
 
     def cost(self, by_stage: Mapping[str, Usage]) -> float | None:
-        return known_sum(used.dollars(self.of(stage)) for stage, used in by_stage.items())
+        """Returns the cost of all stages, each at its own price, or None if any is unknown."""
+        return known_sum(usage.dollars(self.of(stage)) for stage, usage in by_stage.items())
 
     def total(self, by_stage: Mapping[str, Usage]) -> PricedUsage:
+        """Returns the usage and cost of all stages together."""
         return PricedUsage(**dict(Usage.total(by_stage.values())), cost=self.cost(by_stage))

@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from thinkrun.pipeline.config.compose import Composer
-from thinkrun.pipeline.models import model
+from thinkrun.pipeline.models import loading
 
 from .endpoint import calling
 from .project import ROOT, python
@@ -110,12 +110,12 @@ def write(path, text):
 
 def send_models_to(endpoint, monkeypatch):
     """Each model keeps its preset, protocol and path, and only its host changes. Every key is a fake one."""
-    real, host = model.Endpoint, endpoint.url.removesuffix("/v1")
+    real, host = loading.Endpoint, endpoint.url.removesuffix("/v1")
 
     def on_loopback(settings):
         return real(settings.model_copy(update={"base_url": re.sub(r"^\w+://[^/]+", host, settings.base_url)}))
 
-    monkeypatch.setattr(model, "Endpoint", on_loopback)
+    monkeypatch.setattr(loading, "Endpoint", on_loopback)
     texts = [path.read_text() for pattern in ("conf/model/*.yaml", "docs/*.md") for path in ROOT.glob(pattern)]
     for name in set(re.findall(r"\b[A-Z_]+_KEY\b", "".join(texts))):
         monkeypatch.setenv(name, "fake")

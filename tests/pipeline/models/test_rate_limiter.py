@@ -1,4 +1,4 @@
-"""Finding a provider's pace: on a pretend clock for long limits, and over HTTP for the whole path."""
+"""Finding a provider's rate limit: on a pretend clock for long limits, and over HTTP for the whole path."""
 
 import itertools
 import math
@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.endpoint import Raw, error
 from tests.support.limits import AtOnce, Bucket, FixedWindow, SlidingWindow, Until
-from tests.support.simulated_pace import simulate
+from tests.support.simulated_rate_limit import simulate
 
 LIMITS = {
     "a fixed minute": lambda: FixedWindow(100, 60),
@@ -23,15 +23,15 @@ LIMITS = {
 @pytest.mark.parametrize("retry_after", [False, True])
 @pytest.mark.parametrize("limit", LIMITS.values(), ids=LIMITS)
 def test_a_limit_is_found_with_few_refusals(limit, retry_after):
-    least, _ = simulate(limit(), 600, latency=1, paced=False)
+    least, _ = simulate(limit(), 600, latency=1, free_refusals=True)
     seconds, refusals = simulate(limit(), 600, latency=1, retry_after=retry_after)
     print(f"{seconds / least:.2f} times the least time, {refusals} refusals")
     assert seconds <= 1.5 * least
     assert refusals <= 0.2 * 600
 
 
-def test_the_pace_recovers_when_a_limit_is_lifted():
-    still_limited, _ = simulate(FixedWindow(2, 1), 3000, latency=1, paced=False)
+def test_the_rate_recovers_when_a_limit_is_lifted():
+    still_limited, _ = simulate(FixedWindow(2, 1), 3000, latency=1, free_refusals=True)
     lifted, _ = simulate(Until(30, FixedWindow(2, 1)), 3000, latency=1)
     assert lifted < still_limited / 4
 
