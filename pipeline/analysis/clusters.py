@@ -1,4 +1,4 @@
-"""Which scores are not independent of each other."""
+"""Finds the clusters of instances whose scores are not independent of each other."""
 
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
@@ -7,25 +7,35 @@ T = TypeVar("T")
 
 
 def clusters(members: Iterable[tuple[Hashable, Hashable | None]]) -> list[Hashable]:
-    """A label for each pair of a question and its group. Those that share either, even through others, share it."""
-    leaders: dict[Hashable, Hashable] = {}
+    """Returns the label of each member's cluster. A member is a pair of a question and its group, or None.
 
-    def leader(node: Hashable) -> Hashable:
-        while (above := leaders.setdefault(node, node)) != node:
-            leaders[node] = leaders[above]
-            node = above
-        return node
-
-    questions = []
+    Members that share a question or a group, even through others, get one label: these are connected components,
+    found by union-find. scipy's DisjointSet would add 0.2 seconds of imports to every run.
+    """
+    parents: dict[Hashable, Hashable] = {}
+    question_nodes = []
     for question, group in members:
-        questions.append(("question", question))
+        question_node = ("question", question)
+        question_nodes.append(question_node)
         if group is not None:
-            leaders[leader(questions[-1])] = leader(("group", group))
-    return list(map(leader, questions))
+            group_root = _root(parents, ("group", group))
+            parents[_root(parents, question_node)] = group_root
+    return [_root(parents, node) for node in question_nodes]
+
+
+def _root(parents: dict[Hashable, Hashable], node: Hashable) -> Hashable:
+    """Returns the root of a node's tree, and shortens the path to it. A new node is its own root."""
+    parent = parents.setdefault(node, node)
+    while parent != node:
+        grandparent = parents[parent]
+        parents[node] = grandparent
+        node = parent
+        parent = grandparent
+    return node
 
 
 def firsts_of(labels: Iterable[Hashable], members: Iterable[T]) -> list[T]:
-    """One member of each cluster. These are independent of each other."""
+    """Returns the first member of each cluster. These are independent of each other."""
     firsts: dict[Hashable, T] = {}
     for label, member in zip(labels, members, strict=True):
         firsts.setdefault(label, member)

@@ -1,4 +1,4 @@
-"""From a pilot to the cost, the time and the resolving power of a whole run."""
+"""Forecasts, from a pilot, the cost and the time of a whole run, and the smallest difference that it could detect."""
 
 import math
 import statistics
@@ -9,14 +9,20 @@ from ..records import Instance, Result
 from ..records.usage import Prices
 from .intervals import Z_TO_DETECT, student_interval
 
-_MIN_MARGIN = 0.1
+_MIN_RELATIVE_MARGIN = 0.1
+_RELATIVE_INTERVAL_OF_ONE_COST = (0, 2)
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """For the instances that are still to be run. Dollars are the low, expected and high figures, or unknown.
+    """The forecast for the instances of a run that are still to be run.
 
-    `seconds` is this run's share of the time of a sweep.
+    Attributes:
+        piloted: The number of instances that it is based on.
+        remaining: The number that are still to be run.
+        dollars: Their low, expected and high cost, or None if a price is unknown.
+        seconds: This run's share of the time of a sweep.
+        detectable: The smallest difference in score that the whole run would detect, or None if that is unknown.
     """
 
     piloted: int
@@ -29,33 +35,60 @@ class Forecast:
 def forecast(
     instances: Sequence[Instance], pilot: Sequence[Result], prices: Prices, workers: int, rpm: float | None
 ) -> Forecast:
-    remaining, costs = len(instances) - len(pilot), [prices.cost(row.stages) for row in pilot]
-    known = [cost for cost in costs if cost is not None]
-    # A cached reply takes no time now, but remembers how long it took.
-    seconds = statistics.fmean(max(row.seconds, sum(use.seconds for use in row.stages.values())) for row in pilot)
-    calls = remaining * statistics.fmean(row.calls for row in pilot)
+    """Returns the forecast for a run of `instances`, of which `pilot` are done. `rpm` limits its requests a minute."""
+    remaining = len(instances) - len(pilot)
+    costs = [prices.cost(result.stages) for result in pilot]
+    known_costs = [cost for cost in costs if cost is not None]
+    cluster_count = len({instance.cluster for instance in instances})
     return Forecast(
-        len(pilot),
-        remaining,
-        _dollars(known, remaining) if len(known) == len(costs) else None,
-        max(seconds * remaining / workers, 60 * calls / rpm if rpm else 0),
-        _detectable([row.points for row in pilot], len({instance.cluster for instance in instances})),
+        piloted=len(pilot),
+        remaining=remaining,
+        dollars=_dollars(known_costs, remaining) if len(known_costs) == len(costs) else None,
+        seconds=_seconds(pilot, remaining, workers, rpm),
+        detectable=_detectable([result.points for result in pilot], cluster_count),
     )
 
 
+def _seconds(pilot: Sequence[Result], remaining: int, workers: int, rpm: float | None) -> float:
+    """Returns the time that the workers need, or that the rate limit imposes if that is longer."""
+    seconds_per_instance = statistics.fmean(_uncached_seconds(result) for result in pilot)
+    working_seconds = seconds_per_instance * remaining / workers
+    if not rpm:
+        return working_seconds
+    calls = remaining * statistics.fmean(result.calls for result in pilot)
+    return max(working_seconds, 60 * calls / rpm)
+
+
+def _uncached_seconds(result: Result) -> float:
+    # A cached reply takes no time now, but remembers how long it took.
+    return max(result.seconds, sum(usage.seconds for usage in result.stages.values()))
+
+
 def _dollars(costs: Sequence[float], remaining: int) -> tuple[float, float, float]:
-    """A 95% range for the sum. Costs have a long tail, so it is taken in proportion, and never narrower than 10%."""
+    """Returns the expected sum of the remaining costs, between the ends of a 95% prediction interval (Student's t).
+
+    Costs have a long tail, so the margin is a factor to divide and multiply by. It is never less than 10%.
+    """
     mean = statistics.fmean(costs)
-    if not (mean and remaining):
+    if mean == 0 or remaining == 0:
         return 0.0, 0.0, 0.0
-    low, high = student_interval([cost / mean for cost in costs]) or (0, 2)
-    factor = 1 + max(_MIN_MARGIN, (high - low) / 2 * math.sqrt(1 + len(costs) / remaining))
-    return remaining * mean / factor, remaining * mean, remaining * mean * factor
+    low, high = student_interval([cost / mean for cost in costs]) or _RELATIVE_INTERVAL_OF_ONE_COST
+    # The remaining costs vary too, besides the pilot's mean.
+    relative_margin = (high - low) / 2 * math.sqrt(1 + len(costs) / remaining)
+    factor = 1 + max(_MIN_RELATIVE_MARGIN, relative_margin)
+    expected = remaining * mean
+    return expected / factor, expected, expected * factor
 
 
-def _detectable(scores: Sequence[float], independent: int) -> float | None:
-    """The gap found 80% of the time at the 5% level, if two strategies err independently."""
+def _detectable(scores: Sequence[float], cluster_count: int) -> float | None:
+    """Returns the minimum detectable effect of a z-test at the 5% level with 80% power.
+
+    It assumes that two strategies err independently, so that their gap has twice the variance of a score.
+    """
     if all(0 <= score <= 1 for score in scores):
         # One more right and one more wrong, so that a pilot with no spread promises nothing.
-        return min(1.0, Z_TO_DETECT * math.sqrt(2 * statistics.pvariance([*scores, 0, 1]) / independent))
-    return Z_TO_DETECT * math.sqrt(2 * statistics.variance(scores) / independent) if len(set(scores)) > 1 else None
+        variance = statistics.pvariance([*scores, 0, 1])
+        return min(1.0, Z_TO_DETECT * math.sqrt(2 * variance / cluster_count))
+    if len(set(scores)) < 2:
+        return None
+    return Z_TO_DETECT * math.sqrt(2 * statistics.variance(scores) / cluster_count)

@@ -1,4 +1,8 @@
-"""Fitting a switch, to the ratings or to the question's words, on the instances where exactly one route is right."""
+"""Fits a switch, which sends each question by one of two routes: text or code.
+
+The switch is a logistic regression on a model's ratings of the question, or on the question's words. It learns from
+the decisive instances, which are those where exactly one route is right.
+"""
 
 import itertools
 import re
@@ -18,9 +22,9 @@ from .clusters import clusters
 from .logistic import Features, best_penalty, folds_of, margins, regress
 
 MIN_DECISIVE = 10
-_ENDS = 1000  # characters that are read from each end of a long question
-# Words, signs and pairs of them. Of a number, only its shape counts.
-_WORDS = HashingVectorizer(
+_CHARACTERS_FROM_EACH_END = 1000
+# A hashed bag of words, signs and pairs of them. Of a number, only its shape counts: 3.14 reads as 0.00.
+_BAG_OF_WORDS = HashingVectorizer(
     preprocessor=lambda text: re.sub(r"\d", "0", text.casefold()),
     token_pattern=r"\w+|[^\w\s]",
     ngram_range=(1, 2),
@@ -31,11 +35,11 @@ _WORDS = HashingVectorizer(
 
 
 class CannotFitError(Exception):
-    """The message says why."""
+    """The instances do not allow a fit. The message says why."""
 
 
 class Costs(NamedTuple):
-    """Of one instance's two routes, and of its rating call."""
+    """The costs of one instance's two routes, and of its rating call."""
 
     text: float = 0
     code: float = 0
@@ -44,7 +48,15 @@ class Costs(NamedTuple):
 
 @dataclass(frozen=True)
 class Observation:
-    """One instance: the switch's scores (None if unreadable or not asked for), and what each route scored."""
+    """What is known of one instance once both routes have been run on it.
+
+    Attributes:
+        key: What identifies its question, also across datasets.
+        scores: The model's ratings of the question, or None if they were unreadable or not asked for.
+        text: The score of the text route.
+        code: The score of the code route.
+        code_failed: Whether the code route gave no answer, so that text could have been tried in its place.
+    """
 
     dataset: str
     id: str
@@ -59,26 +71,34 @@ class Observation:
 
     @property
     def decisive(self) -> bool:
+        """Whether the choice of route changes its score."""
         return self.text != self.code
+
+    @property
+    def code_wins(self) -> bool:
+        return self.code > self.text
 
 
 def clusters_in(observations: Sequence[Observation]) -> list[Hashable]:
-    return clusters((seen.key, seen.group) for seen in observations)
+    """Returns the label of each observation's cluster."""
+    return clusters((observation.key, observation.group) for observation in observations)
 
 
 class Fitted:
-    """A regression on the decisive ones of some instances. Without a `penalty`, cross-validation on them chooses it."""
+    """A logistic regression that forecasts whether code wins. A subclass says what its features are.
+
+    Without a `penalty`, cross-validation chooses it. Too few instances to learn from raise `CannotFitError`.
+
+    Attributes:
+        usable: The instances that it learned from: the decisive ones whose features it can read.
+    """
 
     def __init__(self, observations: Sequence[Observation], penalty: float | None = None) -> None:
-        self.usable = [seen for seen in observations if seen.decisive and self.can_read(seen)]
-        code_wins = np.array([seen.code > seen.text for seen in self.usable])
+        decisive = [observation for observation in observations if observation.decisive]
+        self.usable = [observation for observation in decisive if self.can_read(observation)]
         if len(self.usable) < MIN_DECISIVE:
-            unreadable = sum(not self.can_read(seen) for seen in observations)
-            raise CannotFitError(
-                f"Only {len(self.usable)} of the {len(observations)} instances to learn from are decisive (exactly one "
-                f"route is right){f' and have readable scores ({unreadable} have none)' * bool(unreadable)}. "
-                f"A fit needs {MIN_DECISIVE}."
-            )
+            raise CannotFitError(self._too_few_message(observations))
+        code_wins = np.array([observation.code_wins for observation in self.usable])
         if len(set(code_wins)) == 1:
             raise CannotFitError(
                 f"One route won all {len(self.usable)} decisive instances, so there is only one class to learn from."
@@ -87,50 +107,76 @@ class Fitted:
         self.penalty = penalty or best_penalty(features, code_wins, clusters_in(self.usable))
         self.regression = regress(features, code_wins, self.penalty)
 
-    def can_read(self, seen: Observation) -> bool:
+    def can_read(self, observation: Observation) -> bool:
+        """Tells whether the instance has the features that this regression needs."""
         return True
 
     def features(self, observations: Sequence[Observation]) -> Features:
+        """Returns a row of features for each instance."""
         raise NotImplementedError
 
     def forecast(self, observations: Sequence[Observation]) -> list[float | None]:
-        """The probability that it gives to code on each."""
+        """Returns the probability that code wins on each instance, or None for one that it cannot read."""
         raise NotImplementedError
+
+    def _too_few_message(self, observations: Sequence[Observation]) -> str:
+        condition = "are decisive (exactly one route is right)"
+        if unreadable := sum(not self.can_read(observation) for observation in observations):
+            condition += f" and have readable scores ({unreadable} have none)"
+        return (
+            f"Only {len(self.usable)} of the {len(observations)} instances to learn from {condition}. "
+            f"A fit needs {MIN_DECISIVE}."
+        )
 
 
 class ByRatings(Fitted):
-    def can_read(self, seen: Observation) -> bool:
-        return bool(seen.scores)
+    """The switch of PIPS: a regression on the model's ratings of the question."""
+
+    def can_read(self, observation: Observation) -> bool:
+        return bool(observation.scores)
 
     def features(self, observations: Sequence[Observation]) -> Features:
-        return np.array([seen.scores for seen in observations])
+        return np.array([observation.scores for observation in observations])
 
     @cached_property
     def saved(self) -> Regression:
+        """The regression in the form that is saved, and that the strategy routes by."""
         return Regression(weights=self.regression.coef_[0].tolist(), intercept=self.regression.intercept_[0])
 
     def forecast(self, observations: Sequence[Observation]) -> list[float | None]:
-        return [self.saved.probability(seen.scores) if seen.scores else None for seen in observations]
+        all_ratings = [observation.scores for observation in observations]
+        return [self.saved.probability(ratings) if ratings else None for ratings in all_ratings]
 
     @cached_property
     def estimates(self) -> list[tuple[float, tuple[float, float]]]:
-        """Each weight, and last the intercept, with its 95% interval."""
-        spreads = margins(self.regression, self.features(self.usable), clusters_in(self.usable))
-        pairs = zip([*self.saved.weights, self.saved.intercept], spreads, strict=True)
-        return [(weight, (weight - margin, weight + margin)) for weight, margin in pairs]
+        """Each weight, and last the intercept, with its 95% interval by Laplace's approximation."""
+        weights = [*self.saved.weights, self.saved.intercept]
+        half_widths = margins(self.regression, self.features(self.usable), clusters_in(self.usable))
+        estimates = []
+        for weight, half_width in zip(weights, half_widths, strict=True):
+            estimates.append((weight, (weight - half_width, weight + half_width)))
+        return estimates
 
 
 class ByQuestion(Fitted):
+    """A regression on the question's words, which needs no call to a model."""
+
     def features(self, observations: Sequence[Observation]) -> Features:
-        texts = (seen.question for seen in observations)
-        return _WORDS.transform(f"{text[:_ENDS]} {text[_ENDS:][-_ENDS:]}" for text in texts)
+        return _BAG_OF_WORDS.transform(_both_ends(observation.question) for observation in observations)
 
     def forecast(self, observations: Sequence[Observation]) -> list[float | None]:
         return list(self.regression.predict_proba(self.features(observations))[:, 1].tolist())
 
 
+def _both_ends(question: str) -> str:
+    """Returns the beginning and the end of a question. The middle of a long one is left out."""
+    beginning = question[:_CHARACTERS_FROM_EACH_END]
+    remainder = question[_CHARACTERS_FROM_EACH_END:]
+    return f"{beginning} {remainder[-_CHARACTERS_FROM_EACH_END:]}"
+
+
 class Part(NamedTuple):
-    """Instances to `route`, and those to `learn` from for them."""
+    """One split of the instances: a switch is fitted to those in `learn`, and routes those in `route`."""
 
     name: str
     learn: Sequence[Observation]
@@ -138,26 +184,29 @@ class Part(NamedTuple):
 
 
 def by_folds(observations: Sequence[Observation], count: int, seed: int) -> list[Part]:
+    """Splits for k-fold cross-fitting: each fold is routed by what the others teach. A cluster stays in one fold."""
     folds = folds_of(clusters_in(observations), count, seed)
-
-    def where(chosen: np.ndarray) -> list[Observation]:
-        return list(itertools.compress(observations, chosen))
-
-    return [Part(f"fold {fold + 1}", where(folds != fold), where(folds == fold)) for fold in np.unique(folds)]
+    parts = []
+    for fold in np.unique(folds):
+        learn = list(itertools.compress(observations, folds != fold))
+        route = list(itertools.compress(observations, folds == fold))
+        parts.append(Part(f"fold {fold + 1}", learn, route))
+    return parts
 
 
 def by_datasets(calibration: Sequence[Observation], test: Sequence[Observation]) -> list[Part]:
-    """Each dataset is routed by what the others alone teach."""
+    """Splits to leave one dataset out: each is routed by what the others teach, less any question that it shares."""
     parts = []
-    for dataset, own in grouped(test, lambda seen: seen.dataset).items():
-        keys = {seen.key for seen in own}
-        parts.append(
-            Part(dataset, [seen for seen in calibration if seen.dataset != dataset and seen.key not in keys], own)
-        )
+    for dataset, route in grouped(test, lambda observation: observation.dataset).items():
+        routed_keys = {observation.key for observation in route}
+        of_others = [observation for observation in calibration if observation.dataset != dataset]
+        learn = [observation for observation in of_others if observation.key not in routed_keys]
+        parts.append(Part(dataset, learn, route))
     return parts
 
 
 def fit_parts(parts: Sequence[Part], fit: Callable[[Sequence[Observation]], Fitted]) -> list[Fitted]:
+    """Returns a fit for each part. If one is impossible, the error names its part."""
     fits = []
     # On busy cores, the threads of linear algebra would make these many small fits ten times slower.
     with threadpool_limits(1):
@@ -165,15 +214,18 @@ def fit_parts(parts: Sequence[Part], fit: Callable[[Sequence[Observation]], Fitt
             try:
                 fits.append(fit(part.learn))
             except CannotFitError as error:
-                raise CannotFitError(f"Without {part.name}: " * bool(part.name) + str(error)) from error
+                message = f"Without {part.name}: {error}" if part.name else str(error)
+                raise CannotFitError(message) from error
     return fits
 
 
 def held_out_forecasts(
     test: Sequence[Observation], parts: Sequence[Part], fits: Sequence[Fitted]
 ) -> list[float | None]:
-    """For each test instance, from the fit of the part that routes it."""
-    found: dict[int, float | None] = {}
+    """Returns the forecast for each test instance, from the fit of the part that routes it."""
+    # By identity, since two observations may be equal.
+    forecasts: dict[int, float | None] = {}
     for part, fitted in zip(parts, fits, strict=True):
-        found |= dict(zip(map(id, part.route), fitted.forecast(part.route), strict=True))
-    return [found[id(seen)] for seen in test]
+        for observation, probability in zip(part.route, fitted.forecast(part.route), strict=True):
+            forecasts[id(observation)] = probability
+    return [forecasts[id(observation)] for observation in test]

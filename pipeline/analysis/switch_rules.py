@@ -1,4 +1,4 @@
-"""Ways to route, and what each scores and costs on the test instances."""
+"""Measures a rule for routing between text and code: its score, its cost, and how well its forecasts are calibrated."""
 
 import statistics
 from collections.abc import Callable, Sequence
@@ -17,95 +17,133 @@ _RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Estimate:
+    """A figure with its 95% interval, if it has one."""
+
     value: float
     interval: tuple[float, float] | None
 
     @classmethod
     def of(cls, values: Sequence[float], sources: Sequence[Observation] = ()) -> "Estimate | None":
-        """`sources` has each value's instance, so that repeats of a question count as one."""
-        groups = clusters_in(sources) or None
-        return cls(statistics.fmean(values), mean_interval(values, groups)) if values else None
+        """Returns the mean of the values with the interval of `mean_interval`, or None if there are none.
+
+        `sources` has each value's instance, so that repeats of a question count as one.
+        """
+        if not values:
+            return None
+        groups = clusters_in(sources) if sources else None
+        return cls(statistics.fmean(values), mean_interval(values, groups))
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A way to route, as the probability that it gives to code on each test instance. None routes to text.
+    """A way to route the test instances.
 
     Attributes:
-        threshold: Above which code is taken. A rule that makes no forecast has None, and gives only 0 and 1.
-        overhead: What it pays on an instance besides the route that answers.
+        probabilities: The probability that it gives to code on each instance. None routes to text.
+        threshold: The probability above which code is taken. A rule that makes no forecast has None, and gives only
+            the probabilities 0 and 1.
+        overhead: Gives what it pays on an instance besides the route that answers.
     """
 
     name: str
     observations: Sequence[Observation]
     probabilities: Sequence[float | None]
     threshold: float | None = None
-    overhead: Callable[[Observation], float] = lambda seen: 0
+    overhead: Callable[[Observation], float] = lambda observation: 0
 
     def routes(self) -> list[tuple[Observation, bool]]:
-        """Each instance, and whether it goes to code."""
+        """Returns each instance, and whether it goes to code."""
+        threshold = self.threshold or 0
         pairs = zip(self.observations, self.probabilities, strict=True)
-        return [(seen, (probability or 0) > (self.threshold or 0)) for seen, probability in pairs]
+        return [(observation, (probability or 0) > threshold) for observation, probability in pairs]
 
     def outcomes(self) -> list[float]:
-        return [seen.code if by_code else seen.text for seen, by_code in self.routes()]
+        """Returns the score of each instance on the route that it takes."""
+        return [observation.code if by_code else observation.text for observation, by_code in self.routes()]
 
     def score(self) -> float:
         return statistics.fmean(self.outcomes())
 
     def share(self) -> float:
-        """Of the instances, that which goes to code."""
+        """Returns the share of the instances that go to code."""
         return statistics.fmean(by_code for _, by_code in self.routes())
 
     def cost(self) -> float:
-        """For one instance."""
-        return statistics.fmean(
-            self.overhead(seen) + (seen.costs.code if by_code else seen.costs.text) for seen, by_code in self.routes()
-        )
+        """Returns the mean cost of an instance."""
+        costs = []
+        for observation, by_code in self.routes():
+            route_cost = observation.costs.code if by_code else observation.costs.text
+            costs.append(self.overhead(observation) + route_cost)
+        return statistics.fmean(costs)
 
     def gaps_to(self, other: "Rule") -> list[float]:
+        """Returns this rule's score less the other's, on each instance."""
         return [ours - theirs for ours, theirs in zip(self.outcomes(), other.outcomes(), strict=True)]
 
     def by_dataset(self) -> dict[str, float]:
-        parts = grouped(zip(self.observations, self.outcomes(), strict=True), lambda pair: pair[0].dataset)
-        return {dataset: statistics.fmean(outcome for _, outcome in parts[dataset]) for dataset in sorted(parts)}
+        """Returns the score on each dataset, in the order of their names."""
+        outcomes: dict[str, list[float]] = {}
+        for observation, outcome in zip(self.observations, self.outcomes(), strict=True):
+            outcomes.setdefault(observation.dataset, []).append(outcome)
+        return {dataset: statistics.fmean(outcomes[dataset]) for dataset in sorted(outcomes)}
 
     def right_when_decisive(self) -> list[float]:
-        pairs = zip(self.observations, self.outcomes(), strict=True)
-        return [float(outcome == max(seen.text, seen.code)) for seen, outcome in pairs if seen.decisive]
+        """Returns, for each decisive instance, 1 if it takes the better route and else 0."""
+        hits = []
+        for observation, outcome in zip(self.observations, self.outcomes(), strict=True):
+            if observation.decisive:
+                hits.append(float(outcome == max(observation.text, observation.code)))
+        return hits
 
     def forecasts(self) -> list[tuple[float, bool]]:
-        """On decisive instances: the probability, and whether code was the right route."""
-        pairs = zip(self.observations, self.probabilities, strict=True)
-        return [(p, seen.code > seen.text) for seen, p in pairs if seen.decisive and p is not None]
+        """Returns, for each decisive instance that has a forecast, its probability and whether code won."""
+        return [(probability, observation.code_wins) for observation, probability in self._decisive_forecasts()]
 
     def brier(self) -> Estimate | None:
-        pairs = zip(self.observations, self.probabilities, strict=True)
-        sources = [seen for seen, probability in pairs if seen.decisive and probability is not None]
-        return Estimate.of([(probability - won) ** 2 for probability, won in self.forecasts()], sources)
+        """Returns the Brier score, which is the mean squared error of the forecasts."""
+        squared_errors = [(probability - code_wins) ** 2 for probability, code_wins in self.forecasts()]
+        sources = [observation for observation, _ in self._decisive_forecasts()]
+        return Estimate.of(squared_errors, sources)
 
     @cached_property
     def calibration_error(self) -> Estimate | None:
-        """The expected calibration error over ten bins, with a bootstrap interval."""
-        if not (forecasts := self.forecasts()):
+        """The expected calibration error (ECE) over ten bins of equal width, with a bootstrap interval."""
+        forecasts = self.forecasts()
+        if not forecasts:
             return None
         bins = np.array([_bin(probability) for probability, _ in forecasts])
-        gaps = np.array([probability - won for probability, won in forecasts])
-        draws = np.random.default_rng(0).integers(len(gaps), size=(_RESAMPLES, len(gaps)))
-        sums, *resampled = (np.bincount(bins[rows], gaps[rows], _BINS) / len(gaps) for rows in (slice(None), *draws))
+        gaps = np.array([probability - code_wins for probability, code_wins in forecasts])
+        observed = _weighted_gap_by_bin(bins, gaps)
+        error = float(np.abs(observed).sum())
         # A sum of absolute values is biased upward, so the margin bounds how far the bins can move instead.
-        margin = float(np.quantile([np.abs(other - sums).sum() for other in resampled], 0.95))
-        error = float(np.abs(sums).sum())
+        distances = []
+        for rows in np.random.default_rng(0).integers(len(gaps), size=(_RESAMPLES, len(gaps))):
+            resampled = _weighted_gap_by_bin(bins[rows], gaps[rows])
+            distances.append(np.abs(resampled - observed).sum())
+        margin = float(np.quantile(distances, 0.95))
         return Estimate(error, (max(0.0, error - margin), min(1.0, error + margin)))
 
     def reliability(self) -> list[tuple[float, Estimate]]:
-        """For each bin that is used: its mean probability, and how often code was right."""
-        return [
-            (statistics.fmean(probability for probability, _ in members), share)
-            for members in grouped(sorted(self.forecasts()), lambda forecast: _bin(forecast[0])).values()
-            if (share := Estimate.of([float(won) for _, won in members]))
-        ]
+        """Returns a reliability diagram: for each bin that is used, its mean probability and how often code won."""
+        points = []
+        for forecasts in grouped(sorted(self.forecasts()), lambda forecast: _bin(forecast[0])).values():
+            mean_probability = statistics.fmean(probability for probability, _ in forecasts)
+            if win_rate := Estimate.of([float(code_wins) for _, code_wins in forecasts]):
+                points.append((mean_probability, win_rate))
+        return points
+
+    def _decisive_forecasts(self) -> list[tuple[Observation, float]]:
+        pairs = []
+        for observation, probability in zip(self.observations, self.probabilities, strict=True):
+            if observation.decisive and probability is not None:
+                pairs.append((observation, probability))
+        return pairs
 
 
 def _bin(probability: float) -> int:
     return min(int(probability * _BINS), _BINS - 1)
+
+
+def _weighted_gap_by_bin(bins: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Returns each bin's mean gap between forecast and outcome, times the bin's share of the forecasts."""
+    return np.bincount(bins, weights=gaps, minlength=_BINS) / len(gaps)

@@ -1,4 +1,4 @@
-"""How much of a score rests on verdicts that the rules were unsure of."""
+"""Works out how much of a score rests on grades that the rules were unsure of."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from ..records import Result, Unsure
 
 
-def unsure_in(rows: Sequence[Result]) -> Unsure | None:
-    """The range is what the score would be if all that no judge settled were wrong, and if all were right."""
-    if not (doubted := [row for row in rows if row.unsure]):
+def unsure_in(results: Sequence[Result]) -> Unsure | None:
+    """Counts the uncertain grades among scored results, or returns None if there is none.
+
+    The range is what the score would be if all that no judge settled were wrong, and if all were right.
+    """
+    uncertain = [result for result in results if result.unsure]
+    if not uncertain:
         return None
-    total, unsettled = sum(row.points for row in rows), [row for row in doubted if row.overruled is None]
-    least = total - sum(row.points for row in unsettled)
+    unsettled = [result for result in uncertain if result.overruled is None]
+    total_points = sum(result.points for result in results)
+    settled_points = total_points - sum(result.points for result in unsettled)
     return Unsure(
         n=len(unsettled),
-        low=least / len(rows),
-        high=(least + len(unsettled)) / len(rows),
-        kinds=dict(Counter(str(row.unsure) for row in unsettled).most_common()),
-        judged=len(doubted) - len(unsettled),
-        overruled=sum(bool(row.overruled) for row in doubted),
+        low=settled_points / len(results),
+        high=(settled_points + len(unsettled)) / len(results),
+        kinds=dict(Counter(str(result.unsure) for result in unsettled).most_common()),
+        judged=len(uncertain) - len(unsettled),
+        overruled=sum(1 for result in uncertain if result.overruled),
     )
