@@ -31,5 +31,6 @@ def _reasoning_tokens(call: Call) -> int:
         return call.reasoning_tokens
     if not call.thinking:
         return 0
+    output_tokens = call.output_tokens or 0
     output_length = len(call.thinking) + len(call.reply)
-    return round((call.output_tokens or 0) * len(call.thinking) / output_length)
+    return round(output_tokens * len(call.thinking) / output_length)

@@ -9,14 +9,21 @@ from ..errors import ProviderError
 from .bills import FREE, Bill
 
 Body = dict[str, Any]  # messages, tools, sampling settings and extra options, in chat-completions form
+# Why any request would have failed: a rate limit, a server that says it is down, or no connection.
 Cause = Literal["limit", "down", "unreachable"] | None
 
-WINDOW_FULL, BLOCKED = "model_length", "blocked"
-_ROUND_SIZE = 128
+# Two values of `Completion.ending`.
+WINDOW_FULL = "model_length"  # the reply ran into the end of the context window
+BLOCKED = "blocked"  # the server refused the prompt with an error
+
+_ROUND_SIZE = 128  # servers' limits are multiples of this
+_SHARE_THAT_REACHES_MAX_TOKENS = 0.98
 
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's request to run a tool."""
+
     id: str
     name: str
     arguments: dict[str, Any]
@@ -43,13 +50,18 @@ class Completion(Bill):
     refusal_category: str | None = None
 
     def hit_server_limit(self, max_tokens: int) -> bool:
-        """Whether it was cut by the server's context or cap, which llama.cpp reports as it does our own limit.
+        """Returns whether it was cut by the server's context or cap, which llama.cpp reports as it does our own limit.
 
         Some providers count less than they wrote, so a short count is not enough: the cut must be at a round size.
         """
-        if self.finish_reason != "length" or not self.tokens or not 0 < self.tokens[1] < 0.98 * max_tokens:
+        if self.finish_reason != "length" or not self.tokens:
             return False
-        return self.tokens[1] % _ROUND_SIZE == 0 or (sum(self.tokens) + 1) % _ROUND_SIZE <= 2
+        input_tokens, output_tokens = self.tokens
+        if not 0 < output_tokens < _SHARE_THAT_REACHES_MAX_TOKENS * max_tokens:
+            return False
+        output_is_round = output_tokens % _ROUND_SIZE == 0
+        total_is_within_one_of_round = (input_tokens + output_tokens + 1) % _ROUND_SIZE <= 2
+        return output_is_round or total_is_within_one_of_round
 
 
 @dataclass(frozen=True)
@@ -61,10 +73,11 @@ class Failure:
 
 
 class TransientError(ProviderError):
-    """Worth another attempt.
+    """A failure that is worth another attempt.
 
     Attributes:
         cause: Set where the server's words, or the lack of a connection, suggest that any request would have failed.
+        retry_after: The seconds that the server asked us to wait.
         is_costly: Each attempt is likely to be billed in full and to end alike, so only one more is made.
     """
 
@@ -76,13 +89,19 @@ class TransientError(ProviderError):
 
 
 class WindowError(ContextWindowExceededError):
-    """The prompt and `max_tokens` together pass the context window. The sizes are the server's, if it gave them."""
+    """The prompt and `max_tokens` together pass the context window.
+
+    `window` and `prompt` are sizes in tokens, if the server gave them.
+    """
 
     def __init__(self, message: str, window: int | None, prompt: int | None) -> None:
         super().__init__(message=message)
-        self.window, self.prompt = window, prompt
+        self.window = window
+        self.prompt = prompt
 
 
 class Engine(Protocol):
+    """Whatever produces a model's replies: a server, or weights in this process."""
+
     def complete(self, body: Body, seed: int) -> Completion | Failure:
-        """Make one attempt. `seed` differs between samples, for an engine that does its own sampling."""
+        """Makes one attempt. `seed` differs between samples, for an engine that does its own sampling."""

@@ -10,51 +10,63 @@ from omegaconf.errors import OmegaConfBaseException
 from ..errors import InputError
 from ..storage import Concealed
 
-_OPENING = "${oc.env:"
-# After an odd number of backslashes, a reference is only text.
+_REFERENCE_START = "${oc.env:"
+# The MY_KEY in `${oc.env:MY_KEY}`. After an odd number of backslashes, a reference is only text.
 _REFERENCE = re.compile(r"(?<!\\)(?:\\\\)*\$\{oc\.env:\s*(\w+)")
-_ANY_OPENING = re.compile(r"(\\*)\$\{(oc\.env:|oc\.decode:)?")
+# Any `${`, with the backslashes before it.
+_INTERPOLATION_START = re.compile(r"(?P<backslashes>\\*)\$\{(?P<resolver>oc\.env:|oc\.decode:)?")
 
 
 def left_for_later(text: str) -> str:
-    """Escape a text so that Hydra resolves its references to other keys, and leaves the rest to `filled`."""
+    """Escapes a text so that Hydra resolves its references to other keys, and leaves the rest to `filled`."""
+    if _REFERENCE_START not in text:
+        return text
+    return _INTERPOLATION_START.sub(_escape_unless_to_another_key, text)
 
-    def escaped(found: re.Match[str]) -> str:
-        backslashes, resolver = found.groups()
-        is_to_another_key = len(backslashes) % 2 == 0 and not resolver
-        return found[0] if is_to_another_key else f"{backslashes}\\{found[0]}"
 
-    return _ANY_OPENING.sub(escaped, text) if _OPENING in text else text
+def _escape_unless_to_another_key(match: re.Match[str]) -> str:
+    backslashes = match["backslashes"]
+    is_escaped = len(backslashes) % 2 == 1
+    if is_escaped or match["resolver"]:
+        return f"{backslashes}\\{match[0]}"
+    return match[0]
 
 
 def variables_in(setting: Any) -> list[str]:
-    """The names of the variables that a text, a list or a mapping refers to."""
-    if isinstance(setting, dict | list):
-        items = setting.values() if isinstance(setting, dict) else setting
-        return [name for item in items for name in variables_in(item)]
-    return _REFERENCE.findall(setting) if isinstance(setting, str) else []
+    """Returns the names of the variables that a text, a list or a mapping refers to."""
+    if isinstance(setting, str):
+        return _REFERENCE.findall(setting)
+    if isinstance(setting, dict):
+        return variables_in(list(setting.values()))
+    if isinstance(setting, list):
+        return [name for item in setting for name in variables_in(item)]
+    return []
 
 
 def filled(setting: Any) -> Any:
-    """A copy in which each reference, such as `${oc.env:MY_KEY}`, is replaced by its value."""
+    """Returns a copy in which each reference, such as `${oc.env:MY_KEY}`, is replaced by its value."""
     if isinstance(setting, dict):
         return {key: filled(value) for key, value in setting.items()}
     if isinstance(setting, list):
         return [filled(item) for item in setting]
-    if not (isinstance(setting, str) and _OPENING in setting):
-        return setting
+    if isinstance(setting, str) and _REFERENCE_START in setting:
+        return _resolve(setting)
+    return setting
+
+
+def _resolve(text: str) -> Any:
     try:
-        resolved: Any = OmegaConf.to_container(OmegaConf.create([setting]), resolve=True)
+        resolved: Any = OmegaConf.to_container(OmegaConf.create([text]), resolve=True)
     except OmegaConfBaseException:
-        # Its message may repeat the value.
-        if unset := [name for name in variables_in(setting) if name not in os.environ]:
+        # OmegaConf's own message is dropped, since it may repeat the value.
+        if unset := [name for name in variables_in(text) if name not in os.environ]:
             raise InputError(f"The model's settings need {unset[0]}. Set it with: export {unset[0]}=...") from None
-        raise InputError(f"Cannot read {setting} from the environment. Check the variable's value.") from None
+        raise InputError(f"Cannot read {text} from the environment. Check the variable's value.") from None
     return resolved[0]
 
 
 def concealed(options: dict[str, Any]) -> dict[str, Any]:
-    """A copy for a fingerprint, in which what comes from the environment counts, but is shown only by name."""
+    """Returns a copy for a fingerprint, in which what comes from the environment counts, but is shown only by name."""
     copy: dict[str, Any] = filled(options)
     for key, value in options.items():
         if isinstance(value, dict):

@@ -95,7 +95,8 @@ class RateLimiter:
         growth = self._growth(now)
         if growth >= _FORGOTTEN_AT_GROWTH:
             self._forget_limit()
-        allowed_at_once = min(self._workers, int((self._max_at_once or self._workers) * growth))
+        limit = self._max_at_once or self._workers
+        allowed_at_once = min(self._workers, int(limit * growth))
         if now < self._next_send_at or self.in_flight >= allowed_at_once:
             return None
         ticket = Ticket(now, self._hold, self.in_flight)

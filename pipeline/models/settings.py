@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
-from urllib.parse import urlsplit
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -17,22 +16,17 @@ from ..errors import InputError
 from ..records.base import Checked
 from ..records.usage import Price, Prices
 from ..storage import Concealed
+from .addresses import API_PATHS, base_address, check_address
 from .environment import filled, variables_in
+from .headers import check_header, filled_header, header_variables
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
-_LOCAL_OPTIONS = {"top_k", "min_p", "repetition_penalty", "chat_template_kwargs"}
-# Each would change what a call costs or returns without the client knowing.
+_LOCAL_OPTIONS = {"top_k", "min_p", "repetition_penalty", "chat_template_kwargs"}  # all that a local model applies
+# In `extra_body`, each would change what a call costs or returns without the client knowing.
 _RESERVED_OPTIONS = {*SAMPLING, "model", "messages", "n", "best_of", "stream", "max_completion_tokens"}
-_RESERVED_ELSEWHERE = {"input", "max_output_tokens", "background", "previous_response_id", "conversation"}
-_PATHS = {
-    "chat": "/chat/completions",
-    "ollama": "/chat/completions",
-    "responses": "/responses",
-    "anthropic": "/messages",
-}
+_RESERVED_ON_RESPONSES = {"input", "max_output_tokens", "background", "previous_response_id", "conversation"}
 _SHORTEST_SECRET = 8
-_LOGIN = re.compile(r"://[^/\s:@]+:[^/\s@$]+@")
-_VARIABLE = re.compile(r"\\?\$\{(?:oc\.env:)?(\w+)\}|\$([A-Z_][A-Z\d_]*)")
+_LOGIN = re.compile(r"://[^/\s:@]+:[^/\s@$]+@")  # as in https://user:password@host
 
 
 class LongPrompt(Checked):
@@ -44,13 +38,15 @@ class LongPrompt(Checked):
 
 
 class Dates(Checked):
+    """When a preset's price was checked, when it will change, and when the model will be shut down."""
+
     priced: datetime.date | None = None
     price_changes: datetime.date | None = None
     retires: datetime.date | None = None
 
 
 class ModelSettings(Checked):
-    """conf/config.yaml says what each key means.
+    """The settings of one model. conf/config.yaml says what each key means.
 
     `base_url`, `headers` and `extra_body` hold variables of the environment by name, so they can be stored.
     """
@@ -92,45 +88,47 @@ class ModelSettings(Checked):
 
     @pydantic.field_serializer("headers", when_used="json")
     def _without_secrets(self, headers: dict[str, str]) -> dict[str, str]:
-        """Any value that was given outright may be one."""
-        return {name: value for name, value in headers.items() if _VARIABLE.search(value)}
+        """Keeps only the headers that name a variable. Any value that was given outright may be a secret."""
+        return {name: value for name, value in headers.items() if header_variables(value)}
 
     @pydantic.field_validator("headers")
     @classmethod
-    def _can_be_sent(cls, headers: dict[str, str]) -> dict[str, str]:
+    def _check_headers(cls, headers: dict[str, str]) -> dict[str, str]:
         for name, value in headers.items():
-            if not (re.fullmatch(r"[\w-]+", name, re.ASCII) and value.isascii() and value.isprintable()):
-                raise ValueError("a name takes letters, digits and hyphens, and a value one line of plain ASCII")
-            if "${" in _VARIABLE.sub("", value):
-                raise ValueError(f"{name} can refer only to the environment, as in ${{oc.env:MY_KEY}}")
+            check_header(name, value)
         return headers
 
     @pydantic.model_validator(mode="after")
-    def _reaches_the_model(self) -> Self:
+    def _check_combination(self) -> Self:
+        """Refuses a setting that would not reach the model, or would store a secret."""
         if self.context and self.api != "ollama":
             raise ValueError("only model=ollama can be asked for a context; set it where the server is started")
         if self.engine == "local" and self.api != "chat":
             raise ValueError("a local model has no api; add model=endpoint to use a server")
-        own = _RESERVED_ELSEWHERE if self.api == "responses" else set()
-        if reserved := sorted((_RESERVED_OPTIONS | own) & self.extra_body.keys()):
-            raise ValueError(
-                f"extra_body may not set {reserved[0]}; sampling has keys of its own, like model.max_tokens"
-            )
-        for setting in self.unsupported:
-            if self._has(setting):
-                raise ValueError(f"{self.name} ignores or rejects {setting}; leave it unset")
-        if self.engine == "local" and (unknown := sorted(self.extra_body.keys() - _LOCAL_OPTIONS)):
-            raise ValueError(f"a local model cannot apply extra_body.{unknown[0]}; it takes {sorted(_LOCAL_OPTIONS)}")
+        self._check_options()
         if self.engine == "local" and self.base_url:
             raise ValueError("a local model has no base_url; add model=endpoint to use a server")
         if _LOGIN.search(str([self.id, self.extra_body])):
             raise ValueError("an address with a login would be stored; give it as ${oc.env:NAME} in extra_body")
         if self.engine == "endpoint" and not variables_in(self.base_url):
-            _check_address(self.base_url or "")
+            check_address(self.base_url or "")
         return self
 
-    def _has(self, setting: str) -> bool:
-        """Whether it sets `NAME`, or `NAME=VALUE`."""
+    def _check_options(self) -> None:
+        reserved = _RESERVED_OPTIONS | _RESERVED_ON_RESPONSES if self.api == "responses" else _RESERVED_OPTIONS
+        if misplaced := sorted(reserved & self.extra_body.keys()):
+            raise ValueError(
+                f"extra_body may not set {misplaced[0]}; sampling has keys of its own, like model.max_tokens"
+            )
+        for setting in self.unsupported:
+            if self._sets(setting):
+                raise ValueError(f"{self.name} ignores or rejects {setting}; leave it unset")
+        unknown = sorted(self.extra_body.keys() - _LOCAL_OPTIONS)
+        if self.engine == "local" and unknown:
+            raise ValueError(f"a local model cannot apply extra_body.{unknown[0]}; it takes {sorted(_LOCAL_OPTIONS)}")
+
+    def _sets(self, setting: str) -> bool:
+        """Returns whether it sets `NAME`, or `NAME=VALUE`."""
         name, _, value = setting.partition("=")
         if value:
             return str(getattr(self, name, None)) == value
@@ -138,6 +136,7 @@ class ModelSettings(Checked):
 
     @property
     def is_priced(self) -> bool:
+        """Whether its price is known, even if that is 0."""
         return self.price.input is not None and self.price.output is not None
 
     @property
@@ -154,69 +153,71 @@ class ModelSettings(Checked):
         return label_of(self.name)
 
     def sampling(self) -> dict[str, Any]:
-        return {name: value for name in SAMPLING if (value := getattr(self, name)) is not None}
+        """Returns the sampling settings that are set."""
+        values = {name: getattr(self, name) for name in SAMPLING}
+        return {name: value for name, value in values.items() if value is not None}
 
     def identity(self) -> dict[str, Any]:
-        """What tells this model from another, in the cache and the fingerprint."""
+        """Returns what tells this model from another, in the cache and the fingerprint."""
+        identity: dict[str, Any] = {"name": self.name}
         if self.id:
-            return {"name": self.name, "id": self.id} | ({} if self.api in ("chat", "ollama") else {"api": self.api})
-        if self.engine == "endpoint":
+            identity["id"] = self.id
+            if self.api not in ("chat", "ollama"):
+                identity["api"] = self.api
+        elif self.engine == "endpoint":
             is_from_environment = variables_in(self.base_url)
-            url = Concealed(str(self.base_url), self.url) if is_from_environment else self.url
-            return {"name": self.name, "url": url}
-        identity: dict[str, Any] = {"name": self.name, "revision": self.revision, "dtype": self.dtype}
-        if Path(self.name).is_dir():
-            # Hashing the weights would take minutes, and a checkpoint saved over another must still count as new.
-            files = [(path.name, path.stat()) for path in sorted(Path(self.name).iterdir()) if path.is_file()]
-            identity["files"] = [(name, status.st_size, status.st_mtime_ns) for name, status in files]
+            identity["url"] = Concealed(str(self.base_url), self.url) if is_from_environment else self.url
+        else:
+            identity |= {"revision": self.revision, "dtype": self.dtype}
+            if Path(self.name).is_dir():
+                # Hashing the weights would take minutes, and a checkpoint saved over another must still count as new.
+                identity["files"] = _file_stamps(Path(self.name))
         return identity
 
     @property
     def url(self) -> str:
-        """Ollama's own chat counts as its chat completions, whose replies are the same."""
-        # Anthropic's own clients take the address without /v1.
-        return f"{self.root}/v1/messages" if self.api == "anthropic" else self._base() + _PATHS[self.api]
+        """The address for requests. Ollama's own chat counts as its chat completions, whose replies are the same."""
+        if self.api == "anthropic":
+            # Anthropic's own clients take the address without /v1.
+            return f"{self.root}/v1/messages"
+        return base_address(self.base_url, self.api) + API_PATHS[self.api]
 
     @property
     def root(self) -> str:
-        return self._base().removesuffix("/v1")
-
-    def _base(self) -> str:
-        address = str(filled(self.base_url))
-        try:
-            _check_address(address)
-        except ValueError as error:
-            raise InputError(f"model: {error}.") from None
-        return address.rstrip("/").removesuffix(_PATHS[self.api])
+        """The server's address without /v1."""
+        return base_address(self.base_url, self.api).removesuffix("/v1")
 
     def check_key_name(self) -> None:
+        """Raises InputError if `api_key_env` does not look like the name of a variable."""
         name = self.api_key_env
         if name and not (name.replace("_", "").isalnum() and (name.isupper() or name in os.environ)):
             # It may be the key itself, so it is not repeated.
             raise InputError("model.api_key_env takes the name of a variable that is set, such as MY_KEY, never a key.")
 
     def api_key(self) -> str | None:
-        return self._secret(self.api_key_env) if self.api_key_env else None
+        """Reads the key from the environment. Returns None if the model needs none."""
+        return self._read_secret(self.api_key_env) if self.api_key_env else None
 
     def filled_headers(self) -> dict[str, str]:
-        return {
-            name: _VARIABLE.sub(lambda found: self._secret(found[1] or found[2]), value).strip()
-            for name, value in self.headers.items()
-        }
+        """Returns the headers with their variables read from the environment."""
+        return {name: filled_header(value, self._read_secret) for name, value in self.headers.items()}
 
     def variables(self) -> list[str]:
-        """Those of the environment that it needs."""
-        in_headers = (found[1] or found[2] for value in self.headers.values() for found in _VARIABLE.finditer(value))
-        return list(dict.fromkeys(filter(None, [self.api_key_env, *in_headers])))
+        """Returns the names of the variables that its key and headers need, each once."""
+        names = [self.api_key_env] if self.api_key_env else []
+        for value in self.headers.values():
+            names += header_variables(value)
+        return list(dict.fromkeys(names))
 
     def secrets(self) -> list[str]:
-        """All that a message must not repeat. A short word is none, and would garble it."""
+        """Returns all that a message must not repeat, longest first. A short word is no secret, and would garble it."""
         words = [word for value in self.headers.values() for word in value.split()]
         words += [os.environ.get(name, "") for name in variables_in([self.base_url, self.extra_body])]
-        long_words = [word for word in words if len(word) >= _SHORTEST_SECRET]
-        return sorted([*map(self._secret, self.variables()), *long_words], key=len, reverse=True)
+        secrets = [self._read_secret(name) for name in self.variables()]
+        secrets += [word for word in words if len(word) >= _SHORTEST_SECRET]
+        return sorted(secrets, key=len, reverse=True)
 
-    def _secret(self, variable: str) -> str:
+    def _read_secret(self, variable: str) -> str:
         secret = os.environ.get(variable, "").strip()
         if not (secret and secret.isascii() and secret.isprintable()):
             wanted = "an API key" if variable == self.api_key_env else "a value for model.headers"
@@ -224,27 +225,26 @@ class ModelSettings(Checked):
         return secret
 
     def check_ready(self) -> None:
-        """Raise InputError if a call could not even be tried."""
+        """Raises InputError if a call could not even be tried, for lack of a variable or a package."""
         self.secrets()
         filled(self.extra_body)
         if self.engine == "endpoint":
-            self._base()
-        if self.engine == "local" and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+            base_address(self.base_url, self.api)
+        elif not all(importlib.util.find_spec(package) for package in ("torch", "transformers")):
             raise InputError(
                 f"{self.label} runs in this process and needs torch and transformers. Install the extra with "
                 'pip install "thinkrun[local]", or choose a hosted model from `thinkrun list model`.'
             )
 
 
-def _check_address(text: str) -> None:
-    address = urlsplit(text)
-    if address.username or address.password or address.query or address.fragment:
-        raise ValueError("base_url may hold no login or query; name the key's variable in model.api_key_env")
-    if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
-        raise ValueError("base_url must be an address such as http://localhost:8000/v1")
+def _file_stamps(folder: Path) -> list[tuple[str, int, int]]:
+    """Returns the name, size and time of change of each file in the folder."""
+    statuses = {path.name: path.stat() for path in sorted(folder.iterdir()) if path.is_file()}
+    return [(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()]
 
 
 def label_of(name: str) -> str:
+    """Returns a model's name without its owner or folder, for messages and tables."""
     return name.rstrip("/").rpartition("/")[2]
 
 
@@ -256,20 +256,26 @@ class StageModels:
     stages: Mapping[str, ModelSettings] = field(default_factory=dict)
 
     def of(self, stage: str | None) -> ModelSettings:
+        """Returns the model that a stage calls."""
         return self.stages.get(stage or "", self.model)
 
     def key_of(self, stage: str | None) -> str:
+        """Returns the config key under which that model is set."""
         return f"stages.{stage}" if stage in self.stages else "model"
 
     @property
     def by_key(self) -> dict[str, ModelSettings]:
-        stages = {self.key_of(stage): own for stage, own in self.stages.items()}
-        return stages if any(own is self.model for own in stages.values()) else {"model": self.model} | stages
+        """Each model by its config key. One that stands both for the run and for a stage has only the stage's key."""
+        stages = {self.key_of(stage): model for stage, model in self.stages.items()}
+        if any(model is self.model for model in stages.values()):
+            return stages
+        return {"model": self.model} | stages
 
     def without_headers(self) -> "StageModels":
-        stages = {stage: own.model_copy(update={"headers": {}}) for stage, own in self.stages.items()}
+        """Returns a copy that is safe to write to a file."""
+        stages = {stage: model.model_copy(update={"headers": {}}) for stage, model in self.stages.items()}
         return StageModels(self.model.model_copy(update={"headers": {}}), stages)
 
     @property
     def prices(self) -> Prices:
-        return Prices(self.model.price, {stage: own.price for stage, own in self.stages.items()})
+        return Prices(self.model.price, {stage: model.price for stage, model in self.stages.items()})

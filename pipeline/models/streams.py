@@ -1,4 +1,4 @@
-"""The events of a streamed reply."""
+"""Reading the events of a streamed reply."""
 
 import itertools
 import json
@@ -14,27 +14,39 @@ _SIGNS_OF_LIFE = ("ping", "keepalive")
 
 
 def events(chunks: Iterable[bytes], timeout: float) -> Iterator[dict[str, Any]]:
-    """Server-sent events, or Ollama's lines of JSON. They end where the stream does, even in the middle of one."""
+    """Yields server-sent events, or Ollama's lines of JSON. They end where the stream does, even within one."""
     last_event = time.monotonic()
-    for data in _payloads(chunks):
-        if data == b"[DONE]":
+    for payload in _payloads(chunks):
+        if payload == b"[DONE]":
             yield {"done": True}
-        elif data and (event := json.loads(data.decode(errors="replace"))).get("type") not in _SIGNS_OF_LIFE:
-            last_event = time.monotonic()
-            yield event
-        elif time.monotonic() > last_event + _TIMEOUTS_WITH_ONLY_SIGNS_OF_LIFE * timeout:
+            continue
+        if payload:
+            event = json.loads(payload.decode(errors="replace"))
+            if event.get("type") not in _SIGNS_OF_LIFE:
+                last_event = time.monotonic()
+                yield event
+                continue
+        if time.monotonic() > last_event + _TIMEOUTS_WITH_ONLY_SIGNS_OF_LIFE * timeout:
             raise httpx.ReadTimeout("stalled")
 
 
 def _payloads(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """With an empty one after each chunk. httpx's own lines would also end at U+2028, which replies do hold."""
-    rest, data = b"", list[bytes]()
+    """Yields the data of each event, and an empty payload after each chunk so that a stall can be noticed.
+
+    The lines are split here, since httpx would also end one at U+2028, which replies do hold.
+    """
+    unfinished_line = b""
+    data_lines: list[bytes] = []
+    # The blank line at the end closes an event that the stream left open.
     for chunk in itertools.chain(chunks, [b"\n\n"]):
-        *lines, rest = (rest + chunk).split(b"\n")
+        *lines, unfinished_line = (unfinished_line + chunk).split(b"\n")
         for line in map(bytes.rstrip, lines):
             if line.startswith(b"data:"):
-                data.append(line[5:].lstrip())
-            elif line.startswith(b"{") or not line:
-                yield line or b"\n".join(data)
-                data = []
+                data_lines.append(line.removeprefix(b"data:").lstrip())
+            elif line.startswith(b"{"):
+                yield line
+                data_lines = []
+            elif not line:
+                yield b"\n".join(data_lines)
+                data_lines = []
         yield b""

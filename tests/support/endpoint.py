@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from .wires import EVENTS, WHOLE, framed
+from .api_replies import EVENTS, REPLY_IN, framed
 
 _API_OF_PATH = {"completions": "chat", "responses": "responses", "messages": "anthropic", "chat": "ollama"}
 
@@ -35,46 +35,51 @@ class Reply(Raw):
 
 
 def completion(text, finish_reason="stop", usage=(100, 10), **message):
-    choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish_reason}
-    counts = usage and {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
-    head = {"id": "x", "object": "chat.completion", "created": 0, "model": "mock"}
-    return Reply(body=head | {"choices": [{"index": 0, **choice}]} | ({"usage": counts} if usage else {}))
+    """Returns a reply with this text. `usage` is the input and output tokens, or None for a reply with no counts."""
+    choice = {"index": 0, "message": {"role": "assistant", "content": text, **message}, "finish_reason": finish_reason}
+    body = {"id": "x", "object": "chat.completion", "created": 0, "model": "mock", "choices": [choice]}
+    if usage:
+        body["usage"] = {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
+    return Reply(body=body)
 
 
 def calling(*programs, text=None, name="python", usage=(100, 10), **message):
-    """Calls of the tool. A program in bytes stands for the arguments themselves."""
-    written = [code.decode() if isinstance(code, bytes) else json.dumps({"code": code}) for code in programs]
-    calls = [
-        {"id": f"call_{number}", "type": "function", "function": {"name": name, "arguments": arguments}}
-        for number, arguments in enumerate(written)
-    ]
+    """Returns a reply that calls the tool with each program. One in bytes stands for the arguments themselves."""
+    calls = []
+    for number, code in enumerate(programs):
+        arguments = code.decode() if isinstance(code, bytes) else json.dumps({"code": code})
+        calls.append({"id": f"call_{number}", "type": "function", "function": {"name": name, "arguments": arguments}})
     return completion(text, "tool_calls", usage, tool_calls=calls, **message)
 
 
 def broken(text, share=0.6):
-    """The connection is lost in the middle of the reply."""
+    """Returns a reply in the middle of which the connection is lost."""
     return replace(completion(text), share=share)
 
 
 def error(status, message, **headers):
+    """Returns an error in OpenAI's form."""
     return Raw(status, {"error": {"message": message}}, headers)
 
 
 class Request(dict):
-    """The JSON body of a request."""
+    """The JSON body of a request, with views of it that work for every protocol."""
 
     @property
     def turns(self):
-        return ([{"content": self["system"]}] if "system" in self else []) + self.get("messages", self.get("input"))
+        """The messages, with the instructions first."""
+        system = [{"content": self["system"]}] if "system" in self else []
+        return system + self.get("messages", self.get("input"))
 
     @property
     def parts(self):
+        """The parts of all the messages whose content is a list."""
         return [part for turn in self.turns if isinstance(turn.get("content"), list) for part in turn["content"]]
 
     @property
     def texts(self):
-        contents = [turn["content"] or "" for turn in self.turns if "content" in turn]
-        return [c if isinstance(c, str) else "".join(part.get("text", "") for part in c) for c in contents]
+        """The text of each message."""
+        return [_text_of(turn["content"] or "") for turn in self.turns if "content" in turn]
 
     @property
     def text(self):
@@ -82,19 +87,29 @@ class Request(dict):
 
     @property
     def images(self):
+        """The URL of each image."""
         return [part["image_url"]["url"] for part in self.parts if part["type"] == "image_url"]
 
     @property
     def results(self):
-        """Of the tool's calls so far, each as the call's id and its text."""
-        return [
-            (one.get("tool_call_id") or one.get("call_id") or one["tool_use_id"], one.get("output") or one["content"])
-            for one in (*self.turns, *self.parts)
-            if one.get("role") == "tool" or one.get("type") in ("function_call_output", "tool_result")
-        ]
+        """The results of the tool's calls so far, each as the call's id and its text."""
+        results = []
+        for item in (*self.turns, *self.parts):
+            if item.get("role") == "tool" or item.get("type") in ("function_call_output", "tool_result"):
+                call_id = item.get("tool_call_id") or item.get("call_id") or item["tool_use_id"]
+                results.append((call_id, item.get("output") or item["content"]))
+        return results
+
+
+def _text_of(content):
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", "") for part in content)
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Records each request on its `Endpoint`, and sends the reply that the test has scripted."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -104,19 +119,22 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = Request(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        request.headers, request.path = self.headers, self.path
+        request.headers = self.headers
+        request.path = self.path
         self.server.requests.append(request)
         reply = self.server.reply(request) if callable(self.server.reply) else self.server.reply
-        reply = reply if isinstance(reply, Raw) else completion(reply)
+        if not isinstance(reply, Raw):
+            reply = completion(reply)
         if not isinstance(reply, Reply):
-            return self._send(reply)
+            self._send(reply)
+            return
         api = _API_OF_PATH[self.path.rpartition("/")[2]]
-        whole = WHOLE[api](reply.body)
-        if not request.get("stream"):
-            return self._send(replace(reply, body=whole), reply.share)
-        return self._stream(
-            api, [framed(api, event).encode() for event in reply.change(list(EVENTS[api](whole)))], reply
-        )
+        body = REPLY_IN[api](reply.body)
+        if request.get("stream"):
+            events = reply.change(list(EVENTS[api](body)))
+            self._stream(api, [framed(api, event).encode() for event in events], reply)
+        else:
+            self._send(replace(reply, body=body), reply.share)
 
     def _send(self, raw, share=1):
         self.close_connection = share < 1 or not raw.status
@@ -126,15 +144,17 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body[: int(len(body) * share)])
 
     def _stream(self, api, events, reply):
-        kind = "application/x-ndjson" if api == "ollama" else "text/event-stream"
-        self._head(200, {"content-type": kind, "transfer-encoding": "chunked", **reply.headers})
-        left = int(sum(map(len, events)) * reply.share)
+        content_type = "application/x-ndjson" if api == "ollama" else "text/event-stream"
+        self._head(200, {"content-type": content_type, "transfer-encoding": "chunked", **reply.headers})
+        bytes_left = int(sum(map(len, events)) * reply.share)
         self.close_connection = reply.share < 1
+        # An empty chunk ends a stream, so one that is to break off gets none.
         for event in [*events, b""]:
             time.sleep(reply.pause)
-            sent, left = event[:left], max(0, left - len(event))
-            if sent or not self.close_connection:
-                self.wfile.write(b"%x\r\n%b\r\n" % (len(sent), sent))
+            chunk = event[:bytes_left]
+            bytes_left -= len(chunk)
+            if chunk or not self.close_connection:
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
 
     def _head(self, status, headers):
         self.send_response(status)
@@ -147,17 +167,30 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Endpoint(ThreadingHTTPServer):
-    """`reply` is a text, a Raw, or a function from the request to either."""
+    """A model's server, which runs from when it is made until its `with` block ends.
+
+    Attributes:
+        reply: A text, a Raw, or a function from the request to either.
+        requests: All that it has been sent.
+        pages: What a GET of each path returns.
+        overrides: The keys that send a run to it.
+    """
 
     request_queue_size = 256
 
     def __init__(self, reply="\\boxed{0}", api="chat", stream=False):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.reply, self.requests, self.api, self.stream = reply, [], api, stream
+        self.reply = reply
+        self.requests = []
+        self.api = api
+        self.stream = stream
         self.pages = {"/api/version": {"version": "1.0"}} if api == "ollama" else {}
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.overrides = ["model=endpoint", "model.name=mock", f"model.base_url={self.url}"]
-        self.overrides += [f"model.api={api}"] * (api != "chat") + ["model.stream=true"] * stream
+        if api != "chat":
+            self.overrides.append(f"model.api={api}")
+        if stream:
+            self.overrides.append("model.stream=true")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -165,6 +198,6 @@ class Endpoint(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, client_address):
-        """Tests kill clients on purpose, but a fault in a test's own script should be seen."""
+        """Shows a fault in a test's own script, but no lost connection: tests kill clients on purpose."""
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)

@@ -1,94 +1,121 @@
-"""OpenAI's Responses. Nothing is stored with the provider, so each request holds the whole conversation."""
+"""The `ApiAdapter` for OpenAI's Responses.
+
+Nothing is stored with the provider, so each request holds the whole conversation.
+"""
 
 from collections.abc import Iterable, Iterator
 
 from ..completion import Body
 from ..settings import ModelSettings
-from .forms import Json, arguments_text, completion, overlaid, parts_of, tool_call
+from .forms import Json, arguments_text, chat_completion, overlaid, parts_of, tool_call
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
-_USAGE_NAMES = {"input": "prompt", "output": "completion"}
 
 
 def request(settings: ModelSettings, body: Body) -> Json:
-    rest = dict(body)
-    ours: Json = {
+    """Returns the JSON to send. Options that need no translation are passed on as they are."""
+    options = dict(body)
+    payload: Json = {
         "model": settings.name,
-        "input": [item for message in rest.pop("messages") for item in _items(message)],
-        "max_output_tokens": rest.pop("max_tokens"),
+        "input": [item for message in options.pop("messages") for item in _input_items(message)],
+        "max_output_tokens": options.pop("max_tokens"),
         "store": False,
         "stream": settings.stream,
     }
-    if effort := rest.pop("reasoning_effort", None):
-        ours["reasoning"] = {"effort": effort} | ({} if effort == "none" else {"summary": "auto"})
-    if tools := rest.pop("tools", None):
-        ours["tools"] = [{"type": "function", "strict": True, **tool.get("function", tool)} for tool in tools]
-        ours["include"] = ["reasoning.encrypted_content"]
-    return overlaid(ours, rest)
+    if effort := options.pop("reasoning_effort", None):
+        payload["reasoning"] = {"effort": effort}
+        if effort != "none":
+            payload["reasoning"]["summary"] = "auto"
+    if tools := options.pop("tools", None):
+        payload["tools"] = [{"type": "function", "strict": True, **tool.get("function", tool)} for tool in tools]
+        payload["include"] = ["reasoning.encrypted_content"]
+    return overlaid(payload, options)
 
 
-def _items(message: Json) -> Iterator[Json]:
+def _input_items(message: Json) -> Iterator[Json]:
+    """Yields a chat message as items. An earlier reply with a state goes back as the server wrote it."""
     if "state" in message:
         yield from message["state"]
     elif message["role"] == "tool":
         yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": message["content"]}
     else:
-        content = message["content"] if isinstance(message["content"], str) else list(map(_part, parts_of(message)))
+        content = message["content"]
+        if not isinstance(content, str):
+            content = [_input_part(part) for part in parts_of(message)]
         yield {"type": "message", "role": message["role"], "content": content}
         for call in message.get("tool_calls", ()):
             yield {"type": "function_call", "call_id": call["id"], **call["function"]}
 
 
-def _part(part: Json) -> Json:
+def _input_part(part: Json) -> Json:
     if "text" in part:
         return {"type": "input_text", "text": part["text"]}
     return {"type": "input_image", "image_url": part["image_url"]["url"], "detail": "auto"}
 
 
 def assemble(events: Iterable[Json]) -> Json | None:
-    items, began = list[Json](), False
+    """Returns a stream's reply or error in one piece, or None if it broke off."""
+    items: list[Json] = []
+    began = False
     for event in events:
         kind = event.get("type")
         if kind in _LAST_EVENTS:
             return {**event["response"], "output": items or event["response"].get("output"), "began": began}
         if kind == "error" or event.get("error"):
             return {"error": event.get("error") or event, "began": began}
-        began |= kind == "response.output_item.added"
-        if kind == "response.output_item.done":
+        if kind == "response.output_item.added":
+            began = True
+        elif kind == "response.output_item.done":
             items.append(event["item"])
     return None
 
 
 def as_chat(reply: Json, body: Body) -> Json:
-    counts = reply.get("usage") or {}
-    usage = counts | {
-        f"{theirs}_tokens{part}": counts.get(f"{ours}_tokens{part}")
-        for ours, theirs in _USAGE_NAMES.items()
-        for part in ("", "_details")
-    }
+    """Returns the reply as a chat completion, with its items as the state to send back."""
+    usage = _chat_usage(reply.get("usage") or {})
     if reply.get("error"):
         return reply | {"usage": usage}
-    items = [
-        item | {"arguments": arguments_text(item.get("arguments"))} if item["type"] == "function_call" else item
-        for item in reply["output"]
-    ]
-    said = [part for item in items if item["type"] == "message" for part in item["content"]]
-    thoughts = [item.get("content") or item.get("summary") or () for item in items if item["type"] == "reasoning"]
-    calls = [item for item in items if item["type"] == "function_call"]
-    return reply | completion(
-        _ending(reply, counts, body),
+    items = [_with_valid_arguments(item) for item in reply["output"]]
+    message_parts: list[Json] = []
+    reasoning_parts: list[Json] = []
+    calls = []
+    for item in items:
+        if item["type"] == "message":
+            message_parts.extend(item["content"])
+        elif item["type"] == "reasoning":
+            reasoning_parts.extend(item.get("content") or item.get("summary") or ())
+        elif item["type"] == "function_call":
+            calls.append(tool_call(item["call_id"], item["name"], item["arguments"]))
+    return reply | chat_completion(
+        _chat_ending(reply, usage, body),
         usage,
-        content="\n\n".join(part["text"] for part in said if part["type"] == "output_text"),
-        reasoning="\n\n".join(part["text"] for parts in thoughts for part in parts),
-        refusal=any(part["type"] == "refusal" for part in said),
-        tool_calls=[tool_call(call["call_id"], call["name"], call["arguments"]) for call in calls],
+        content="\n\n".join(part["text"] for part in message_parts if part["type"] == "output_text"),
+        reasoning="\n\n".join(part["text"] for part in reasoning_parts),
+        refusal=any(part["type"] == "refusal" for part in message_parts),
+        tool_calls=calls,
         state=items,
     )
 
 
-def _ending(reply: Json, counts: Json, body: Body) -> object:
+def _with_valid_arguments(item: Json) -> Json:
+    if item["type"] != "function_call":
+        return item
+    return item | {"arguments": arguments_text(item.get("arguments"))}
+
+
+def _chat_usage(counts: Json) -> Json:
+    """Adds the same counts under the names of chat completions."""
+    return counts | {
+        "prompt_tokens": counts.get("input_tokens"),
+        "prompt_tokens_details": counts.get("input_tokens_details"),
+        "completion_tokens": counts.get("output_tokens"),
+        "completion_tokens_details": counts.get("output_tokens_details"),
+    }
+
+
+def _chat_ending(reply: Json, usage: Json, body: Body) -> object:
     if reply.get("status") == "completed":
         # llama.cpp says `completed` of a reply that it cut, too.
-        return "length" if counts.get("output_tokens") == body["max_tokens"] else "stop"
+        return "length" if usage.get("output_tokens") == body["max_tokens"] else "stop"
     reason = (reply.get("incomplete_details") or {}).get("reason") or reply.get("status")
     return "length" if reason == "max_output_tokens" else reason

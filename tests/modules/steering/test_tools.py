@@ -5,11 +5,11 @@ import re
 
 import pytest
 
+from tests.support.api_replies import response_events, signature
 from tests.support.endpoint import Raw, calling, completion, error
 from tests.support.project import PRICED, RECORDED, needs_data, read_jsonl
 from tests.support.protocols import APIS, protocols
 from tests.support.replay import item_number, replay
-from tests.support.wires import response_events, signature
 from thinkrun.modules import Problem, PythonTool
 
 TOOL = "strategy=python_tool"

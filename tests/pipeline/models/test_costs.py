@@ -52,7 +52,8 @@ def test_a_call_costs_what_the_provider_charges(project, reply, overrides, due):
 
 @protocols("responses", streams=[True], quick=[])
 def test_flex_is_half_price_from_the_cache_too(project, endpoint):
-    (reply := counted()).body["service_tier"] = "flex"
+    reply = counted()
+    reply.body["service_tier"] = "flex"
     command = [*ask_each(project, {"a": reply}), *PRICED, "model.extra_body.service_tier=flex"]
     project.run("-m", *command, "dataset.grader=number,text")
     summaries = [project.summary(run.name) for run in project.runs()]

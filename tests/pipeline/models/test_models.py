@@ -1,3 +1,5 @@
+"""The models' settings and presets, and what reaches the server."""
+
 import datetime
 import re
 
@@ -44,7 +46,8 @@ def test_settings_reach_the_server(project):
     ],
 )
 def test_preset_sends_its_name_and_key_and_is_priced(project, monkeypatch, name):
-    preset, price = PRESETS[name], configs(f"model={name}")[0].settings.model.price
+    preset = PRESETS[name]
+    price = configs(f"model={name}")[0].settings.model.price
     monkeypatch.setenv(preset.get("api_key_env", "UNUSED"), "the-key")
     assert project.command("quote", f"model={name}", f"model.base_url={project.endpoint.url}", *ONE).status == 0
     [request] = project.endpoint.requests

@@ -97,7 +97,8 @@ def test_an_error_in_mid_stream_is_named_and_may_have_been_billed(project, endpo
 
 @protocols(*APIS, "ollama", streams=[True], quick=[])
 def test_any_damaged_stream_is_a_reply_or_an_outage(project, endpoint):
-    draw, junk = random.Random(0), [None, "", "x", 0, -1, 1.5, True, [], [None], {}, {"x": 1}]
+    draw = random.Random(0)
+    junk = [None, "", "x", 0, -1, 1.5, True, [], [None], {}, {"x": 1}]
 
     def damaged(value):
         if draw.random() < 0.01:
@@ -153,7 +154,8 @@ def test_ollama_is_told_not_to_cut_a_prompt(project, endpoint):
 
 @protocols("ollama", streams=[False])
 def test_a_prompt_that_ollama_cut_behind_a_proxy_is_noticed(project, endpoint):
-    endpoint.pages, endpoint.reply = {}, completion(RIGHT, usage=(2048, 10))
+    endpoint.pages = {}
+    endpoint.reply = completion(RIGHT, usage=(2048, 10))
     result = project.run(*project.questions([("Add 3 and 4. " * 2000, "7"), ("Add 3 and 4.", "7")]))
     assert [row["failure"] for _, row in sorted(project.rows().items())] == ["prompt_too_long", None]
     assert ("only a large cut shows" in result.err, len(cached(project))) == (True, 1)

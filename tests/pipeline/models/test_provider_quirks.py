@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.api_replies import EVENTS, REPLY_IN, framed
 from tests.support.endpoint import Raw, calling, completion, error
 from tests.support.project import DOLLAR, PRICED
 from tests.support.replay import ask_each
-from tests.support.wires import EVENTS, WHOLE, framed
 
 RIGHT = "\\boxed{7}"
 EPHEMERAL = {"type": "ephemeral"}
@@ -71,7 +71,7 @@ def test_a_content_block_is_a_refusal(project):
 @pytest.mark.parametrize("stream", [False, True])
 def test_anthropics_refusal_is_shown_and_billed_by_its_category(project, category, thinking, cost, stream):
     details = {"stop_details": {"type": "refusal", "category": category}}
-    message = WHOLE["anthropic"](completion("", "content_filter", reasoning_content=thinking).body)
+    message = REPLY_IN["anthropic"](completion("", "content_filter", reasoning_content=thinking).body)
     events = list(EVENTS["anthropic"](message))
     events[-2]["delta"] |= details
     reply = streamed("anthropic", *events) if stream else Raw(body=message | details)

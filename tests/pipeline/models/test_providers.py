@@ -164,7 +164,8 @@ def test_a_spent_budget_is_named(project, reply):
 
 @pytest.mark.slow
 def test_any_damaged_response_is_a_reply_or_an_outage(project):
-    draw, junk = random.Random(0), [None, "", "x", 0, -1, 1.5, True, [], [None], {}, {"x": 1}]
+    draw = random.Random(0)
+    junk = [None, "", "x", 0, -1, 1.5, True, [], [None], {}, {"x": 1}]
 
     def damaged(value):
         if draw.random() < 0.08:

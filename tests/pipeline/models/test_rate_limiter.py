@@ -40,13 +40,19 @@ class Provider:
     """Answers after `latency`, within a limit."""
 
     def __init__(self, limit, retry_after=False, latency=0.05):
-        self.limit, self.retry_after, self.latency = limit, retry_after, latency
-        self.began, self.running, self.refusals, self.lock = None, 0, 0, threading.Lock()
+        self.limit = limit
+        self.retry_after = retry_after
+        self.latency = latency
+        self.began = None
+        self.running = 0
+        self.refusals = 0
+        self.lock = threading.Lock()
 
     def __call__(self, request):
         with self.lock:
             self.began = self.began or time.monotonic()
-            if (wait := self.limit.refusal(time.monotonic() - self.began, self.running)) is not None:
+            wait = self.limit.refusal(time.monotonic() - self.began, self.running)
+            if wait is not None:
                 self.refusals += 1
                 return error(429, "Rate limit reached", **{"retry_after": math.ceil(wait)} if self.retry_after else {})
             self.running += 1
@@ -79,11 +85,14 @@ def test_default_settings_finish_under_a_limit(project, limit, retry_after, coun
 
 @pytest.mark.parametrize("seconds", [1, slowly(120, id="120")])
 def test_an_outage_is_waited_out(project, seconds):
-    faults, calls, began = itertools.cycle([error(503, "Loading model"), error(502, "Bad gateway"), Raw(0)]), [], []
+    faults = itertools.cycle([error(503, "Loading model"), error(502, "Bad gateway"), Raw(0)])
+    calls = []
+    began = []
 
     def reply(request):
         calls.append(request)
-        began.extend([time.monotonic()] * (len(calls) == 10))
+        if len(calls) == 10:
+            began.append(time.monotonic())
         return next(faults) if began and time.monotonic() < began[0] + seconds else "1"
 
     project.endpoint.reply = reply

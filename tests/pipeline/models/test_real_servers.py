@@ -16,14 +16,15 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("local model")]
 
 CONTEXT = 512
 PRODUCT = [("What is 67 * 94?", "6298")]
-WIRES = [[f"model.api={api}", f"model.stream={stream}"] for api in APIS for stream in ("false", "true")]
-on_each_wire = pytest.mark.parametrize("wire", WIRES, ids=" ".join)
+API_OVERRIDES = [[f"model.api={api}", f"model.stream={stream}"] for api in APIS for stream in ("false", "true")]
+on_each_api = pytest.mark.parametrize("api_overrides", API_OVERRIDES, ids=" ".join)
 streamed_and_not = pytest.mark.parametrize("stream", ["model.stream=false", "model.stream=true"])
 
 
 @pytest.fixture(scope="module")
 def weights(tmp_path_factory):
-    smollm.write_gguf(path := tmp_path_factory.mktemp("model") / "tiny.gguf")
+    path = tmp_path_factory.mktemp("model") / "tiny.gguf"
+    smollm.write_gguf(path)
     return path
 
 
@@ -53,7 +54,8 @@ def server(weights):
 
 @pytest.fixture(scope="module")
 def ollama(weights):
-    url, home = f"http://127.0.0.1:{free_port()}", weights.parent
+    url = f"http://127.0.0.1:{free_port()}"
+    home = weights.parent
     own = {"HOME": str(home), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1", "OLLAMA_CONTEXT_LENGTH": str(CONTEXT)}
     with running(program("ollama"), "serve", env=own):
         wait_until(lambda: answers(url))
@@ -74,9 +76,16 @@ def run(project, rows, *overrides, status=0):
     return result
 
 
-@on_each_wire
-def test_the_model_calls_python_and_answers_with_its_result(project, server, wire):
-    asked = [*server, *wire, *PRICED, "model.price.cached_input=100", "model.max_tokens=60", "strategy=python_tool"]
+@on_each_api
+def test_the_model_calls_python_and_answers_with_its_result(project, server, api_overrides):
+    asked = [
+        *server,
+        *api_overrides,
+        *PRICED,
+        "model.price.cached_input=100",
+        "model.max_tokens=60",
+        "strategy=python_tool",
+    ]
     run(project, PRODUCT, *asked)
     [row] = project.rows().values()
     call, program, answer = row["steps"]
@@ -88,10 +97,14 @@ def test_the_model_calls_python_and_answers_with_its_result(project, server, wir
     assert (row["cost"], project.summary()["paid"]) == pytest.approx((due, due))
 
 
-def test_every_wire_gives_what_the_model_gives_in_this_process(project, server):
+def test_every_api_gives_what_the_model_gives_in_this_process(project, server):
     # The server rounds its weights and its cache, so the reply must be one with no near tie between two tokens.
-    asked, calls = [("What is the boiling point of water?", "100")], []
-    for model in [["model=tiny", "model.examples=false"], *([*server, *wire] for wire in WIRES)]:
+    asked = [("What is the boiling point of water?", "100")]
+    calls = []
+    for model in [
+        ["model=tiny", "model.examples=false"],
+        *([*server, *api_overrides] for api_overrides in API_OVERRIDES),
+    ]:
         run(project, asked, *model, "strategy=cot", "model.max_tokens=6")
         [call] = project.rows()["1"]["steps"]
         calls.append([call[key] for key in ("reply", "input_tokens", "output_tokens", "truncated", "cached")])
@@ -99,10 +112,10 @@ def test_every_wire_gives_what_the_model_gives_in_this_process(project, server):
     assert calls == [[*calls[0][:2], 6, True, False]] * 7
 
 
-@on_each_wire
-def test_a_full_context_is_not_final_and_is_told_from_our_own_limit(project, server, wire):
+@on_each_api
+def test_a_full_context_is_not_final_and_is_told_from_our_own_limit(project, server, api_overrides):
     endless = ["strategy=cot", "model.max_tokens=200", "model.extra_body.ignore_eos=true"]
-    result = run(project, [counting(220), counting(600)], *server, *wire, *endless)
+    result = run(project, [counting(220), counting(600)], *server, *api_overrides, *endless)
     filled, too_long = (project.rows()[name] for name in "12")
     assert (filled["input_tokens"] + filled["output_tokens"], too_long["failure"]) == (CONTEXT, "prompt_too_long")
     assert (filled["provisional"], too_long["provisional"], "context was too short" in result.err) == (True, True, True)
@@ -110,8 +123,10 @@ def test_a_full_context_is_not_final_and_is_told_from_our_own_limit(project, ser
 
 def test_a_template_without_tools_is_refused_where_the_server_would_drop_them(project, weights):
     with llama_cpp(weights) as server:
-        for wire in WIRES:
-            result = run(project, PRODUCT, *server, *wire, "strategy=python_tool", "model.max_tokens=2", status=2)
+        for api_overrides in API_OVERRIDES:
+            result = run(
+                project, PRODUCT, *server, *api_overrides, "strategy=python_tool", "model.max_tokens=2", status=2
+            )
             assert "tiny takes no tools" in result.err
 
 

@@ -9,9 +9,9 @@ import PIL.Image
 import pydantic
 import pytest
 
+from tests.support.api_replies import signature
 from tests.support.endpoint import calling, completion
 from tests.support.protocols import protocols
-from tests.support.wires import signature
 
 pytestmark = pytest.mark.slow
 
@@ -107,7 +107,8 @@ def by_anthropics(url, stream):
 @protocols()
 def test_the_sdks_read_the_test_servers_replies_strictly(endpoint):
     read = {"chat": by_openais_chat, "responses": by_openais_responses, "anthropic": by_anthropics}[endpoint.api]
-    text, programs = "It is seven,\u2028or \\boxed{7}.", ["x = 3 + 4\nprint(x)", "x"]
+    text = "It is seven,\u2028or \\boxed{7}."
+    programs = ["x = 3 + 4\nprint(x)", "x"]
     endpoint.reply = calling(*programs, text=text, reasoning_content=THINKING)
     assert read(endpoint.url, endpoint.stream) == (text, [{"code": code} for code in programs], 100, 10)
     for ending in ("stop", "length", "content_filter"):
