@@ -1,1 +1,1 @@
-"""Strategies behind an OpenAI-style chat endpoint."""
+"""An OpenAI-style chat endpoint, at which each strategy answers as if it were a model."""

@@ -1,4 +1,4 @@
-"""Removing served replies once they have expired."""
+"""Removes served replies from the cache once they have expired."""
 
 import threading
 from collections.abc import Iterator
@@ -8,12 +8,13 @@ from pathlib import Path
 from ..models.cache import prune_served
 from ..notices import warn
 
-_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 600
+_SHORTEST_PAUSE_SECONDS = 1
+_LONGEST_PAUSE_SECONDS = 600
 
 
 @contextmanager
 def pruning(output_dir: Path, max_age: float) -> Iterator[None]:
-    """Prune at the start of the block, now and then within it, and at its end."""
+    """Removes replies older than `max_age` seconds: at the start of the block, now and then in it, and at its end."""
     ended = threading.Event()
     pause = min(max(max_age, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
 

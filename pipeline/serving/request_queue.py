@@ -1,7 +1,6 @@
-"""The requests in hand: so many are worked on at once, so many wait, and the others are turned away."""
+"""Limits the requests in hand: so many are worked on at once, so many wait, and the others are turned away."""
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
 
 from thinkrun.modules import Problem
@@ -18,46 +17,63 @@ Outcome = Answer | Refusal
 
 
 class RequestQueue:
-    """Used from the event loop alone."""
+    """Answers up to `workers` requests at once, each in a thread, while up to `max_waiting` more wait.
 
-    def __init__(self, workers: int, queue: int) -> None:
-        self._workers, self._places = workers, workers + queue
+    It is used from the event loop alone, so it needs no lock.
+
+    Attributes:
+        answered: The number of requests that have got an answer.
+    """
+
+    def __init__(self, workers: int, max_waiting: int) -> None:
+        self.answered = 0
+        self._workers = workers
         self._free_workers = asyncio.Semaphore(workers)
-        self._taken = self.answered = 0
-        self._last_fault = ""
+        self._places = workers + max_waiting
+        self._places_taken = 0
+        self._last_warning = ""
 
-    def take_place(self) -> Callable[..., None]:
-        """Returns what gives it back."""
-        if self._taken == self._places:
+    def take_place(self) -> None:
+        """Counts a request in, or refuses it if the queue is full. The caller must `release_place` afterwards."""
+        if self._places_taken == self._places:
             raise Refusal(429, "queue_full", f"The server has {self._places} requests in hand. Try again shortly.")
-        self._taken += 1
-        return self._give_back
+        self._places_taken += 1
 
-    def _give_back(self, *_: object) -> None:
-        self._taken -= 1
+    def release_place(self) -> None:
+        self._places_taken -= 1
 
     async def answer(self, solver: Solver, problem: Problem) -> Outcome:
-        """Once this is cancelled, no further call is made. One in flight is paid for, so it lands and is cached."""
+        """Waits for a free worker, and has it solve the problem.
+
+        Once this is cancelled, no further call is made. One in flight is paid for, so it finishes and is cached.
+        """
         await self._free_workers.acquire()
-        work = asyncio.wrap_future(Background(partial(_outcome, solver, problem)))
+        work = asyncio.wrap_future(Background(partial(_solve, solver, problem)))
         work.add_done_callback(lambda _: self._free_workers.release())
         try:
             outcome = await asyncio.shield(work)
         finally:
             solver.client.stop(Interrupted("The client has left."))
-        self.answered += isinstance(outcome, Answer)
-        if isinstance(outcome, Refusal) and outcome.status != 400 and outcome.message != self._last_fault:
-            self._last_fault = outcome.message
-            warn(f"A request got no answer. {outcome.message}")
+        if isinstance(outcome, Answer):
+            self.answered += 1
+        else:
+            self._warn_of(outcome)
         return outcome
 
     async def drain(self) -> None:
-        """Wait for the calls of clients who have left."""
+        """Waits for the calls of clients who have left."""
         for _ in range(self._workers):
             await self._free_workers.acquire()
 
+    def _warn_of(self, refusal: Refusal) -> None:
+        """Shows a failure on the server's console, unless it is the client's fault or the same as the last."""
+        if refusal.status != 400 and refusal.message != self._last_warning:
+            self._last_warning = refusal.message
+            warn(f"A request got no answer. {refusal.message}")
 
-def _outcome(solver: Solver, problem: Problem) -> Outcome:
+
+def _solve(solver: Solver, problem: Problem) -> Outcome:
+    """Returns the answer to a problem, or the refusal for whatever went wrong. It never raises."""
     try:
         solved = solver.solve(problem)
         if solved.solution.answer is None and solved.solution.failure == TOO_LONG:

@@ -1,4 +1,4 @@
-"""The process that serves the routes, until a signal stops it."""
+"""Runs the HTTP server until a signal stops it."""
 
 import logging
 import signal
@@ -15,8 +15,10 @@ _IDLE_SECONDS = 75
 
 
 class _Server(uvicorn.Server):
+    """A server that stops gently at the first signal, and at once at the second, unless that is a hang-up."""
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """uvicorn's own would raise the signal again at the end, as if the stop had been a failure."""
+        # uvicorn's own would raise the signal again at the end, as if the stop had been a failure.
         self.force_exit = self.should_exit and sig != signal.SIGHUP
         self.should_exit = True
         # It would log each request that is dropped as a crash.
@@ -28,18 +30,24 @@ class _Server(uvicorn.Server):
 
 
 def run_until_stopped(app: FastAPI, listener: socket.socket) -> None:
+    """Serves the app until a signal comes. Raises KeyboardInterrupt if a second one dropped the requests in hand."""
     config = uvicorn.Config(app, log_config=None, log_level="error", timeout_keep_alive=_IDLE_SECONDS, ws="none")
-    server, on_hangup = _Server(config), signal.getsignal(signal.SIGHUP)
+    server = _Server(config)
+    earlier_handler = signal.getsignal(signal.SIGHUP)
     # uvicorn takes only SIGINT and SIGTERM. nohup has asked that a hang-up be ignored.
-    signal.signal(signal.SIGHUP, on_hangup if on_hangup == signal.SIG_IGN else server.handle_exit)
+    if earlier_handler != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, server.handle_exit)
     try:
         server.run([listener])
     finally:
-        signal.signal(signal.SIGHUP, on_hangup)
+        signal.signal(signal.SIGHUP, earlier_handler)
     if server.force_exit:
         raise KeyboardInterrupt
 
 
 def address(listener: socket.socket) -> str:
+    """Returns the base URL to give to clients."""
     host, port = listener.getsockname()[:2]
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
+    if ":" in host:  # IPv6
+        host = f"[{host}]"
+    return f"http://{host}:{port}/v1"
