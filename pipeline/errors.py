@@ -1,11 +1,11 @@
-"""The ways a run goes wrong, by what should happen next."""
+"""Defines the errors of the pipeline, which differ in what should happen next."""
 
 import errno
 from typing import Any
 
 
 class ThinkrunError(Exception):
-    """The message names the cause and the remedy. If some work was done first, `results` holds it."""
+    """An error for the user, whose message names the cause and the remedy. `results` holds any work done before it."""
 
     results: Any = None
 
@@ -19,7 +19,7 @@ class Halt(ThinkrunError):
 
 
 class SetupError(Halt, InputError):
-    """Bad configuration that only a call could show, such as a wrong key."""
+    """The configuration is bad in a way that only a call could show, such as a wrong key."""
 
 
 class BadSetting(SetupError):
@@ -35,7 +35,7 @@ class CapReached(Unfinished):
 
 
 class Interrupted(Halt):
-    """By Ctrl-C or a signal."""
+    """Ctrl-C or a signal stopped the work."""
 
 
 class ProviderError(Exception):
@@ -43,23 +43,26 @@ class ProviderError(Exception):
 
 
 class NotCached(ProviderError):
-    """`offline=true` forbade the call."""
+    """A reply is not in the cache, and `offline=true` forbade the call."""
 
     def __str__(self) -> str:
         return "Some replies are not in the cache. Leave out offline=true to ask the model for them."
 
 
 def damaged(place: object, error: Exception, remedy: str) -> SetupError:
-    """For a stored file that has been changed so that it cannot be read."""
+    """Returns the error for a stored file, or a `place` in it, that has been changed so that it cannot be read."""
     # Pydantic's own message runs over many lines, and repeats the content.
-    faults: list[dict[str, Any]] = getattr(error, "errors", list)()
+    faults: list[dict[str, Any]] = error.errors() if hasattr(error, "errors") else []
     if faults:
-        cause = ": ".join([*map(str, faults[0]["loc"]), faults[0]["msg"].removeprefix("Value error, ")])
+        location = [str(key) for key in faults[0]["loc"]]
+        message = faults[0]["msg"].removeprefix("Value error, ")
+        cause = ": ".join([*location, message])
     else:
         cause = str(error).partition("\n")[0]
     return SetupError(f"{place} is damaged ({cause}). {remedy}.")
 
 
 def cannot_write(error: OSError) -> Halt:
+    """Returns the error that stops a run whose files cannot be written."""
     remedy = "Lower workers, or raise ulimit -n" if error.errno == errno.EMFILE else "Make room, or change output_dir"
     return Halt(f"Cannot write {error.filename or 'to output_dir'}: {error.strerror}. {remedy}.")

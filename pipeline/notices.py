@@ -1,4 +1,4 @@
-"""What the user should hear while work goes on. Whoever watches the work shows it; with nobody, it is logged."""
+"""Passes notes and warnings to whoever shows the work in progress. If nobody does, they are logged."""
 
 import logging
 from collections.abc import Callable
@@ -15,8 +15,10 @@ listener: ContextVar[Listener] = ContextVar("listener", default=_log)
 
 
 def note(text: str) -> None:
+    """Tells the user something while the work goes on."""
     listener.get()(text, False)
 
 
 def warn(text: str) -> None:
+    """Warns the user while the work goes on."""
     listener.get()(text, True)

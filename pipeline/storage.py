@@ -1,4 +1,4 @@
-"""Files that survive a kill at any moment, and that several processes share."""
+"""Hashes values, and writes and locks files so that they survive a kill and several processes can share them."""
 
 import atexit
 import fcntl
@@ -26,6 +26,7 @@ class Concealed:
 
 
 def digest(value: Any) -> str:
+    """Returns the SHA-256, in hex, of a value's JSON with sorted keys. Fingerprints and cache keys rest on it."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=_as_json).encode()).hexdigest()
 
 
@@ -34,7 +35,7 @@ def _as_json(value: object) -> Any:
 
 
 def write_atomically(path: Path, text: Iterable[str]) -> None:
-    """Readers see the old content or the new, never a part."""
+    """Writes a string, or many in turn, to a file. Readers see the old content or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
@@ -47,11 +48,14 @@ def write_atomically(path: Path, text: Iterable[str]) -> None:
 
 @contextmanager
 def locked(path: Path, waiting: Callable[[], AbstractContextManager[object]] = nullcontext) -> Iterator[IO[bytes]]:
-    """Open a file for reading and appending, alone. The kernel lifts the lock if its holder dies."""
+    """Opens a file for reading and appending, under an exclusive lock. The kernel lifts the lock if its holder dies.
+
+    If another has the lock, the wait for it happens inside the context that `waiting` makes.
+    """
     try:
         file = path.open("a+b", io.DEFAULT_BUFFER_SIZE)
     except FileNotFoundError:
-        # Not beforehand: each call to the system costs a thread its turn, often while others wait for it.
+        # The folder is not made beforehand: each call to the system costs a thread its turn, often while others wait.
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("a+b")
     with file:
@@ -62,6 +66,7 @@ def locked(path: Path, waiting: Callable[[], AbstractContextManager[object]] = n
 
 
 def try_lock(file: IO[bytes], kind: int = fcntl.LOCK_EX) -> bool:
+    """Locks a file if that needs no wait, and tells whether it did."""
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -73,7 +78,8 @@ _process_lock_files: dict[Path, Path] = {}
 
 
 def process_lock_file(folder: Path) -> Path:
-    """A file that stays locked for as long as this process lives. A notebook may outlive the folder."""
+    """Returns a file in the folder that stays locked for as long as this process lives, so that others can tell."""
+    # A notebook may outlive the folder, and then needs a new file.
     if folder in _process_lock_files and _process_lock_files[folder].exists():
         return _process_lock_files[folder]
     folder.mkdir(parents=True, exist_ok=True)
@@ -87,26 +93,37 @@ def process_lock_file(folder: Path) -> Path:
 
 
 def is_held(path: Path) -> bool:
-    """Asks with a shared lock, so that two who ask at once do not take each other for the holder."""
+    """Tells whether some process holds an exclusive lock on the file.
+
+    It asks with a shared lock, so that two who ask at once do not take each other for the holder.
+    """
     with suppress(FileNotFoundError), path.open("rb") as file:
         return not try_lock(file, fcntl.LOCK_SH)
     return False
 
 
 def append_record(path: Path, record: Any) -> None:
-    """Add one JSON line, after dropping any line that a crash left torn."""
+    """Appends one JSON line, after dropping any line that a crash left torn."""
     line = json.dumps(record).encode() + b"\n"
     with locked(path) as file:
-        size = file.seek(0, os.SEEK_END)
-        if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
-            file.seek(0)
-            whole = sum(len(earlier) for earlier in file if earlier.endswith(b"\n"))
-            file.truncate(whole)
+        _drop_torn_line(file)
         file.write(line)
 
 
+def _drop_torn_line(file: IO[bytes]) -> None:
+    """Cuts off the file's last line if it has no line break."""
+    size = file.seek(0, os.SEEK_END)
+    if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+        file.seek(0)
+        intact_size = sum(len(line) for line in file if line.endswith(b"\n"))
+        file.truncate(intact_size)
+
+
 class RecordReader:
-    """Reads a JSON Lines file as it grows. Each pass gives the whole lines that are new since the last."""
+    """Reads a JSON Lines file as it grows.
+
+    Each pass gives the complete lines that are new since the last. A line that is not JSON is skipped.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -115,7 +132,7 @@ class RecordReader:
 
     @property
     def place(self) -> str:
-        """Of the latest record, for a message."""
+        """The line and the file of the latest record, for a message."""
         return f"Line {self._lines_read} of {self.path}"
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

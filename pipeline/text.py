@@ -1,4 +1,4 @@
-"""Text for people to read."""
+"""Formats values as text for people to read."""
 
 import importlib.metadata
 import json
@@ -7,36 +7,57 @@ from functools import cache
 from typing import Any
 
 MAX_QUESTION_CHARACTERS = 2_000_000
+
+# All control characters but the tab and the line break.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Splits "k=2.5 of 10" into "k=", "2.5", " of " and "10".
+_NUMBER_OR_WORDS = re.compile(r"\d{1,30}(?:\.\d{1,30})?|\D+")
 
 
 @cache
 def version() -> str:
+    """Returns the installed version of thinkrun."""
     return importlib.metadata.version("thinkrun")
 
 
 def printable(text: str) -> str:
-    """Control characters in a question or a reply must not drive the terminal."""
+    """Replaces control characters, so that those in a question or a reply cannot drive the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
 def one_line(thing: object, most: int = 200) -> str:
-    """An exception that has no message goes by its name."""
-    return " ".join(str(thing).split())[:most] or type(thing).__name__ * isinstance(thing, BaseException)
+    """Returns the text of something on one line, of at most `most` characters.
+
+    An exception that has no message goes by its name.
+    """
+    text = " ".join(str(thing).split())[:most]
+    if not text and isinstance(thing, BaseException):
+        return type(thing).__name__
+    return text
 
 
 def dollars(amount: float | None) -> str:
-    return "unknown" if amount is None else f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.4f}"
+    """Formats an amount as "$1,234.50", a small one as "$0.0123", and None as "unknown"."""
+    if amount is None:
+        return "unknown"
+    if amount >= 1 or amount == 0:
+        return f"${amount:,.2f}"
+    return f"${amount:.4f}"
 
 
 def natural(text: str) -> list[tuple[int, float, str]]:
-    """A sort key that puts 2 before 10."""
-    parts = re.findall(r"\d{1,30}(?:\.\d{1,30})?|\D+", text)
-    return [(0, float(part), "") if part[0].isdecimal() else (1, 0, part) for part in parts]
+    """Returns a key for natural sorting, which puts 2 before 10, and numbers before words."""
+    key = []
+    for part in _NUMBER_OR_WORDS.findall(text):
+        if part[0].isdecimal():
+            key.append((0, float(part), ""))
+        else:
+            key.append((1, 0, part))
+    return key
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    """Nested settings as keys and values of the command line."""
+    """Returns nested settings as the command line spells them: {"a": {"b": True}} as {"a.b": "true"}."""
     flat: dict[str, str] = {}
     for key, value in tree.items():
         if isinstance(value, dict):
