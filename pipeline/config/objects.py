@@ -1,4 +1,9 @@
-"""The fingerprint of an object that has no config file, and perhaps no source file: its state and its code."""
+"""The fingerprint of a strategy or grader that is given as an object.
+
+Such an object has no config file, and perhaps no source file, as in a notebook. So its digest is made by walking all
+that it refers to: its attributes, the bytecode of the user's classes and functions, and the globals that those use.
+Any change to what the walk yields, or to its order, starts users' runs afresh.
+"""
 
 import dis
 import functools
@@ -15,66 +20,14 @@ import joblib
 from ..engine.settings import Budget
 from ..storage import digest
 
-# DSPy's bookkeeping, which changes with each call, and the prompts, which have a digest of their own.
-_NO_BEARING = {"history", "callbacks", "traces", "train", "stage", "signature", "_compiled", "lm"}
-_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
+# These attributes are DSPy's bookkeeping, which changes with each call, and prompts, which have a digest of their own.
+_NOT_IN_MODULE_FINGERPRINT = {"history", "callbacks", "_compiled"}
+_NOT_IN_STAGE_FINGERPRINT = _NOT_IN_MODULE_FINGERPRINT | {"traces", "train", "stage", "signature", "lm"}
 
+_LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
 
-def as_settings(thing: object) -> dict[str, Any]:
-    """Its class, its plain attributes and the budgets of its parts, to be shown as params; and a digest of all."""
-    parts = thing.named_sub_modules() if isinstance(thing, dspy.Module) else ()
-    budgets = {name: vars(part)[name] for _, part in parts for name in Budget.model_fields if name in vars(part)}
-    plain = {name: value for name, value in (budgets | _attributes(thing)).items() if isinstance(value, int | float)}
-    return {"class": type(thing).__qualname__, **plain, "digest": digest(list(_traits(thing, {})))[:16]}
-
-
-def _attributes(thing: object) -> dict[str, Any]:
-    is_dspys = any(kind.__module__.startswith("dspy.") for kind in type(thing).__mro__)
-    skipped = _NO_BEARING if hasattr(thing, "signature") else {"history", "callbacks", "_compiled"} if is_dspys else ()
-    return {name: value for name, value in getattr(thing, "__dict__", {}).items() if name not in skipped}
-
-
-def _traits(thing: Any, seen: dict[int, object]) -> Iterator[object]:
-    if thing is None or isinstance(thing, str | bytes | int | float | re.Pattern):
-        yield repr(getattr(thing, "pattern", thing))
-    elif isinstance(thing, set | frozenset):
-        yield sorted(digest(list(_traits(item, dict(seen)))) for item in thing)
-    elif isinstance(thing, tuple | list | dict):
-        if id(thing) not in seen or isinstance(thing, tuple):
-            seen[id(thing)] = thing
-            items = thing.items() if isinstance(thing, dict) else thing
-            yield [list(_traits(item, seen)) for item in items]
-    elif id(thing) not in seen:
-        seen[id(thing)] = thing
-        yield from _traits(_parts(thing), seen)
-
-
-def _parts(thing: Any) -> Any:
-    if isinstance(thing, types.CodeType):
-        return thing.co_code, thing.co_consts, thing.co_names
-    if isinstance(thing, types.ModuleType | types.FunctionType | type) and not _is_own(thing):
-        return thing.__name__
-    if isinstance(thing, dspy.SignatureMeta):
-        return thing.instructions, [(name, repr(field)) for name, field in thing.fields.items()]
-    if isinstance(thing, types.FunctionType):
-        used = {name: thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__}
-        return thing.__code__, thing.__defaults__, thing.__kwdefaults__, thing.__closure__, used
-    if isinstance(thing, types.ModuleType | type):
-        own = {name: value for name, value in vars(thing).items() if _is_part(name, value)}
-        return thing.__name__, getattr(thing, "__bases__", ()), own
-    for wrapper, held in _WRAPPERS.items():
-        if isinstance(thing, wrapper):
-            return [getattr(thing, name) for name in held]
-    if _is_own(type(thing)) or type(thing).__module__.startswith(("thinkrun.", "dspy.")):
-        return type(thing), _attributes(thing), getattr(thing, "__wrapped__", None)
-    try:
-        return getattr(thing, "__wrapped__", None) or joblib.hash(thing)
-    except Exception:
-        # What cannot be pickled, such as a lock or a connection, holds no setting that could be read.
-        return type(thing)
-
-
-_WRAPPERS: dict[type, tuple[str, ...]] = {
+# The types that only wrap other things, each with the attributes that hold those.
+_WRAPPED_ATTRIBUTES: dict[type, tuple[str, ...]] = {
     types.CellType: ("cell_contents",),
     types.MethodType: ("__func__", "__self__"),
     functools.partial: ("func", "args", "keywords"),
@@ -82,20 +35,119 @@ _WRAPPERS: dict[type, tuple[str, ...]] = {
 }
 
 
-def _is_part(name: str, value: object) -> bool:
-    return not name.startswith("__") or isinstance(value, types.FunctionType) or name == "__doc__"
+def as_settings(value: object) -> dict[str, Any]:
+    """Returns the settings that stand for an object in a configuration.
+
+    Its class, its numbers and flags, and the budgets of its parts are there to be shown as params. The digest covers
+    everything.
+    """
+    attributes = _budgets_of_parts(value) | _attributes(value)
+    numbers = {name: attribute for name, attribute in attributes.items() if isinstance(attribute, int | float)}
+    return {"class": type(value).__qualname__, **numbers, "digest": digest(_describe(value, {}))[:16]}
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+def _budgets_of_parts(value: object) -> dict[str, Any]:
+    """Returns the attributes of a strategy and of its sub-modules that are named like a key of `budget`."""
+    if not isinstance(value, dspy.Module):
+        return {}
+    budgets = {}
+    for _, module in value.named_sub_modules():
+        for name in Budget.model_fields:
+            if name in vars(module):
+                budgets[name] = vars(module)[name]
+    return budgets
+
+
+def _attributes(value: object) -> dict[str, Any]:
+    """Returns the attributes of an instance that belong in the fingerprint."""
+    if hasattr(value, "signature"):
+        skipped = _NOT_IN_STAGE_FINGERPRINT
+    elif any(base.__module__.startswith("dspy.") for base in type(value).__mro__):
+        skipped = _NOT_IN_MODULE_FINGERPRINT
+    else:
+        skipped = set()
+    return {name: attribute for name, attribute in getattr(value, "__dict__", {}).items() if name not in skipped}
+
+
+def _describe(value: Any, seen: dict[int, object]) -> list[object]:
+    """Describes a value as nested lists of texts. The description is empty if the walk has met the value before.
+
+    `seen` has the values met so far, by id, which stops cycles. It keeps them alive, so that no id is used twice.
+    """
+    if value is None or isinstance(value, str | bytes | int | float | re.Pattern):
+        return [repr(getattr(value, "pattern", value))]
+    if isinstance(value, set | frozenset):
+        # A set has no order, so each item gets its own copy of `seen`, and cannot affect another's description.
+        return [sorted(digest(_describe(item, dict(seen))) for item in value)]
+    # A tuple is described every time, since Python may or may not make one object of two equal tuples.
+    if id(value) in seen and not isinstance(value, tuple):
+        return []
+    seen[id(value)] = value
+    if isinstance(value, dict):
+        return [[_describe(item, seen) for item in value.items()]]
+    if isinstance(value, tuple | list):
+        return [[_describe(item, seen) for item in value]]
+    return _describe(_contents(value), seen)
+
+
+def _contents(value: Any) -> Any:
+    """Returns what decides the behaviour of a value that is neither a scalar nor a collection."""
+    if isinstance(value, types.CodeType):
+        return value.co_code, value.co_consts, value.co_names
+    if isinstance(value, types.ModuleType | types.FunctionType | type):
+        return _contents_of_definition(value)
+    for wrapper_type, attributes in _WRAPPED_ATTRIBUTES.items():
+        if isinstance(value, wrapper_type):
+            return [getattr(value, name) for name in attributes]
+    if _is_users(type(value)) or type(value).__module__.startswith(("thinkrun.", "dspy.")):
+        return type(value), _attributes(value), getattr(value, "__wrapped__", None)
+    try:
+        return getattr(value, "__wrapped__", None) or joblib.hash(value)
+    except Exception:
+        # What cannot be pickled, such as a lock or a connection, holds no setting that could be read.
+        return type(value)
+
+
+def _contents_of_definition(definition: Any) -> Any:
+    """Returns the code and the members of a module, class or function of the user's, and the name of any other.
+
+    Our own behaviour counts by its `version`, and a library's not at all.
+    """
+    if not _is_users(definition):
+        return definition.__name__
+    if isinstance(definition, dspy.SignatureMeta):
+        return definition.instructions, [(name, repr(field)) for name, field in definition.fields.items()]
+    if isinstance(definition, types.FunctionType):
+        code = definition.__code__
+        namespace = definition.__globals__
+        used_globals = {name: namespace[name] for name in _global_names(code) if name in namespace}
+        return code, definition.__defaults__, definition.__kwdefaults__, definition.__closure__, used_globals
+    members = {name: member for name, member in vars(definition).items() if _is_written_member(name, member)}
+    return definition.__name__, getattr(definition, "__bases__", ()), members
+
+
+def _is_written_member(name: str, member: object) -> bool:
+    """Returns whether a member of a class or module comes from its source, unlike `__file__` or `__dict__`."""
+    return not name.startswith("__") or isinstance(member, types.FunctionType) or name == "__doc__"
+
+
+def _global_names(code: types.CodeType) -> Iterator[str]:
+    """Yields the global names that the code loads, and those that the functions and classes inside it load."""
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield instruction.argval
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names(constant)
+            yield from _global_names(constant)
 
 
-def _is_own(thing: Any) -> bool:
-    """Whether it is the user's. Our own behaviour counts by its `version`, and a library's not at all."""
-    name = thing.__name__ if isinstance(thing, types.ModuleType) else str(thing.__module__)
-    if name.partition(".")[0] in ("thinkrun", *sys.stdlib_module_names) and name != "__main__":
+def _is_users(definition: Any) -> bool:
+    """Returns whether a module, class or function is the user's: neither ours, Python's nor an installed library's."""
+    module_name = definition.__name__ if isinstance(definition, types.ModuleType) else str(definition.__module__)
+    if module_name == "__main__":
+        return True
+    package = module_name.partition(".")[0]
+    if package == "thinkrun" or package in sys.stdlib_module_names:
         return False
-    return name == "__main__" or not str(getattr(sys.modules.get(name), "__file__", "")).startswith(_INSTALLED)
+    source = str(getattr(sys.modules.get(module_name), "__file__", ""))
+    return not source.startswith(_LIBRARY_FOLDERS)

@@ -21,9 +21,10 @@ from ..store.layout import read_fit
 from ..store.stored import StoredRun
 from ..text import version
 from .build import build_strategy
-from .compose import CellConfig, Composer, explain_invalid
+from .compose import CellConfig, Composer
 from .datasets import Datasets
 from .examples import chosen_examples
+from .explanations import explain_invalid
 from .identity import define_strategy
 from .keys import Keys
 from .stages import merged

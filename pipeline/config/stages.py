@@ -1,4 +1,4 @@
-"""From the keys under `stages` to a whole model for each stage."""
+"""Makes the full settings of each stage's model from the keys under `stages`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,35 +6,56 @@ from typing import Any
 from ..errors import InputError
 from ..notices import warn
 from ..text import flatten
-from .files import PRESET
+from .shorthands import PRESET
 
 Tree = dict[str, Any]
 
-_OF_ONE_NAME: Tree = {"dates": {}, "successor": None, "notice": None}
+# These settings are facts about one named model, so a stage that changes the name does not inherit them.
+_CLEARED_BY_NEW_NAME: Tree = {"dates": {}, "successor": None, "notice": None}
 
 
-def stage_models(stages: Tree, model: Tree, preset: Callable[[str], Tree]) -> Tree:
-    """A stage's keys change its preset, or else a copy of `model`. A stage that is set to null has none of its own."""
+def stage_models(stages: Tree, model: Tree, model_of_preset: Callable[[str], Tree]) -> Tree:
+    """Returns the model settings of each stage that has a model of its own.
+
+    A stage's keys change its preset, or else a copy of `model`. A stage that is set to null is left out.
+    """
     models = {}
-    for stage, given in stages.items():
-        keys = dict(given) if isinstance(given, dict) else {PRESET: given}
-        name = keys.pop(PRESET, None)
-        if name is None and not keys:
+    for stage, setting in stages.items():
+        changes = dict(setting) if isinstance(setting, dict) else {PRESET: setting}
+        preset = changes.pop(PRESET, None)
+        if preset is None and not changes:
             continue
-        base = model if name is None else preset(str(name))
-        if keys.get("examples", model["examples"]) != model["examples"]:
+        base = model if preset is None else model_of_preset(str(preset))
+        if changes.get("examples", model["examples"]) != model["examples"]:
             raise InputError(f"stages.{stage}.examples has no effect. model.examples holds for all stages.")
-        if keys.get("name", base["name"]) != base["name"]:
-            base = base | _OF_ONE_NAME
-            if base["price"]["output"] and "price" not in keys:
-                warn(f"{keys['name']} is taken to cost what {base['name']} does. If not, set stages.{stage}.price.")
-        models[stage] = merged(base, keys)
-        for key, value in flatten(models[stage], f"stages.{stage}.").items():
-            if value == "???":
-                raise InputError(f"{key} needs a value. Add {key}=... to the command.")
+        models[stage] = _changed_model(stage, base, changes)
+        _check_complete(stage, models[stage])
     return models
 
 
-def merged(base: Tree, keys: Tree) -> Tree:
-    both = {key for key, value in keys.items() if isinstance(value, dict) and isinstance(base.get(key), dict)}
-    return base | keys | {key: merged(base[key], keys[key]) for key in both}
+def _changed_model(stage: str, base: Tree, changes: Tree) -> Tree:
+    """Applies a stage's keys to a model, and warns if they name another model but keep the price."""
+    name = changes.get("name", base["name"])
+    if name != base["name"]:
+        base = base | _CLEARED_BY_NEW_NAME
+        if base["price"]["output"] and "price" not in changes:
+            warn(f"{name} is taken to cost what {base['name']} does. If not, set stages.{stage}.price.")
+    return merged(base, changes)
+
+
+def _check_complete(stage: str, model: Tree) -> None:
+    """Refuses a model that still has `???`, which is how a preset marks a value that the user must give."""
+    for key, value in flatten(model, f"stages.{stage}.").items():
+        if value == "???":
+            raise InputError(f"{key} needs a value. Add {key}=... to the command.")
+
+
+def merged(base: Tree, changes: Tree) -> Tree:
+    """Returns a copy of `base` with the changes. Where both have a mapping, the two are merged in turn."""
+    result = dict(base)
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            result[key] = merged(base[key], value)
+        else:
+            result[key] = value
+    return result

@@ -1,4 +1,7 @@
-"""Everything that a strategy may say to a model, for the fingerprint."""
+"""A digest of everything that a strategy may say to a model, for the fingerprint.
+
+Any change to what goes into the digest, or to its order, starts users' runs afresh.
+"""
 
 import re
 import sys
@@ -12,50 +15,90 @@ from thinkrun.modules import Execution, Problem, Reply, Sandbox, adapter
 from ..engine.parts import part_of, uses_model
 from ..storage import digest
 
-_PROSE = re.compile(r"[^\W\d]\W*\s|\s\W*[^\W\d]")
+_FIRST_ADAPTER_VERSION = 1
+_LETTER = r"[^\W\d]"
+# A letter and white space with at most punctuation between them, as in "Try again" or "Output: ", but not "answer".
+_PROSE = re.compile(rf"{_LETTER}\W*\s|\s\W*{_LETTER}")
 
 
 def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_object: bool) -> str:
-    stages = [
-        [
-            stage.signature.instructions,
-            [(name, field.json_schema_extra["desc"]) for name, field in stage.signature.fields.items()],
-            [dict(demo) for demo in stage.demos],
-            stage.config,
-            getattr(stage, "placement", "system"),
-            *filter(None, [getattr(stage, "preamble", None)]),
-        ]
-        for stage in strategy.predictors()
-    ]
+    """Returns a digest of the strategy's prompts, and of the versions of the code that sends and reads them.
+
+    Args:
+        more: Other prompts of the run, which are not the strategy's.
+        is_object: Whether the strategy was given as an object, and not by a config file.
+    """
+    stage_digests = sorted(digest(_stage_wording(stage)) for stage in strategy.predictors())
     versions = [module.version for _, module in strategy.named_sub_modules() if hasattr(module, "version")]
-    # What reads no reply keeps the adapter's first version.
-    words = _prose(_outside_signatures(strategy, is_object))
-    reading = [adapter.VERSION, sorted(set(words))] if uses_model(strategy) else [1]
-    return digest([sorted(map(digest, stages)), versions, *reading, *more])[:16]
+    if not uses_model(strategy):
+        # It reads no reply, so a new version of the adapter must not start its runs afresh.
+        return digest([stage_digests, versions, _FIRST_ADAPTER_VERSION, *more])[:16]
+    other_texts = sorted(set(_prose_in(_wording_outside_signatures(strategy, is_object))))
+    return digest([stage_digests, versions, adapter.VERSION, other_texts, *more])[:16]
 
 
-def _outside_signatures(strategy: dspy.Module, is_object: bool) -> Iterator[object]:
-    """Our modules list theirs in `wording`: texts, and functions that hold some. A user's are searched."""
-    yield from (*adapter.PlainAdapter().wording(), vars(Problem)["prompt"].fget)
+def _stage_wording(stage: dspy.Predict) -> list[object]:
+    """Returns all that a stage puts in its request, apart from its inputs."""
+    wording = [
+        stage.signature.instructions,
+        [(name, field.json_schema_extra["desc"]) for name, field in stage.signature.fields.items()],
+        [dict(demo) for demo in stage.demos],
+        stage.config,
+        getattr(stage, "placement", "system"),
+    ]
+    if preamble := getattr(stage, "preamble", None):
+        wording.append(preamble)
+    return wording
+
+
+def _wording_outside_signatures(strategy: dspy.Module, is_object: bool) -> Iterator[object]:
+    """Yields the texts that may reach a model though no signature has them, and the functions that hold such texts."""
+    yield from adapter.PlainAdapter().wording()
+    yield vars(Problem)["prompt"].fget
     if part_of(strategy, Sandbox):
-        yield from (Execution.report, Reply.missing_program)
+        yield Execution.report
+        yield Reply.missing_program
     for _, module in strategy.named_sub_modules():
-        for kind in type(module).__mro__:
-            if kind.__module__.startswith("thinkrun.") and "wording" in vars(kind):
-                yield from vars(kind)["wording"](module)
-        # A live object has a digest of its own, and its module may be a notebook, whose texts change with each cell.
-        if not (is_object or type(module).__module__.startswith(("thinkrun.", "dspy."))):
-            # The source is in the fingerprint already, but these may have been read from a file.
-            held = vars(sys.modules.get(type(module).__module__, object)) | vars(type(module)) | vars(module)
-            yield from (text for name, text in held.items() if isinstance(text, str) and not name.startswith("__"))
+        yield from _declared_wording(module)
+        is_users = not type(module).__module__.startswith(("thinkrun.", "dspy."))
+        # An object has a digest of its own, and may be defined in a notebook, whose texts change with each cell.
+        if is_users and not is_object:
+            yield from _text_variables(module)
 
 
-def _prose(things: Iterable[object]) -> Iterator[str]:
-    """The texts of more than one word. So code can be rearranged, and only its words count."""
-    for thing in things:
-        if isinstance(thing, FunctionType):
-            yield from (text for text in _prose([thing.__code__]) if text != thing.__doc__)
-        elif isinstance(thing, CodeType | tuple):
-            yield from _prose(thing.co_consts if isinstance(thing, CodeType) else thing)
-        elif isinstance(thing, str) and _PROSE.search(thing):
-            yield thing
+def _declared_wording(module: dspy.Module) -> Iterator[object]:
+    """Yields what each of our classes that the module derives from lists in its own `wording` method."""
+    for base in type(module).__mro__:
+        if base.__module__.startswith("thinkrun.") and "wording" in vars(base):
+            yield from vars(base)["wording"](module)
+
+
+def _text_variables(module: dspy.Module) -> Iterator[str]:
+    """Yields the texts among the attributes of a user's module, those of its class, and the globals of its file.
+
+    The source is in the fingerprint already, but these may have been read from another file.
+    """
+    module_class = type(module)
+    file_globals = getattr(sys.modules.get(module_class.__module__), "__dict__", {})
+    variables = {**file_globals, **vars(module_class), **vars(module)}
+    for name, value in variables.items():
+        if isinstance(value, str) and not name.startswith("__"):
+            yield value
+
+
+def _prose_in(sources: Iterable[object]) -> Iterator[str]:
+    """Yields the texts of more than one word among the sources, and among the constants of those that are functions.
+
+    So code can be rearranged, and only its words count. A function's docstring does not.
+    """
+    for source in sources:
+        if isinstance(source, FunctionType):
+            for text in _prose_in(source.__code__.co_consts):
+                if text != source.__doc__:
+                    yield text
+        elif isinstance(source, CodeType):
+            yield from _prose_in(source.co_consts)
+        elif isinstance(source, tuple):
+            yield from _prose_in(source)
+        elif isinstance(source, str) and _PROSE.search(source):
+            yield source
