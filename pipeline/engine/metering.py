@@ -1,4 +1,4 @@
-"""Letting DSPy modules call the run's model, and no other."""
+"""Lets DSPy modules call the run's model, and no other."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -15,35 +15,46 @@ from ..errors import Halt, SetupError
 from ..models.client import ModelClient
 from ..models.lm import MeteredLM
 
-# DSPy's callbacks would load these in the first call, which among busy threads takes many times as long.
-_LOADED = dspy.Evaluate, dspy.Tool, dspy.Embedder, dspy.CodeInterpreter, dspy.BootstrapFewShot, dspy.Image
+# Naming these makes DSPy import them now. Its callbacks would do so in the first call, which among busy threads takes
+# many times as long.
+_PRELOADED = dspy.Evaluate, dspy.Tool, dspy.Embedder, dspy.CodeInterpreter, dspy.BootstrapFewShot, dspy.Image
 
 
 def own_lm_refusal(lm: dspy.BaseLM) -> str:
+    """Returns the message for a user whose code would call a model of its own."""
     return (
         f"Your code has a dspy.LM of its own ({lm.model}), whose calls would be outside the cost and max_cost. "
         "Remove it, so that the run's model answers. For other sampling, use dspy.settings.lm.copy(temperature=...)."
     )
 
 
-class _Unmetered(BaseException):
-    """DSPy logs a callback's Exception and makes the call all the same. This passes through it."""
+class _UnmeteredCall(BaseException):
+    """Stops a call to a model other than the run's.
+
+    It is no Exception, since DSPy logs a callback's Exception and makes the call all the same.
+    """
 
 
 @dataclass(eq=False)
-class _Guard(BaseCallback):
+class _ModelGuard(BaseCallback):
+    """A DSPy callback that stops any call to a model other than the run's.
+
+    Attributes:
+        refusal: The error to report, once it has stopped a call.
+    """
+
     refusal: Halt | None = None
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         if not isinstance(instance, MeteredLM):
             self.refusal = SetupError(own_lm_refusal(instance))
-            raise _Unmetered
+            raise _UnmeteredCall
 
 
 @contextmanager
 def _no_other_model() -> Iterator[None]:
-    """A call that would pass the client by is not made, and raises Halt at the end of the block."""
-    guard = _Guard()
+    """Stops any call in the block that would bypass the model client, and then raises SetupError at the block's end."""
+    guard = _ModelGuard()
     try:
         with dspy.context(callbacks=[guard, *dspy.settings.callbacks]):
             yield
@@ -53,22 +64,31 @@ def _no_other_model() -> Iterator[None]:
 
 
 def grading(client: ModelClient) -> AbstractContextManager[None]:
-    """A grader's own model is no part of the cost, so it is refused only under a cap that the user has set."""
+    """Returns the context in which to run a grader, which may call a model of its own.
+
+    That model is no part of the run's cost, so it is refused only under a cap that the user has set.
+    """
     if client.cap and not client.cap.is_default:
         return _no_other_model()
-    unguarded = [callback for callback in dspy.settings.callbacks if not isinstance(callback, _Guard)]
-    return dspy.context(callbacks=unguarded)  # type: ignore[no-any-return]
+    other_callbacks = [callback for callback in dspy.settings.callbacks if not isinstance(callback, _ModelGuard)]
+    return dspy.context(callbacks=other_callbacks)  # type: ignore[no-any-return]
 
 
 def _optimizers_trace() -> list[Any] | None:
-    """DSPy's global trace would keep every call of a run in memory. An optimizer sets one of its own."""
+    """Returns the trace that a running optimizer has set, or else None, which turns tracing off.
+
+    DSPy's global trace would keep every call of a run in memory.
+    """
     trace: list[Any] | None = dspy.settings.trace
     return None if trace is main_thread_config["trace"] else trace
 
 
 @contextmanager
 def metered(client: ModelClient, seed: int, question: str | None = None) -> Iterator[MeteredLM]:
-    """An outage inside the block is raised at its end, even if a module swallowed it."""
+    """Sends every DSPy call in the block through the model client.
+
+    An outage inside the block is raised at its end, even if a module swallowed it.
+    """
     lm = MeteredLM(client, seed, question)
     try:
         # DSPy's context does not reach worker threads, so each enters its own.

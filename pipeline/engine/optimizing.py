@@ -1,4 +1,4 @@
-"""Running a DSPy optimizer over a strategy's stages, with every call metered, cached and capped."""
+"""Runs a DSPy optimizer over a strategy's stages, with every call metered, cached and capped."""
 
 import logging
 import sys
@@ -19,20 +19,26 @@ from .cell import Cell
 from .metering import grading, metered
 from .worker import attempt, describe
 
-Trial = Callable[[dspy.Module, int], dspy.Prediction]
 REFLECTION = "reflection"  # the stage in which GEPA rewrites a prompt
+
+# Runs a candidate strategy on the instance with this number, and returns its `score` and `feedback`.
+Trial = Callable[[dspy.Module, int], dspy.Prediction]
 
 
 class _Stopped(BaseException):
-    """Optimizers take an Exception for a wrong answer and carry on. This passes through them."""
+    """Ends the optimizing after a trial could not be run.
+
+    It is no Exception, since optimizers take an Exception for a wrong answer and carry on.
+    """
 
 
-class _Graded(dspy.Module):
+class _GradedStrategy(dspy.Module):
     """The strategy as an optimizer sees it: from an instance's number to its score, with feedback."""
 
     def __init__(self, strategy: dspy.Module, trial: Trial) -> None:
         super().__init__()
-        self.strategy, self.trial = strategy, trial
+        self.strategy = strategy
+        self.trial = trial
 
     def forward(self, number: int) -> dspy.Prediction:
         return self.trial(self.strategy, number)
@@ -41,32 +47,25 @@ class _Graded(dspy.Module):
 def optimize(
     cell: Cell, instances: Sequence[Instance], client: ModelClient, optimizer: str, effort: int
 ) -> dspy.Module:
-    """A copy of the cell's strategy with new prompts. Raises Halt if any call could not be made."""
+    """Returns a copy of the cell's strategy with new prompts. Raises Halt if any call could not be made.
+
+    Args:
+        optimizer: "bootstrap", which adds examples, or "gepa", which rewrites instructions.
+        effort: The most examples for a stage under bootstrap, and the passes over the instances under GEPA.
+    """
 
     def trial(strategy: dspy.Module, number: int) -> dspy.Prediction:
-        instance = instances[number]
-        try:
-            solution, _ = attempt(strategy, instance.problem, client, cell.settings.seed)
-            with grading(client):
-                score = graded(cell.grader, solution.answer, instance).score
-        except Exception as error:
-            client.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
-            raise _Stopped from error
-        given = (
-            f"The final answer was {solution.answer}"
-            if solution.answer
-            else f"There was no answer ({solution.failure})"
-        )
-        return dspy.Prediction(
-            score=score, feedback=f"{given}, which scores {score:g}. A right answer is {instance.gold}."
-        )
+        return _run_trial(strategy, instances[number], cell, client)
 
     examples = [dspy.Example(number=number).with_inputs("number") for number in range(len(instances))]
     logging.getLogger("dspy").setLevel(logging.CRITICAL)
     try:
         with metered(client, cell.settings.seed), redirect_stdout(sys.stderr):
-            method = _bootstrap if optimizer == "bootstrap" else _gepa
-            tuned = method(_Graded(cell.strategy, trial), examples, effort, cell.settings.workers)
+            student = _GradedStrategy(cell.strategy, trial)
+            if optimizer == "bootstrap":
+                tuned = _bootstrap(student, examples, max_demos=effort)
+            else:
+                tuned = _gepa(student, examples, passes=effort, workers=cell.settings.workers)
     except _Stopped:
         assert client.stop_error is not None
         raise client.stop_error from None
@@ -77,14 +76,26 @@ def optimize(
     return tuned.strategy
 
 
-def _metric(gold: Any, pred: Any, trace: Any = None, pred_name: Any = None, pred_trace: Any = None) -> Any:
-    return pred
+def _run_trial(strategy: dspy.Module, instance: Instance, cell: Cell, client: ModelClient) -> dspy.Prediction:
+    """Solves and grades one instance, and returns the score with feedback in words. Any error stops the client."""
+    try:
+        solution, _ = attempt(strategy, instance.problem, client, cell.settings.seed)
+        with grading(client):
+            score = graded(cell.grader, solution.answer, instance).score
+    except Exception as error:
+        client.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
+        raise _Stopped from error
+    if solution.answer:
+        outcome = f"The final answer was {solution.answer}"
+    else:
+        outcome = f"There was no answer ({solution.failure})"
+    feedback = f"{outcome}, which scores {score:g}. A right answer is {instance.gold}."
+    return dspy.Prediction(score=score, feedback=feedback)
 
 
-def _bootstrap(student: _Graded, examples: list[dspy.Example], most_examples: int, _: int) -> Any:
-    optimizer = dspy.BootstrapFewShot(
-        lambda _, pred, trace: pred.score == 1, max_bootstrapped_demos=most_examples, max_labeled_demos=0
-    )
+def _bootstrap(student: _GradedStrategy, examples: list[dspy.Example], max_demos: int) -> Any:
+    """Returns a copy of the student whose stages show, as examples, their own calls on instances that it solved."""
+    optimizer = dspy.BootstrapFewShot(_is_solved, max_bootstrapped_demos=max_demos, max_labeled_demos=0)
     tuned = optimizer.compile(student, trainset=examples)
     # A stage that no solved instance reached keeps the examples that it had.
     for before, after in zip(student.predictors(), tuned.predictors(), strict=True):
@@ -92,14 +103,25 @@ def _bootstrap(student: _Graded, examples: list[dspy.Example], most_examples: in
     return tuned
 
 
-def _gepa(student: _Graded, examples: list[dspy.Example], passes: int, workers: int) -> Any:
-    reflecting = dspy.settings.lm.copy(stage=REFLECTION)
+def _is_solved(example: dspy.Example, prediction: dspy.Prediction, trace: Any) -> bool:
+    return bool(prediction.score == 1)
+
+
+def _gepa(student: _GradedStrategy, examples: list[dspy.Example], passes: int, workers: int) -> Any:
+    """Returns a copy of the student whose instructions the model has rewritten after reading the feedback."""
     optimizer = dspy.GEPA(
-        _metric,
+        _gepa_metric,
         max_full_evals=passes,
-        reflection_lm=reflecting,
+        reflection_lm=dspy.settings.lm.copy(stage=REFLECTION),
         instruction_proposer=InstructionProposer(adapter=PlainAdapter()),
         num_threads=workers,
     )
-    # Candidates are written from one half and chosen on the other.
-    return optimizer.compile(student, trainset=examples[::2], valset=examples[1::2] or examples)
+    # Candidates are written from one half and chosen on the other. A lone example serves as both.
+    training = examples[::2]
+    validation = examples[1::2] or examples
+    return optimizer.compile(student, trainset=training, valset=validation)
+
+
+def _gepa_metric(gold: Any, pred: Any, trace: Any = None, pred_name: Any = None, pred_trace: Any = None) -> Any:
+    """Returns the prediction, which has its score and feedback already. GEPA requires all five parameters."""
+    return pred

@@ -11,31 +11,43 @@ T = TypeVar("T")
 
 
 def part_of(strategy: dspy.Module, kind: type[T]) -> T | None:
-    """The first module, or attribute of a module, of this kind."""
-    held = (value for _, module in strategy.named_sub_modules() for value in (module, *vars(module).values()))
-    return next((value for value in held if isinstance(value, kind)), None)
+    """Returns the strategy's first module, or attribute of a module, of this kind, or None if it has none."""
+    for _, module in strategy.named_sub_modules():
+        for part in (module, *vars(module).values()):
+            if isinstance(part, kind):
+                return part
+    return None
 
 
 def stages_of(strategy: dspy.Module, dataset: dict[str, Any] | None = None) -> set[str]:
-    """Those that can be given a model."""
-    return {*map(stage_name, strategy.predictors()), *["tag"] * bool((dataset or {}).get("tag_algorithmic"))}
+    """Returns the names of the stages that can be given a model. The dataset's settings may add one that tags."""
+    names = {stage_name(stage) for stage in strategy.predictors()}
+    if dataset and dataset.get("tag_algorithmic"):
+        names.add("tag")
+    return names
 
 
 def learned_keys(strategy: dspy.Module) -> frozenset[str]:
-    """The keys of the problems that a loaded switch or loaded prompts were fitted on."""
-    held: list[Any] = [getattr(module, "learned_from", ()) for _, module in strategy.named_sub_modules()]
-    return frozenset().union(*held)
+    """Returns the keys of the problems that a loaded switch or loaded prompts were fitted on."""
+    keys: set[str] = set()
+    for _, module in strategy.named_sub_modules():
+        keys.update(getattr(module, "learned_from", ()))
+    return frozenset(keys)
 
 
 def uses_model(strategy: dspy.Module) -> bool:
+    """Returns whether the strategy calls a model, as any does unless it says otherwise."""
     return bool(getattr(strategy, "uses_model", True))
 
 
 def asks_for_code(strategy: dspy.Module) -> bool:
-    """Whether it tells the model to write code, yet takes an answer in words too."""
+    """Returns whether the strategy tells the model to write code, yet takes an answer in words too."""
     return any(getattr(module, "asks_for_code", False) for _, module in strategy.named_sub_modules())
 
 
 def takes(strategy: dspy.Module) -> tuple[str, ...]:
-    """A plain DSPy module does not say, and is trusted with either kind."""
+    """Returns the kinds of problem that the strategy works on: questions, worlds or both.
+
+    A plain DSPy module does not say, and is trusted with either kind.
+    """
     return getattr(strategy, "takes", (QUESTIONS, WORLDS))
