@@ -40,19 +40,23 @@ class Problem:
 
     @property
     def key(self) -> str:
-        """A hash that is the same for a question wherever it occurs, by which what was learned from is left out."""
-        return hashlib.sha256(" ".join([*self.text.split(), *self.images]).encode()).hexdigest()[:16]
+        """A hash that identifies the question in any dataset, so that those learned from can be left out."""
+        content = " ".join([*self.text.split(), *self.images])
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
 
     def answer_in(self, reply: str, *, truncated: bool = False) -> str | None:
-        """Return the final answer that a reply states, or None. In a `truncated` one it must be marked."""
+        """Returns the final answer that a reply states, or None. In a `truncated` one it must be marked."""
         if self.find_plan:
             enclosed = last_enclosed(reply)[0]
-            if plan := (enclosed and self.find_plan(enclosed)) or (not truncated and self.find_plan(reply)):
+            plan = self.find_plan(enclosed) if enclosed else None
+            if not plan and not truncated:
+                plan = self.find_plan(reply)
+            if plan:
                 return plan
         return find_answer(reply, question=self.text, answer_format=self.answer_format, truncated=truncated)
 
     def result_of(self, execution: Execution) -> Execution:
-        """Return the execution with a plan found in its result, or with the answer found in what it printed."""
+        """Returns the execution with a plan found in its result, or with the answer found in what it printed."""
         if execution.value is None:
             return execution
         is_printed = execution.value_type is None
@@ -83,7 +87,9 @@ class Program:
     @property
     def failure(self) -> str | None:
         """Why it gave no result, if it gave none."""
-        return self.execution.failure or ("no_result" if self.execution.value is None else None)
+        if self.execution.failure:
+            return self.execution.failure
+        return "no_result" if self.execution.value is None else None
 
 
 @dataclass
@@ -108,28 +114,33 @@ class Solution:
 
     @classmethod
     def from_program(cls, program: Program) -> "Solution":
-        """Make the solution whose answer is the program's result."""
+        """Makes the solution whose answer is the program's result."""
         return cls(program.answer, program.failure, program)
 
     def after(self, drafts: list[tuple[str, str | None]], kind: str) -> "Solution":
-        """Return a copy whose `drafts` are these and then its own answer, as a repair of this `kind`."""
+        """Returns a copy whose `drafts` are these and then its own answer, as a repair of this `kind`."""
         return replace(self, drafts=[*drafts, (kind, self.answer)])
 
     def with_metrics(self, metrics: Mapping[str, float]) -> "Solution":
-        """Return a copy with these figures added."""
+        """Returns a copy with these figures added."""
         return replace(self, metrics={**self.metrics, **metrics})
 
 
 def as_solution(result: Any) -> Solution:
-    """A user's module may return a `dspy.Prediction` with an `answer`."""
+    """Returns a strategy's result as a `Solution`, whose answer is stripped text or None.
+
+    A user's module may return a `dspy.Prediction` with an `answer`.
+    """
     if not hasattr(result, "answer"):
         raise TypeError(f"The strategy returned a {type(result).__name__}; return a Solution.")
     solution = result if isinstance(result, Solution) else Solution(result.answer)
-    solution.answer = None if solution.answer is None else str(solution.answer).strip() or None
+    if solution.answer is not None:
+        solution.answer = str(solution.answer).strip() or None
     return solution
 
 
 def world_and_state(problem: Problem) -> tuple[World, Mapping[str, Any]]:
+    """Returns the world that a problem is set in, and its state. Raises ValueError for a plain question."""
     if problem.world is None or problem.state is None:
         raise ValueError("This strategy plans in a world, such as dataset=grasp, and cannot answer a question.")
     return problem.world, problem.state

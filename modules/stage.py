@@ -16,9 +16,10 @@ from .programs.extraction import find_code, without_code
 from .sandbox import Execution, Sandbox
 from .verdicts import read_verdict
 
-TOO_LONG = "prompt_too_long"
+TOO_LONG = "prompt_too_long"  # both a finish reason and a failure
+_FAILURE_BY_FINISH_REASON = {"length": "truncated", "content_filter": "refused", TOO_LONG: TOO_LONG}
 
-Options = Mapping[str, Any] | None
+Options = Mapping[str, Any] | None  # DSPy's options for one call
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Reply:
         fields: Each output of the signature, by its name.
         finish_reason: Why the model stopped, such as `stop` or `length`.
         message: The reply as DSPy holds it, with any tool calls.
-        reminders: How many further calls asked for its verdict.
+        reminders: How many further calls asked for its decision.
     """
 
     problem: Problem
@@ -57,52 +58,59 @@ class Reply:
     @property
     def verdict(self) -> bool | None:
         """Whether its `verdict` field approves; None unless that is plain. A one-word reply needs no heading."""
-        return read_verdict(self.fields["verdict"] or (self.text if len(self.text.split()) == 1 else ""))
+        decision = self.fields["verdict"]
+        if not decision and len(self.text.split()) == 1:
+            decision = self.text
+        return read_verdict(decision or "")
 
     def why_no(self, wanted: str) -> str:
-        """Return the failure to record when this reply lacks what was `wanted`: `answer` or `code`."""
-        by_ending = {"length": "truncated", "content_filter": "refused", TOO_LONG: TOO_LONG}
-        return by_ending.get(self.finish_reason) or (f"no_{wanted}" if self.text else "empty_reply")
+        """Returns the failure to record when this reply lacks what was `wanted`: `answer` or `code`."""
+        if self.finish_reason in _FAILURE_BY_FINISH_REASON:
+            return _FAILURE_BY_FINISH_REASON[self.finish_reason]
+        return f"no_{wanted}" if self.text else "empty_reply"
 
     def solution(self) -> Solution:
-        """Return the final answer that the reply states in words, or why there is none."""
+        """Returns the final answer that the reply states in words, or why there is none."""
         answer = self.problem.answer_in(self.text, truncated=self.truncated)
         return Solution(answer, None if answer else self.why_no("answer"))
 
     def marked_solution(self) -> Solution:
-        """As `solution`, but the answer counts only if it is marked as such, and outside any program."""
+        """Works as `solution`, but the answer counts only if it is marked as such, and outside any program."""
         prose = replace(self, text=without_code(self.text))
-        return (
-            prose.solution()
-            if marked_answer(prose.text, truncated=self.truncated)
-            else Solution(None, self.why_no("answer"))
-        )
+        if marked_answer(prose.text, truncated=self.truncated):
+            return prose.solution()
+        return Solution(None, self.why_no("answer"))
 
     def code(self, defining: str = "answer", *, bare: bool = True) -> str | None:
-        """Return its program; of several, the last that is `defining` this name. Unless `bare`, it must be fenced."""
+        """Returns its program; of several, the last that defines the name `defining`. Unless `bare`, it is fenced."""
         return find_code(self.text, defining, truncated=self.truncated, bare=bare)
 
     def by_code_or_text(self, sandbox: Sandbox, *, printed: bool = False, first: bool = False) -> Solution:
-        """Return its program's result if it wrote one, else its stated answer, and never the better of the two."""
+        """Returns its program's result if it wrote one, else its stated answer, and never the better of the two."""
         if not self.code(bare=False):
             return self.solution()
-        by_code = Solution.from_program(self.run(sandbox, printed=printed, first=first))
-        if by_code.answer is None and by_code.failure != "timeout" and (stated := self.marked_solution().answer):
-            return Solution(stated, program=by_code.program)
-        return by_code
+        program = self.run(sandbox, printed=printed, first=first)
+        if program.answer is None and program.failure != "timeout":
+            stated_answer = self.marked_solution().answer
+            if stated_answer:
+                return Solution(stated_answer, program=program)
+        return Solution.from_program(program)
 
     def run(self, sandbox: Sandbox, *, printed: bool = False, first: bool = False) -> Program:
-        """Run the reply's program, or its `first`. A reply without one gives a failed program.
+        """Runs the reply's program, or its `first`. A reply without one gives a failed program.
 
         Where the stage asked for the result to be `printed`, that comes before the variable `answer`.
         """
-        if not (code := find_code(self.text, truncated=self.truncated, first=first)):
+        code = find_code(self.text, truncated=self.truncated, first=first)
+        if not code:
             return self.missing_program()
         execution = sandbox.run(code)
-        return Program(code, self.problem.result_of(execution.as_printed() if printed else execution))
+        if printed:
+            execution = execution.as_printed()
+        return Program(code, self.problem.result_of(execution))
 
     def missing_program(self) -> Program:
-        """Return the failed program that stands for a reply without one."""
+        """Returns the failed program that stands for a reply without one."""
         return Program("", Execution(failure=self.why_no("code"), error="The reply held no complete Python program."))
 
 
@@ -124,45 +132,47 @@ class Stage(dspy.Predict):
         placement: Placement = "system",
     ) -> None:
         super().__init__(signature)
-        self.name, self.placement = name, placement
+        self.name = name
+        self.placement = placement
         self.demos = [dspy.Example(**example) for example in examples]
 
     def ask(self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str) -> Reply:
-        """Make one call with the problem, its images, and the signature's other `inputs`.
+        """Makes one call with the problem, its images, and the signature's other `inputs`.
 
         `turns` continue the conversation, as pairs of an earlier reply and what was said back. `options` are DSPy's for
         the call, such as `tools`. A prompt that does not fit raises DSPy's ContextWindowExceededError.
         """
         adapter = PlainAdapter(self.placement, problem.images, turns)
+        config = {"config": options} if options else {}
         with dspy.context(adapter=adapter):
-            prediction = self(problem=problem.prompt, **inputs, **({"config": options} if options else {}))
+            prediction = self(problem=problem.prompt, **inputs, **config)
         response = adapter.response
         assert response is not None
-        text = reply_and_thinking(response)[0]
+        text, _ = reply_and_thinking(response)
         return Reply(problem, text, dict(prediction), response.finish_reason, response.message)
 
     def ask_for_verdict(self, problem: Problem, reminders: int, /, **inputs: str) -> Reply:
-        """As `ask`, for a signature with a `verdict`. If the reply has no plain one, it is asked for again.
+        """Works as `ask`, for a signature with a `verdict` field, and asks again if the decision in it is not plain.
 
-        That takes at most `reminders` further calls. The verdict that they give is put into the first reply.
+        That takes at most `reminders` further calls. The decision that they give is put into the first reply.
         """
         review = self.ask(problem, **inputs)
-        wanted = self.signature.output_fields["verdict"].json_schema_extra["desc"]
+        expected_form = self.signature.output_fields["verdict"].json_schema_extra["desc"]
         turns: list[Turn] = []
-        reply = review
-        while reply.verdict is None and len(turns) < reminders and not reply.overflowed:
-            turns.append((reply.text, f"Now give only your verdict: {wanted}."))
-            reply = self.ask_if_it_fits(problem, turns, **inputs)
+        latest = review
+        while latest.verdict is None and len(turns) < reminders and not latest.overflowed:
+            turns.append((latest.text, f"Now give only your verdict: {expected_form}."))
+            latest = self.ask_if_it_fits(problem, turns, **inputs)
         review = replace(review, reminders=len(turns))
-        if not turns or reply.verdict is None:
+        if not turns or latest.verdict is None:
             return review
-        verdict = reply["verdict"] or reply.text
-        return replace(review, text=f"{review.text}\n\n{reply.text}", fields={**review.fields, "verdict": verdict})
+        decision = latest["verdict"] or latest.text
+        return replace(review, text=f"{review.text}\n\n{latest.text}", fields={**review.fields, "verdict": decision})
 
     def ask_if_it_fits(
         self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str
     ) -> Reply:
-        """As `ask`, but a prompt that does not fit gives an empty reply, whose `overflowed` is true."""
+        """Works as `ask`, but a prompt that does not fit gives an empty reply, whose `overflowed` is true."""
         try:
             return self.ask(problem, turns, options, **inputs)
         except ContextWindowExceededError:

@@ -15,14 +15,24 @@ from .problem import Problem, Solution
 from .steps import Step, recording
 
 T = TypeVar("T")
-QUESTIONS, WORLDS = "questions", "worlds"
-Score = Callable[[Problem, str | None], float]  # of an answer, or of none, to one of the problems being learned from
+
+# The kinds of dataset that a strategy can take.
+QUESTIONS = "questions"
+WORLDS = "worlds"
+
+# Grades an answer, or the lack of one, to one of the problems being learned from.
+Score = Callable[[Problem, str | None], float]
 
 
 class _NamingPackages(ProgramMeta):
+    """A metaclass that lists the sandbox's further packages in a new strategy's prompts.
+
+    Only once the subclass's constructor has returned are its sandbox and all its stages there.
+    """
+
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
-        """Only when a strategy is built are its sandbox and all its stages there."""
-        name_packages(strategy := super().__call__(*arguments, **keywords))
+        strategy = super().__call__(*arguments, **keywords)
+        name_packages(strategy)
         return strategy
 
 
@@ -43,18 +53,21 @@ class Strategy(dspy.Module, metaclass=_NamingPackages):
     uses_model: ClassVar[bool] = True
 
     def forward(self, problem: Problem) -> Solution:
-        """Answer one problem, without changing the strategy. An exception is an error, never a wrong answer."""
+        """Answers one problem, without changing the strategy. An exception is an error, never a wrong answer."""
         raise NotImplementedError
 
     def __call__(self, problem: Problem | str) -> Solution:
+        """Runs `forward`, and puts every model call and program that it made into the solution's `steps`."""
+        if isinstance(problem, str):
+            problem = Problem(problem)
         steps: list[Step] = []
         with recording(steps.append):
-            solution: Solution = super().__call__(problem=Problem(problem) if isinstance(problem, str) else problem)
+            solution: Solution = super().__call__(problem=problem)
         solution.steps = sorted(steps, key=lambda step: step.started)
         return solution
 
     async def aforward(self, problem: Problem | str) -> Solution:
-        """For `await strategy.acall(problem)`. Each call has a thread of its own, so any number can overlap."""
+        """Serves `await strategy.acall(problem)`. Each call has a thread of its own, so any number can overlap."""
         return await asyncio.wrap_future(Background(lambda: self(problem)))
 
 
@@ -68,28 +81,33 @@ class Learner(Strategy):
     fit_limit: ClassVar[int | None] = None
 
     def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
-        """Return what was learned, as JSON data. `score(problem, answer)` grades an answer to one of `problems`."""
+        """Returns what was learned, as JSON data. `score(problem, answer)` grades an answer to one of `problems`."""
         raise NotImplementedError
 
     def restore(self, learned: dict[str, Any]) -> None:
-        """Take up what `fit` returned, in this run or in an earlier one that saved it."""
+        """Takes up what `fit` returned, in this run or in an earlier one that saved it."""
         raise NotImplementedError
 
 
 def check_budgets(**budgets: int) -> None:
+    """Raises ValueError, naming the setting, unless each is a whole number of 0 or more."""
     for name, value in budgets.items():
         if type(value) is not int or value < 0:
             raise ValueError(f"{name} must be a whole number, 0 or more, not {value!r}")
 
 
 def check_flags(**flags: bool) -> None:
+    """Raises ValueError, naming the setting, unless each is True or False."""
     for name, value in flags.items():
         if not isinstance(value, bool):
             raise ValueError(f"{name} must be true or false, not {value!r}")
 
 
 class Background(Future[T]):
-    """Work that overlaps with the caller's. Leaving the `with` block waits for it, so no call goes unrecorded."""
+    """A future whose work starts at once, in a thread of its own.
+
+    Leaving its `with` block waits for the work, so that no call goes unrecorded.
+    """
 
     def __init__(self, work: Callable[[], T]) -> None:
         super().__init__()

@@ -8,10 +8,12 @@ import yaml
 
 Saved = TypeVar("Saved", bound=pydantic.BaseModel)
 
-_MAX_SAVED_MB, _MAX_YAML_MB = 100, 1
+_MAX_JSON_MB = 100
+_MAX_YAML_MB = 1
 
 
 def read_text(path: str | Path, max_mb: int) -> str:
+    """Reads a UTF-8 file of at most `max_mb` megabytes, with or without a byte order mark."""
     file = Path(str(path)).expanduser()
     try:
         if not file.is_file():
@@ -30,20 +32,23 @@ def is_yaml(path: str | Path) -> bool:
 
 
 def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
-    """A JSON or YAML file that `command` wrote, and that the user may have edited since."""
+    """Reads a JSON or YAML file that `thinkrun COMMAND` wrote, and that the user may have edited since."""
     remedy = f"`thinkrun {command}` makes such a file"
     try:
         if is_yaml(path):
             return kind.model_validate(yaml.safe_load(read_text(path, _MAX_YAML_MB)))
-        return kind.model_validate_json(read_text(path, _MAX_SAVED_MB))
+        return kind.model_validate_json(read_text(path, _MAX_JSON_MB))
     except yaml.YAMLError as error:
-        line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        position = getattr(error, "problem_mark", None)
+        line = f", line {position.line + 1}" if position else ""
         raise ValueError(f"{path}{line} is not valid YAML; indent each text with spaces, below a key and |") from error
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        if first["loc"] == ("format",) and isinstance(first["input"], int):
+        fault = error.errors()[0]
+        if fault["loc"] == ("format",) and isinstance(fault["input"], int):
             raise ValueError(f"{path} is in a format that this thinkrun does not know; upgrade to read it") from error
-        cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]))
+        key = ".".join(map(str, fault["loc"]))
+        message = fault["msg"].removeprefix("Value error, ")
+        cause = ": ".join(part for part in (key, message) if part)
         raise ValueError(f"{path} cannot be used ({cause}); {remedy}") from error
     except ValueError as error:
         raise ValueError(f"{error}; {remedy}") from error

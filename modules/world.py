@@ -9,13 +9,18 @@ from .answers.actions import find_actions
 
 State = Mapping[str, Any]  # JSON data. A policy gets its items in order, less those whose key starts with _
 
+_MAX_ACTION_CHARACTERS = 40
+
 
 def visible(state: State) -> dict[str, Any]:
+    """Returns the items of a state that a model or a policy may see."""
     return {name: value for name, value in state.items() if not name.startswith("_")}
 
 
 class World:
-    """Subclasses set `rules` and `actions`, and write `score`. The rest serves single strategies, and is optional.
+    """The rules and the simulator of a task whose answer is a list of actions.
+
+    Subclasses set `rules` and `actions`, and write `score`. The rest serves single strategies, and is optional.
 
     Attributes:
         version: Raise this when any score changes, so that runs start afresh.
@@ -42,46 +47,47 @@ class World:
     first_part: str = "the first half of the plan"
 
     def score(self, state: State, plan: Sequence[str]) -> float:
-        """Score a plan, where higher is better. The plan may hold words that are not actions."""
+        """Scores a plan, where higher is better. The plan may hold words that are not actions."""
         raise NotImplementedError
 
     def outcome(self, state: State, plan: Sequence[str]) -> dict[str, float]:
-        """Return the `score`, and any other figures to report."""
+        """Returns the `score`, and any other figures to report."""
         return {"score": self.score(state, plan)}
 
     def describe(self, state: State) -> str:
-        """Return the state as a model is shown it."""
+        """Returns the state as a model is shown it."""
         return json.dumps(visible(state))
 
     def example(self, state: State, *, is_basic: bool) -> str:
-        """Show a state to a model that writes a policy. If it `is_basic`, only the curriculum's first step is known."""
+        """Returns a state as the writer of a policy sees it. If `is_basic`, only the first curriculum step is known."""
         return self.describe(state)
 
     def describe_after(self, state: State, plan: Sequence[str]) -> str:
-        """Say where a partial plan leaves things, for `TwoStepCoT`."""
+        """Says where a partial plan leaves things, for `TwoStepCoT`."""
         return f"These actions alone score {self.score(state, plan):g}."
 
     def random_plan(self, state: State, draw: random.Random) -> list[str]:
-        """Return the plan of `RandomPlanner`."""
+        """Returns the plan of `RandomPlanner`."""
         return draw.choices(self.actions, k=self.max_actions)
 
     def greedy_plan(self, state: State, draw: random.Random) -> list[str]:
-        """Return the plan of `GreedyPlanner`."""
+        """Returns the plan of `GreedyPlanner`."""
         raise NotImplementedError
 
     def optimal_plan(self, state: State) -> list[str]:
-        """Return the plan of `OptimalPlanner`."""
+        """Returns the plan of `OptimalPlanner`."""
         raise NotImplementedError
 
     def sketch(self, state: State, plan: Sequence[str]) -> dict[str, Any] | None:
-        """For a picture: `grid` (rows of cell labels), `path` (row, column pairs) and `marks` (row, column, text)."""
+        """Returns what to draw: `grid` (rows of labels), `path` (row, column pairs) and `marks` (row, column, text)."""
         return None
 
     def find_plan(self, text: str) -> str | None:
-        """Return the plan in a text, as `write_plan` writes it; or None."""
+        """Returns the plan in a text, as `write_plan` writes it; or None."""
         plan = find_actions(text, self.actions)
         return None if plan is None else self.write_plan(plan)
 
     def write_plan(self, plan: Sequence[str]) -> str:
-        """Return the form in which every plan is stored as an answer."""
-        return json.dumps([action.strip().upper()[:40] for action in plan[: self.max_actions]])
+        """Returns the form in which every plan is stored as an answer."""
+        actions = [action.strip().upper()[:_MAX_ACTION_CHARACTERS] for action in plan[: self.max_actions]]
+        return json.dumps(actions)
