@@ -29,18 +29,23 @@ class Cascade(Strategy):
         self, sandbox: Sandbox | None = None, validations: int = 2, corrections: int = 2, examples: bool = False
     ) -> None:
         super().__init__()
-        self.in_text, self.by_code = CoT(examples), PoT(sandbox, examples)
-        self.refinement = Refinement(self.by_code.sandbox, validations, corrections, True, examples)
+        self.in_text = CoT(examples)
+        self.by_code = PoT(sandbox, examples)
+        self.refinement = Refinement(self.by_code.sandbox, validations, corrections, memory=True, examples=examples)
         self.merge = Stage("merge", Merge, SOLVED if examples else ())
 
     def forward(self, problem: Problem) -> Solution:
         with Background(lambda: self.in_text.reason.ask_if_it_fits(problem)) as text_branch:
-            program = self.by_code.run(self.by_code.write.ask_if_it_fits(problem))
-        written = text_branch.result()
-        stated = written.solution()
-        agreed = agree(problem, stated.answer, program.answer)
+            code_reply = self.by_code.write.ask_if_it_fits(problem)
+            program = self.by_code.run(code_reply)
+        text_reply = text_branch.result()
+        text_solution = text_reply.solution()
+
+        agreed = agree(problem, text_solution.answer, program.answer)
         if agreed and not audit(program, problem):
-            return replace(stated, program=program).with_metrics({"agreed": True, "escalated": False})
-        draft = self.refinement(problem=problem, propositions="", program=program)
-        merged = conclude(self.merge, self.by_code.sandbox, problem, "", draft, written)
+            return replace(text_solution, program=program).with_metrics({"agreed": True, "escalated": False})
+
+        propositions = ""  # IIPC's stage that lists them is skipped
+        draft = self.refinement(problem=problem, propositions=propositions, program=program)
+        merged = conclude(self.merge, self.by_code.sandbox, problem, propositions, draft, text_reply)
         return merged.with_metrics({"agreed": agreed, "escalated": True})

@@ -15,7 +15,9 @@ from ..stage import Stage
 from ..strategy import Learner, Score
 from .retries import Retries
 
-_MIN_SIMILARITY = 0.15
+_MIN_SIMILARITY = 0.15  # the share of words in common below which a stored template is not used
+_NOVELTY_REMINDERS = 1
+_LONG_WORD = re.compile(r"[^\W\d]{4,}")
 
 
 class Distil(dspy.Signature):
@@ -71,59 +73,73 @@ class BufferOfThoughts(Learner):
     def __init__(self, sandbox: Sandbox | None = None, corrections: int = 4) -> None:
         super().__init__()
         self.sandbox = sandbox or Sandbox()
-        self.distil, self.instantiate = Stage("distil", Distil), Stage("instantiate", Instantiate)
+        self.distil = Stage("distil", Distil)
+        self.instantiate = Stage("instantiate", Instantiate)
         self.retries = Retries(self.sandbox, corrections)
-        self.abstract, self.judge_novelty = Stage("abstract", Abstract), Stage("novelty", JudgeNovelty)
+        self.abstract = Stage("abstract", Abstract)
+        self.judge_novelty = Stage("novelty", JudgeNovelty)
         self.buffer: Buffer = []
 
     def forward(self, problem: Problem) -> Solution:
         distilled = self.distil.ask(problem).text
-        template = _nearest(self.buffer, distilled)
-        return self._solve(problem, distilled, template)[0].with_metrics({"used_template": bool(template)})
+        template = _nearest_template(self.buffer, distilled)
+        solution, _ = self._solve(problem, distilled, template)
+        return solution.with_metrics({"used_template": bool(template)})
 
     def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
-        """As in the paper, the buffer is filled without knowing which solutions were right."""
+        """Fills the buffer. As in the paper, it does so without knowing which solutions were right."""
         buffer: Buffer = []
         for problem in problems:
             with suppress(ContextWindowExceededError):
-                buffer += self._new_entries(problem, buffer)
+                self._learn_from(problem, buffer)
         return {"buffer": buffer}
 
     def restore(self, learned: dict[str, Any]) -> None:
         self.buffer = learned["buffer"]
 
     def _solve(self, problem: Problem, distilled: str, template: str) -> tuple[Solution, str]:
-        """The solution, and its working."""
+        """Returns the solution and its working, which is the reply's text or the final program."""
         reply = self.instantiate.ask(problem, distilled_problem=distilled, thought_template=template)
         if not reply.code(bare=False):
             return reply.solution(), reply.text
         solution = self.retries(problem=problem, program=reply.run(self.sandbox, printed=True))
         return solution, fenced(solution.program.code)
 
-    def _new_entries(self, problem: Problem, buffer: Buffer) -> Buffer:
+    def _learn_from(self, problem: Problem, buffer: Buffer) -> None:
+        """Solves a problem, and adds the template of its solution to the buffer if that is new."""
         distilled = self.distil.ask(problem).text
-        stored = _nearest(buffer, distilled)
-        solution, working = self._solve(problem, distilled, stored)
-        if not (template := solution.answer and self.abstract.ask(problem, solution=working).text):
-            return []
-        entries = [{"problem": distilled, "template": template}]
-        if not stored:
-            return entries
-        review = self.judge_novelty.ask_for_verdict(problem, 1, stored_template=stored, new_template=template)
-        return entries if review.verdict else []
+        stored_template = _nearest_template(buffer, distilled)
+        solution, working = self._solve(problem, distilled, stored_template)
+        if not solution.answer:
+            return
+        new_template = self.abstract.ask(problem, solution=working).text
+        if not new_template:
+            return
+        if stored_template:
+            novelty = self.judge_novelty.ask_for_verdict(
+                problem, _NOVELTY_REMINDERS, stored_template=stored_template, new_template=new_template
+            )
+            if not novelty.verdict:
+                return
+        buffer.append({"problem": distilled, "template": new_template})
 
 
-def _nearest(buffer: Buffer, distilled: str) -> str:
-    """By shared words, where the paper uses an embedding service. Empty if none is close."""
-    wanted = _words(distilled)
+def _nearest_template(buffer: Buffer, distilled: str) -> str:
+    """Returns the template of the most similar stored problem, or an empty text if none is close.
+
+    Similarity is by shared words, where the paper uses an embedding service.
+    """
+    problem_words = _words(distilled)
 
     def similarity(entry: dict[str, str]) -> float:
-        words = _words(entry["problem"])
-        return len(words & wanted) / max(1, len(words | wanted))
+        entry_words = _words(entry["problem"])
+        return len(entry_words & problem_words) / max(1, len(entry_words | problem_words))
 
-    best = max(buffer, key=similarity, default=None)
-    return best["template"] if best and similarity(best) >= _MIN_SIMILARITY else ""
+    nearest = max(buffer, key=similarity, default=None)
+    if nearest and similarity(nearest) >= _MIN_SIMILARITY:
+        return nearest["template"]
+    return ""
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d]{4,}", text.lower()))
+    return set(_LONG_WORD.findall(text.lower()))

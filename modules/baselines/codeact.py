@@ -19,7 +19,8 @@ class ActWithTool(Bare):
 class CodeAct(CodeInterpreter):
     """CodeAct (arXiv 2402.01030) takes every action in Python. The arguments are those of `CodeInterpreter`."""
 
-    prompt, asks_for_code = Act, True
+    prompt = Act
+    asks_for_code = True
     reminder = "Act with one ```python block, or give the final answer in \\boxed{}."
     with_tool = (ActWithTool, "", "Call the python tool, or give the final answer in \\boxed{}.")
 

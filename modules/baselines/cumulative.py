@@ -61,9 +61,14 @@ class CumulativeReasoning(Strategy):
     def forward(self, problem: Problem) -> Solution:
         hints = self.hint.ask(problem).text
         subquestions = self.ask_and_answer.ask(problem, hints=hints).text
-        solution = self.solve.ask(problem, hints=hints, subquestions=subquestions)
-        stated = self.state_answer.ask_if_it_fits(problem, solution=solution.text)
-        return (stated if stated.text or not solution.solution().answer else solution).solution()
+        working = self.solve.ask(problem, hints=hints, subquestions=subquestions)
+        final_reply = self.state_answer.ask_if_it_fits(problem, solution=working.text)
+        if not final_reply.text:
+            # With no word from the last stage, an answer in the working stands.
+            solution = working.solution()
+            if solution.answer:
+                return solution
+        return final_reply.solution()
 
 
 class Propose(dspy.Signature):
@@ -112,20 +117,26 @@ class CumulativeClaims(Strategy):
         accepted: list[str] = []
         dropped: list[str] = []
         tries_left = self.k
+        # Once the claims no longer fit in a prompt, the reporter answers from those that there are.
         with suppress(ContextWindowExceededError):
             while tries_left and len(accepted) < _ENOUGH_CLAIMS:
                 tries_left -= 1
-                known = "\n".join(accepted)
-                claim = self.propose.ask(problem, accepted_claims=known, dropped_claims="\n".join(dropped)).text
-                holds = None
-                if claim:
-                    reminders = min(1, tries_left)
-                    review = self.verify.ask_for_verdict(problem, reminders, accepted_claims=known, new_claim=claim)
-                    tries_left -= review.reminders
-                    holds = review.verdict
-                if holds:
-                    accepted.append(f"- {claim}")
+                known = _bullets(accepted)
+                claim = self.propose.ask(problem, accepted_claims=known, dropped_claims=_bullets(dropped)).text
+                if not claim:
+                    dropped.append(claim)
+                    continue
+                # Asking the verifier again for its decision costs a try.
+                reminders = min(1, tries_left)
+                review = self.verify.ask_for_verdict(problem, reminders, accepted_claims=known, new_claim=claim)
+                tries_left -= review.reminders
+                if review.verdict:
+                    accepted.append(claim)
                 else:
-                    dropped.append(f"- {claim}")
-        solution = self.report.ask(problem, accepted_claims="\n".join(accepted)).solution()
+                    dropped.append(claim)
+        solution = self.report.ask(problem, accepted_claims=_bullets(accepted)).solution()
         return solution.with_metrics({"claims_accepted": len(accepted)})
+
+
+def _bullets(claims: list[str]) -> str:
+    return "\n".join(f"- {claim}" for claim in claims)

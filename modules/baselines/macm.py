@@ -83,43 +83,68 @@ class MACM(Strategy):
     ) -> None:
         super().__init__()
         check_budgets(refinements=refinements, samples=samples)
-        self.sandbox, self.rounds, self.voters = sandbox or Sandbox(), refinements, max(1, samples)
+        self.sandbox = sandbox or Sandbox()
+        self.rounds = refinements
+        self.voters = max(1, samples)
         self.temperature = temperature
-        self.list_conditions, self.derive = Stage("conditions", ListConditions), Stage("derive", Derive)
-        self.judge_condition, self.judge_enough = Stage("judge", JudgeCondition), Stage("enough", JudgeEnough)
-        self.plan, self.execute = Stage("plan", Plan), Stage("execute", Execute)
+        self.list_conditions = Stage("conditions", ListConditions)
+        self.derive = Stage("derive", Derive)
+        self.judge_condition = Stage("judge", JudgeCondition)
+        self.judge_enough = Stage("enough", JudgeEnough)
+        self.plan = Stage("plan", Plan)
+        self.execute = Stage("execute", Execute)
 
     def forward(self, problem: Problem) -> Solution:
-        vote = partial(self._vote, problem)
-        solutions = sample(vote, range(self.voters), self.temperature)
-        for extra in range(self.voters, self.voters + _EXTRA_VOTERS_ON_A_TIE):
-            leading = [len(camp) for camp in camps(problem, solutions)[:2]]
-            if len(leading) == 2 and leading[0] == leading[1]:
-                solutions += sample(vote, [extra], self.temperature)
+        solve = partial(self._solve_once, problem)
+        solutions = sample(solve, range(self.voters), self.temperature)
+        for extra_voter in range(self.voters, self.voters + _EXTRA_VOTERS_ON_A_TIE):
+            if _is_tied(problem, solutions):
+                solutions += sample(solve, [extra_voter], self.temperature)
         return plurality(problem, solutions)
 
     def wording(self) -> tuple[object, ...]:
-        return (MACM._vote,)
+        """Returns the functions whose texts can reach a prompt, for the fingerprint."""
+        return (MACM._mine_conditions,)
 
-    def _vote(self, problem: Problem) -> Solution:
-        listed = self.list_conditions.ask(problem)
-        if not listed.text:
-            return Solution(None, listed.why_no("answer"))
-        known = replace(problem, text=listed.text)
+    def _solve_once(self, problem: Problem) -> Solution:
+        """Returns one voter's solution. After the first call, the conditions stand in for the problem."""
+        listing = self.list_conditions.ask(problem)
+        if not listing.text:
+            return Solution(None, listing.why_no("answer"))
+        known = self._mine_conditions(replace(problem, text=listing.text))
+        steps = self.plan.ask(known).text
+        return self.execute.ask(known, steps=steps).by_code_or_text(self.sandbox, printed=True)
+
+    def _mine_conditions(self, known: Problem) -> Problem:
+        """Adds derived conditions to the known ones, until they suffice, the rounds run out or a prompt is too long.
+
+        Asking a judge again for its decision costs a round.
+        """
         rounds_left = self.rounds
         with suppress(ContextWindowExceededError):
             while rounds_left:
                 rounds_left -= 1
                 condition = self._with_output(self.derive.ask(known))
-                holds = self.judge_condition.ask_for_verdict(known, min(1, rounds_left), new_condition=condition)
-                rounds_left -= holds.reminders
-                if holds.verdict:
+
+                validity = self.judge_condition.ask_for_verdict(known, min(1, rounds_left), new_condition=condition)
+                rounds_left -= validity.reminders
+                if validity.verdict:
                     known = replace(known, text=f"{known.text}\n\nDerived condition: {condition}")
-                is_enough = self.judge_enough.ask_for_verdict(known, min(1, rounds_left))
-                rounds_left -= is_enough.reminders
-                if is_enough.verdict:
+
+                sufficiency = self.judge_enough.ask_for_verdict(known, min(1, rounds_left))
+                rounds_left -= sufficiency.reminders
+                if sufficiency.verdict:
                     break
-        return self.execute.ask(known, steps=self.plan.ask(known).text).by_code_or_text(self.sandbox, printed=True)
+        return known
 
     def _with_output(self, reply: Reply) -> str:
-        return f"{reply.text}\n{reply.run(self.sandbox).execution.report()}" if reply.code(bare=False) else reply.text
+        """Returns the reply's text, followed by the outcome of its program if it has one."""
+        if not reply.code(bare=False):
+            return reply.text
+        return f"{reply.text}\n{reply.run(self.sandbox).execution.report()}"
+
+
+def _is_tied(problem: Problem, solutions: list[Solution]) -> bool:
+    """Returns whether the two leading answers have as many votes as each other."""
+    groups = camps(problem, solutions)
+    return len(groups) > 1 and len(groups[0]) == len(groups[1])

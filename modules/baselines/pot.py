@@ -10,6 +10,8 @@ from ..stage import Reply, Stage
 from ..strategy import Strategy
 from .examples import IN_CODE
 
+_DEFINES_SOLUTION = re.compile(r"^def solution\(\)", re.MULTILINE)
+
 
 class WriteProgram(dspy.Signature):
     """Solve the problem by writing one Python program, in a single ```python block.
@@ -33,13 +35,14 @@ class PoT(Strategy):
         self.write = Stage("program", WriteProgram, IN_CODE if examples else ())
 
     def forward(self, problem: Problem) -> Solution:
-        return Solution.from_program(self.run(self.write.ask(problem)))
+        reply = self.write.ask(problem)
+        return Solution.from_program(self.run(reply))
 
     def run(self, reply: Reply) -> Program:
-        """Run the program in a reply of its stage."""
+        """Runs the program in a reply of the `write` stage."""
         program = reply.run(self.sandbox)
         # Models that were trained on PAL's prompts define this function, and leave the call to the harness.
-        if program.failure == "no_result" and re.search(r"^def solution\(\)", program.code, re.MULTILINE):
+        if program.failure == "no_result" and _DEFINES_SOLUTION.search(program.code):
             execution = reply.problem.result_of(self.sandbox.run(program.code, "solution"))
             return Program(program.code, execution, "solution")
         return program

@@ -20,12 +20,16 @@ class WriteAgain(dspy.Signature):
 
 
 class Retries(dspy.Module):
-    """At most `attempts` calls. A program that gives a result is never touched, right or wrong."""
+    """A loop that has a failing program written again, in at most `attempts` calls.
+
+    A program that gives a result is never touched, right or wrong.
+    """
 
     def __init__(self, sandbox: Sandbox, attempts: int) -> None:
         super().__init__()
         check_budgets(retries=attempts)
-        self.sandbox, self.attempts = sandbox, attempts
+        self.sandbox = sandbox
+        self.attempts = attempts
         self.write_again = Stage("repair", WriteAgain)
 
     def forward(self, problem: Problem, program: Program) -> Solution:
@@ -36,9 +40,12 @@ class Retries(dspy.Module):
             )
             if reply.overflowed:
                 break
-            program, repairs = reply.run(self.sandbox), repairs + 1
+            program = reply.run(self.sandbox)
+            repairs += 1
         solution = Solution.from_program(program).with_metrics({"repairs": repairs})
-        return solution.after([("first", None)], "crash_repair") if repairs else solution
+        if repairs:
+            return solution.after([("first", None)], "crash_repair")
+        return solution
 
 
 class PoTRetries(Strategy):
@@ -50,5 +57,6 @@ class PoTRetries(Strategy):
         self.retries = Retries(self.first.sandbox, k)
 
     def forward(self, problem: Problem) -> Solution:
-        solution: Solution = self.retries(problem=problem, program=self.first(problem).program)
+        first_program = self.first(problem).program
+        solution: Solution = self.retries(problem=problem, program=first_program)
         return solution

@@ -14,44 +14,55 @@ from ..problem import Problem, Solution, as_solution
 from ..stage import TOO_LONG
 from ..strategy import Background, Strategy, check_budgets
 
-Camps = dict[str, list[Solution]]  # by the answer that opened each
+AnswerGroups = dict[str, list[Solution]]  # solutions with equal answers, under the first answer of each group
 
 
 def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: float | None) -> list[Solution]:
-    """One solution for each number, made at the same time. The number keeps their cached replies apart."""
+    """Calls `solve` once for each number, all at the same time. The number keeps their cached replies apart."""
 
     def draw(number: int) -> Solution:
-        outer = dspy.settings.lm.kwargs.get("rollout_id")
-        rollout = number if outer is None else f"{outer}.{number}"
+        # One vote may be a voter in another.
+        outer_id = dspy.settings.lm.kwargs.get("rollout_id")
+        rollout_id = number if outer_id is None else f"{outer_id}.{number}"
         sampling = {} if temperature is None else {"temperature": temperature}
         try:
-            with dspy.context(lm=dspy.settings.lm.copy(rollout_id=rollout, **sampling)):
+            with dspy.context(lm=dspy.settings.lm.copy(rollout_id=rollout_id, **sampling)):
                 return solve()
         except ContextWindowExceededError:
             return Solution(None, TOO_LONG)
 
     with ExitStack() as running:
-        draws = [running.enter_context(Background(partial(draw, number))) for number in numbers]
-    return [drawn.result() for drawn in draws]
+        futures = [running.enter_context(Background(partial(draw, number))) for number in numbers]
+    return [future.result() for future in futures]
 
 
 def camps(problem: Problem, solutions: Iterable[Solution]) -> list[list[Solution]]:
-    """Solutions grouped by answer, the largest group first. Of equal groups, the one that answered first leads."""
-    return sorted(_joined({}, problem, solutions).values(), key=len, reverse=True)
+    """Returns the solutions in groups of equal answers, the largest first. Of two as large, the earlier leads."""
+    groups: AnswerGroups = {}
+    _add_to_groups(groups, problem, solutions)
+    return sorted(groups.values(), key=len, reverse=True)
 
 
-def _joined(groups: Camps, problem: Problem, solutions: Iterable[Solution]) -> Camps:
-    """Each solution joins the first group that it agrees with, or opens one."""
+def _add_to_groups(groups: AnswerGroups, problem: Problem, solutions: Iterable[Solution]) -> None:
+    """Puts each solution that has an answer into the first group that it agrees with, or into a new one."""
     for solution in solutions:
-        if answer := solution.answer:
-            leader = (
-                answer if answer in groups else next((one for one in groups if agree(problem, one, answer)), answer)
-            )
-            groups.setdefault(leader, []).append(solution)
-    return groups
+        if solution.answer:
+            key = _group_key(groups, problem, solution.answer)
+            groups.setdefault(key, []).append(solution)
+
+
+def _group_key(groups: AnswerGroups, problem: Problem, answer: str) -> str:
+    """Returns the key of the group that an answer belongs in, which for a new group is the answer itself."""
+    if answer in groups:
+        return answer
+    for key in groups:
+        if agree(problem, key, answer):
+            return key
+    return answer
 
 
 def agree(problem: Problem, first: str | None, second: str | None) -> bool:
+    """Returns whether two answers to a problem mean the same. A missing answer agrees with nothing."""
     if not first or not second:
         return False
     # Plans are written in one set form, so there is nothing to interpret.
@@ -62,16 +73,24 @@ def agree(problem: Problem, first: str | None, second: str | None) -> bool:
 
 
 def plurality(problem: Problem, solutions: list[Solution]) -> Solution:
-    return _elected(_joined({}, problem, solutions), solutions)
+    """Returns the first solution that gives the most common answer, with its share of the vote."""
+    groups: AnswerGroups = {}
+    _add_to_groups(groups, problem, solutions)
+    return _winner(groups, solutions)
 
 
-def _elected(groups: Camps, solutions: list[Solution]) -> Solution:
-    winners = max(groups.values(), key=len, default=[])
-    return replace((winners or solutions)[0], steps=[]).with_metrics({"vote_share": len(winners) / len(solutions)})
+def _winner(groups: AnswerGroups, solutions: list[Solution]) -> Solution:
+    """Returns the first solution of the largest group, or the first of all if none has an answer."""
+    largest = max(groups.values(), key=len, default=[])
+    winner = largest[0] if largest else solutions[0]
+    return replace(winner, steps=[]).with_metrics({"vote_share": len(largest) / len(solutions)})
 
 
 def chance_to_lead(leader: int, runner_up: int) -> float:
-    """P(Beta(leader + 1, runner_up + 1) > 1/2), which is the tail of a binomial."""
+    """Returns the probability that the answer with `leader` votes is more likely than that with `runner_up`.
+
+    That is P(Beta(leader + 1, runner_up + 1) > 1/2), which is the tail of a binomial.
+    """
     tosses = leader + runner_up + 1
     return sum(math.comb(tosses, heads) for heads in range(leader + 1)) / (1 << tosses)
 
@@ -101,25 +120,43 @@ class SelfConsistency(Strategy):
             raise ValueError(
                 "this voter makes no call for an instance, so its samples would not differ; choose another"
             )
-        self.voter, self.samples, self.temperature = voter, max(1, samples), temperature
+        self.voter = voter
+        self.samples = max(1, samples)
+        self.temperature = temperature
         self.takes = getattr(voter, "takes", self.takes)
         # An object's attributes are its fingerprint, which must stay as it was for a plain vote.
         if confidence is not None:
             self.confidence = confidence
 
     def forward(self, problem: Problem) -> Solution:
-        solutions, groups = list[Solution](), Camps()
-        while more := self._still_needed(len(solutions), groups):
-            numbers = range(len(solutions), len(solutions) + more)
-            solutions += sample(lambda: as_solution(self.voter(problem=problem)), numbers, self.temperature)
-            _joined(groups, problem, solutions[-more:])
-        elected = _elected(groups, solutions).with_metrics({"samples": len(solutions)} if self.confidence else {})
-        first = solutions[0]
-        return elected.after(first.drafts or [("first", first.answer)], "vote") if solutions[1:] else elected
+        solutions: list[Solution] = []
+        groups: AnswerGroups = {}
+        while batch_size := self._samples_needed(len(solutions), groups):
+            numbers = range(len(solutions), len(solutions) + batch_size)
+            batch = sample(lambda: as_solution(self.voter(problem=problem)), numbers, self.temperature)
+            solutions += batch
+            _add_to_groups(groups, problem, batch)
 
-    def _still_needed(self, drawn: int, groups: Camps) -> int:
-        """The fewest samples that could settle the vote. Drawn together, they cost no more than one by one."""
-        left, (leader, runner_up, *_) = self.samples - drawn, [*sorted(map(len, groups.values()), reverse=True), 0, 0]
+        winner = _winner(groups, solutions)
+        if self.confidence:
+            winner = winner.with_metrics({"samples": len(solutions)})
+        if len(solutions) == 1:
+            return winner
+        first = solutions[0]
+        return winner.after(first.drafts or [("first", first.answer)], "vote")
+
+    def _samples_needed(self, drawn: int, groups: AnswerGroups) -> int:
+        """Returns the fewest further samples that could settle the vote.
+
+        Drawn together, they cost no more than one by one.
+        """
+        samples_left = self.samples - drawn
         if not self.confidence:
-            return left
-        return next((n for n in range(left) if chance_to_lead(leader + n, runner_up) >= self.confidence), left)
+            return samples_left
+        votes = sorted(map(len, groups.values()), reverse=True)
+        leader = votes[0] if votes else 0
+        runner_up = votes[1] if len(votes) > 1 else 0
+        for further in range(samples_left):
+            if chance_to_lead(leader + further, runner_up) >= self.confidence:
+                return further
+        return samples_left

@@ -6,6 +6,7 @@ from ..sandbox import Execution
 
 
 def _solved(problem: str, propositions: str, code: str, value: str) -> dict[str, str]:
+    """Returns one example with the fields of every stage outside the loops. Each stage shows only its own."""
     solution = next(example["solution"] for example in IN_TEXT if example["problem"] == problem)
     return {
         "problem": problem,

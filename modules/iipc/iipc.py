@@ -36,40 +36,53 @@ class IIPC(Strategy):
         examples: bool = False,
     ) -> None:
         super().__init__()
-        solved = SOLVED if examples else ()
+        demos = SOLVED if examples else ()
         self.sandbox = sandbox or Sandbox()
-        self.list_propositions = Stage("propositions", ListPropositions, solved)
-        self.write_program = Stage("program", WriteProgram, solved)
+        self.list_propositions = Stage("propositions", ListPropositions, demos)
+        self.write_program = Stage("program", WriteProgram, demos)
         self.refinement = Refinement(self.sandbox, validations if refine else 0, corrections, memory, examples)
-        self.solve_in_text = Stage("text", SolveInText, solved) if separate_branches else None
-        self.merge = Stage("merge", Merge if separate_branches else SolveFromProgram, solved)
+        self.solve_in_text = Stage("text", SolveInText, demos) if separate_branches else None
+        self.merge = Stage("merge", Merge if separate_branches else SolveFromProgram, demos)
 
     def forward(self, problem: Problem) -> Solution:
         propositions = self.list_propositions.ask(problem).text
-        if (solve_in_text := self.solve_in_text) is None:
-            return conclude(
-                self.merge, self.sandbox, problem, propositions, self._program_branch(problem, propositions)
-            )
-        with Background(lambda: solve_in_text.ask_if_it_fits(problem, propositions=propositions)) as text_branch:
+        solve_in_text = self.solve_in_text
+        if solve_in_text is None:
             draft = self._program_branch(problem, propositions)
-        return conclude(self.merge, self.sandbox, problem, propositions, draft, text_branch.result())
+            text_reply = None
+        else:
+            with Background(lambda: solve_in_text.ask_if_it_fits(problem, propositions=propositions)) as text_branch:
+                draft = self._program_branch(problem, propositions)
+            text_reply = text_branch.result()
+        return conclude(self.merge, self.sandbox, problem, propositions, draft, text_reply)
 
     def _program_branch(self, problem: Problem, propositions: str) -> Draft:
+        """Writes a first program, runs it, and refines it."""
         program = self.write_program.ask_if_it_fits(problem, propositions=propositions).run(self.sandbox)
         draft: Draft = self.refinement(problem=problem, propositions=propositions, program=program)
         return draft
 
 
 def conclude(
-    merge: Stage, sandbox: Sandbox, problem: Problem, propositions: str, draft: Draft, written: Reply | None = None
+    merge: Stage, sandbox: Sandbox, problem: Problem, propositions: str, draft: Draft, text_reply: Reply | None
 ) -> Solution:
-    """The merge's answer. Should it state none, the program's result stands, and then the written solution's."""
+    """Asks the `merge` stage for the final answer, given the program and any written solution.
+
+    Should it state none, the program's result stands, and then the written solution's.
+    """
     program, outcome = draft.final()
-    shown = {"written_solution": written.text} if written else {}
-    merged = merge.ask_if_it_fits(
-        problem, propositions=propositions, program=fenced(program.code), outcome=outcome, **shown
-    ).solution()
-    answer = merged.answer or program.answer or (written.solution().answer if written else None)
-    style = style_breaches(program.code, sandbox.packages)
-    metrics = {**draft.metrics(), **style, "merge_unreadable": float(merged.answer is None)}
-    return Solution(answer, None if answer else merged.failure, program, metrics).after(draft.results, "merge")
+    inputs = {"propositions": propositions, "program": fenced(program.code), "outcome": outcome}
+    if text_reply is not None:
+        inputs["written_solution"] = text_reply.text
+    merged = merge.ask_if_it_fits(problem, **inputs).solution()
+
+    answer = merged.answer or program.answer
+    if not answer:
+        answer = None if text_reply is None else text_reply.solution().answer
+    failure = None if answer else merged.failure
+    metrics = {
+        **draft.metrics(),
+        **style_breaches(program.code, sandbox.packages),
+        "merge_unreadable": float(merged.answer is None),
+    }
+    return Solution(answer, failure, program, metrics).after(draft.answers, "merge")

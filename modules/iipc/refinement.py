@@ -15,39 +15,54 @@ from ..strategy import check_budgets
 from .examples import REPAIRED, VALIDATED
 from .signatures import RepairProgram, ValidateProgram
 
-_NOTE_CHARACTERS = 600
+_MAX_NOTE_CHARACTERS = 600
 
 
 @dataclass
 class Draft:
-    """One problem's program as it is improved, with the reflection memory."""
+    """One problem's program as it is improved, with the reflection memory.
+
+    Attributes:
+        program: The current version.
+        last_working: The latest earlier version that gave a result.
+        mistakes: The reflection memory, which is a short note on each fault found so far.
+        accepted: Whether a review accepted the current version.
+        repairs: How many repairs were asked for.
+        validations: How many reviews were made.
+        unreadable_decisions: How many reviews gave no plain decision.
+        answers: The answer of each version, with the kind of repair that led to it.
+    """
 
     program: Program
-    last_clean: Program | None = None
+    last_working: Program | None = None
     mistakes: list[str] = field(default_factory=list)
     accepted: bool = False
     repairs: int = 0
     validations: int = 0
-    unreadable_verdicts: int = 0
+    unreadable_decisions: int = 0
 
     def __post_init__(self) -> None:
-        self.results = [("first", self.program.answer)]
+        self.answers = [("first", self.program.answer)]
 
     def replace(self, program: Program, kind: str) -> None:
-        self.results.append((kind, program.answer))
+        """Makes `program` the current version, as a repair of this `kind`."""
+        self.answers.append((kind, program.answer))
         if not self.program.failure:
-            self.last_clean = self.program
+            self.last_working = self.program
         self.program = program
 
     def remember(self, mistake: str) -> None:
-        if note := " ".join(mistake.partition("```")[0].split())[:_NOTE_CHARACTERS]:
+        """Adds a mistake to the memory as one short line, without any code that follows it."""
+        prose = mistake.partition("```")[0]
+        note = " ".join(prose.split())[:_MAX_NOTE_CHARACTERS]
+        if note:
             self.mistakes.append(note)
 
     def final(self) -> tuple[Program, str]:
-        """The program to answer from, and its outcome in words."""
-        if self.program.failure and self.last_clean:
+        """Returns the program to answer from, and its outcome in words."""
+        if self.program.failure and self.last_working:
             caveat = "This version was not validated: a review found fault with it, and the rewrite failed to run."
-            return self.last_clean, f"{self.last_clean.execution.report()}\n{caveat}"
+            return self.last_working, f"{self.last_working.execution.report()}\n{caveat}"
         return self.program, self.program.execution.report()
 
     def metrics(self) -> dict[str, float]:
@@ -55,67 +70,92 @@ class Draft:
             "accepted": float(self.accepted),
             "repairs": self.repairs,
             "validations": self.validations,
-            "unreadable_verdicts": self.unreadable_verdicts,
+            "unreadable_verdicts": self.unreadable_decisions,
         }
 
 
 class Refinement(dspy.Module):
-    """At most `validations * (corrections + 1)` calls."""
+    """Repairs and reviews a program until a review accepts it, in at most `validations * (corrections + 1)` calls."""
 
     def __init__(self, sandbox: Sandbox, validations: int, corrections: int, memory: bool, examples: bool) -> None:
         super().__init__()
         check_budgets(validations=validations, corrections=corrections)
-        self.sandbox, self.validations, self.corrections, self.memory = sandbox, validations, corrections, memory
+        self.sandbox = sandbox
+        self.validations = validations
+        self.corrections = corrections
+        self.memory = memory
         self.repair = Stage("repair", RepairProgram, REPAIRED if examples else ())
         self.validate = Stage("validate", ValidateProgram, VALIDATED if examples else ())
 
     def forward(self, problem: Problem, propositions: str, program: Program) -> Draft:
         draft = Draft(program)
+        # Once a prompt no longer fits, the draft stands as it is.
         with suppress(ContextWindowExceededError):
             for _ in range(self.validations):
-                calls_left = self.corrections
-                while calls_left and draft.program.failure:
+                corrections_left = self.corrections
+                while corrections_left and draft.program.failure:
                     self._repair(problem, propositions, draft)
-                    calls_left -= 1
-                self._validate(problem, propositions, draft, reminders=min(1, calls_left))
+                    corrections_left -= 1
+                # An unused correction pays for asking the reviewer again for its decision.
+                self._validate(problem, propositions, draft, reminders=min(1, corrections_left))
                 if draft.accepted:
                     break
         return draft
 
     def wording(self) -> tuple[object, ...]:
+        """Returns the functions whose texts can reach a prompt, for the fingerprint."""
         return (Draft.final,)
 
     def _repair(self, problem: Problem, propositions: str, draft: Draft) -> None:
-        reply = self.repair.ask(problem, propositions=propositions, **self._state(draft))
+        """Asks for a failing program to be mended, and runs the new version if the reply has one."""
+        reply = self.repair.ask(problem, propositions=propositions, **self._draft_inputs(draft))
         draft.repairs += 1
         draft.remember(reply["mistake"])
         if reply.code():
             draft.replace(reply.run(self.sandbox), "crash_repair")
 
     def _validate(self, problem: Problem, propositions: str, draft: Draft, reminders: int) -> None:
-        reply = self.validate.ask_for_verdict(problem, reminders, propositions=propositions, **self._state(draft))
-        verdict = reply.verdict
+        """Asks for a review. Unless that accepts a working program, it notes the mistake and runs any revision."""
+        reply = self.validate.ask_for_verdict(
+            problem, reminders, propositions=propositions, **self._draft_inputs(draft)
+        )
+        decision = reply.verdict
         draft.validations += 1
-        draft.unreadable_verdicts += verdict is None
-        draft.accepted = bool(verdict) and not draft.program.failure
+        if decision is None:
+            draft.unreadable_decisions += 1
+        draft.accepted = bool(decision) and not draft.program.failure
         if draft.accepted:
             return
-        draft.remember(reply["mistake"] or (reply["review"] if verdict is False else ""))
-        if code := _revision(reply, draft.program):
-            draft.replace(Program(code, problem.result_of(self.sandbox.run(code))), "validation")
 
-    def _state(self, draft: Draft) -> dict[str, str]:
+        if reply["mistake"]:
+            draft.remember(reply["mistake"])
+        elif decision is False:
+            draft.remember(reply["review"])
+        if code := _revised_code(reply, draft.program):
+            execution = problem.result_of(self.sandbox.run(code))
+            draft.replace(Program(code, execution), "validation")
+
+    def _draft_inputs(self, draft: Draft) -> dict[str, str]:
+        """Returns what both stages are shown of the draft."""
+        mistakes = draft.mistakes if self.memory else []
         return {
             "current_program": fenced(draft.program.code),
             "outcome": draft.program.execution.report(),
-            "earlier_mistakes": "\n".join(f"- {mistake}" for mistake in draft.mistakes) if self.memory else "",
+            "earlier_mistakes": "\n".join(f"- {mistake}" for mistake in mistakes),
         }
 
 
-def _revision(reply: Reply, old: Program) -> str | None:
-    """A review may quote the old program, so code outside the reply's own section must be new, and whole."""
-    if code := find_code(reply["program"], truncated=reply.truncated):
+def _revised_code(review: Reply, old: Program) -> str | None:
+    """Returns the new program in a review, if it has one.
+
+    A review may quote the old program, so code outside its `program` section must be new, and whole.
+    """
+    if code := find_code(review["program"], truncated=review.truncated):
         return code
-    code = reply.code() or ""
-    is_new = set(map(str.strip, code.split("\n"))) - {"", "...", *map(str.strip, old.code.split("\n"))}
-    return code if is_new and is_whole(code) else None
+    code = review.code() or ""
+    new_lines = _stripped_lines(code) - _stripped_lines(old.code) - {"", "..."}
+    return code if new_lines and is_whole(code) else None
+
+
+def _stripped_lines(code: str) -> set[str]:
+    return {line.strip() for line in code.split("\n")}

@@ -10,7 +10,7 @@ _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sympy"}
 
 
 def style_breaches(code: str, packages: Collection[str] = ()) -> dict[str, float]:
-    """1 for each rule that the program breaks, else 0. Empty if there is no program to judge."""
+    """Returns a metric for each rule: 1 if the program breaks it, else 0. It is empty if there is no valid program."""
     tree = parse(code)
     if not code or tree is None:
         return {}
@@ -20,6 +20,6 @@ def style_breaches(code: str, packages: Collection[str] = ()) -> dict[str, float
         "list_comprehension": any(isinstance(node, ast.ListComp) for node in nodes),
         "no_comments": "#" not in code,
         "no_prints": "print" not in names_read(tree),
-        "other_library": not imported_packages(tree) <= {*_LIBRARIES, *packages},
+        "other_library": bool(imported_packages(tree) - {*_LIBRARIES, *packages}),
     }
     return {f"style/{rule}": float(broken) for rule, broken in breaches.items()}
