@@ -22,7 +22,7 @@ _STARTS = ("direct", "pseudocode", "curriculum")
 
 @dataclass(frozen=True)
 class Trial:
-    """A policy on one training problem, which `index` names by its place."""
+    """How a policy did on one training problem. `index` is that problem's place among them."""
 
     index: int
     score: float
@@ -32,6 +32,15 @@ class Trial:
 
 @dataclass(frozen=True)
 class Version:
+    """One policy that the model wrote, as it is saved.
+
+    Attributes:
+        code: The program.
+        train_score: Its mean score on the training problems.
+        failures: On how many of them it failed to give a plan.
+        worst: The trials that the next round of refinement is shown.
+    """
+
     code: str
     train_score: float
     failures: int
@@ -74,7 +83,9 @@ class IPP(PolicyRunner, Learner):
         check_flags(two_turns=two_turns, show_plans=show_plans)
         if start not in _STARTS:
             raise ValueError(f"start takes {', '.join(_STARTS)}")
-        self.start, self.refinements, self.worst = start, refinements, worst
+        self.start = start
+        self.refinements = refinements
+        self.worst = worst
         self.needs = "" if start == "direct" else start
         # An object's attributes are its fingerprint, which the defaults must leave as it is.
         if not show_plans:
@@ -82,92 +93,127 @@ class IPP(PolicyRunner, Learner):
         if two_turns:
             self.dialogue = Dialogue(start, self.sandbox.timeout)
         else:
-            self.write, self.extend = Stage("policy", WritePolicy), Stage("curriculum", ExtendPolicy)
+            self.write = Stage("policy", WritePolicy)
+            self.extend = Stage("curriculum", ExtendPolicy)
         self.refine = Stage("refine", RefinePolicy)
 
     def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
-        dialogue, sample = self.dialogue, problems[0]
-        code, task = (
-            (dialogue(sample), dialogue.task(sample)) if dialogue else (self._first_program(sample), _task(sample))
-        )
-        best_trials = self._try(code, problems, score)
-        versions, best = [self._version(code, best_trials)], 0
+        """Writes a policy, and refines it until a round does no better. Returns every version, and which is best."""
+        code, task = self._first_policy(problems[0])
+        best_trials = self._evaluate(code, problems, score)
+        versions = [self._version(code, best_trials)]
+        best_index = 0
         for _ in range(self.refinements):
-            results = (_results if self.show_plans else _instances)(versions[best], problems)
-            reply = self.refine.ask_if_it_fits(task, current_program=fenced(versions[best].code), results=results)
+            best = versions[best_index]
+            feedback = _describe_results(best, problems) if self.show_plans else _describe_instances(best, problems)
+            reply = self.refine.ask_if_it_fits(task, current_program=fenced(best.code), results=feedback)
             if reply.overflowed:
                 break
             code = reply.code(FUNCTION) or ""
-            trials = self._try(code, problems, score)
+            trials = self._evaluate(code, problems, score)
             versions.append(self._version(code, trials))
-            if not (code and _is_better(trials, best_trials)):
+            if not code or not _is_better(trials, best_trials):
                 break
-            best, best_trials = len(versions) - 1, trials
-        return {"best": best, "versions": [asdict(version) for version in versions]}
+            best_index = len(versions) - 1
+            best_trials = trials
+        return {"best": best_index, "versions": [asdict(version) for version in versions]}
 
     def restore(self, learned: dict[str, Any]) -> None:
         self.code = learned["versions"][learned["best"]]["code"]
 
-    def _first_program(self, sample: Problem) -> str:
-        world = world_and_state(sample)[0]
-        if self.start != "curriculum":
-            pseudocode = world.pseudocode if self.start == "pseudocode" else ""
-            return self.write.ask(_task(sample), pseudocode=pseudocode).code(FUNCTION) or ""
-        code = self.write.ask(_task(sample, world.curriculum[0]), pseudocode="").code(FUNCTION) or ""
-        for known, rule in enumerate(world.curriculum[1:], start=1):
-            task = _task(sample, "\n".join(world.curriculum[:known]))
-            code = self.extend.ask_if_it_fits(task, new_rule=rule, current_program=fenced(code)).code(FUNCTION) or code
+    def wording(self) -> tuple[object, ...]:
+        """Returns the functions whose texts can reach a prompt, for the fingerprint."""
+        return _task, _describe_results
+
+    def _first_policy(self, sample: Problem) -> tuple[str, Problem]:
+        """Returns the first program, which is empty if the model wrote none, and the task to refine it under."""
+        if self.dialogue:
+            return self.dialogue(sample), self.dialogue.task(sample)
+        if self.start == "curriculum":
+            return self._write_rule_by_rule(sample), _task(sample)
+        world, _ = world_and_state(sample)
+        pseudocode = world.pseudocode if self.start == "pseudocode" else ""
+        task = _task(sample)
+        return self.write.ask(task, pseudocode=pseudocode).code(FUNCTION) or "", task
+
+    def _write_rule_by_rule(self, sample: Problem) -> str:
+        """Writes a policy for the first step of the curriculum, and extends it for each further rule."""
+        world, _ = world_and_state(sample)
+        reply = self.write.ask(_task(sample, world.curriculum[0]), pseudocode="")
+        code = reply.code(FUNCTION) or ""
+        for step, rule in enumerate(world.curriculum[1:], start=1):
+            task = _task(sample, "\n".join(world.curriculum[:step]))
+            reply = self.extend.ask_if_it_fits(task, new_rule=rule, current_program=fenced(code))
+            code = reply.code(FUNCTION) or code
         return code
 
-    def wording(self) -> tuple[object, ...]:
-        return _task, _results
-
-    def _try(self, code: str, problems: Sequence[Problem], score: Score) -> list[Trial]:
-        return [
-            Trial(index, score(problem, solution.answer), solution.answer, _error(solution))
-            for index, (problem, solution) in enumerate(zip(problems, self.run_on_all(code, problems), strict=True))
-        ]
+    def _evaluate(self, code: str, problems: Sequence[Problem], score: Score) -> list[Trial]:
+        """Runs a policy on every training problem, and scores its plans."""
+        solutions = self.run_on_all(code, problems)
+        trials = []
+        for index, (problem, solution) in enumerate(zip(problems, solutions, strict=True)):
+            trials.append(Trial(index, score(problem, solution.answer), solution.answer, _error(solution)))
+        return trials
 
     def _version(self, code: str, trials: list[Trial]) -> Version:
+        """Sums up a policy's trials, and picks the worst of them."""
         failed = [trial for trial in trials if trial.error]
         worst = sorted(trials, key=lambda trial: trial.score)[: self.worst]
         # Where scores can be negative, a crash is not among the lowest, yet it must be seen.
         if worst and failed and not any(trial.error for trial in worst):
             worst[-1] = failed[0]
-        return Version(code, statistics.fmean(trial.score for trial in trials), len(failed), worst)
+        mean_score = statistics.fmean(trial.score for trial in trials)
+        return Version(code, mean_score, len(failed), worst)
 
 
 def _is_better(new: list[Trial], old: list[Trial]) -> bool:
-    """Where scores can be negative, a crash at 0 would beat a plan. So here it counts as the lowest score seen."""
+    """Returns whether the new trials have the higher mean score, or the same with fewer failures.
+
+    Where scores can be negative, a crash at 0 would beat a plan. So here it counts as the lowest score seen.
+    """
     lowest = min(trial.score for trial in (*new, *old))
 
     def merit(trials: list[Trial]) -> tuple[float, int]:
-        mean = statistics.fmean(lowest if trial.error else trial.score for trial in trials)
-        return mean, sum(not trial.error for trial in trials)
+        mean_score = statistics.fmean(lowest if trial.error else trial.score for trial in trials)
+        successes = sum(not trial.error for trial in trials)
+        return mean_score, successes
 
     return merit(new) > merit(old)
 
 
 def _error(solution: Solution) -> str | None:
-    return next((step.error for step in solution.steps if isinstance(step, ProgramRun)), None)
+    """Returns the error of the policy's run. Only a run that failed is among a solution's steps."""
+    for step in solution.steps:
+        if isinstance(step, ProgramRun):
+            return step.error
+    return None
 
 
 def _task(sample: Problem, rules: str = "") -> Problem:
+    """Returns the task of writing a policy under these `rules`, which by default are all of the world's."""
     world, state = world_and_state(sample)
     arguments = visible(state)
-    example = "\n".join(f"{name} = {value!r}" for name, value in json.loads(json.dumps(arguments)).items())
-    # The list of actions would give away rules that a curriculum has yet to bring in.
-    rules = rules or f"{world.rules}\nThe actions are: {', '.join(world.actions)}."
+    # The round trip through JSON shows the arguments as the policy will get them.
+    received = json.loads(json.dumps(arguments))
+    example = "\n".join(f"{name} = {value!r}" for name, value in received.items())
+    if not rules:
+        # Only here, since the list of actions would give away rules that a curriculum has yet to bring in.
+        rules = f"{world.rules}\nThe actions are: {', '.join(world.actions)}."
     interface = f"The function is `{FUNCTION}({', '.join(arguments)})`.\n{world.arguments}".strip()
     return Problem(f"{rules}\n\n{interface}\n\nThe arguments for one instance:\n{example}")
 
 
-def _instances(version: Version, problems: Sequence[Problem]) -> str:
-    cases = (world_and_state(problems[trial.index]) for trial in version.worst)
-    return "\n\n".join(world.describe(state) for world, state in cases)
+def _describe_instances(version: Version, problems: Sequence[Problem]) -> str:
+    """Returns the feedback that the paper gives: the instances on which a policy did worst, and nothing more."""
+    descriptions = []
+    for trial in version.worst:
+        world, state = world_and_state(problems[trial.index])
+        descriptions.append(world.describe(state))
+    return "\n\n".join(descriptions)
 
 
-def _results(version: Version, problems: Sequence[Problem]) -> str:
+def _describe_results(version: Version, problems: Sequence[Problem]) -> str:
+    """Returns the fuller feedback: the mean score, and each of the worst instances with its plan or error."""
     parts = [f"Mean score {version.train_score:.3f} on {len(problems)} instances, of which {version.failures} failed."]
     for trial in version.worst:
         world, state = world_and_state(problems[trial.index])

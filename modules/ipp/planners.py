@@ -10,11 +10,14 @@ from ..problem import Problem, Solution, world_and_state
 from ..strategy import WORLDS, Strategy
 from ..world import State, World
 
-_WORTH_PROCESSES = 1_000
+_MIN_PROBLEMS_FOR_PROCESSES = 1_000  # for fewer, starting the processes costs more than it saves
+_ALL_CORES = -1  # as joblib spells it
+
+Cases = dict[int, tuple[World, State]]  # by the index of their problem
 
 
 class Planner(Strategy):
-    """Subclasses write `plan`, or `solve_all`."""
+    """A strategy that plans in a world with no model call. Subclasses write `plan`, or `solve_all`."""
 
     takes = (WORLDS,)
     uses_model: ClassVar[bool] = False
@@ -26,12 +29,15 @@ class Planner(Strategy):
         self.seed = seed
 
     def plan(self, world: World, state: State, draw: random.Random) -> list[str]:
+        """Returns the actions for one state. `draw` is seeded by the state, so the plan is repeatable."""
         raise NotImplementedError
 
     def solve_all(self, problems: Sequence[Problem]) -> Iterator[Solution]:
+        """Yields a solution for each problem, in order."""
         for problem in problems:
             world, state = world_and_state(problem)
-            yield Solution(world.write_plan(self.plan(world, state, random.Random(f"{self.seed} {state}"))))
+            draw = random.Random(f"{self.seed} {state}")
+            yield Solution(world.write_plan(self.plan(world, state, draw)))
 
     def forward(self, problem: Problem) -> Solution:
         [solution] = self.solve_all([problem])
@@ -60,20 +66,27 @@ class OptimalPlanner(Planner):
     needs = "optimal_plan"
 
     def solve_all(self, problems: Sequence[Problem]) -> Iterator[Solution]:
-        """On every core. States that open alike, as those of one grid do, go together, so that they can share work."""
-        alike: dict[str, list[int]] = {}
-        for index, problem in enumerate(problems):
-            alike.setdefault(str(list(world_and_state(problem)[1].values())[:1]), []).append(index)
-        parallel = joblib.Parallel(-1 if len(problems) >= _WORTH_PROCESSES else 1, return_as="generator")
-        searches = parallel(
-            joblib.delayed(_best_plans)({i: world_and_state(problems[i]) for i in group}) for group in alike.values()
-        )
-        found: dict[int, str] = {}
+        """Yields a solution for each problem, in order. With many problems, it searches on every core."""
+        groups = _group_by_first_item(problems)
+        processes = _ALL_CORES if len(problems) >= _MIN_PROBLEMS_FOR_PROCESSES else 1
+        parallel = joblib.Parallel(processes, return_as="generator")
+        searches = parallel(joblib.delayed(_optimal_plans)(group) for group in groups)
+        plans: dict[int, str] = {}
         for index in range(len(problems)):
-            while index not in found:
-                found |= next(searches)
-            yield Solution(found.pop(index))
+            while index not in plans:
+                plans |= next(searches)
+            yield Solution(plans.pop(index))
 
 
-def _best_plans(cases: dict[int, tuple[World, State]]) -> dict[int, str]:
+def _group_by_first_item(problems: Sequence[Problem]) -> list[Cases]:
+    """Groups the states whose first item is the same, as it is on one grid, so that their searches can share work."""
+    groups: dict[str, Cases] = {}
+    for index, problem in enumerate(problems):
+        world, state = world_and_state(problem)
+        first_item = str(list(state.values())[:1])
+        groups.setdefault(first_item, {})[index] = (world, state)
+    return list(groups.values())
+
+
+def _optimal_plans(cases: Cases) -> dict[int, str]:
     return {index: world.write_plan(world.optimal_plan(state)) for index, (world, state) in cases.items()}

@@ -14,13 +14,14 @@ from ..user_files import read_text
 from ..world import World, visible
 from .planners import Planner
 
-FUNCTION = "policy"
+FUNCTION = "policy"  # the function that the program must define
 UNTRIED = "The policy used up strategy.total_timeout before every instance was tried. Raise it, or set it to null."
 _MAX_FILE_MB = 1
+_MAX_QUOTED_CHARACTERS = 200
 
 
 class PolicyRunner(Planner):
-    """Runs `code` in the sandbox. A crash, a hang or a malformed plan costs that problem only.
+    """A planner that runs its `code` in the sandbox. A crash, a hang or a malformed plan costs that problem only.
 
     Args:
         timeout: Seconds for one problem, within the sandbox's own limit.
@@ -35,39 +36,46 @@ class PolicyRunner(Planner):
         if not all(isinstance(limit, int | float) and limit > 0 for limit in limits):
             raise ValueError("timeout and total_timeout take a number of seconds above 0")
         sandbox = sandbox or Sandbox()
-        self.sandbox, self.total_timeout = replace(sandbox, timeout=min(timeout, sandbox.timeout)), total_timeout
+        self.sandbox = replace(sandbox, timeout=min(timeout, sandbox.timeout))
+        self.total_timeout = total_timeout
         self.code = ""
 
     def solve_all(self, problems: Sequence[Problem]) -> Iterator[Solution]:
         return self.run_policy(self.code, problems)
 
     def run_policy(self, code: str, problems: Sequence[Problem]) -> Iterator[Solution]:
+        """Returns a policy's solution to each problem, in order, as they come."""
         cases = [world_and_state(problem) for problem in problems]
-        outcomes = iter([Execution(failure="no_code", error="The reply held no complete program.")] * len(cases))
         if code:
             calls = [list(visible(state).values()) for _, state in cases]
-            outcomes = Stream(self.sandbox, code, FUNCTION, self.total_timeout).map(calls)
-        return (_solution(world, outcome) for (world, _), outcome in zip(cases, outcomes, strict=True))
+            executions = Stream(self.sandbox, code, FUNCTION, self.total_timeout).map(calls)
+        else:
+            no_code = Execution(failure="no_code", error="The reply held no complete program.")
+            executions = iter([no_code] * len(cases))
+        return (_solution(world, execution) for (world, _), execution in zip(cases, executions, strict=True))
 
     def run_on_all(self, code: str, problems: Sequence[Problem]) -> list[Solution]:
-        """For a mean over the problems, which an untried one would falsify."""
+        """Works as `run_policy`, but raises SandboxError if a problem is left untried, which would falsify a mean."""
         solutions = list(self.run_policy(code, problems))
         if any(solution.failure == OUT_OF_TIME for solution in solutions):
             raise SandboxError(UNTRIED)
         return solutions
 
     def wording(self) -> tuple[object, ...]:
+        """Returns the functions whose texts can reach a prompt, for the fingerprint."""
         return PolicyRunner.run_policy, _solution
 
 
-def _solution(world: World, outcome: Execution) -> Solution:
-    if not outcome.failure:
-        if isinstance(outcome.data, list) and all(isinstance(action, str) for action in outcome.data):
-            return Solution(world.write_plan(outcome.data))
-        returned = str(outcome.value)[:200] if outcome.value_type else None
+def _solution(world: World, execution: Execution) -> Solution:
+    """Returns the plan that one call of a policy gave, or its failure with the error as a step."""
+    if not execution.failure:
+        if isinstance(execution.data, list) and all(isinstance(action, str) for action in execution.data):
+            return Solution(world.write_plan(execution.data))
+        returned = str(execution.value)[:_MAX_QUOTED_CHARACTERS] if execution.value_type else None
         error = f"`{FUNCTION}` must be defined and return a list of action names. It gave: {returned}"
-        outcome = Execution(failure="bad_plan", error=error)
-    return Solution(None, outcome.failure, steps=[ProgramRun.of("", replace(outcome, output=""), time.time())])
+        execution = Execution(failure="bad_plan", error=error)
+    failed_run = ProgramRun.of("", replace(execution, output=""), time.time())
+    return Solution(None, execution.failure, steps=[failed_run])
 
 
 class Policy(PolicyRunner):
@@ -84,7 +92,8 @@ class Policy(PolicyRunner):
             self.code = read_text(path, _MAX_FILE_MB)
         except ValueError as error:
             raise ValueError(f"{error}; strategy.path takes a Python file, such as a run's policy.py") from error
-        if (tree := parse(self.code)) is None:
+        tree = parse(self.code)
+        if tree is None:
             raise ValueError(f"{path} is not valid Python; `python -m py_compile {path}` shows where")
         if FUNCTION not in names_bound(tree):
             raise ValueError(f"{path} must define a function named {FUNCTION}")

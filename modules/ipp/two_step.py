@@ -34,12 +34,15 @@ class TwoStepCoT(Strategy):
 
     def __init__(self) -> None:
         super().__init__()
-        self.plan_first_part, self.plan_whole = Stage("first_part", PlanFirstPart), Stage("whole_plan", PlanWhole)
+        self.plan_first_part = Stage("first_part", PlanFirstPart)
+        self.plan_whole = Stage("whole_plan", PlanWhole)
 
     def forward(self, problem: Problem) -> Solution:
         world, state = world_and_state(problem)
-        partial = self.plan_first_part.ask(problem, part_to_plan=world.first_part).solution().answer
-        first_part = world.find_plan(partial or "") or "[]"
-        after = world.describe_after(state, json.loads(first_part))
-        whole = self.plan_whole.ask_if_it_fits(problem, first_part=first_part, state_after_it=after)
-        return Solution(first_part) if whole.overflowed and partial else whole.solution()
+        first_answer = self.plan_first_part.ask(problem, part_to_plan=world.first_part).solution().answer
+        first_part = world.find_plan(first_answer or "") or "[]"
+        state_after = world.describe_after(state, json.loads(first_part))
+        reply = self.plan_whole.ask_if_it_fits(problem, first_part=first_part, state_after_it=state_after)
+        if reply.overflowed and first_answer:
+            return Solution(first_part)
+        return reply.solution()

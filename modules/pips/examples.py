@@ -6,11 +6,13 @@ from ..sandbox import Execution
 
 
 def _example(problem: str, symbols: str, expression: str, value: str) -> dict[str, str]:
-    parts = fenced(symbols, "json"), fenced(f"def solve(symbols):\n    return {expression}")
+    """Returns one example with the fields of both the synthesis and the critique. Each stage shows only its own."""
+    symbols_block = fenced(symbols, "json")
+    program_block = fenced(f"def solve(symbols):\n    return {expression}")
     return {
         "problem": problem,
-        "attempt": "\n".join([*parts, Execution(value=value).report()]),
-        "symbols_and_program": "\n".join(parts),
+        "attempt": "\n".join([symbols_block, program_block, Execution(value=value).report()]),
+        "symbols_and_program": "\n".join([symbols_block, program_block]),
         "issues": "None.",
         "verdict": "pass",
     }
@@ -22,9 +24,11 @@ SYNTHESIZED = (
 )
 
 
-def rated(count: int) -> list[dict[str, str]]:
-    problems = {"Is the remark 'lovely weather' sarcastic in a storm?": 0.1, PRODUCT: 0.9}
-    return [
-        {"problem": problem, "scores": "\n".join(f"{number}: {score}" for number in range(1, count + 1))}
-        for problem, score in problems.items()
-    ]
+def rating_examples(criteria_count: int) -> list[dict[str, str]]:
+    """Returns two examples for the switch: one rated low on every criterion, and one rated high."""
+    scores = {"Is the remark 'lovely weather' sarcastic in a storm?": 0.1, PRODUCT: 0.9}
+    examples = []
+    for problem, score in scores.items():
+        lines = [f"{number}: {score}" for number in range(1, criteria_count + 1)]
+        examples.append({"problem": problem, "scores": "\n".join(lines)})
+    return examples

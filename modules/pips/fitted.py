@@ -18,19 +18,20 @@ class Regression(pydantic.BaseModel):
     intercept: float
 
     def probability(self, scores: Sequence[float]) -> float:
-        """That the program is the right one, where exactly one route is."""
+        """Returns the probability that code is the route that is right, given that exactly one of the two is."""
         logit = self.intercept + sum(weight * score for weight, score in zip(self.weights, scores, strict=True))
+        # This is the logistic function, in a form that cannot overflow.
         return (1 + math.tanh(logit / 2)) / 2
 
 
 class Fold(Regression):
-    """Fitted without the questions whose keys are `held_out`."""
+    """A regression that was fitted without the questions whose keys are `held_out`."""
 
     held_out: list[str]
 
 
 class FittedSwitch(Regression):
-    """What `switch.path` loads.
+    """The regression that `switch.path` loads, with a record of what it was fitted on.
 
     Attributes:
         model: The model whose scores and outcomes it was fitted on.
@@ -48,14 +49,23 @@ class FittedSwitch(Regression):
 
     @pydantic.model_validator(mode="after")
     def _has_a_weight_for_each_criterion(self) -> Self:
-        if {len(self.weights), *(len(fold.weights) for fold in self.folds)} != {len(self.criteria)}:
+        regressions: list[Regression] = [self, *self.folds]
+        if any(len(regression.weights) != len(self.criteria) for regression in regressions):
             raise ValueError("there must be one weight for each criterion")
         return self
 
     def for_question(self, key: str) -> Regression:
-        return next((fold for fold in self.folds if key in fold.held_out), self)
+        """Returns the fold that did not learn from this question if there is one, else the regression on all."""
+        for fold in self.folds:
+            if key in fold.held_out:
+                return fold
+        return self
 
     def seen(self) -> frozenset[str]:
-        """The keys of the questions that it could only route by what it learned from them."""
-        learned = frozenset(key for keys in self.learned_from.values() for key in keys.values())
-        return learned.difference(*(fold.held_out for fold in self.folds))
+        """Returns the keys of the questions that it learned from and that no fold holds out."""
+        keys: set[str] = set()
+        for keys_by_id in self.learned_from.values():
+            keys.update(keys_by_id.values())
+        for fold in self.folds:
+            keys.difference_update(fold.held_out)
+        return frozenset(keys)

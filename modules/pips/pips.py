@@ -41,14 +41,19 @@ class PIPS(Strategy):
         self.fallback = fallback
 
     def forward(self, problem: Problem) -> Solution:
-        use_code, figures = self.switch(problem=problem)
-        solution: Solution = self._by_code(problem) if use_code else self.in_text(problem)
-        return solution.with_metrics({**figures, "used_code": use_code and not solution.metrics["fell_back_to_text"]})
+        use_code, ratings = self.switch(problem=problem)
+        if not use_code:
+            solution: Solution = self.in_text(problem)
+            return solution.with_metrics({**ratings, "used_code": use_code})
 
-    def _by_code(self, problem: Problem) -> Solution:
-        solution: Solution = self.synthesis(problem=problem)
-        if falls_back := self.fallback and solution.answer is None:
-            written = self.in_text(problem)
-            solution = replace(solution, answer=written.answer, failure=None if written.answer else solution.failure)
-            solution = solution.after(solution.drafts, "text_fallback")
-        return solution.with_metrics({"fell_back_to_text": falls_back})
+        solution = self.synthesis(problem=problem)
+        falls_back = self.fallback and solution.answer is None
+        if falls_back:
+            solution = self._fall_back_to_text(problem, solution)
+        return solution.with_metrics({"fell_back_to_text": falls_back, **ratings, "used_code": not falls_back})
+
+    def _fall_back_to_text(self, problem: Problem, failed: Solution) -> Solution:
+        """Answers by chain of thought, and keeps the record of the synthesis that `failed`."""
+        answer = self.in_text(problem).answer
+        solution = replace(failed, answer=answer, failure=None if answer else failed.failure)
+        return solution.after(failed.drafts, "text_fallback")

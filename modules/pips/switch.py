@@ -9,12 +9,15 @@ from ..problem import Problem
 from ..stage import Stage
 from ..user_files import read_saved
 from .criteria import CRITERIA
-from .examples import rated
+from .examples import rating_examples
 from .fitted import EVEN, FittedSwitch
 from .ratings import read_probabilities
 
 RULES = ("last", "mean", "fitted", "always_code", "always_text")
-UNREADABLE, OUT_OF_RANGE = "switch/unreadable", "switch/rating_out_of_range"
+
+# The names of two metrics.
+UNREADABLE = "switch/unreadable"
+OUT_OF_RANGE = "switch/rating_out_of_range"
 
 
 class Rate(dspy.Signature):
@@ -57,46 +60,61 @@ class Switch(dspy.Module):
         self.criteria = _statements(criteria)
         self.fitted = read_saved(FittedSwitch, path, "calibrate") if path else None
         self.learned_from = self.fitted.seen() if self.fitted else frozenset()
-        usual = self.fitted.threshold if self.fitted and self.rule == "fitted" else EVEN
-        self.threshold = usual if threshold is None else checked_threshold(threshold)
+        if threshold is not None:
+            self.threshold = checked_threshold(threshold)
+        elif self.fitted and self.rule == "fitted":
+            self.threshold = self.fitted.threshold
+        else:
+            self.threshold = EVEN
+
         if self.rule not in RULES:
             raise ValueError(f"switch.rule takes {', '.join(RULES)}")
         if self.rule == "fitted" and not self.fitted:
             raise ValueError("switch.rule=fitted needs switch.path=FILE, which `thinkrun calibrate` makes")
         if self.fitted and self.fitted.criteria != self.criteria:
             raise ValueError(f"{path} was fitted on other criteria; set switch.criteria to those, or calibrate again")
-        listed = "\n".join(f"{number}. {text}" for number, text in enumerate(self.criteria, start=1))
-        signature = Rate.with_instructions(f"{Rate.instructions}\n\n{listed}")
-        self.rate = Stage("switch", signature, rated(len(self.criteria)) if examples else ())
+
+        numbered_criteria = "\n".join(f"{number}. {text}" for number, text in enumerate(self.criteria, start=1))
+        signature = Rate.with_instructions(f"{Rate.instructions}\n\n{numbered_criteria}")
+        self.rate = Stage("switch", signature, rating_examples(len(self.criteria)) if examples else ())
 
     def forward(self, problem: Problem) -> tuple[bool, dict[str, float]]:
-        """Return whether to write a program, and the ratings behind that as metrics."""
+        """Returns whether to write a program, and the ratings behind that as metrics."""
         if self.rule.startswith("always"):
             return self.rule == "always_code", {}
         reply = self.rate.ask(problem)
         scores = None if reply.truncated else read_probabilities(reply.text, len(self.criteria))
         if scores is None:
             return False, {UNREADABLE: 1}
-        if strays := [score for score in scores if not 0 <= score <= 1]:
-            return False, {UNREADABLE: 1, OUT_OF_RANGE: strays[0]}
-        figures = {f"switch/score_{number:02}": score for number, score in enumerate(scores, start=1)}
-        return self._probability(problem, scores) > self.threshold, {UNREADABLE: 0, **figures}
+        out_of_range = [score for score in scores if not 0 <= score <= 1]
+        if out_of_range:
+            return False, {UNREADABLE: 1, OUT_OF_RANGE: out_of_range[0]}
+        use_code = self._probability(problem, scores) > self.threshold
+        ratings = {f"switch/score_{number:02}": score for number, score in enumerate(scores, start=1)}
+        return use_code, {UNREADABLE: 0, **ratings}
 
     def _probability(self, problem: Problem, scores: Sequence[float]) -> float:
+        """Returns the rule's probability that code is the better route."""
         if self.fitted and self.rule == "fitted":
             return self.fitted.for_question(problem.key).probability(scores)
-        return round(statistics.fmean(scores), 9) if self.rule == "mean" else scores[-1]
+        if self.rule == "mean":
+            # Rounded, so that floating-point error cannot lift a mean over a threshold that it equals.
+            return round(statistics.fmean(scores), 9)
+        return scores[-1]
 
 
 def checked_threshold(threshold: object) -> float:
+    """Returns the threshold if it is a probability, and else raises ValueError."""
     if isinstance(threshold, bool) or not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
         raise ValueError(f"switch.threshold takes a probability from 0 to 1, not {threshold!r}")
     return threshold
 
 
 def _statements(criteria: str | Sequence[str]) -> list[str]:
+    """Returns the statements to rate, given the name of one of our lists or a list of the user's own."""
     if isinstance(criteria, str) and criteria in CRITERIA:
         return list(CRITERIA[criteria])
-    if not isinstance(criteria, list | tuple) or not criteria or not all(isinstance(text, str) for text in criteria):
+    is_list_of_texts = isinstance(criteria, list | tuple) and all(isinstance(text, str) for text in criteria)
+    if not is_list_of_texts or not criteria:
         raise ValueError("switch.criteria takes ten, twenty, or a list of statements")
     return list(criteria)

@@ -8,7 +8,9 @@ from ..problem import Problem
 from ..stage import Stage
 from .ratings import numbered_lines
 
-_QUESTIONS, _YESES_NEEDED = 10, 8
+_QUESTION_COUNT = 10
+_YESES_NEEDED = 8
+_YES_OR_NO = re.compile(r"\b(yes|no)\b")
 
 
 class AskIfAlgorithmic(dspy.Signature):
@@ -30,11 +32,15 @@ class AskIfAlgorithmic(dspy.Signature):
 
 
 def is_algorithmic(problem: Problem) -> str:
-    """`yes`, `no`, or `unknown` if the reply cannot be read. One call."""
-    lines = numbered_lines(Stage("tag", AskIfAlgorithmic).ask(problem).text)
-    said = [
-        re.search(r"\b(yes|no)\b", lines.get(number + 1, "").rpartition("?")[2].lower()) for number in range(_QUESTIONS)
-    ]
-    if not all(said):
-        return "unknown"
-    return "yes" if sum(word[1] == "yes" for word in said if word) >= _YESES_NEEDED else "no"
+    """Tags a problem in one call. Returns `yes`, `no`, or `unknown` if the reply cannot be read."""
+    reply = Stage("tag", AskIfAlgorithmic).ask(problem)
+    lines = numbered_lines(reply.text)
+    answers = []
+    for number in range(1, _QUESTION_COUNT + 1):
+        # A line may repeat the question before it answers.
+        after_question = lines.get(number, "").rpartition("?")[2]
+        answer = _YES_OR_NO.search(after_question.lower())
+        if not answer:
+            return "unknown"
+        answers.append(answer[1])
+    return "yes" if answers.count("yes") >= _YESES_NEEDED else "no"

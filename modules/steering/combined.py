@@ -6,7 +6,7 @@ from ..problem import Problem, Solution
 from ..sandbox import Sandbox
 from ..stage import Stage
 from ..strategy import Background
-from .prompted import Steered, code_use
+from .prompted import Steered, with_code_metrics
 from .signatures import EstimateThenSolve, InCode, InText, Summarize
 
 
@@ -21,17 +21,23 @@ class CodeTextSum(Steered):
 
     def forward(self, problem: Problem) -> Solution:
         with Background(lambda: self.in_text.ask_if_it_fits(problem)) as text_branch:
-            coded = self.in_code.ask_if_it_fits(problem)
-            program = coded.run(self.sandbox, printed=True, first=self.first_block)
-        written = text_branch.result()
+            code_reply = self.in_code.ask_if_it_fits(problem)
+            program = code_reply.run(self.sandbox, printed=True, first=self.first_block)
+        text_reply = text_branch.result()
+
         summary = self.summarize.ask_if_it_fits(
-            problem, text_reply=written.text, code_reply=coded.text, code_outcome=program.execution.report()
+            problem, text_reply=text_reply.text, code_reply=code_reply.text, code_outcome=program.execution.report()
         )
         solution = self.read(summary)
-        # With no word from the summariser, the program's result stands, and then the text's.
-        if not summary.text and (kept := program.answer or written.solution().answer):
-            solution = Solution(kept, program=program if program.answer else None)
-        solution = code_use(solution, [written, coded, summary])
+        if not summary.text:
+            # With no word from the summariser, the program's result stands, and then the text's.
+            if program.answer:
+                solution = Solution(program.answer, program=program)
+            elif text_answer := text_reply.solution().answer:
+                solution = Solution(text_answer)
+
+        solution = with_code_metrics(solution, [text_reply, code_reply, summary])
+        # Only now, since a program that did not give the answer must not count as code used.
         solution.program = solution.program or program
         return solution.after([("first", program.answer)], "summary")
 
@@ -45,9 +51,15 @@ class SelfEstimate(Steered):
 
     def forward(self, problem: Problem) -> Solution:
         reply = self.answer.ask(problem)
-        found = {
-            route: re.search(rf"(?i){route} score[\s:*=]*(10|\d(?:\.\d+)?)(?!\d)", reply.text)
-            for route in ("code", "text")
-        }
-        scores = {f"confidence_in_{route}": float(score[1]) for route, score in found.items() if score}
-        return code_use(self.read(reply), [reply]).with_metrics({**scores, "confidence_unreadable": len(scores) < 2})
+        solution = with_code_metrics(self.read(reply), [reply])
+        return solution.with_metrics(_confidence_metrics(reply.text))
+
+
+def _confidence_metrics(reply: str) -> dict[str, float]:
+    """Returns the ratings from lines such as `Code score: 7.5`, and whether either is missing."""
+    routes = ("code", "text")
+    ratings = {}
+    for route in routes:
+        if match := re.search(rf"(?i){route} score[\s:*=]*(10|\d(?:\.\d+)?)(?!\d)", reply):
+            ratings[f"confidence_in_{route}"] = float(match[1])
+    return {**ratings, "confidence_unreadable": len(ratings) < len(routes)}

@@ -10,6 +10,7 @@ FOLLOW_UP = (
 )
 
 
+# The fields of a prompt with one question and one reply. Each subclass's docstring is its instructions.
 class Bare(dspy.Signature):
     """These instructions are never sent."""
 

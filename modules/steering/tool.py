@@ -6,7 +6,7 @@ from dspy.lm15 import FunctionTool, Message, TextPart, ToolCallPart, ToolResultP
 
 from ..sandbox import Execution
 
-MOST_CALLS_A_REPLY = 16
+_MAX_CALLS_PER_REPLY = 16
 
 PYTHON = FunctionTool(
     "python",
@@ -24,28 +24,46 @@ UNREADABLE = (
 )
 _UNKNOWN = "There is no such tool, and nothing was run. The only tool is python."
 _TOO_MANY = "This call was not run. Make fewer calls at once."
-WORDING = (PYTHON.description, UNREADABLE, _UNKNOWN, _TOO_MANY)
+WORDING = (PYTHON.description, UNREADABLE, _UNKNOWN, _TOO_MANY)  # for the fingerprint
 
 
 def answer_calls(calls: Sequence[ToolCallPart], run: Callable[[str], Execution], closing: str) -> Message:
-    """Parallel calls run in their order, so each sees the variables of those before. `closing` ends the last result."""
+    """Runs one reply's tool calls, and returns the message with their results. `closing` ends the last result.
+
+    Parallel calls run in their order, so each sees the variables of those before.
+    """
     results = []
     for number, call in enumerate(calls, start=1):
-        if not (refusal := _TOO_MANY if number > MOST_CALLS_A_REPLY else _objection(call)):
+        refusal = _TOO_MANY if number > _MAX_CALLS_PER_REPLY else _refusal(call)
+        if refusal:
+            text = refusal
+            is_error = True
+        else:
             execution = run(call.input["code"])
-        text = (refusal or _shown(execution)) + closing * (number == len(calls))
-        results.append(ToolResultPart(call.id, [TextPart(text)], is_error=bool(refusal or execution.failure)))
+            text = _result_text(execution)
+            is_error = bool(execution.failure)
+        if number == len(calls):
+            text += closing
+        results.append(ToolResultPart(call.id, [TextPart(text)], is_error=is_error))
     return Message.tool(results)
 
 
-def _shown(execution: Execution) -> str:
-    """A report would repeat the last line printed, and every later turn pays for it again."""
-    return execution.output.rstrip() if execution.output.strip() and not execution.failure else execution.report()
+def _result_text(execution: Execution) -> str:
+    """Returns what the code printed, or the full report if it failed or printed nothing.
+
+    A report would repeat the last line printed, and every later turn pays for it again.
+    """
+    if execution.failure or not execution.output.strip():
+        return execution.report()
+    return execution.output.rstrip()
 
 
-def _objection(call: ToolCallPart) -> str | None:
+def _refusal(call: ToolCallPart) -> str | None:
+    """Returns what to tell the model if a call cannot be run, and else None."""
     # Some models use the name that they were trained with, such as `functions.python`.
     if PYTHON.name not in call.name.lower():
         return _UNKNOWN
     code = call.input.get("code")
-    return None if isinstance(code, str) and code.strip() else UNREADABLE
+    if not isinstance(code, str) or not code.strip():
+        return UNREADABLE
+    return None
