@@ -12,52 +12,101 @@ from .syntax import imported_packages, names_read, parse
 QUALITIES = ("well_formed", "trivial", "placeholder", "wrong_type", "broken")
 
 _IMAGE_LIBRARIES = {"PIL", "cv2", "skimage", "imageio", "pytesseract", "easyocr", "torchvision"}
-_UNFINISHED = re.compile(
-    r"#\s*(?:(?:write |add |insert |put )?(?:your )?(?:code|solution|logic|implementation) (?:goes )?here|to-?do\b"
-    r"|(?:this is (?:just )?)?(?:an? )?placeholder|fill in (?:the |your )?code|\.\.\.\s*$"
-    r"|replace (?:this |it )?with (?:your|(?:the )?(?:actual|correct|real)))",
+# A comment that stands for missing code, such as "# Your code here", "# TODO" or "# Replace with the actual value".
+_PLACEHOLDER_COMMENT = re.compile(
+    r"#\s*(?:"
+    r"(?:write |add |insert |put )?(?:your )?(?:code|solution|logic|implementation) (?:goes )?here"
+    r"|to-?do\b"
+    r"|(?:this is (?:just )?)?(?:an? )?placeholder"
+    r"|fill in (?:the |your )?code"
+    r"|\.\.\.\s*$"
+    r"|replace (?:this |it )?with (?:your|(?:the )?(?:actual|correct|real))"
+    r")",
     re.IGNORECASE | re.MULTILINE,
 )
-_OPTION = re.compile(r"^[ \t]*\(([A-Z])\)[ \t]+\S", re.MULTILINE)
+# A line such as "(B) Paris".
+_OPTION_LINE = re.compile(r"^[ \t]*\(([A-Z])\)[ \t]+\S", re.MULTILINE)
 _COLLECTIONS = ("list", "tuple", "set", "dict", "ndarray")
+_NON_ANSWERS = ("nan", "zoo", "None", "")  # zoo is sympy's complex infinity
+_MAX_QUOTED_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`quality` is what the fault makes of the program; `advice` is for the model that must mend it."""
+    """One fault of a program.
+
+    Attributes:
+        quality: What the fault makes of the program, as one of QUALITIES.
+        advice: What to tell the model that must mend it.
+    """
 
     quality: str
     advice: str
 
 
 def audit(program: Program, problem: Problem) -> list[Finding]:
-    """The program's faults, the most telling first."""
+    """Returns the program's faults, the most telling first."""
     tree = parse(program.code)
     if not program.code or tree is None or program.failure == "syntax_error":
         return [Finding("broken", "There is no program that is valid Python.")]
-    checks = [
-        (_is_unfinished(program.code, tree), "placeholder", "The program has a placeholder. Write the missing part."),
-        (
-            is_constant(tree, program.function, problem.text),
-            "trivial",
-            "The answer is hard-coded. The program must compute it.",
-        ),
-        (imported_packages(tree) & _IMAGE_LIBRARIES, "broken", "The program has no image, and no library for one."),
-        (program.execution.failure, "broken", "The program fails when it is run."),
-        (_ignores_input(tree, program.function), "trivial", "The function never uses its input."),
-        (fault := result_fault(program, problem), "wrong_type", fault),
-    ]
-    return [Finding(quality, advice) for found, quality, advice in checks if found]
+    findings = []
+    if _is_unfinished(program.code, tree):
+        findings.append(Finding("placeholder", "The program has a placeholder. Write the missing part."))
+    if is_constant(tree, program.function, problem.text):
+        findings.append(Finding("trivial", "The answer is hard-coded. The program must compute it."))
+    if imported_packages(tree) & _IMAGE_LIBRARIES:
+        findings.append(Finding("broken", "The program has no image, and no library for one."))
+    if program.execution.failure:
+        findings.append(Finding("broken", "The program fails when it is run."))
+    if _ignores_input(tree, program.function):
+        findings.append(Finding("trivial", "The function never uses its input."))
+    if fault := result_fault(program, problem):
+        findings.append(Finding("wrong_type", fault))
+    return findings
 
 
 def quality(program: Program, problem: Problem) -> str:
-    """One of QUALITIES."""
-    return next((finding.quality for finding in audit(program, problem)), "well_formed")
+    """Returns the one of QUALITIES that goes with the program's most telling fault, or `well_formed`."""
+    findings = audit(program, problem)
+    return findings[0].quality if findings else "well_formed"
+
+
+def result_fault(program: Program, problem: Problem) -> str:
+    """Returns why the result of a program that ran cannot be the problem's answer, or an empty text if it can.
+
+    The texts in this function, its patterns among them, are part of the fingerprint of PIPS.
+    """
+    if program.execution.failure:
+        return ""
+    value = program.execution.value
+    value_type = program.execution.value_type
+    if program.function and (value is None or value_type is None):
+        return f"`{program.function}` must return the answer."
+    if value is None:
+        return "The program gives no result."
+
+    # Such as <function solve at 0x...> or <class 'int'>.
+    is_bare_object = re.match(r"<[\w. ]+ (?:at 0x|')", value)
+    if value in _NON_ANSWERS or is_bare_object:
+        return f"The result, {value[:_MAX_QUOTED_CHARACTERS]}, is not an answer."
+
+    asks_for_number = re.match(r"an? (?:number|integer)", problem.answer_format)
+    if asks_for_number:
+        if value_type in _COLLECTIONS or not re.search(r"\d", value):
+            return "The result must be one number."
+    elif _asks_for_one_option(problem.text) and not read_choice(value, problem.text):
+        return "The result must name one of the options."
+    return ""
 
 
 def _is_unfinished(code: str, tree: ast.Module) -> bool:
-    bodies = [node.body for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    return bool(_UNFINISHED.search(code)) or any(all(map(_does_nothing, body)) for body in bodies)
+    """Returns whether the program has a placeholder comment, or a function that does nothing."""
+    if _PLACEHOLDER_COMMENT.search(code):
+        return True
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and all(_does_nothing(statement) for statement in node.body):
+            return True
+    return False
 
 
 def _does_nothing(statement: ast.stmt) -> bool:
@@ -70,27 +119,15 @@ def _does_nothing(statement: ast.stmt) -> bool:
 
 
 def _ignores_input(tree: ast.Module, function: str | None) -> bool:
+    """Returns whether the function that was asked for has parameters, and reads none of them."""
     for node in tree.body:
         if isinstance(node, ast.FunctionDef) and node.name == function and node.args.args:
-            return not {argument.arg for argument in node.args.args} & names_read(node)
+            parameters = {parameter.arg for parameter in node.args.args}
+            return parameters.isdisjoint(names_read(node))
     return False
 
 
-def result_fault(program: Program, problem: Problem) -> str:
-    value, kind = program.execution.value, program.execution.value_type
-    if program.execution.failure:
-        return ""
-    if value is None or (program.function and kind is None):
-        return f"`{program.function}` must return the answer." if program.function else "The program gives no result."
-    if value in ("nan", "zoo", "None", "") or re.match(r"<[\w. ]+ (?:at 0x|')", value):
-        return f"The result, {value[:60]}, is not an answer."
-    if re.match(r"an? (?:number|integer)", problem.answer_format):
-        return "The result must be one number." if kind in _COLLECTIONS or not re.search(r"\d", value) else ""
-    if _asks_for_one_option(problem.text):
-        return "" if read_choice(value, problem.text) else "The result must name one of the options."
-    return ""
-
-
 def _asks_for_one_option(question: str) -> bool:
-    """Lettered lines that end the question are its options; earlier ones may be anything."""
-    return bool(_OPTION.match(question.strip().rpartition("\n")[2]))
+    """Returns whether the question ends on a lettered option. Earlier lettered lines may be anything."""
+    last_line = question.strip().rpartition("\n")[2]
+    return bool(_OPTION_LINE.match(last_line))

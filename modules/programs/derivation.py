@@ -2,152 +2,124 @@
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from ..answers.spelled import SMALL_NUMBERS
+from .data_flow import CONTROL_FLOW, PRINTED, Sources, called_name, find_sources, nodes_feeding
 from .syntax import names_bound, names_read
 
 # Calls that only spell a value, or change its form.
 _CONVERSIONS = {"str", "int", "float", "bool", "list", "tuple", "set", "round", "print", "format", "get", "array"}
 _CONVERSIONS |= {"S", "N", "Integer", "Float", "Decimal", "Matrix", "sympify", "simplify", "latex", "evalf", "append"}
+# Calls that may be a calculation, or only the way to write a constant such as sqrt(2).
 _NOTATION = {"Rational", "Fraction", "sqrt", "complex", "abs", "Abs", "exp", "log", "sin", "cos", "tan"}
-_SPELLINGS = _CONVERSIONS | _NOTATION | {"pi", "E", "I", "oo"}
-_PRINTED = "<printed>"
-_CONTROL = (ast.For, ast.While, ast.If, ast.Match, ast.Try)
-_WORK = (ast.Compare, ast.BoolOp, ast.IfExp, ast.comprehension, ast.Lambda, ast.Slice, *_CONTROL)
-_LONG_SUM = 3  # operations on bare numbers, more than it takes to write a constant
+_NAMES_IN_CONSTANTS = _CONVERSIONS | _NOTATION | {"pi", "E", "I", "oo"}
+
+# Syntax that always counts as computing.
+_COMPUTING_SYNTAX = (ast.Compare, ast.BoolOp, ast.IfExp, ast.comprehension, ast.Lambda, ast.Slice, *CONTROL_FLOW)
+# This many operations on bare numbers are more than it takes to write a constant.
+_MIN_OPERATIONS_IN_A_CALCULATION = 3
 # These bound the time that a huge program can take.
-_MAX_NODES, _MAX_OPERATIONS = 50_000, 100
+_MAX_NODES = 50_000
+_MAX_OPERATIONS = 100
+
+# The comma in 1,000 or, in LaTeX, 1{,}000.
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)(?:,|\{,\})(?=\d{3})")
+_NUMBER = re.compile(r"\d{0,300}\.\d{1,300}|\d{1,300}")
+_LARGEST_SPELLED_NUMBER = 12
 
 
 def is_constant(tree: ast.Module, function: str | None, question: str) -> bool:
-    sources = _sources(tree)
-    result = sources.get(function or "") or sources.get("answer") or sources.get(_PRINTED, [])[-1:]
+    """Returns whether the program's result is hard-coded. Where that is in doubt, it counts as computed."""
+    sources = find_sources(tree)
     nodes: list[ast.AST] = []
-    for node in _feeding(result, sources):
-        if isinstance(node, _WORK) or len(nodes) == _MAX_NODES:
+    for node in nodes_feeding(_result_expressions(sources, function), sources):
+        if isinstance(node, _COMPUTING_SYNTAX) or len(nodes) == _MAX_NODES:
             return False
         nodes.append(node)
-    if sum(isinstance(node, ast.BinOp) for node in nodes) > _MAX_OPERATIONS:
+    if not nodes or _count_operations(nodes) > _MAX_OPERATIONS:
         return False
-    unknown = {node.id for node in nodes if isinstance(node, ast.Name)} - names_bound(tree) - _SPELLINGS
-    if not nodes or unknown or any(_works(node, sources) for node in nodes):
+
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}
+    unknown_names = names - names_bound(tree) - _NAMES_IN_CONSTANTS
+    if unknown_names or any(_computes(node, sources) for node in nodes):
         return False
-    arithmetic = [node for node in nodes if isinstance(node, ast.BinOp) or _called(node) in _NOTATION]
-    if any(names_read(node) & sources.keys() for node in arithmetic):
-        return False
-    return not _calculates(arithmetic, question)
+
+    arithmetic = [node for node in nodes if isinstance(node, ast.BinOp) or called_name(node) in _NOTATION]
+    is_on_variables = any(names_read(node) & sources.keys() for node in arithmetic)
+    return not is_on_variables and not _is_calculation(arithmetic, question)
 
 
-def _calculates(arithmetic: list[ast.AST], question: str) -> bool:
-    """`47 * 12` is a calculation if the question holds such a number, and a way to write a constant if not."""
-    operands = [part.value for node in arithmetic for part in ast.walk(node) if isinstance(part, ast.Constant)]
-    written = {operand for operand in operands if isinstance(operand, int | float)}
-    plain = [node for node in arithmetic if not names_read(node)]
-    if any(sum(isinstance(part, ast.BinOp) for part in ast.walk(node)) >= _LONG_SUM for node in plain):
-        return True
-    # Nearly every question has a 1 or a 2 somewhere, so they prove nothing in 1/2 or 2 * pi.
-    telling = written - {1, 2}
-    if any(isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div) for node in plain):
-        telling = telling or written
-    return bool(telling & _numbers_in(question))
+def _result_expressions(sources: Sources, function: str | None) -> list[ast.AST]:
+    """Returns what gives the result: what `function` returns, else the variable `answer`, else the last `print`."""
+    last_print = sources.get(PRINTED, [])[-1:]
+    return sources.get(function or "") or sources.get("answer") or last_print
 
 
-def _sources(tree: ast.Module) -> dict[str, list[ast.AST]]:
-    """For each name, the expressions that give it a value and the innermost branch or loop that each stands in."""
-    sources: dict[str, list[ast.AST]] = defaultdict(list)
-    pending: list[tuple[ast.AST, str, list[ast.AST]]] = [(tree, "", [])]
-    read: set[str] = set()
-    owner: dict[str, str] = {}
-    while pending:
-        node, function, control = pending.pop()
-        flows = _flows(node, function)
-        read |= {name for value in {value for _, value in flows} for name in names_read(value)}
-        for name, value in flows:
-            # A value that is replaced before anything reads it feeds nothing.
-            if _is_plain_assignment(node) and not control and name not in read and owner.get(name) == function:
-                sources[name].clear()
-            sources[name] += [*control, value]
-            owner[name] = function
-        if isinstance(node, ast.FunctionDef):
-            function, control = node.name, []
-            for name in (function, *(argument.arg for argument in node.args.args)):
-                sources.setdefault(name, [])
-        elif isinstance(node, _CONTROL) and not _is_main_guard(node):
-            control = [node]
-        pending += [(child, function, control) for child in reversed(list(ast.iter_child_nodes(node)))]
-    return dict(sources)
-
-
-def _flows(node: ast.AST, function: str) -> list[tuple[str, ast.AST]]:
+def _computes(node: ast.AST, sources: Sources) -> bool:
+    """Returns whether a call, a subscript or an operation does more than spell a value or pass one on."""
     match node:
-        case ast.Return(value=ast.expr() as value) | ast.Yield(value=ast.expr() as value):
-            return [(function, value)]
-        case ast.Assign(targets=targets, value=value):
-            return [(name, value) for target in targets for name in _names(target)]
-        case ast.AnnAssign(target=target, value=ast.expr() as value) | ast.NamedExpr(target=target, value=value):
-            return [(name, value) for name in _names(target)]
-        case ast.AugAssign(target=target, op=operator, value=value):
-            return [(name, ast.BinOp(ast.Name(name, ast.Load()), operator, value)) for name in _names(target)]
-        case ast.For(target=target):
-            return [(name, node) for name in _names(target)]
-        case ast.Expr(value=ast.Call(func=ast.Name(id="print")) as call):
-            return [(_PRINTED, call)]
-        case ast.Expr(value=ast.Call() as call):
-            # A call made for its effect may change its object or any of its arguments.
-            return [(name, call) for part in (call.func, *call.args) for name in _names(part) - {_called(call)}]
-    return []
-
-
-def _feeding(result: list[ast.AST], sources: dict[str, list[ast.AST]]) -> Iterator[ast.AST]:
-    pending, seen = list(result), set[str]()
-    while pending:
-        expression = pending.pop()
-        yield from ast.walk(expression)
-        for name in names_read(expression) - seen:
-            seen.add(name)
-            pending += sources.get(name, [])
-
-
-def _works(node: ast.AST, sources: dict[str, list[ast.AST]]) -> bool:
-    match node:
-        case ast.Call(args=arguments) if (name := _called(node)) in sources:
-            return bool(arguments or node.keywords or not sources[name])
-        case ast.Call(func=ast.Name(id="int"), args=[_, _]):
-            return True
         case ast.Call():
-            return _called(node) not in _CONVERSIONS | _NOTATION
+            return _call_computes(node, sources)
         case ast.Subscript(slice=index):
             return not isinstance(index, ast.Constant)
         case ast.BinOp():
-            return any(isinstance(part, ast.Subscript) or _called(part) == "get" for part in ast.walk(node))
+            # An operation on an item of some data, as in symbols["a"] * 2.
+            return any(isinstance(part, ast.Subscript) or called_name(part) == "get" for part in ast.walk(node))
     return False
 
 
-def _called(node: ast.AST) -> str | None:
-    match node:
-        case ast.Call(func=ast.Name(id=name)) | ast.Call(func=ast.Attribute(attr=name)):
-            return name
-    return None
+def _call_computes(call: ast.Call, sources: Sources) -> bool:
+    name = called_name(call)
+    if name in sources:
+        # The program's own function, called with nothing, only passes on what it returns. That is judged by itself.
+        return bool(call.args or call.keywords or not sources[name])
+    converts_from_a_base = isinstance(call.func, ast.Name) and name == "int" and len(call.args) == 2
+    return converts_from_a_base or name not in _CONVERSIONS | _NOTATION
 
 
-def _names(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+def _is_calculation(arithmetic: list[ast.AST], question: str) -> bool:
+    """Returns whether arithmetic on literal numbers works something out.
+
+    `47 * 12` is a calculation if the question holds such a number, and a way to write a constant if not.
+    """
+    on_bare_numbers = [node for node in arithmetic if not names_read(node)]
+    if any(_count_operations(ast.walk(node)) >= _MIN_OPERATIONS_IN_A_CALCULATION for node in on_bare_numbers):
+        return True
+    operands = _literal_numbers(arithmetic)
+    # Nearly every question has a 1 or a 2 somewhere, so they prove nothing in 1/2 or 2 * pi. They do in 1 + 2.
+    evidence = operands - {1, 2}
+    is_more_than_a_fraction = any(
+        isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div) for node in on_bare_numbers
+    )
+    if not evidence and is_more_than_a_fraction:
+        evidence = operands
+    return bool(evidence & _numbers_in(question))
 
 
-def _is_plain_assignment(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assign) and all(isinstance(target, ast.Name) for target in node.targets)
+def _count_operations(nodes: Iterable[ast.AST]) -> int:
+    return sum(isinstance(node, ast.BinOp) for node in nodes)
 
 
-def _is_main_guard(node: ast.AST) -> bool:
-    return isinstance(node, ast.If) and "__name__" in names_read(node.test)
+def _literal_numbers(expressions: list[ast.AST]) -> set[float]:
+    numbers: set[float] = set()
+    for expression in expressions:
+        for node in ast.walk(expression):
+            if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+                numbers.add(node.value)
+    return numbers
 
 
 def _numbers_in(question: str) -> set[float]:
-    plain = re.sub(r"(?<=\d)(?:,|\{,\})(?=\d{3})", "", question)
-    written = re.findall(r"\d{0,300}\.\d{1,300}|\d{1,300}", f"{question} {plain}")
-    numbers: set[float] = {float(text) if "." in text else int(text) for text in written}
+    """Returns the numbers that a question gives in digits or in words, and as hundredths too if it has a percentage."""
+    # "1,000" may be one number or two, so it is read both ways.
+    without_separators = _THOUSANDS_SEPARATOR.sub("", question)
+    texts = _NUMBER.findall(f"{question} {without_separators}")
+    numbers: set[float] = {float(text) if "." in text else int(text) for text in texts}
+    if "%" in question:
+        numbers |= {number / 100 for number in numbers}
     words = set(re.findall("[a-z]+", question.lower()))
-    spelled = {value for value, word in enumerate(SMALL_NUMBERS[:13]) if word in words}
-    return numbers | spelled | ({number / 100 for number in numbers} if "%" in question else set())
+    for value, word in enumerate(SMALL_NUMBERS[: _LARGEST_SPELLED_NUMBER + 1]):
+        if word in words:
+            numbers.add(value)
+    return numbers

@@ -9,7 +9,7 @@ _parsing = threading.Lock()
 
 
 def parse(code: str) -> ast.Module | None:
-    """The syntax tree; None if the text is not Python."""
+    """Returns the syntax tree, or None if the text is not Python."""
     try:
         with _parsing:
             return ast.parse(code)
@@ -18,6 +18,7 @@ def parse(code: str) -> ast.Module | None:
 
 
 def names_bound(tree: ast.AST) -> set[str]:
+    """Returns the names that the code assigns, defines or imports, in any scope. A star import gives `*`."""
     names = set()
     for node in ast.walk(tree):
         match node:
@@ -31,18 +32,25 @@ def names_bound(tree: ast.AST) -> set[str]:
 
 
 def names_read(tree: ast.AST) -> set[str]:
+    """Returns the names whose values the code uses, in any scope."""
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 
 def is_whole(code: str) -> bool:
-    """Whether it could be a program and not an excerpt: it gives a result, and defines the names that it uses."""
-    if (tree := parse(code)) is None:
+    """Returns whether the code could be a program and not an excerpt: it gives a result, and defines what it uses."""
+    tree = parse(code)
+    if tree is None:
         return False
-    bound, read = names_bound(tree), names_read(tree)
-    return ("answer" in bound or "print" in read) and ("*" in bound or read <= bound | vars(builtins).keys())
+    bound = names_bound(tree)
+    read = names_read(tree)
+    gives_a_result = "answer" in bound or "print" in read
+    has_star_import = "*" in bound
+    undefined = read - bound - vars(builtins).keys()
+    return gives_a_result and (has_star_import or not undefined)
 
 
 def imported_packages(tree: ast.AST) -> set[str]:
+    """Returns the top-level packages that the code imports, such as `scipy` for `scipy.optimize`."""
     modules = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
