@@ -5,8 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 _SHOWN_CHARACTERS = 6_000
-_WORDS_BEFORE, _WORDS_AFTER = re.compile(r"(?:\D*[ $:=])?"), re.compile(r"(?:[. ][^\d\n]*)?")
+# Words with no other number in them on either side of a value, as in "The total is 42 dollars."
+_WORDS_BEFORE = re.compile(r"(?:\D*[ $:=])?")
+_WORDS_AFTER = re.compile(r"(?:[. ][^\d\n]*)?")
+# The address in "<object at 0x7f3a5c2b1e50>".
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}")
+# The start of a library's path, such as "/usr/lib/python3.12/" or "/home/me/venv/lib/python3.12/site-packages/".
 _LIBRARY_PATH = re.compile(r"/[^\s'\"()]*/(?:(?:site|dist)-packages|python3\.\d+)/")
 
 
@@ -40,27 +44,30 @@ class Execution:
     stated: str | None = field(default=None, repr=False)
 
     def as_printed(self) -> "Execution":
-        """Return it with the last line printed as its result, unless that line only puts its `answer` in words."""
-        if self.value is None or not (line := last_line(self.whole_output)):
+        """Returns a copy whose result is the last line printed, unless that line only puts its `answer` in words."""
+        if self.value is None:
             return self
-        before, found, after = self.whole_output.rstrip().rpartition(self.value)
-        if found and _WORDS_BEFORE.fullmatch(before.rpartition("\n")[2]) and _WORDS_AFTER.fullmatch(after):
+        line = last_line(self.whole_output)
+        if not line or _ends_by_stating(self.whole_output, self.value):
             return self
         return replace(self, value=line, data=line, value_type=None)
 
     def report(self) -> str:
-        """Return the outcome in words for a model."""
+        """Returns the outcome in words for a model."""
         printed = f"Printed:\n{self.output.rstrip()}" if self.output.strip() else "Printed nothing."
         if self.failure:
             return f"{printed}\nFailed:\n{self.error}"
-        return f"{printed}\nResult: {'none' if self.value is None else clip(self.value)}"
+        result = "none" if self.value is None else clip(self.value)
+        return f"{printed}\nResult: {result}"
 
 
 def last_line(output: str) -> str | None:
+    """Returns the last line that is not blank, or None."""
     return output.strip().rpartition("\n")[2].strip() or None
 
 
 def clip(text: str) -> str:
+    """Returns the text, with its middle left out if it is too long to show a model."""
     if len(text) <= _SHOWN_CHARACTERS:
         return text
     half = _SHOWN_CHARACTERS // 2
@@ -68,6 +75,21 @@ def clip(text: str) -> str:
 
 
 def repeatable(text: str, scratch: str) -> str:
-    """Remove what differs between two runs of one program, since it would defeat the reply cache."""
-    text = _ADDRESS.sub("0x...", text.encode(errors="replace").decode().replace(scratch, "."))
-    return _LIBRARY_PATH.sub("", text) if "/python3." in text or "-packages/" in text else text
+    """Removes what differs between two runs of one program, since it would defeat the reply cache."""
+    # Lone surrogates could be neither stored nor sent.
+    text = text.encode(errors="replace").decode()
+    text = text.replace(scratch, ".")
+    text = _ADDRESS.sub("0x...", text)
+    # The pattern is slow on long output, so it is tried only where it can match.
+    if "/python3." in text or "-packages/" in text:
+        text = _LIBRARY_PATH.sub("", text)
+    return text
+
+
+def _ends_by_stating(output: str, value: str) -> bool:
+    """Returns whether the output ends on the value, with at most some words round it."""
+    before, separator, after = output.rstrip().rpartition(value)
+    if not separator:
+        return False
+    start_of_line = before.rpartition("\n")[2]
+    return bool(_WORDS_BEFORE.fullmatch(start_of_line) and _WORDS_AFTER.fullmatch(after))

@@ -14,7 +14,10 @@ from .guest.confinement import UNCONFINED
 from .servers import location, server_for
 from .slots import slot
 
-_ATTEMPTS = 3
+# After a fault of the sandbox, a program is tried again. A killed server takes a moment to be seen as gone, and is
+# then replaced.
+ATTEMPTS = 3
+RETRY_SECONDS = 0.1
 
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid"))
@@ -36,8 +39,14 @@ class Sandbox:
     @field_validator("packages", mode="before")
     @classmethod
     def _installed(cls, packages: Any) -> Any:
-        names = [packages] if isinstance(packages, str) else packages or ()
-        for name in names if isinstance(names, list | tuple) else ():
+        """Takes one name or several, and checks that each can be imported."""
+        if isinstance(packages, str):
+            packages = [packages]
+        names = packages or ()
+        if not isinstance(names, list | tuple):
+            # Pydantic deals with any other type.
+            return names
+        for name in names:
             if not (isinstance(name, str) and name.isidentifier() and location(name)):
                 raise ValueError(
                     f"{name} cannot be imported. Install it beside thinkrun, and give the name that imports it, "
@@ -46,7 +55,7 @@ class Sandbox:
         return names
 
     def containment(self) -> str:
-        """Return `landlock+seccomp`, `seccomp` or `none`. The last raises SandboxError, unless it was allowed."""
+        """Returns `landlock+seccomp`, `seccomp` or `none`. The last raises SandboxError, unless it was allowed."""
         level = server_for("", self.packages).containment
         if level == UNCONFINED and not self.allow_unconfined:
             raise SandboxError(
@@ -57,21 +66,21 @@ class Sandbox:
         return level
 
     def run(self, code: str, function: str | None = None, arguments: Sequence[Any] = ()) -> Execution:
-        """Run `code` as written, then call its `function`, if it defines one, with `arguments` (JSON values).
+        """Runs `code` as written, then calls its `function`, if it defines one, with `arguments` (JSON values).
 
         A program that fails gives an `Execution` with a `failure`. Only a fault of the sandbox raises SandboxError.
         """
-        self.containment()
+        self.containment()  # raises if programs may not run here
         request = {"code": code, "function": function, "calls": [list(arguments)]}
-        for _ in range(_ATTEMPTS - 1):
+        for _ in range(ATTEMPTS - 1):
             try:
                 return self._run_once(request)
             except SandboxError:
-                # A killed server takes a moment to be seen as gone; then it is replaced.
-                time.sleep(0.1)
+                time.sleep(RETRY_SECONDS)
         return self._run_once(request)
 
     def _run_once(self, request: dict[str, Any]) -> Execution:
+        """Runs a request in a fresh child, once a core is free, and records it as a step."""
         server = server_for(request["code"], self.packages)
         with slot(), fresh_child(server, self.memory_mb) as child:
             started = time.time()

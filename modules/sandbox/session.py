@@ -10,7 +10,7 @@ from ..steps import ProgramRun, record
 from .child import Child, fresh_child
 from .execution import Execution
 from .guest.confinement import SECCOMP_ONLY
-from .guest.warmup import FLAVOURS
+from .guest.warmup import PRELOAD_SETS
 from .sandbox import Sandbox
 from .servers import server_for
 from .slots import slot
@@ -19,7 +19,10 @@ RESTARTED = "The interpreter was restarted, so all variables and imports are gon
 
 
 class Session:
-    """For one instance. The limits hold for each turn. Between turns the process is paused, and holds no core."""
+    """One instance's interpreter, which starts at the first turn and ends with the `with` block.
+
+    The sandbox's limits hold for each turn. Between turns the process is paused, and holds no core.
+    """
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
@@ -33,6 +36,7 @@ class Session:
         self._end()
 
     def run(self, code: str) -> Execution:
+        """Runs one turn. If that ends the process or its memory, the error says that the next turn starts afresh."""
         child = self._child or self._start(code)
         with slot():
             child.send_signal(signal.SIGCONT)
@@ -47,9 +51,13 @@ class Session:
         return execution
 
     def _start(self, code: str) -> Child:
-        # With no files to read, a later turn can import only what is loaded already.
-        is_without_files = self._sandbox.containment() == SECCOMP_ONLY
-        server = server_for(FLAVOURS[-1] if is_without_files else code, self._sandbox.packages)
+        """Starts the process, on a server that suits the first turn's code."""
+        if self._sandbox.containment() == SECCOMP_ONLY:
+            # With no files to read, a later turn can import only what is loaded already. Naming the largest preload
+            # set in place of the code selects the server that has everything.
+            server = server_for(PRELOAD_SETS[-1], self._sandbox.packages)
+        else:
+            server = server_for(code, self._sandbox.packages)
         self._child = self._cleanup.enter_context(fresh_child(server, self._sandbox.memory_mb))
         return self._child
 

@@ -1,4 +1,4 @@
-"""About one running program a core, across all of a user's jobs on the machine."""
+"""Keeping to about one running program a core, across all of a user's jobs on the machine."""
 
 import fcntl
 import os
@@ -16,6 +16,14 @@ _POLL_SECONDS = 0.003
 
 
 class _Slots:
+    """A lock file for each core that this process may use.
+
+    Attributes:
+        folder: Where the files are. All of a user's jobs share it.
+        files: The lock files. Whoever holds the lock on one may run a program.
+        queue: Lets only as many of this process's threads try the locks as there are files.
+    """
+
     def __init__(self) -> None:
         count = joblib.cpu_count()
         # Named for the cores, so that jobs which a scheduler pins to different cores do not wait for each other.
@@ -32,7 +40,7 @@ def _slots() -> _Slots:
 
 @contextmanager
 def slot() -> Iterator[None]:
-    """Wait for a free core. The kernel frees the slot if its holder dies."""
+    """Waits for a free core, and holds it for the `with` block. The kernel frees the slot if its holder dies."""
     slots = _slots()
     with slots.queue:
         slots.folder.mkdir(mode=0o700, exist_ok=True)

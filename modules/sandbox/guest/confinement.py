@@ -10,14 +10,25 @@ from pathlib import Path
 from . import kernel, landlock, seccomp
 from .syscalls import machine_column
 
-FULL, SECCOMP_ONLY, UNCONFINED = "landlock+seccomp", "seccomp", "none"
+# The levels of containment.
+FULL = "landlock+seccomp"
+SECCOMP_ONLY = "seccomp"
+UNCONFINED = "none"
+
 MAX_FILE_BYTES = 16 << 20
 _MAX_OPEN_FILES = 64
 _SYSTEM_FILES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/zoneinfo", "/etc/ld.so.cache", "/dev/urandom")
 
 
 class Confinement:
-    """Worked out once in the server, so that each child only has to apply it."""
+    """The strongest confinement that works here. It is found once in the server, so that a child only has to apply it.
+
+    Args:
+        packages: The locations of the further libraries, which programs may read.
+
+    Attributes:
+        level: FULL, SECCOMP_ONLY or UNCONFINED.
+    """
 
     def __init__(self, packages: Iterable[str]) -> None:
         self._column = machine_column()
@@ -42,12 +53,14 @@ class Confinement:
                 )
 
     def apply(self, scratch: str, memory_mb: int) -> None:
+        """Confines this process for good. It may then write only in `scratch`, and take `memory_mb` more memory."""
         _limit(resource.RLIMIT_CORE, 0)
         _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
         _limit(resource.RLIMIT_NOFILE, _MAX_OPEN_FILES)
         if sys.platform == "linux":
             pages_in_use = int(Path("/proc/self/statm").read_bytes().split()[0])
-            _limit(resource.RLIMIT_AS, pages_in_use * resource.getpagesize() + (memory_mb << 20))
+            bytes_in_use = pages_in_use * resource.getpagesize()
+            _limit(resource.RLIMIT_AS, bytes_in_use + (memory_mb << 20))
         if self._column is None or self.level == UNCONFINED:
             return
         kernel.drop_privileges(self._column)
@@ -57,24 +70,29 @@ class Confinement:
         seccomp.install(self._filter)
 
     def _import_when_confined(self) -> None:
-        """One small module of the standard library, and one that is installed."""
+        """Imports, under Landlock, one small module of the standard library and one that is installed."""
         landlock.restrict(self._readable, writable=())
         for name in ("colorsys", "dateutil"):
             importlib.import_module(name)
 
     def _works_in_a_child(self, attempt: Callable[[], None]) -> bool:
+        """Returns whether `attempt` raises nothing in a child without privileges. The server stays as it is."""
         assert self._column is not None
-        if (pid := os.fork()) == 0:
+        pid = os.fork()
+        if pid == 0:
             try:
                 kernel.drop_privileges(self._column)
                 attempt()
                 os._exit(0)
             finally:
                 os._exit(1)
-        return os.waitpid(pid, 0)[1] == 0
+        _, status = os.waitpid(pid, 0)
+        return status == 0
 
 
 def _limit(kind: int, value: int) -> None:
-    ceiling = resource.getrlimit(kind)[1]
-    value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    """Sets both the soft and the hard limit on a resource, but never above the hard limit that there is."""
+    _, hard_limit = resource.getrlimit(kind)
+    if hard_limit != resource.RLIM_INFINITY:
+        value = min(value, hard_limit)
     resource.setrlimit(kind, (value, value))

@@ -6,7 +6,7 @@ import sys
 Table = dict[str, tuple[int, int | None]]
 
 MACHINES = ("x86_64", "aarch64")
-AUDIT_ARCHES = (0xC000003E, 0xC00000B7)
+AUDIT_ARCHES = (0xC000003E, 0xC00000B7)  # how the kernel names those two to a seccomp filter
 
 # These compute, use descriptors that are already open, or only look.
 HARMLESS: Table = {
@@ -114,7 +114,8 @@ SPECIAL: Table = {
 
 
 def machine_column() -> int | None:
-    """Which column of the tables applies here; None on any other platform."""
-    if sys.platform == "linux" and sys.maxsize > 2**32 and platform.machine() in MACHINES:
+    """Returns which column of the tables applies here, or None on any other platform."""
+    is_64_bit = sys.maxsize > 2**32
+    if sys.platform == "linux" and is_64_bit and platform.machine() in MACHINES:
         return MACHINES.index(platform.machine())
     return None

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 _COMMON = "collections datetime decimal fractions functools heapq itertools math random re statistics string typing"
+# The modules that each preload set adds to the sets before it. All but the first are named for their library.
 _MODULES = {
     "plain": _COMMON,
     "numpy": "numpy numpy.random numpy.linalg",
@@ -36,16 +37,17 @@ _SYMPY_PARTS_LEFT_OUT = {
     "autolev",
 }
 
-FLAVOURS = tuple(_MODULES)
+PRELOAD_SETS = tuple(_MODULES)  # from the smallest to the largest
 
 
-def warm_up(flavour: str, *, can_open_files: bool) -> None:
-    """Load the libraries of `flavour` and of the flavours before it."""
-    included = FLAVOURS[: FLAVOURS.index(flavour) + 1]
+def warm_up(preload_set: str, *, can_open_files: bool) -> None:
+    """Loads the libraries of a preload set, and of the sets before it."""
+    included = PRELOAD_SETS[: PRELOAD_SETS.index(preload_set) + 1]
     for name in included:
-        for module in (
-            _MODULES[name] if can_open_files else f"{_MODULES[name]} {_MODULES_WITHOUT_FILES[name]}"
-        ).split():
+        modules = _MODULES[name].split()
+        if not can_open_files:
+            modules += _MODULES_WITHOUT_FILES[name].split()
+        for module in modules:
             importlib.import_module(module)
     if "sympy" in included:
         if not can_open_files:
@@ -54,24 +56,31 @@ def warm_up(flavour: str, *, can_open_files: bool) -> None:
 
 
 def load_packages(locations: dict[str, str], *, lazily: bool) -> None:
-    """A program may be unable to list the folder that holds one, and so to find it."""
+    """Puts the user's further libraries on the path and, unless `lazily`, imports them.
+
+    A confined program may be unable to list the folder that holds one, and so to find it.
+    """
     sys.path.extend(str(Path(location).parent) for location in locations.values())
-    for name in () if lazily else locations:
-        importlib.import_module(name)
+    if not lazily:
+        for name in locations:
+            importlib.import_module(name)
 
 
 def _import_all_under(package: str) -> None:
-    for found in pkgutil.iter_modules(sys.modules[package].__path__):
-        if found.name not in _SYMPY_PARTS_LEFT_OUT:
-            # Some parts need optional packages.
-            with contextlib.suppress(ImportError):
-                importlib.import_module(f"{package}.{found.name}")
-                if found.ispkg:
-                    _import_all_under(f"{package}.{found.name}")
+    """Imports every module below a package that is already loaded."""
+    for module in pkgutil.iter_modules(sys.modules[package].__path__):
+        if module.name in _SYMPY_PARTS_LEFT_OUT:
+            continue
+        name = f"{package}.{module.name}"
+        # Some parts need optional packages.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+            if module.ispkg:
+                _import_all_under(name)
 
 
 def _exercise_sympy() -> None:
-    """Importing is not enough: most of sympy's start-up cost comes on first use."""
+    """Solves a few small problems, because most of sympy's start-up cost comes on first use and not on import."""
     import sympy
 
     x, y = sympy.symbols("x y")
