@@ -1,7 +1,8 @@
-"""Which cell is compared with which."""
+"""Chooses the baseline that each cell is compared with."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..grouping import grouped
@@ -11,64 +12,98 @@ from .naming import seeds_of
 from .panels import Entry, Panel, entries_of
 from .pooling import Series
 
-Pair = tuple[str, Entry, Entry]  # a dataset, a cell on it, and that cell's baseline
+_DEFAULT_BASELINES = ("optimal", "cot")  # in order of preference
 
 
-def pairs_of(panels: Sequence[Panel], baseline: str | None, display: Mapping[str, str]) -> list[Pair]:
-    """The baseline is a strategy within each model, a model for each strategy, or one run for all on its dataset."""
-    by_dataset = grouped(panels, lambda panel: panel.dataset)
-    strategies = list(dict.fromkeys(name for panel in panels for name in panel.whole))
-    models = list(dict.fromkeys(panel.model for panel in panels))
+class Matchup(NamedTuple):
+    """A cell and its baseline. A baseline that was not run has an empty series."""
+
+    dataset: str
+    cell: Entry
+    baseline: Entry
+
+
+def matchups_of(panels: Sequence[Panel], baseline: str | None, display: Mapping[str, str]) -> list[Matchup]:
+    """Pairs each cell with its baseline.
+
+    `baseline` names a strategy (within each model), a model (for each strategy), or one run (for all on its dataset).
+    """
+    by_dataset = grouped(panels, lambda panel: panel.dataset).values()
     if not baseline:
-        usual = [display.get(name, name) for name in ("optimal", "cot")]
-        return [pair for own in by_dataset.values() for pair in _usual_pairs(own, usual)]
-    if (named := display.get(baseline, baseline)) in strategies:
-        return [pair for panel in panels for pair in _within(panel, named)]
-    if named in models:
-        return [pair for own in by_dataset.values() for pair in _against_model(own, named)]
-    stored = {run for panel in panels for series in panel.whole.values() for run in series.runs}
-    runs = [run for run in stored if Path(baseline).name in run.folder.name]
-    if len(runs) != 1:
-        found = f"{len(runs)} of these runs match" if runs else "Among these runs, there is no strategy, model or run"
-        raise InputError(f"{found} {baseline}. --baseline takes a run, or one of: {'; '.join(strategies + models)}.")
-    return [pair for own in by_dataset.values() for pair in _against_run(own, runs[0])]
+        defaults = [display.get(name, name) for name in _DEFAULT_BASELINES]
+        return [matchup for same_dataset in by_dataset for matchup in _against_default(same_dataset, defaults)]
+    strategies = list(dict.fromkeys(strategy for panel in panels for strategy in panel.unfiltered))
+    models = list(dict.fromkeys(panel.model for panel in panels))
+    name = display.get(baseline, baseline)
+    if name in strategies:
+        return [matchup for panel in panels for matchup in _against_strategy(panel, name)]
+    if name in models:
+        return [matchup for same_dataset in by_dataset for matchup in _against_model(same_dataset, name)]
+    run = _find_run(panels, baseline, other_choices=strategies + models)
+    return [matchup for same_dataset in by_dataset for matchup in _against_run(same_dataset, run)]
 
 
-def _usual_pairs(panels: Sequence[Panel], usual: Sequence[str]) -> list[Pair]:
-    """Models that have one strategy each are compared with the first of them."""
-    bases = [next((name for name in usual if name in panel.whole), next(iter(panel.whole))) for panel in panels]
+def _find_run(panels: Sequence[Panel], baseline: str, other_choices: Sequence[str]) -> StoredRun:
+    """Returns the one run whose folder's name contains `baseline`, or raises InputError."""
+    runs = {run for panel in panels for series in panel.unfiltered.values() for run in series.runs}
+    matches = [run for run in runs if Path(baseline).name in run.folder.name]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        cause = f"{len(matches)} of these runs match {baseline}."
+    else:
+        cause = f"Among these runs, there is no strategy, model or run {baseline}."
+    raise InputError(f"{cause} --baseline takes a run, or one of: {'; '.join(other_choices)}.")
+
+
+def _against_default(panels: Sequence[Panel], defaults: Sequence[str]) -> list[Matchup]:
+    """Compares the strategies of each model with a default baseline, or else with the first of them.
+
+    If each model has only one strategy, the models are compared with the first model instead.
+    """
+    matchups: list[Matchup] = []
+    for panel in panels:
+        candidates = [name for name in defaults if name in panel.unfiltered] + list(panel.unfiltered)
+        matchups += _against_strategy(panel, candidates[0])
+    if matchups:
+        return matchups
     first, *others = entries_of(panels)
-    within = [pair for panel, base in zip(panels, bases, strict=True) for pair in _within(panel, base)]
-    return within or [(panels[0].dataset, other, first) for other in others]
+    return [Matchup(panels[0].dataset, other, first) for other in others]
 
 
-def _within(panel: Panel, base: str) -> Iterator[Pair]:
-    theirs = Entry(base, panel.model, base, panel.whole.get(base, Series.of([])))
-    for name, series in panel.whole.items():
-        if name != base:
-            yield panel.dataset, Entry(name, panel.model, name, series), theirs
+def _against_strategy(panel: Panel, strategy: str) -> Iterator[Matchup]:
+    baseline = Entry(strategy, panel.model, strategy, panel.unfiltered.get(strategy, Series.of([])))
+    for name, series in panel.unfiltered.items():
+        if name != strategy:
+            yield Matchup(panel.dataset, Entry(name, panel.model, name, series), baseline)
 
 
-def _against_model(panels: Sequence[Panel], model: str) -> Iterator[Pair]:
+def _against_model(panels: Sequence[Panel], model: str) -> Iterator[Matchup]:
     entries = [entry for entry in entries_of(panels) if entry.model != NO_MODEL]
-    bases = {entry.strategy: entry for entry in entries if entry.model == model}
-    for ours in entries:
-        if ours.model != model:
-            absent = Entry(f"{model} {ours.strategy}", model, ours.strategy, Series.of([]))
-            yield panels[0].dataset, ours, bases.get(ours.strategy, absent)
+    baselines = {entry.strategy: entry for entry in entries if entry.model == model}
+    for entry in entries:
+        if entry.model != model:
+            not_run = Entry(f"{model} {entry.strategy}", model, entry.strategy, Series.of([]))
+            yield Matchup(panels[0].dataset, entry, baselines.get(entry.strategy, not_run))
 
 
-def _against_run(panels: Sequence[Panel], run: StoredRun) -> Iterator[Pair]:
-    """The run stands alone, so that it can be compared with its own other seeds too."""
-    for pooled in (entries := entries_of(panels)):
-        if run in pooled.series.runs:
-            theirs, rest = pooled, [other for other in pooled.series.runs if other != run]
-            others = [entry for entry in entries if entry is not pooled]
-            if rest:
-                theirs, others = _part(pooled, [run]), [_part(pooled, rest), *others]
-            yield from ((panels[0].dataset, ours, theirs) for ours in others)
+def _against_run(panels: Sequence[Panel], run: StoredRun) -> Iterator[Matchup]:
+    """Compares every cell with one run. That stands alone, so that it is compared with its own other seeds too."""
+    entries = entries_of(panels)
+    for pooled in entries:
+        if run not in pooled.series.runs:
+            continue
+        baseline = pooled
+        cells = [entry for entry in entries if entry is not pooled]
+        other_seeds = [other for other in pooled.series.runs if other != run]
+        if other_seeds:
+            baseline = _with_only(pooled, [run])
+            cells.insert(0, _with_only(pooled, other_seeds))
+        for cell in cells:
+            yield Matchup(panels[0].dataset, cell, baseline)
 
 
-def _part(entry: Entry, runs: Sequence[StoredRun]) -> Entry:
+def _with_only(entry: Entry, runs: Sequence[StoredRun]) -> Entry:
+    """Returns an entry for some of a cell's runs, named after their seeds."""
     seeds = seeds_of(runs, entry.series.runs)
     return Entry(f"{entry.name} {seeds}", entry.model, f"{entry.strategy} {seeds}", Series.of(runs))

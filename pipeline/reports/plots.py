@@ -137,7 +137,7 @@ def _draw_alone(plot: Plot, title: str) -> str:
 
 
 def _can_be_drawn(curve: Curve, unit: str) -> bool:
-    return curve.most > 1 and curve.use(unit) is not None and not curve.sides[0].gaps
+    return curve.max_samples > 1 and curve.use(unit) is not None and not curve.sides[0].gaps
 
 
 def _point_names(unit: str, entries: Sequence[Entry]) -> list[str]:

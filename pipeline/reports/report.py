@@ -13,7 +13,8 @@ from ..store.layout import MANIFEST_FILE
 from ..store.stored import StoredRun
 from .comparisons import Comparison, compare_all, comparison_table
 from .curves import Curve, curve_table, curves_of
-from .formats import Table, as_csv, as_latex, as_latex_input, as_markdown
+from .formats import Table, as_csv, as_markdown
+from .latex import as_latex, as_latex_input
 from .naming import Names, check_display, name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
 from .page.render import render_page
@@ -176,7 +177,7 @@ def _paper(
 
 
 def _instance_count(panels: Sequence[Panel]) -> int:
-    return sum(len(series.instances) for panel in panels for series in panel.whole.values())
+    return sum(len(series.instances) for panel in panels for series in panel.unfiltered.values())
 
 
 def _manifest(runs: Sequence[StoredRun], cells: Sequence[ScoreCell]) -> dict[str, Any]:

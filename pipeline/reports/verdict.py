@@ -1,6 +1,5 @@
 """The answer for one dataset: which cell is best, which is the cheapest that would do, and how sure that is."""
 
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,9 +8,9 @@ from ..analysis.loss import Loss, checked_max_loss
 from ..analysis.paired import LEVEL
 from ..grouping import grouped
 from ..records import Interval
-from .curves import curves_of
-from .pairing import Pair
-from .panels import Entry, Narrowed, Panel, entries_of, routes, side_by_side
+from .combinations import Oracle, Vote, best_oracle, best_vote
+from .pairing import DECIMALS, Pair
+from .panels import Entry, Narrowed, Panel, entries_of
 from .pooling import Series, best_unit
 from .ranking import Ranking
 from .verdict_text import findings
@@ -24,8 +23,8 @@ class Standing:
     Attributes:
         name: Its strategy, after its model if there are several.
         score: Its mean score, with any errors counted as wrong.
-        cost: That of one instance, in the verdict's `unit`; or None if it is unknown.
-        p_value: That of the paired test against the best, allowing for the choice among all the cells.
+        cost: The cost of one instance, in the verdict's `unit`; or None if it is unknown.
+        p_value: The p-value of the paired test against the best, allowing for the choice among all the cells.
         n: The number of its instances, with those that had errors.
         errors: The instances that lack a score.
         range: If it has errors, its score if they were all wrong, and if they were all right.
@@ -55,33 +54,8 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Vote:
-    """The best of the votes that cost no more than one answer of the best cell."""
-
-    name: str
-    k: int
-    score: float
-    cost: float
-
-
-@dataclass(frozen=True)
-class Oracle:
-    """A perfect choice between the best text and code strategies of one model, for each instance.
-
-    With repeats, `without_luck` is what it scores when each sample's route is chosen by the other samples.
-    """
-
-    model: str
-    text: str
-    code: str
-    better_alone: float
-    score: float
-    without_luck: float | None
-
-
-@dataclass(frozen=True)
 class Moves:
-    """The attempts whose score a stage raised, and those whose score it lowered."""
+    """The number of attempts whose score a stage raised, and of those whose score it lowered."""
 
     won: int
     lost: int
@@ -94,7 +68,7 @@ class Verdict:
     Attributes:
         ranking: A `Standing` for each cell, the best first. One that lost a race to a cell here is in `dropped`.
         has_a_best: False if errors leave open which of the leading cells is best.
-        unit: That of the costs: `dollars`, `tokens` or `calls`.
+        unit: The unit of the costs: `dollars`, `tokens` or `calls`.
         max_loss: The loss of score that the advice accepts.
         cheapest: The cheapest cell whose measured score is within `max_loss` of the best's. Its `loss` says whether
             that is shown.
@@ -106,10 +80,10 @@ class Verdict:
     """
 
     dataset: str
-    n: int
-    complete: bool
-    narrowed: bool
-    is_share: bool
+    n: int  # the best cell's instances
+    complete: bool  # whether every cell has all its scores, or was eliminated
+    narrowed: bool  # whether instances that only one cell has were left out
+    is_share: bool  # whether the scores can be given as percentages
     unit: str
     ranking: list[Standing]
     has_a_best: bool
@@ -117,7 +91,7 @@ class Verdict:
     cheapest: Standing
     largest_loss: float | None
     unsure_could_change_it: bool
-    dropped: dict[str, str]
+    dropped: dict[str, str]  # how a race eliminated each cell, by its name
     unscored: list[str]
     vote: Vote | None
     oracle: Oracle | None
@@ -135,28 +109,32 @@ class Verdict:
 def verdicts_of(
     panels: Sequence[Panel], narrowed: Narrowed, unit: str | None = None, max_loss: float | None = None
 ) -> dict[str, Verdict]:
-    whole = grouped(panels, lambda panel: panel.dataset)
-    return {dataset: _verdict(own, entries_of(whole[dataset]), unit, max_loss) for dataset, own in narrowed.items()}
+    """Returns a verdict for each dataset in `narrowed`, which is what `across_models` makes of `panels`."""
+    by_dataset = grouped(panels, lambda panel: panel.dataset)
+    return {
+        dataset: _verdict(narrowed_panels, entries_of(by_dataset[dataset]), unit, max_loss)
+        for dataset, narrowed_panels in narrowed.items()
+    }
 
 
-def _verdict(panels: Sequence[Panel], whole: Sequence[Entry], unit: str | None, max_loss: float | None) -> Verdict:
-    """`whole` are all the cells, before they were narrowed to the instances that they share."""
+def _verdict(panels: Sequence[Panel], unfiltered: Sequence[Entry], unit: str | None, max_loss: float | None) -> Verdict:
+    """Works out the verdict on one dataset. `unfiltered` has its cells before they were narrowed to `panels`."""
     begun = entries_of(panels)
-    entries = [entry for entry in begun if entry.series.results]
-    unit = unit or best_unit([entry.series for entry in entries])
-    lowest, highest = limits_of(limit for entry in entries for limit in entry.series.limits)
+    scored = [entry for entry in begun if entry.series.results]
+    unit = unit or best_unit([entry.series for entry in scored])
+    lowest, highest = limits_of(limit for entry in scored for limit in entry.series.limits)
     max_loss = checked_max_loss(max_loss, highest - lowest)
-    ranking = Ranking(entries, unit, len(whole))
-    standings = {entry.name: _standing(entry, ranking, max_loss) for entry in (*ranking.order, *ranking.dropped)}
+    ranking = Ranking(scored, unit, len(unfiltered))
+    standings = {entry.name: _standing(entry, ranking, max_loss) for entry in (*ranking.order, *ranking.eliminated)}
     best = standings[ranking.best.name]
     cheapest = _cheapest(ranking, standings, max_loss)
-    sizes = {(entry.model, entry.strategy): len(entry.series.instances) for entry in begun}
+    moves = {entry.name: _moves_by_stage(entry.series) for entry in scored}
     return Verdict(
         dataset=panels[0].dataset,
         n=best.n,
-        complete=not any(entry.series.is_partial for entry in whole),
-        narrowed=any(len(entry.series.instances) > sizes.get((entry.model, entry.strategy), 0) for entry in whole),
-        is_share=all(entry.series.is_share for entry in entries),
+        complete=not any(entry.series.is_partial for entry in unfiltered),
+        narrowed=_lost_instances(unfiltered, begun),
+        is_share=all(entry.series.is_share for entry in scored),
         unit=unit,
         ranking=[standings[entry.name] for entry in ranking.order],
         has_a_best=ranking.has_a_best,
@@ -164,24 +142,29 @@ def _verdict(panels: Sequence[Panel], whole: Sequence[Entry], unit: str | None, 
         cheapest=cheapest,
         largest_loss=cheapest.loss.interval[1] if cheapest.loss else None,
         unsure_could_change_it=_unsure_could_change(ranking),
-        dropped={entry.name: str(entry.series.beaten) for entry in ranking.dropped},
+        dropped={entry.name: str(entry.series.beaten) for entry in ranking.eliminated},
         unscored=[entry.name for entry in begun if not entry.series.results],
-        vote=_vote(panels, unit, best.cost),
-        oracle=_oracle(panels, best.model),
-        stages={entry.name: moves for entry in entries if (moves := _moves(entry.series))},
+        vote=best_vote(panels, unit, budget=best.cost),
+        oracle=best_oracle(panels, preferred_model=best.model),
+        stages={name: by_stage for name, by_stage in moves.items() if by_stage},
     )
+
+
+def _lost_instances(before: Sequence[Entry], after: Sequence[Entry]) -> bool:
+    sizes_after = {(entry.model, entry.strategy): len(entry.series.instances) for entry in after}
+    return any(len(entry.series.instances) > sizes_after.get((entry.model, entry.strategy), 0) for entry in before)
 
 
 def _standing(entry: Entry, ranking: Ranking, max_loss: float) -> Standing:
     series = entry.series
-    pair = ranking.against_best.get(entry.name)
+    pair = ranking.against_best.get(entry.name)  # None for the best itself
     cost = series.use(ranking.unit)
     cost_of_best = ranking.best.series.use(ranking.unit)
-    may_cost_less = cost is not None and (cost_of_best is None or round(cost - cost_of_best, 12) < 0)
+    may_cost_less = cost is not None and (cost_of_best is None or round(cost - cost_of_best, DECIMALS) < 0)
     loss = None
     if pair and pair.keys and may_cost_less:
         # Any of the other cells might have come near the best by chance.
-        loss = pair.loss(max_loss, LEVEL / (ranking.cells - 1))
+        loss = pair.loss(max_loss, LEVEL / (ranking.cell_count - 1))
     return Standing(
         name=entry.name,
         model=entry.model,
@@ -200,65 +183,46 @@ def _standing(entry: Entry, ranking: Ranking, max_loss: float) -> Standing:
 
 
 def _cheapest(ranking: Ranking, standings: dict[str, Standing], max_loss: float) -> Standing:
+    """Returns the cheapest cell that is measured within `max_loss` of the best, or else the best."""
     best = standings[ranking.best.name]
-    within = []
-    for entry in (*ranking.order, *ranking.dropped):
+    candidates = []
+    for entry in (*ranking.order, *ranking.eliminated):
         standing = standings[entry.name]
-        if not standing.loss or max(standing.loss.measured, round(best.score - standing.score, 12)) > max_loss:
+        if standing.loss is None:
+            continue
+        unpaired_loss = round(best.score - standing.score, DECIMALS)
+        if max(standing.loss.measured, unpaired_loss) > max_loss:
             continue
         if entry.series.beaten:
             # On its few instances the best may have been unlucky, so it is held against every cell.
-            counts = all(Pair(other.series, entry.series).lead_so_far <= max_loss for other in ranking.order)
+            qualifies = all(Pair(other.series, entry.series).lead_so_far <= max_loss for other in ranking.order)
         else:
-            counts = ranking.is_measured_enough(entry) or standing.loss.outcome == "shown"
-        if counts:
-            within.append(standing)
-    return min(within, key=lambda standing: round(standing.cost or 0, 12), default=best)
+            qualifies = ranking.is_measured_enough(entry) or standing.loss.outcome == "shown"
+        if qualifies:
+            candidates.append(standing)
+    return min(candidates, key=lambda standing: round(standing.cost or 0, DECIMALS), default=best)
 
 
 def _unsure_could_change(ranking: Ranking) -> bool:
+    """Returns whether another cell would lead if its uncertain grades were all right, and the best's all wrong."""
     best = ranking.best.series
-    fall = best.score - best.unsure.low if best.unsure else 0.0
+    possible_fall = best.score - best.unsure.low if best.unsure else 0.0
     for entry in ranking.order[1:]:
         series = entry.series
-        rise = series.unsure.high - series.score if series.unsure else 0.0
-        if round(fall + rise, 12) > max(0.0, ranking.against_best[entry.name].lead_so_far):
+        possible_rise = series.unsure.high - series.score if series.unsure else 0.0
+        lead = max(0.0, ranking.against_best[entry.name].lead_so_far)
+        if round(possible_fall + possible_rise, DECIMALS) > lead:
             return True
     return False
 
 
-def _vote(panels: Sequence[Panel], unit: str, budget: float | None) -> Vote | None:
-    votes = []
-    curves = (one for panel in panels for one in curves_of(panel) if one.sides[1:] or one.strategy in panel.comparable)
-    for curve in curves:
-        if budget and (cost := curve.use(unit)):
-            each = min(curve.most, int(round(budget / cost, 9)))
-            if each * len(curve.sides) > 1:
-                point, name = curve.at(each), f"{curve.model} {curve.strategy}" if panels[1:] else curve.strategy
-                votes.append(Vote(name, point.k, point.vote.score or 0, each * cost))
-    return max(votes, key=lambda vote: (vote.score, -vote.cost), default=None)
-
-
-def _oracle(panels: Sequence[Panel], model: str) -> Oracle | None:
-    """For the best cell's model if that has both routes, and else for the one that could score most."""
-    found = [_oracle_of(panel, text[0], code[0]) for panel in panels for text, code in [routes(panel)] if text and code]
-    return max(found, key=lambda oracle: (oracle.model == model, oracle.score), default=None)
-
-
-def _oracle_of(panel: Panel, text: str, code: str) -> Oracle:
-    worse, better = sorted(side_by_side(panel, text, code), key=lambda series: series.score)
-    lucky, chosen = [], []
-    for key in better.samples:
-        pairs = [
-            (one.points, other.points) for one, other in zip(better.samples[key], worse.samples[key], strict=False)
-        ]
-        lead = sum(one - other for one, other in pairs)
-        lucky.append(statistics.fmean(map(max, pairs)))
-        chosen.append(statistics.fmean(one if round(lead - (one - other), 9) >= 0 else other for one, other in pairs))
-    without_luck = statistics.fmean(chosen) if min(better.repeats, worse.repeats) > 1 else None
-    return Oracle(panel.model, text, code, better.score, statistics.fmean(lucky), without_luck)
-
-
-def _moves(series: Series) -> dict[str, Moves]:
-    by_kind = grouped((gain for row in series.rows for gain in row.gains.items()), lambda gain: gain[0])
-    return {kind: Moves(sum(g > 0 for _, g in own), sum(g < 0 for _, g in own)) for kind, own in by_kind.items()}
+def _moves_by_stage(series: Series) -> dict[str, Moves]:
+    """Counts the attempts that each kind of later stage won and lost."""
+    gains_by_kind: dict[str, list[float]] = {}
+    for row in series.rows:
+        for kind, gain in row.gains.items():
+            gains_by_kind.setdefault(kind, []).append(gain)
+    return {
+        kind: Moves(won=sum(gain > 0 for gain in gains), lost=sum(gain < 0 for gain in gains))
+        for kind, gains in gains_by_kind.items()
+    }
