@@ -27,7 +27,7 @@ _STYLE = {
 
 @contextmanager
 def chart(*paths: Path, size: tuple[float, float] = (6.4, 4.0)) -> Iterator[Figure]:
-    """A figure that is saved to each path when the block ends."""
+    """Yields a figure of `size` inches, and saves it to each path when the block ends."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=size, layout="constrained")
@@ -38,8 +38,8 @@ def chart(*paths: Path, size: tuple[float, float] = (6.4, 4.0)) -> Iterator[Figu
 
 
 def as_svg(figure: Figure) -> str:
-    """To stand inside a web page. Call it within `chart`."""
-    figure.savefig(
-        content := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    )
+    """Returns the figure as an `<svg>` element, to stand inside a web page. Call it within `chart`."""
+    content = io.StringIO()
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(content, format="svg", metadata=no_metadata)
     return "<svg" + content.getvalue().partition("<svg")[2]

@@ -14,13 +14,13 @@ from thinkrun.modules.programs.audit import QUALITIES
 
 from ..engine.settings import Budget
 from ..engine.summary import mean_gains, program_shares
-from ..grouping import batched, grouped
+from ..grouping import batched
 from .charts import as_svg, chart
 from .curves import Curve
 from .drawing import (
-    LINE_INCHES,
+    BudgetLine,
+    CurveLine,
     Line,
-    Palette,
     Shares,
     curve_name,
     draw_bars,
@@ -30,173 +30,231 @@ from .drawing import (
     draw_heatmap,
     draw_levels,
     point_name,
-    short,
 )
 from .panels import Entry, Narrowed, Panel, entries_of
+from .plot_parts import LINE_INCHES, Palette, line_count, wrapped
 from .pooling import Series, failures_in
 
-_MAX_PANELS_A_PLOT = 6
-_PANEL_INCHES = 4.1  # so that its text can be read on a phone
+_MAX_PANELS_PER_PAGE = 6
+_MAX_TAG_VALUES = 40
+_PANEL_INCHES = 4.1  # a panel's width, at which its text can be read on a phone
+_MIN_PANEL_HEIGHT = 2.9  # inches
 _QUALITY_COLOURS = dict(zip(QUALITIES, ("#4c9f70", "#e9c46a", "#8d99ae", "#f4a261", "#c1443c"), strict=True))
 
 
 @dataclass(frozen=True)
 class Plot:
-    """`panels` has the data under each panel's title, and `names` gives the texts that must fit down a panel's side."""
+    """One of the report's plots, ready to be drawn.
+
+    Attributes:
+        name: The name of its files.
+        panels: The data of each panel, by the panel's title.
+        draw: Draws one panel from its data.
+        side_texts: Gives, from a panel's data, the texts that must fit down its side.
+    """
 
     name: str
     title: str
     panels: dict[str, Any]
     draw: Callable[[Axes, Any], None]
-    names: Callable[[Any], Sequence[str]] = list
+    side_texts: Callable[[Any], Sequence[str]] = list
 
-    def height(self, data: Any) -> float:
-        lines = sum(short(name).count("\n") + 1 for name in self.names(data))
-        return max(2.9, 0.8 + 1.35 * LINE_INCHES * lines)
+    def height(self, title: str) -> float:
+        """Returns the inches that a panel needs."""
+        lines = sum(map(line_count, self.side_texts(self.panels[title])))
+        return max(_MIN_PANEL_HEIGHT, 0.8 + 1.35 * LINE_INCHES * lines)
 
     def draw_panel(self, axes: Axes, title: str) -> None:
-        axes.set_title(short(title, 34), loc="left")
+        axes.set_title(wrapped(title, 34), loc="left")
         self.draw(axes, self.panels[title])
 
 
 def draw_plots(plots: Sequence[Plot], folder: Path) -> dict[str, list[str]]:
-    """Writes each as PNG and PDF. Gives its panels as SVG, under its title."""
-    drawn = {}
-    for plot in filter(lambda plot: plot.panels, plots):
-        for page, titles in enumerate(batched(plot.panels, _MAX_PANELS_A_PLOT), start=1):
-            _draw_page(plot, titles, folder / f"{plot.name}{f'_{page}' * (page > 1)}.png")
-        drawn[plot.title] = [_draw_alone(plot, title) for title in plot.panels]
-    return drawn
+    """Writes each plot that has panels as PNG and PDF. Returns its panels as SVG, under the plot's title."""
+    svg_panels = {}
+    for plot in plots:
+        if not plot.panels:
+            continue
+        for page, titles in enumerate(batched(plot.panels, _MAX_PANELS_PER_PAGE), start=1):
+            name = plot.name if page == 1 else f"{plot.name}_{page}"
+            _draw_page(plot, titles, folder / f"{name}.png")
+        svg_panels[plot.title] = [_panel_as_svg(plot, title) for title in plot.panels]
+    return svg_panels
+
+
+def _draw_page(plot: Plot, titles: Sequence[str], path: Path) -> None:
+    """Writes some of a plot's panels, two to a row."""
+    columns = min(2, len(titles))
+    rows = math.ceil(len(titles) / columns)
+    row_height = max(map(plot.height, titles))
+    size = (1.45 * _PANEL_INCHES * columns, 0.4 + row_height * rows)
+    with chart(path, path.with_suffix(".pdf"), size=size) as figure:
+        figure.suptitle(plot.title)
+        for number, title in enumerate(titles, start=1):
+            plot.draw_panel(figure.add_subplot(rows, columns, number), title)
+
+
+def _panel_as_svg(plot: Plot, title: str) -> str:
+    with chart(size=(_PANEL_INCHES, plot.height(title))) as figure:
+        plot.draw_panel(figure.add_subplot(), title)
+        return as_svg(figure)
 
 
 def plots_of(panels: Sequence[Panel], narrowed: Narrowed, curves: Sequence[Curve], unit: str) -> list[Plot]:
-    def each(gather: Callable[..., Any], *given: Any) -> dict[str, Any]:
-        return {panel.title: data for panel in panels if (data := gather(*given, panel))}
+    """Returns all the plots, in the report's order. One that has nothing to show has no panels."""
+    palette = Palette()  # of the strategies
+    cells = {}
+    for dataset, dataset_panels in narrowed.items():
+        cells[dataset] = [entry for entry in entries_of(dataset_panels) if entry.series.results]
+    return [*_cost_plots(cells, curves, unit, palette), *_breakdown_plots(panels, palette), *_bar_plots(cells)]
 
-    def shares(measure: Callable[[Series], dict[str, float]]) -> dict[str, Shares]:
-        found = {name: {one.name: measure(one.series) for one in own} for name, own in cells.items()}
-        return {name: own for name in found if (own := {cell: part for cell, part in found[name].items() if part})}
 
-    strategies = Palette()
-    cells = {name: [entry for entry in entries_of(own) if entry.series.results] for name, own in narrowed.items()}
-    costs = {dataset: own for dataset, own in cells.items() if any(one.series.use(unit) is not None for one in own)}
-    repeated = [curve for curve in curves if _can_be_drawn(curve, unit)]
-    lines = grouped(((one, name) for one in repeated for name in ("maj", "pass")), lambda line: _place(line[0]))
+def _cost_plots(cells: dict[str, list[Entry]], curves: Sequence[Curve], unit: str, palette: Palette) -> list[Plot]:
+    """Returns the plots of score against cost: one of the cells, and one of their votes."""
+    with_a_cost = {}
+    for dataset, entries in cells.items():
+        if any(entry.series.use(unit) is not None for entry in entries):
+            with_a_cost[dataset] = entries
+    curve_lines: dict[str, list[CurveLine]] = {}
+    for curve in curves:
+        if curve.max_samples > 1 and curve.use(unit) is not None and not curve.sides[0].gaps:
+            title = f"{curve.model} on {curve.dataset}"
+            curve_lines.setdefault(title, []).extend([(curve, "maj"), (curve, "pass")])
     return [
         Plot(
             "cost",
             "Score against cost (dotted: the Pareto front)",
-            costs,
-            partial(draw_costs, unit, strategies),
+            with_a_cost,
+            partial(draw_costs, unit, palette),
             partial(_point_names, unit),
         ),
-        Plot("curves", "Votes and the best of k", lines, partial(draw_curves, unit, strategies), _curve_names),
-        Plot("budget", "Score against loop budget", each(_by_budget), partial(draw_budgets, strategies)),
-        Plot("level", "Score by level", each(_by_tag, "level", _score), partial(draw_levels, "score", strategies)),
+        Plot("curves", "Votes and the best of k", curve_lines, partial(draw_curves, unit, palette), _curve_names),
+    ]
+
+
+def _breakdown_plots(panels: Sequence[Panel], palette: Palette) -> list[Plot]:
+    """Returns the plots that break a model's results down by a loop budget or by a tag."""
+
+    def per_panel(lines_of: Callable[[Panel], dict[str, Any]]) -> dict[str, Any]:
+        by_title = {}
+        for panel in panels:
+            if lines := lines_of(panel):
+                by_title[panel.title] = lines
+        return by_title
+
+    return [
+        Plot("budget", "Score against loop budget", per_panel(_by_budget), partial(draw_budgets, palette)),
+        Plot("level", "Score by level", per_panel(_score_by_level), partial(draw_levels, "score", palette)),
         Plot(
             "code_use",
             "Code use by level",
-            each(_code_use_by_level),
-            partial(draw_levels, "share with a program", strategies),
+            per_panel(_code_use_by_level),
+            partial(draw_levels, "share with a program", palette),
         ),
-        Plot("subject", "Score by subject or task", each(_by_subject), draw_heatmap, _longer_side),
+        Plot("subject", "Score by subject or task", per_panel(_score_by_subject), draw_heatmap, _heatmap_side_texts),
+    ]
+
+
+def _bar_plots(cells: dict[str, list[Entry]]) -> list[Plot]:
+    """Returns the plots that have a stacked bar for each cell."""
+    return [
         Plot(
             "failures",
             "Kinds of failure",
-            shares(_failures),
+            _shares_by_dataset(cells, _failure_shares),
             partial(draw_bars, "share of instances", Palette()),
         ),
         Plot(
             "code_quality",
             "Quality of final programs",
-            shares(_qualities),
+            _shares_by_dataset(cells, _quality_shares),
             partial(draw_bars, "share of programs", Palette(dict(_QUALITY_COLOURS))),
         ),
         Plot(
             "repairs",
             "Score gained by each kind of repair",
-            shares(lambda series: mean_gains(series.rows)),
+            _shares_by_dataset(cells, lambda series: mean_gains(series.rows)),
             partial(draw_bars, "score gained", Palette()),
         ),
     ]
-
-
-def _draw_page(plot: Plot, titles: Sequence[str], path: Path) -> None:
-    across = min(2, len(titles))
-    down, height = math.ceil(len(titles) / across), max(plot.height(plot.panels[title]) for title in titles)
-    with chart(path, path.with_suffix(".pdf"), size=(1.45 * _PANEL_INCHES * across, 0.4 + height * down)) as figure:
-        figure.suptitle(plot.title)
-        for number, title in enumerate(titles, start=1):
-            plot.draw_panel(figure.add_subplot(down, across, number), title)
-
-
-def _draw_alone(plot: Plot, title: str) -> str:
-    with chart(size=(_PANEL_INCHES, plot.height(plot.panels[title]))) as figure:
-        plot.draw_panel(figure.add_subplot(), title)
-        return as_svg(figure)
-
-
-def _can_be_drawn(curve: Curve, unit: str) -> bool:
-    return curve.max_samples > 1 and curve.use(unit) is not None and not curve.sides[0].gaps
 
 
 def _point_names(unit: str, entries: Sequence[Entry]) -> list[str]:
     return [point_name(entry, unit) for entry in entries]
 
 
-def _place(curve: Curve) -> str:
-    return f"{curve.model} on {curve.dataset}"
+def _curve_names(lines: Sequence[CurveLine]) -> list[str]:
+    return [curve_name(curve, figure) for curve, figure in lines]
 
 
-def _curve_names(lines: Sequence[tuple[Curve, str]]) -> list[str]:
-    return [curve_name(*line) for line in lines]
+def _heatmap_side_texts(lines: dict[str, Line]) -> list[str]:
+    """Returns the names of a heatmap's longer side, and three blank lines as room for those along the bottom."""
+    strategies = list(lines)
+    subjects = [subject for subject, _ in lines[strategies[0]]]
+    return [*max(strategies, subjects, key=len), "", "", ""]
 
 
-def _longer_side(lines: dict[str, Line]) -> list[str]:
-    """With room for the names along the bottom."""
-    return [*max(list(lines), [subject for subject, _ in next(iter(lines.values()))], key=len), "", "", ""]
-
-
-def _by_budget(panel: Panel) -> dict[str, list[tuple[int, Series]]]:
-    """A line joins the strategies whose names differ in one budget only."""
-    lines: dict[str, list[tuple[int, Series]]] = {}
+def _by_budget(panel: Panel) -> dict[str, BudgetLine]:
+    """Joins into a line the strategies whose names differ in one budget only, such as `budget.k=1`."""
+    lines: dict[str, BudgetLine] = {}
     for name, series in panel.shared.items():
-        for key in (f"budget.{budget}" for budget in Budget.model_fields):
-            if (setting := f"{key}={series.runs[0].params.get(key)}") in (words := name.split(" ")):
+        words = name.split(" ")
+        params = series.runs[0].params
+        for budget in Budget.model_fields:
+            key = f"budget.{budget}"
+            setting = f"{key}={params.get(key)}"
+            if setting in words:
                 label = " ".join(f"by {key}" if word == setting else word for word in words)
-                lines.setdefault(label, []).append((int(series.runs[0].params[key]), series))
+                lines.setdefault(label, []).append((int(params[key]), series))
     return {label: sorted(line, key=lambda point: point[0]) for label, line in lines.items() if len(line) > 1}
 
 
-def _score(series: Series) -> float:
-    return series.score
+def _by_tag(panel: Panel, tag: str, measure: Callable[[Series], float]) -> dict[str, Line]:
+    """Measures each strategy that has no gaps at each value of a tag, if the tag has a few values."""
+    lines = {}
+    for name, series in panel.shared.items():
+        if not series.gaps:
+            lines[name] = [(value, measure(part)) for value, part in series.tagged(tag).items()]
+    return {name: line for name, line in lines.items() if 1 < len(line) <= _MAX_TAG_VALUES}
 
 
-def _code_use(series: Series) -> float:
-    return statistics.fmean(row.metrics.get("used_code", row.program_quality is not None) for row in series.rows)
+def _score_by_level(panel: Panel) -> dict[str, Line]:
+    return _by_tag(panel, "level", lambda series: series.score)
 
 
-def _by_tag(tag: str, measure: Callable[[Series], float], panel: Panel) -> dict[str, Line]:
-    lines = {
-        name: [(value, measure(part)) for value, part in series.tagged(tag).items()]
-        for name, series in panel.shared.items()
-        if not series.gaps
-    }
-    return {name: line for name, line in lines.items() if 1 < len(line) <= 40}
+def _score_by_subject(panel: Panel) -> dict[str, Line]:
+    for tag in ("subject", "task", "layout"):
+        if lines := _by_tag(panel, tag, lambda series: series.score):
+            return lines
+    return {}
 
 
 def _code_use_by_level(panel: Panel) -> dict[str, Line]:
-    lines = _by_tag("level", _code_use, panel)
-    return lines if any(share for line in lines.values() for _, share in line) else {}
+    lines = _by_tag(panel, "level", _code_use)
+    uses_any_code = any(share for line in lines.values() for _, share in line)
+    return lines if uses_any_code else {}
 
 
-def _by_subject(panel: Panel) -> dict[str, Line]:
-    return next((lines for tag in ("subject", "task", "layout") if (lines := _by_tag(tag, _score, panel))), {})
+def _code_use(series: Series) -> float:
+    """Returns the share of attempts that used a program, by the strategy's own count if it keeps one."""
+    return statistics.fmean(row.metrics.get("used_code", row.program_quality is not None) for row in series.rows)
 
 
-def _failures(series: Series) -> dict[str, float]:
+def _shares_by_dataset(
+    cells: dict[str, list[Entry]], shares_of: Callable[[Series], dict[str, float]]
+) -> dict[str, Shares]:
+    """Returns the shares of each cell that has any, for each dataset that has such a cell."""
+    by_dataset: dict[str, Shares] = {}
+    for dataset, entries in cells.items():
+        for entry in entries:
+            if shares := shares_of(entry.series):
+                by_dataset.setdefault(dataset, {})[entry.name] = shares
+    return by_dataset
+
+
+def _failure_shares(series: Series) -> dict[str, float]:
     return {kind: count / len(series.results) for kind, count in failures_in(series.rows).items()}
 
 
-def _qualities(series: Series) -> dict[str, float]:
+def _quality_shares(series: Series) -> dict[str, float]:
     return {kind: share for kind, share in program_shares(series.rows).items() if kind in QUALITIES}

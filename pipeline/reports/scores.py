@@ -42,7 +42,8 @@ class ScoreCell:
         if not series.results:
             return f"{score_text(None, series.range)} n=0{errors}"
         text = score_text(series.score, series.range)
-        if (spread := series.spread) is not None:
+        spread = series.spread
+        if spread is not None:
             text += f" ± {spread:.3f}"
         text += f"{in_brackets(series.interval)} n={series.n}"
         if series.beaten:

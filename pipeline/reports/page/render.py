@@ -1,4 +1,4 @@
-"""Putting the page together."""
+"""Puts the page together from its template, script and style sheet."""
 
 import base64
 import hashlib
@@ -25,9 +25,10 @@ def render_page(
     warnings: Sequence[str],
     plots: Mapping[str, Sequence[str]],
 ) -> Iterator[str]:
-    """In pieces, so that the replies need never be in memory together."""
+    """Yields the page in pieces, so that the replies need never be in memory together."""
     folder = Path(__file__).parent
-    script, style = (Markup((folder / name).read_text(encoding="utf-8")) for name in ("page.js", "page.css"))
+    script = Markup((folder / "page.js").read_text(encoding="utf-8"))
+    style = Markup((folder / "page.css").read_text(encoding="utf-8"))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(folder), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
@@ -41,6 +42,6 @@ def render_page(
         blocks=packed(panels, verdicts),
         style=style + Markup(CODE_STYLE),
         script=script,
-        # No other script can run, whatever a reply holds.
+        # The page's security policy names this hash, so no other script can run, whatever a reply holds.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
