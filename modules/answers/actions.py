@@ -3,47 +3,74 @@
 import re
 from collections.abc import Sequence
 
-_LIST = re.compile(r"\[([^\[\]]*)\]")
+# The LaTeX around a list, such as "\text", "\left", braces and backslashes.
+_LATEX = re.compile(r"\\(?:text\w*|mathrm|left(?=\W)|right(?=\W))|[{}\\]")
+# An innermost pair of square brackets: "[UP, LEFT]".
+_BRACKETED_LIST = re.compile(r"\[([^\[\]]*)\]")
+# A comment inside such a list: "# to the door", "// twice" or "(blocked)".
 _COMMENT = re.compile(r"(?:#|//).*|\([^()]*\)")
-_ITEM_LINE = re.compile(r"[\s*#>-]*(?:step\s*)?(?:(\d+)[*\s]*[.):]|[-*])[\s*`'\"]*(?:(?:move|go|turn)\s+)?(.*)", re.I)
+# A numbered or bulleted line: "Step 2: move UP", "3. **LEFT**" or "- go down".
+_ITEM_LINE = re.compile(
+    r"[\s*#>-]*(?:step\s*)?(?:(?P<number>\d+)[*\s]*[.):]|[-*])[\s*`'\"]*(?:(?:move|go|turn)\s+)?(?P<text>.*)",
+    re.IGNORECASE,
+)
 
 
 def find_actions(text: str, actions: Sequence[str]) -> list[str] | None:
-    """The last bracketed list that names an action; else the last list of lines, or the last line, of actions.
+    """Returns the plan that a text gives, or None if it gives none.
 
-    Words in a bracketed list that are no action are kept, because a world may charge a step for them.
+    The plan is the last bracketed list that names one of `actions`. Failing that, it is a numbered or bulleted list of
+    actions, or else the last lines that hold only actions. Words in a bracketed list that are no action are kept,
+    because a world may charge a step for them.
     """
-    text = re.sub(r"\\(?:text\w*|mathrm|left(?=\W)|right(?=\W))|[{}\\]", "", text)
-    for content in reversed(_LIST.findall(text)):
-        items = [name for item in re.split(r"[,\n]", _COMMENT.sub("", content)) if (name := _name(item))]
-        if any(item in actions for item in items):
-            return items
-    plan = _listed_lines(text, actions) or _closing_lines(text, actions)
-    return plan or ([] if re.search(r"\[\s*\]", text) else None)
+    text = _LATEX.sub("", text)
+    for content in reversed(_BRACKETED_LIST.findall(text)):
+        names = _action_names(re.split(r"[,\n]", _COMMENT.sub("", content)))
+        if any(name in actions for name in names):
+            return names
+    plan = _plan_in_list_lines(text, actions) or _plan_in_closing_lines(text, actions)
+    if plan:
+        return plan
+    has_empty_list = re.search(r"\[\s*\]", text)
+    return [] if has_empty_list else None
 
 
-def _name(item: str) -> str:
-    """`"up-left"` and `UP_LEFT` are both UPLEFT."""
-    return re.sub(r"[\W_]", "", re.sub(r"^\W*\d+[.):]", "", item)).upper()
+def _action_name(item: str) -> str:
+    """Returns an item's letters and digits in upper case: `"up-left"`, `UP_LEFT` and `2. Up left` are all UPLEFT."""
+    unnumbered = re.sub(r"^\W*\d+[.):]", "", item)
+    return re.sub(r"[\W_]", "", unnumbered).upper()
 
 
-def _listed_lines(text: str, actions: Sequence[str]) -> list[str]:
+def _action_names(items: list[str]) -> list[str]:
+    return [name for name in map(_action_name, items) if name]
+
+
+def _plan_in_list_lines(text: str, actions: Sequence[str]) -> list[str]:
+    """Returns the actions that open numbered or bulleted lines."""
     plan: list[str] = []
     for line in text.split("\n"):
-        if item := _ITEM_LINE.match(line):
-            word = re.match(r"[A-Za-z_-]*", item[2])
-            if word and (name := _name(word[0])) in actions:
-                # Numbering that starts again is a new attempt.
-                plan = [name] if item[1] == "1" else [*plan, name]
+        item = _ITEM_LINE.match(line)
+        if not item:
+            continue
+        first_word = re.split(r"[^A-Za-z_-]", item["text"], maxsplit=1)[0]
+        name = _action_name(first_word)
+        if name not in actions:
+            continue
+        # Numbering that starts again is a new attempt.
+        if item["number"] == "1":
+            plan = []
+        plan.append(name)
     return plan
 
 
-def _closing_lines(text: str, actions: Sequence[str]) -> list[str]:
+def _plan_in_closing_lines(text: str, actions: Sequence[str]) -> list[str]:
+    """Returns the actions of the last run of lines that hold nothing else, apart from a label: `Plan: UP > LEFT`."""
     plan: list[str] = []
     for line in reversed(text.split("\n")):
-        words = [name for word in re.split(r"[\s,;>]+", line.rpartition(":")[2]) if (name := _name(word))]
-        if words and all(word in actions for word in words):
-            plan = words + plan
+        after_label = line.rpartition(":")[2]
+        names = _action_names(re.split(r"[\s,;>]+", after_label))
+        if names and all(name in actions for name in names):
+            plan = names + plan
         elif plan:
             break
     return plan

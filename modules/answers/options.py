@@ -1,4 +1,4 @@
-"""Which of a question's lettered options an answer names."""
+"""Reading which of a question's lettered options an answer names."""
 
 import re
 from functools import lru_cache
@@ -6,120 +6,199 @@ from itertools import islice
 
 from .markup import as_plain_words, in_plain_characters
 
-_LISTED = re.compile(r"^[ \t]*\(?([A-Z])[).:][ \t]*(\S.*)$", re.MULTILINE)
-_INLINE = re.compile(r"(?<!\w)\(([A-Z])\)")
+# An option's letter and its text.
+Option = tuple[str, str]
+
+_MAX_CHARACTERS = 5_000
+_MAX_LEAD_INS = 50
+_USUAL_LETTERS = frozenset("ABCDEFGHIJ")
+
+# An option on a line of its own: "(A) oak", "B. elm", "C: ash".
+_OPTION_LINE = re.compile(r"^[ \t]*\(?([A-Z])[).:][ \t]*(\S.*)$", re.MULTILINE)
+# A letter in brackets anywhere: "(A)".
+_BRACKETED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)")
 _REASON = r"because|since|as|which|given|due|not|rather|instead|while|whereas"
 _IS_RIGHT = r"(?:is|are|seems|\w+ be) (?:both |all |the )?(?:only |most )?(?:correct|right|best|true|answer|one)|fits"
-# Before any other word, a letter may be an article, a pronoun or a name: "A gas", "I think", "B cells".
+# What may follow a bare letter that is an option: punctuation, the end, " because", " is the best".
+# Before any other word, a letter may be an article, a pronoun or a name: `A gas`, `I think`, `B cells`.
 _AFTER_LETTER = re.compile(
     r"[.:,;!&/+](?![a-z]|\w\.)| ?$| [-(&]| [A-Z]\b| [^\x00-\u036f]"
     rf"| (?:{_REASON}|and|or|only|for|here|{_IS_RIGHT})\b"
 )
-_LETTER = re.compile(r"(?i:(?:options?|choices?|answer|letter):? )?(?:[(\[]([A-Za-z])[)\]]|([A-Za-z])(?![\w'])\)?)")
-_BEFORE_LETTER = re.compile(
+# "(b)", "[B]", "B)", "option B"
+_LETTER = re.compile(
+    r"(?i:(?:options?|choices?|answer|letter):? )?(?:[(\[](?P<bracketed>[A-Za-z])[)\]]|(?P<bare>[A-Za-z])(?![\w'])\)?)"
+)
+# The places where an option may be named.
+_LEAD_IN = re.compile(
+    # The start; before a bracketed letter or the word option; after a colon; before the letter that ends "well, B";
     r"^|(?<=\s)(?=\([A-Z]\)|(?i:options?|choices?) )|(?:[:是选選は]|选项|选择) |(?<=[a-z]), (?=[A-Z]$)"
+    # or after a word such as "is ", "clearly " or "choose ".
     r"|\b(?i:is|are|be|it's|so|thus|hence|therefore|but|with|both|la|course|[a-z]{3,12}ly"
     r"|choose|pick|select|say|think|guess|leaves),? "
 )
-_AND = re.compile(r" ?(?:[,;]? ?(?:and|und|et|&|和) |[,;&+/] ?)| ?")
+# What joins two letters: ", and ", " & ", "/", a space, or nothing.
+_JOINER = re.compile(r" ?(?:[,;]? ?(?:and|und|et|&|和) |[,;&+/] ?)| ?")
+# The math delimiters or quotation marks of "$B$".
+_LETTER_QUOTES = re.compile(r"[$\"](?=[A-Z]\b)|(?<=\b[A-Z])[$\"]")
+# "not B", "rather than (A) or (C)"
 _REJECTED = re.compile(r"\b(?:not|rather than|instead of) (?:option )?\(?[A-Z]\b\)?(?: n?or \(?[A-Z]\b\)?)?")
-_DENIAL = re.compile(
+# The end of a clause, as in "no, it is". A comma before a letter is part of a list.
+_CLAUSE_END = re.compile(r"[,;] ?(?!\(?[A-Z]\b|$)")
+# Words before a letter that turn it down: "it cannot be", "all but", "we rule out".
+_DENIAL_BEFORE = re.compile(
     r"\b(?:not|cannot|no|neither|none|anything|all but|except|wrong|incorrect|unlikely|eliminat\w+|out)\b|n't\b|不",
     re.I,
 )
-_DENIED = re.compile(
+_DENIAL_AFTER = re.compile(
+    # Words right after a letter that turn it down: " is wrong", ", but that isn't".
     r"[,.]? ?(?:but (?:it|that) |which )?(?:is|are|was|can)(?: ?not|n't| wrong| incorrect| false)\b"
-    # Or a later clause turns it down, with no other letter before that.
+    # Or a later clause does, with no other letter before that: " looks good but does not fit".
     r"|(?:(?!\b(?:because|since|as|while|whereas|others?|rest)\b)[^A-Z.;]){0,80}"
     r"(?:(?: not|n't) (?:fit|match|work|apply|hold|be right)|(?:is|be|it|so) (?:wrong|incorrect|ruled out))\b"
 )
+# Where an explanation starts, in which other letters may come up: "because", or a new sentence: ". C is too big".
 _EXPLANATION = re.compile(rf"\b(?:{_REASON})\b|[.;] (?=[A-Z][a-z]|[A-Z] (?:is|and)\b)")
-_OTHER_LETTER = re.compile(r"(?<![\w'])(?:[B-HJ-Z]\b|[AI]\b(?! [a-z]|'))")
+# A capital that stands alone, such as "C", unless it is the first word of `A gas` or `I think`.
+_LONE_CAPITAL = re.compile(r"(?<![\w'])(?:[B-HJ-Z]\b|[AI]\b(?! [a-z]|'))")
+# A second option that is left open: "or C", "maybe (c)".
 _HEDGE = re.compile(
-    rf"\b(?i:or|maybe|perhaps|possibly|wait|actually|as well as)\b[^.]{{0,20}}?(?:{_OTHER_LETTER.pattern}|\([a-z]\))"
+    rf"\b(?i:or|maybe|perhaps|possibly|wait|actually|as well as)\b[^.]{{0,20}}?(?:{_LONE_CAPITAL.pattern}|\([a-z]\))"
 )
 
 
 @lru_cache(maxsize=256)
 def listed_letters(question: str) -> frozenset[str]:
-    """The letters of the question's options; empty if it has none."""
+    """Returns the letters of the question's options. It has none unless both A and B are among them."""
     question = in_plain_characters(question)
-    letters = {letter for letter, _ in _LISTED.findall(question)} | set(_INLINE.findall(question))
-    return frozenset(letters if {"A", "B"} <= letters else ())
+    letters = {letter for letter, _ in _OPTION_LINE.findall(question)}
+    letters.update(_BRACKETED_LETTER.findall(question))
+    return frozenset(letters) if {"A", "B"} <= letters else frozenset()
 
 
-def listed_options(question: str) -> list[tuple[str, str]]:
-    """The letter and the text of each option that has a line of its own."""
-    return [(letter, _comparable(text)) for letter, text in _LISTED.findall(in_plain_characters(question))]
+def listed_options(question: str) -> list[Option]:
+    """Returns the letter and the text of each option that has a line of its own."""
+    return [(letter, _plain_text(text)) for letter, text in _OPTION_LINE.findall(in_plain_characters(question))]
 
 
 def read_choice(answer: str, question: str = "") -> str | None:
-    """The one option letter that an answer names, by itself or by the option's text."""
+    """Returns the one option letter that an answer names, by itself or by the option's text."""
     letters = read_choices(answer, question)
     return letters[0] if len(letters) == 1 else None
 
 
 def read_choices(answer: str, question: str = "") -> list[str]:
-    """The letters that an answer commits to, in its order. A hedge, such as "A or B", commits to none."""
+    """Returns the letters that an answer commits to, in its order. A hedge, such as "A or B", commits to none."""
     options = listed_options(question)
-    if (words := _comparable(answer)) and len(words) > 1 and (letters := _by_text([words], options)):
+    text = _plain_text(answer)
+    # One character is a letter before it is the text of an option.
+    letters = _letters_of_texts([text], options) if len(text) > 1 else []
+    if letters:
         return letters
     listed = listed_letters(question)
-    if letters := only_letters(answer, listed or frozenset("ABCDEFGHIJ")):
+    if letters := only_letters(answer, listed or _USUAL_LETTERS):
         return letters
-    return _by_letter(words, options, listed) or _by_text(re.split(r",? and |, ?", words), options)
+    if letters := _letters_in_prose(text, options, listed):
+        return letters
+    return _letters_of_texts(re.split(r",? and |, ?", text), options)
 
 
 def only_letters(answer: str, listed: frozenset[str]) -> list[str]:
-    """The letters of an answer that holds nothing else: `B`, `(a), (c)`, `['A', 'C']`, or `AC` if both are listed."""
-    words = re.sub(r"\band\b|[][(){}'\"$,;&\\]", " ", _comparable(answer)).split()
-    if len(words) == 1 and words[0].isupper() and len(set(words[0]) & listed) == len(words[0]):
-        return list(words[0])
-    return [word.upper() for word in words] if all(re.fullmatch("[A-Za-z]", word) for word in words) else []
-
-
-def _comparable(text: str) -> str:
-    return as_plain_words(text[:5_000]).strip("'\" ").rstrip(".!")
-
-
-def _by_text(items: list[str], options: list[tuple[str, str]]) -> list[str]:
-    named = [{letter for letter, text in options if _squeezed(text) == _squeezed(item)} for item in items]
-    return [letters.pop() for letters in named] if all(len(letters) == 1 for letters in named) else []
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(" ?, ?", ",", text.casefold())
-
-
-def _by_letter(words: str, options: list[tuple[str, str]], listed: frozenset[str]) -> list[str]:
-    words = _REJECTED.sub("", re.sub(r"[$\"](?=[A-Z]\b)|(?<=\b[A-Z])[$\"]", "", words))
-    denied: set[str] = set()
-    for lead in islice(_BEFORE_LETTER.finditer(words), 50):
-        letters, end = _run_of_letters(words, lead.end(), options)
-        before, after = words[: lead.end()], words[end:]
-        if _DENIAL.search(re.split(r"[,;] ?(?!\(?[A-Z]\b|$)", before)[-1]) or _DENIED.match(after):
-            denied.update(letters)
-        elif letters and not denied.intersection(letters):
-            unexplained = _EXPLANATION.split(after, maxsplit=1)[0]
-            others = set(_OTHER_LETTER.findall(f"{before} {unexplained}")) & listed | set(_INLINE.findall(unexplained))
-            in_own_text = _OTHER_LETTER.findall(" ".join(text for letter, text in options if letter in letters))
-            hedged = _HEDGE.search(after) or others.difference(letters, denied, in_own_text)
-            return [] if hedged else list(dict.fromkeys(letters))
+    """Returns the letters of an answer that has nothing else: `B`, `(a), (c)`, `['A', 'C']`, or `AC` if `listed`."""
+    words = re.sub(r"\band\b|[][(){}'\"$,;&\\]", " ", _plain_text(answer)).split()
+    if len(words) == 1:
+        word = words[0]
+        has_only_distinct_options = len(set(word) & listed) == len(word)
+        if word.isupper() and has_only_distinct_options:
+            return list(word)
+    if all(re.fullmatch("[A-Za-z]", word) for word in words):
+        return [word.upper() for word in words]
     return []
 
 
-def _run_of_letters(words: str, position: int, options: list[tuple[str, str]]) -> tuple[list[str], int]:
-    """Letters joined by commas or "and", each perhaps with its option's text, and where they end."""
-    letters, end = [], position
-    while found := _LETTER.match(words, position):
-        letter = (found[1] or found[2]).upper()
-        texts = [rf"[ .:,-]*\(?{re.escape(text)}(?!\w)\)?" for own, text in options if own == letter]
-        quoted = re.compile("|".join(texts) or "(?!)", re.IGNORECASE).match(words, found.end())
-        if not (found[1] or found[0].endswith(")")):
-            stands_alone = quoted or len(found[0]) > 1 or _AFTER_LETTER.match(words, found.end())
-            if not stands_alone or (found[2].islower() and (position or words[found.end() :][:1] == " ")):
-                break
+def _plain_text(text: str) -> str:
+    """Removes markup, enclosing quotation marks and final punctuation."""
+    return as_plain_words(text[:_MAX_CHARACTERS]).strip("'\" ").rstrip(".!")
+
+
+def _letters_of_texts(items: list[str], options: list[Option]) -> list[str]:
+    """Returns the letter of each item, if every item is the text of exactly one option."""
+    letters = []
+    for item in items:
+        matching = {letter for letter, text in options if _folded(text) == _folded(item)}
+        if len(matching) != 1:
+            return []
+        letters.append(matching.pop())
+    return letters
+
+
+def _folded(text: str) -> str:
+    """Returns the text in lower case, without spaces around its commas."""
+    return re.sub(" ?, ?", ",", text.casefold())
+
+
+def _letters_in_prose(text: str, options: list[Option], listed: frozenset[str]) -> list[str]:
+    """Returns the first letters that the text does not turn down: B in "A is wrong, so B". A hedge gives none."""
+    text = _REJECTED.sub("", _LETTER_QUOTES.sub("", text))
+    denied: set[str] = set()
+    for lead_in in islice(_LEAD_IN.finditer(text), _MAX_LEAD_INS):
+        letters, end = _run_of_letters(text, lead_in.end(), options)
+        if not letters:
+            continue
+        before = text[: lead_in.end()]
+        after = text[end:]
+        clause_before = _CLAUSE_END.split(before)[-1]
+        if _DENIAL_BEFORE.search(clause_before) or _DENIAL_AFTER.match(after):
+            denied.update(letters)
+        elif denied.isdisjoint(letters):
+            option_texts = " ".join(option_text for letter, option_text in options if letter in letters)
+            in_option_texts = _LONE_CAPITAL.findall(option_texts)
+            left_open = _mentioned_letters(before, after, listed).difference(letters, denied, in_option_texts)
+            if left_open or _HEDGE.search(after):
+                return []
+            return list(dict.fromkeys(letters))
+    return []
+
+
+def _mentioned_letters(before: str, after: str, listed: frozenset[str]) -> set[str]:
+    """Returns the options that the text before and after an answer mentions, up to where an explanation starts."""
+    after = _EXPLANATION.split(after, maxsplit=1)[0]
+    bare_letters = set(_LONE_CAPITAL.findall(f"{before} {after}")) & listed
+    return bare_letters | set(_BRACKETED_LETTER.findall(after))
+
+
+def _run_of_letters(text: str, position: int, options: list[Option]) -> tuple[list[str], int]:
+    """Reads letters from `position` on, as in "(A) oak and (C)". Returns them, and where they end."""
+    letters = []
+    end = position
+    while mention := _LETTER.match(text, position):
+        letter = (mention["bracketed"] or mention["bare"]).upper()
+        option_text = _match_option_text(text, mention.end(), letter, options)
+        if not _names_an_option(mention, has_option_text=bool(option_text)):
+            break
         letters.append(letter)
-        end = (quoted or found).end()
-        position = joint.end() if (joint := _AND.match(words, end)) else end
+        end = option_text.end() if option_text else mention.end()
+        joiner = _JOINER.match(text, end)
+        position = joiner.end() if joiner else end
     return letters, end
+
+
+def _match_option_text(text: str, position: int, letter: str, options: list[Option]) -> re.Match[str] | None:
+    """Matches the text of this letter's option at `position`, as in ": oak" or " (oak)"."""
+    option_texts = [option_text for option_letter, option_text in options if option_letter == letter]
+    if not option_texts:
+        return None
+    pattern = "|".join(rf"[ .:,-]*\(?{re.escape(option_text)}(?!\w)\)?" for option_text in option_texts)
+    return re.compile(pattern, re.IGNORECASE).match(text, position)
+
+
+def _names_an_option(mention: re.Match[str], has_option_text: bool) -> bool:
+    """Returns whether a letter is an option, and no word such as the "A" of "A gas"."""
+    if mention["bracketed"] or mention[0].endswith(")"):
+        return True
+    text = mention.string
+    # In lower case, it must open the text and have no word after it.
+    if mention["bare"].islower() and (mention.start() > 0 or text.startswith(" ", mention.end())):
+        return False
+    is_called_an_option = len(mention[0]) > 1
+    return has_option_text or is_called_an_option or bool(_AFTER_LETTER.match(text, mention.end()))

@@ -1,20 +1,33 @@
-"""What a reply says round its marked answer: it may take the answer back, offer another, or qualify it."""
+"""Reading what a reply says around its marked answer: it may take the answer back, offer another, or qualify it."""
 
 import re
 
-from .closing import SENTENCE_END, word_count
-from .marks import CHECKS, Mark
+from .marks import Mark
 from .markup import unwrap
-from .remarks import alternative_in, before_any_remark, taking_back
+from .phrases import CHECKS
+from .remarks import alternative_in, before_any_remark, find_retraction
+from .sentences import split_sentences, word_count
 from .words import NEGATION
 
-_READ_CHARACTERS = 2_000
-_MARKUP = r"(?:[\s$*}>]|\\[()\[\]])*"
+_CHARACTERS_BEFORE = 40
+_CHARACTERS_AFTER = 2_000
+# How far into a later sentence a retraction may start.
+_MAX_RETRACTION_START = len(". Hmm, but ")
+
+# The markup that closes an answer, such as "}$" or "**".
+_CLOSING_MARKUP = re.compile(r"^(?:[\s$*}>]|\\[()\[\]])*(?<![ \n])")
 _OPENING_MARKUP = r"[\s$*\\(]*(?:boxed\{)?$"
-_DENIED = re.compile(rf"(?:\bnot|n't)(?: be)?{_OPENING_MARKUP}")
+# Right before the answer: "It is not \boxed{"
+_DENIED_BEFORE = re.compile(rf"(?:\bnot|n't)(?: be)?{_OPENING_MARKUP}")
+# Right before the answer: "more than $", "either **", "6 or "
 _QUALIFIED_BEFORE = re.compile(rf"(?:\b(?:than|at least|at most|either)|\d\$? or){_OPENING_MARKUP}")
+# In the rest of its sentence: " if none is lost"
 _QUALIFIED_AFTER = re.compile(r"\b(?:if|unless|but|although|or)\b")
-_UNSURE = re.compile(r"\b(?:not (?:sure|certain)|unsure|can(?:not|'t) decide|(?:a|my best) guess)\b", re.IGNORECASE)
+# "I am not sure", "this is my best guess"
+_ADMITS_UNCERTAINTY = re.compile(
+    r"\b(?:not (?:sure|certain)|unsure|can(?:not|'t) decide|(?:a|my best) guess)\b", re.IGNORECASE
+)
+# Words after which a corrected answer may stand: "it should be ", "sorry, ", "= ".
 _CORRECTED_TO = re.compile(
     r"\b(?:is|are|be|it's|that's|meant?|make that|wait|no|sorry|oops|actually|really|correction"
     r"|thoughts?|get|find|only|so|leaves|gives|makes)"
@@ -23,62 +36,97 @@ _CORRECTED_TO = re.compile(
 )
 
 
-def reconsidered(mark: Mark, truncated: bool) -> tuple[str, str | None]:
-    """The answer that the reply stands by in the end, and the doubt that its other words cast on that."""
-    after = re.sub(rf"^{_MARKUP}(?<![ \n])", "", mark.after[:_READ_CHARACTERS])
-    own, *later = (part for line in after.split("\n") for part in SENTENCE_END.split(line))
-    later = [sentence.strip() for sentence in later if re.search(r"\w", sentence)]
-    if retracting := _from_the_retraction(mark.answer + own, later):
-        is_read_to_the_end = not truncated and len(mark.after) <= _READ_CHARACTERS
-        return _corrected(mark.answer, retracting) if is_read_to_the_end else (mark.answer, "hedge")
-    if _DENIED.search(mark.before[-40:]):
-        return f"not {mark.answer}", "words"
-    for sentence in (own, *later[:1]):
-        offered = alternative_in(sentence[:1].lower() + sentence[1:])
-        if offered and _are_alike(_opening(offered), mark.answer):
-            return f"{mark.answer} or {_opening(offered)}", None
-    if _QUALIFIED_AFTER.search(own) or _UNSURE.search(" ".join([own, *later[:1]])):
+def apply_second_thoughts(mark: Mark, truncated: bool) -> tuple[str, str | None]:
+    """Returns the answer that the reply stands by in the end, and why its other words make that unsure, if they do.
+
+    "It is 70. Wait, it is 75" gives 75, unsure. "It is 75. Or 70" gives "75 or 70", which then matches no gold.
+    """
+    before = mark.before[-_CHARACTERS_BEFORE:]
+    after = _CLOSING_MARKUP.sub("", mark.after[:_CHARACTERS_AFTER])
+    same_sentence, *later_parts = split_sentences(after)
+    later_sentences = [part.strip() for part in later_parts if re.search(r"\w", part)]
+    if retraction := _sentences_from_retraction(mark.answer + same_sentence, later_sentences):
+        is_read_to_the_end = not truncated and len(mark.after) <= _CHARACTERS_AFTER
+        if is_read_to_the_end:
+            return _corrected_answer(mark.answer, retraction)
         return mark.answer, "hedge"
-    return mark.answer, "words" if _QUALIFIED_BEFORE.search(mark.before[-40:]) else None
+    if _DENIED_BEFORE.search(before):
+        return f"not {mark.answer}", "words"
+    nearby_sentences = [same_sentence, *later_sentences[:1]]
+    if alternative := _offered_alternative(mark.answer, nearby_sentences):
+        return f"{mark.answer} or {alternative}", None
+    if _QUALIFIED_AFTER.search(same_sentence) or _ADMITS_UNCERTAINTY.search(" ".join(nearby_sentences)):
+        return mark.answer, "hedge"
+    if _QUALIFIED_BEFORE.search(before):
+        return mark.answer, "words"
+    return mark.answer, None
 
 
-def _from_the_retraction(own: str, later: list[str]) -> list[str]:
-    """The sentences from the one that takes the answer back. Further on, such words count only if they open one."""
-    if (cue := taking_back(own)) and cue.start():
-        return [own[cue.start() :], *later]
-    for number, sentence in enumerate(later):
-        cue = taking_back(f". {sentence}")
-        if cue and (number == 0 or cue.start() <= len(". Hmm, but ")):
-            return later[number:]
+def _sentences_from_retraction(answer_sentence: str, later_sentences: list[str]) -> list[str]:
+    """Returns the sentences from the one that takes the answer back, or none.
+
+    Beyond the sentence after the answer, words such as "wait" count only if they open a sentence.
+    """
+    retraction = find_retraction(answer_sentence)
+    if retraction and retraction.start() > 0:
+        return [answer_sentence[retraction.start() :], *later_sentences]
+    for index, sentence in enumerate(later_sentences):
+        # "No," is a retraction only after the end of a sentence, so that is put back.
+        retraction = find_retraction(f". {sentence}")
+        if retraction and (index == 0 or retraction.start() <= _MAX_RETRACTION_START):
+            return later_sentences[index:]
     return []
 
 
-def _corrected(answer: str, sentences: list[str]) -> tuple[str, str | None]:
-    """The value on which the last sentence ends takes the answer's place, if it is of the same sort."""
-    last = sentences[-1]
-    leads = list(_CORRECTED_TO.finditer(last))
-    candidates = [_opening(last[lead.end() :]) for lead in reversed(leads)]
-    cue = taking_back(answer)
-    old = _opening(answer[: cue.start()].rstrip(". ") if cue else answer)
-    new = next((one for one in candidates if _are_alike(one, old)), None)
-    if new == old:
-        return old, None
-    if new is None or CHECKS.search(" ".join(sentences)) or (NEGATION.search(new) and _sort_of(new) != "yes or no"):
+def _offered_alternative(answer: str, sentences: list[str]) -> str | None:
+    """Returns a second answer of the same category that these sentences offer, as "Or perhaps 70" does."""
+    for sentence in sentences:
+        offer = alternative_in(sentence[:1].lower() + sentence[1:])
+        if not offer:
+            continue
+        alternative = _bare_answer(offer)
+        if _same_category(alternative, answer):
+            return alternative
+    return None
+
+
+def _corrected_answer(answer: str, sentences: list[str]) -> tuple[str, str | None]:
+    """Returns the value on which a retraction ends, if it can take the answer's place, and why that is unsure."""
+    retraction = find_retraction(answer)
+    before_retraction = answer[: retraction.start()].rstrip(". ") if retraction else answer
+    original = _bare_answer(before_retraction)
+    correction = _last_value_like(original, sentences[-1])
+    if correction == original:
+        return original, None
+    # The figures of a check are no new answer.
+    if correction is None or CHECKS.search(" ".join(sentences)):
         return answer, "hedge"
-    return new, "hedge"
+    if NEGATION.search(correction) and _category(correction) != "yes or no":
+        return answer, "hedge"
+    return correction, "hedge"
 
 
-def _opening(text: str) -> str:
-    """The text up to the first remark."""
+def _last_value_like(answer: str, sentence: str) -> str | None:
+    """Returns the last value of the answer's category that the sentence gives after a word such as "is"."""
+    for lead_in in reversed(list(_CORRECTED_TO.finditer(sentence))):
+        candidate = _bare_answer(sentence[lead_in.end() :])
+        if _same_category(candidate, answer):
+            return candidate
+    return None
+
+
+def _bare_answer(text: str) -> str:
+    """Returns the text up to its first remark, without markup."""
     return before_any_remark(unwrap(text)).rstrip("!?,")
 
 
-def _are_alike(one: str, other: str) -> bool:
-    return _sort_of(one) is not None and _sort_of(one) == _sort_of(other)
+def _same_category(first: str, second: str) -> bool:
+    category = _category(first)
+    return category is not None and category == _category(second)
 
 
-def _sort_of(answer: str) -> str | None:
-    """A rough sort, by which a second answer is told from other words. None for a clause or a sentence."""
+def _category(answer: str) -> str | None:
+    """Returns a rough category, by which a second answer is told from other words. A clause or a sentence has none."""
     if re.fullmatch(r"\(?[A-Z]\)?", answer):
         return "option"
     if answer.casefold() in ("yes", "no", "true", "false"):

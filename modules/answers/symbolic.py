@@ -1,4 +1,6 @@
-"""The helper process that compares answers as mathematics, or works one out. Each line in and out is JSON.
+"""The helper process that compares answers as mathematics, or works one out. `symbolic_pool` starts it.
+
+Each line in is a JSON list of two texts to compare, or of one to evaluate. Each line out is the outcome in JSON.
 
 math-verify reads the LaTeX and does the algebra. Numbers are compared here instead, at any depth, because it rounds
 to six decimal places and so takes any two tiny values for equal.
@@ -11,183 +13,141 @@ import re
 import resource
 import signal
 import sys
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
 import sympy
-from latex2sympy2_extended import NormalizationConfig
-from math_verify import LatexExtractionConfig, parse, verify
+from math_verify import verify
 
-from .python_notation import read_python
-from .quantities import Number, same_number
+from .number_comparison import same_number
+from .quantities import Number
+from .symbolic_reading import first_reading, readings_of
 
-CPU_SECONDS = 5
-_MEMORY_BYTES = 8 << 30
+_CPU_SECONDS = 5
+_MEMORY_BYTES = 8 * 2**30
 _DIGITS = 60
-# Its removal of units also removes variables: 4t would equal 4.
-_LATEX = LatexExtractionConfig(
-    normalization_config=NormalizationConfig(
-        basic_latex=True, units=False, malformed_operators=True, nits=True, boxed="all", equations=False
-    )
-)
-_REWRITES = (
-    (
-        r"(?<=[\w})])\s*(?:\\[, ])?\\(?:text|mbox|mathrm)\{\s*(?!or\b|and\b|million|billion|thousand)"
-        r"[A-Za-z][A-Za-z ./]+\}(?:\^\{?[23]\}?)?$",
-        "",
-    ),
-    (r"(?<=[\d})]) (?:square |cubic )?(?:units?|cm|inches|feet|meters|degrees|radians)$", ""),
-    (r"\^\s*\{?\\circ\}?|°", ""),
-    (r",\\!\s*|\{,\}", ""),
-    ("∛", r"\\sqrt[3]"),
-    (r"√\s*\(([^()]*)\)", r"\\sqrt{\1}"),
-    (r"√\s*(\d+|\w)", r"\\sqrt{\1}"),
-    (r"(?<![\\\w])(?<!\*)sqrt\(([^()]*)\)(?!.*[*/])|(?<=\d)sqrt\(([^()]*)\)", r"\\sqrt{\1\2}"),
-    (r"π|(?<=\d) ?pi\b", r"\\pi "),
-    ("∞", r"\\infty "),
-    ("∪", r"\\cup "),
-    (r"≤|⩽|<=|\\leqslant", r"\\le "),
-    (r"≥|⩾|>=|\\geqslant", r"\\ge "),
-    ("±", r"\\pm "),
-    ("[×·]", r"\\cdot "),
-    (r"(\\sqrt\[\w+\])\s*(\d+|[a-z]|\\[a-z]+\b(?!\{))", r"\1{\2}"),
-    (r"(\\\\)\s*\[\s*-?[\d.]+\s*(?:pt|mm|cm|ex|em|in)\s*\]", r"\1 "),
-    (r"^[a-z]\s*\\in\b(?!f)", ""),
-    (r",?\s*(?:\\text\{\s*and\s*\}|\band\b)", ","),
-)
-_BASE = re.compile(r"(\w+(?:\.\w+)?)_\{?(\d+)\}?")
-_OR = re.compile(r",?(?:\s|\\[,; ]|\\q?quad)*(?:\\(?:text|mbox|mathrm)\{\s*or\s*\}|\bor\b|\\lor\b|\\vee\b|∨)")
-# The LaTeX reader adds up numbers that stand side by side.
+# A number with its base: "52_8", "1A_{16}".
+_IN_A_BASE = re.compile(r"(?P<digits>\w+(?:\.\w+)?)_\{?(?P<base>\d+)\}?")
+# Numbers that stand side by side, as in "3 4", which the LaTeX reader would add up.
 _ROW = re.compile(r"(?:^|[=(\[,])\s*-?\d+(?:\s|\\[,; ])+\d{1,2}(?![\d/])")
 
 
 def compare(gold: str, answer: str) -> bool:
+    """Returns whether some reading of the answer equals the likeliest reading of the gold."""
     if _ROW.search(answer):
         return False
-    if (based := _BASE.fullmatch(gold)) and gold[0].isdigit():
-        return re.sub(r"[{}\s]", "", answer) in (based[1], f"{based[1]}_{based[2]}")
-    wanted = next(_readings(gold), None)
-    return wanted is not None and any(_same(_one_form(wanted), _one_form(given)) for given in _readings(answer))
+    in_a_base = _IN_A_BASE.fullmatch(gold)
+    if in_a_base and gold[0].isdigit():
+        digits, base = in_a_base.groups()
+        return re.sub(r"[{}\s]", "", answer) in (digits, f"{digits}_{base}")
+    expected = first_reading(gold)
+    if expected is None:
+        return False
+    return any(_are_equal(_without_repeats(expected), _without_repeats(given)) for given in readings_of(answer))
 
 
 def evaluate(expression: str) -> str | None:
-    """Its value as a decimal; None unless it is a real number."""
-    value = next(_readings(expression), None)
+    """Returns the value of an expression as a decimal, or None unless it is a real number in a float's range."""
+    value = first_reading(expression)
     if value is None or not _is_number(value):
         return None
     decimal = value.doit().evalf(_DIGITS)
     return str(decimal) if decimal.is_Float and 1e-300 < abs(decimal) < 1e300 else None
 
 
-def _one_form(value: Any) -> Any:
-    """Several spellings of one answer, as in "x + 11 or 11 + x", are that answer."""
+def _without_repeats(value: Any) -> Any:
+    """Reduces several spellings of one answer, as in "x + 11 or 11 + x", to that answer."""
     items = _items(value) if isinstance(value, sympy.FiniteSet) else None
-    return items[0] if items and all(_same(items[0], item) for item in items[1:]) else value
+    if items and all(_are_equal(items[0], item) for item in items[1:]):
+        return items[0]
+    return value
 
 
-def _readings(text: str) -> Iterator[Any]:
-    """`[1, 2]` may be an interval or a Python list, so an answer can have two."""
-    if (union := _union(text)) is not None:
-        yield union
-        return
-    looks_like_python = "\\" not in text and re.search(
-        r"\*|[A-Za-z]{2}[(.]|\b(?:pi|oo|inf|I|EmptySet|Reals)\b|\dj\b|\de[-+]?\d|'", text
-    )
-    if looks_like_python or text.startswith("[["):
-        with contextlib.suppress(Exception):
-            yield read_python(text)
-            return
-    latex = text
-    for pattern, replacement in _REWRITES:
-        latex = re.sub(pattern, replacement, latex)
-    # Unboxed, only the first piece would be read: 2\sqrt{2} as 2.
-    for parsed in parse(rf"\boxed{{{latex}}}", [_LATEX], "no_fallback", "first_match", parsing_timeout=None):
-        yield parsed.xreplace({symbol: sympy.I for symbol in parsed.free_symbols if symbol.name == "i"})
-    if text.startswith(("[", "(")):
-        with contextlib.suppress(Exception):
-            yield read_python(text)
-
-
-def _union(text: str) -> Any:
-    """The set that conditions on one variable describe, as in "x < 2 or x > 7"; None for any other text."""
-    parts = _OR.split(text)
-    if len(parts) < 2 or not re.search(r"[<>≤≥⩽⩾]|\\[lg](?:eq?|t)|\\infty|∞", text):
-        return None
-    readings: list[Any] = [next(_readings(re.sub(r"^(?:\s|\\[,; ]|\\q?quad)+", "", part)), None) for part in parts]
-    if not all(isinstance(part, sympy.Set | sympy.And | sympy.Rel) for part in readings):
-        return None
-    if len(set().union(*(part.free_symbols for part in readings))) > 1:
-        return None
-    return sympy.Union(*(part if isinstance(part, sympy.Set) else part.as_set() for part in readings))
-
-
-def _same(gold: Any, answer: Any) -> bool:
+def _are_equal(gold: Any, answer: Any) -> bool:
+    """Compares two sympy objects or lists: numbers by value, collections item by item, and the rest by math-verify."""
     # An equation that was misread collapses to true or false, and so would equal any other such.
     if isinstance(gold, sympy.logic.boolalg.BooleanAtom):
         return False
+    gold, answer = _without_left_sides(gold, answer)
+    if _is_number(gold) and _is_number(answer):
+        return _same_value(gold, answer)
+    if isinstance(gold, sympy.Interval) and isinstance(answer, sympy.Interval):
+        same_brackets = (gold.left_open, gold.right_open) == (answer.left_open, answer.right_open)
+        return same_brackets and _are_equal(gold.start, answer.start) and _are_equal(gold.end, answer.end)
+    gold_items = _items(gold)
+    if gold_items is None and isinstance(answer, list) and len(answer) == 1:
+        return _are_equal(gold, answer[0])
+    answer_items = _items(answer)
+    if gold_items is not None and answer_items is not None:
+        if len(gold_items) != len(answer_items) or _brackets_disagree(gold, answer):
+            return False
+        if isinstance(gold, sympy.FiniteSet):
+            return _equal_in_any_order(gold_items, answer_items)
+        return all(map(_are_equal, gold_items, answer_items))
+    if isinstance(gold, list) or isinstance(answer, list):
+        return False
+    # An answer that shows its sum: "3 + 4 = 7".
+    if _is_number(gold) and isinstance(answer, sympy.Eq):
+        return _is_number(answer.lhs) and _are_equal(gold, answer.rhs)
+    gold = _with_real_symbols(gold)
+    answer = _with_real_symbols(answer)
+    return bool(verify(gold, answer, float_rounding=12, allow_set_relation_comp=True, timeout_seconds=None))
+
+
+def _without_left_sides(gold: Any, answer: Any) -> tuple[Any, Any]:
+    """Drops the left side of an equation that only names a value, so that "x = 5" can equal "5"."""
     # math-verify compares real solutions, and so takes any two equations that have none for equal.
     if _is_definition(gold) and _is_definition(answer) and gold.lhs == answer.lhs:
-        gold, answer = gold.rhs, answer.rhs
+        gold = gold.rhs
+        answer = answer.rhs
     if isinstance(answer, sympy.Eq) and answer.lhs.is_Symbol and not getattr(gold, "is_Relational", False):
         answer = answer.rhs
     if isinstance(gold, sympy.Eq) and gold.lhs.is_Symbol and _is_number(answer):
         gold = gold.rhs
-    if _is_number(gold) and _is_number(answer):
-        return _same_value(gold, answer)
-    if isinstance(gold, sympy.Interval) and isinstance(answer, sympy.Interval):
-        same_ends = (gold.left_open, gold.right_open) == (answer.left_open, answer.right_open)
-        return same_ends and _same(gold.start, answer.start) and _same(gold.end, answer.end)
-    if isinstance(answer, list) and len(answer) == 1 and _items(gold) is None:
-        return _same(gold, answer[0])
-    wanted, given = _items(gold), _items(answer)
-    if wanted is not None and given is not None:
-        return _same_items(gold, wanted, answer, given)
-    if isinstance(gold, list) or isinstance(answer, list):
-        return False
-    if _is_number(gold) and isinstance(answer, sympy.Eq):
-        return _is_number(answer.lhs) and _same(gold, answer.rhs)
-    return bool(
-        verify(_plain(gold), _plain(answer), float_rounding=12, allow_set_relation_comp=True, timeout_seconds=None)
-    )
+    return gold, answer
 
 
 def _is_definition(value: Any) -> bool:
+    """Returns whether it is an equation whose left side does not come again on its right, such as y = 2x."""
     return isinstance(value, sympy.Eq) and not value.rhs.has(value.lhs)
 
 
-def _plain(value: Any) -> Any:
-    """Symbols without assumptions, so that the two readers' `x` is one symbol."""
+def _with_real_symbols(value: Any) -> Any:
+    """Gives all symbols the same assumptions, so that the LaTeX reader's `x` and Python's are one symbol."""
     return value.xreplace({symbol: sympy.Symbol(symbol.name, real=True) for symbol in value.free_symbols})
 
 
 def _items(value: Any) -> list[Any] | None:
+    """Returns the items of a matrix, set, tuple or list, or None if the value is no collection."""
     if isinstance(value, sympy.MatrixBase):
-        return list(value) if 1 in value.shape else value.tolist()
+        is_vector = 1 in value.shape
+        return list(value) if is_vector else value.tolist()
     if isinstance(value, sympy.Interval):
         # The LaTeX reader takes the point (1, 2) for an interval, and the list [1, 2] too.
         return [value.start, value.end] if value.left_open == value.right_open else None
     if isinstance(value, sympy.FiniteSet):
+        # The LaTeX reader's sets remember the order in which their items were written.
         return list(getattr(value, "_unsorted_args", value.args))
     return list(value) if isinstance(value, list | sympy.Tuple) else None
 
 
-def _same_items(gold: Any, wanted: list[Any], answer: Any, given: list[Any]) -> bool:
-    if len(wanted) != len(given):
-        return False
-    if isinstance(gold, sympy.Interval) and not gold.left_open and not isinstance(answer, list):
-        return False
-    if isinstance(gold, sympy.Interval) and isinstance(answer, list) and gold.left_open:
-        return False
-    if not isinstance(gold, sympy.FiniteSet):
-        return all(map(_same, wanted, given))
-    if isinstance(answer, sympy.Interval) and not answer.left_open:
-        return False
-    for item in wanted:
-        match = next((index for index, other in enumerate(given) if _same(item, other)), None)
-        if match is None:
+def _brackets_disagree(gold: Any, answer: Any) -> bool:
+    """Returns whether two collections differ in their brackets. The LaTeX reader makes an interval of a pair."""
+    if isinstance(gold, sympy.Interval):
+        # A gold [1, 2] needs a list, and a gold (1, 2) anything else.
+        has_square_brackets = not gold.left_open
+        return has_square_brackets != isinstance(answer, list)
+    # [1, 2] is not the set {1, 2}.
+    return isinstance(gold, sympy.FiniteSet) and isinstance(answer, sympy.Interval) and not answer.left_open
+
+
+def _equal_in_any_order(gold_items: list[Any], answer_items: list[Any]) -> bool:
+    unpaired = list(answer_items)
+    for item in gold_items:
+        partner = next((index for index, other in enumerate(unpaired) if _are_equal(item, other)), None)
+        if partner is None:
             return False
-        del given[match]
+        del unpaired[partner]
     return True
 
 
@@ -196,11 +156,15 @@ def _is_number(value: Any) -> bool:
 
 
 def _same_value(gold: Any, answer: Any) -> bool:
-    gold, answer = gold.doit(), answer.doit()
-    if gold == answer or not (gold.is_finite and answer.is_finite):
-        return bool(gold == answer)
+    """Compares two numbers. Exact ones must be equal, and decimals as close as `same_number` requires."""
+    gold = gold.doit()
+    answer = answer.doit()
+    if gold == answer:
+        return True
+    if not (gold.is_finite and answer.is_finite):
+        return False
     if gold.has(sympy.Float) or answer.has(sympy.Float):
-        return all(map(same_number, _parts(gold), _parts(answer)))
+        return all(map(same_number, _real_and_imaginary(gold), _real_and_imaginary(answer)))
     gap = gold - answer
     # evalf raises its precision until it finds a significant digit, and says so when it never does.
     try:
@@ -209,20 +173,23 @@ def _same_value(gold: Any, answer: Any) -> bool:
         return True
 
 
-def _parts(value: Any) -> list[Number]:
-    """The real and the imaginary part."""
-    parts = []
-    for part in value.as_real_imag():
-        if part.is_Rational:
-            parts.append(Number(Fraction(part.p, part.q)))
-        elif part.has(sympy.Float):
-            parts.append(Number.of_decimal(f"{float(part):.17}" if not part.is_Float else repr(float(part))))
-        else:
-            parts.append(Number(Fraction(str(part.evalf(_DIGITS)))))
-    return parts
+def _real_and_imaginary(value: Any) -> list[Number]:
+    return [_as_number(part) for part in value.as_real_imag()]
+
+
+def _as_number(real: Any) -> Number:
+    """Converts a real sympy number. Only one that was written with a decimal point gets a last place."""
+    if real.is_Rational:
+        return Number(Fraction(real.p, real.q))
+    if real.is_Float:
+        return Number.from_decimal(repr(float(real)))
+    if real.has(sympy.Float):
+        return Number.from_decimal(f"{float(real):.17}")
+    return Number(Fraction(str(real.evalf(_DIGITS))))
 
 
 def main() -> None:
+    """Answers each line of standard input, within limits on memory and processor time."""
     logging.disable()
     sys.set_int_max_str_digits(0)
     with contextlib.suppress(ValueError, OSError):
@@ -230,8 +197,8 @@ def main() -> None:
     # The first comparison loads the grammar, which should not count against an answer.
     compare(r"\frac{x+1}{2}", "x/2 + 1/2")
     for line in sys.stdin:
-        # Processor time, so that a busy machine changes no verdict. Unhandled, the signal ends the process.
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        # Processor time, so that a busy machine changes no grade. Unhandled, the signal ends the process.
+        signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
         texts = json.loads(line)
         try:
             outcome = compare(*texts) if len(texts) == 2 else evaluate(*texts)

@@ -16,12 +16,15 @@ from thinkrun.modules.answers.quantities import read_number
 from ..records import Instance
 from .grade import WRONG_FORM, Grade, Grader
 
+# The objection of a `GoldGrader` to an instance whose answer is a plan.
 IS_A_PLAN = "it is a plan, which only its own checker can score"
 
 
 @dataclass(frozen=True)
 class GoldGrader(Grader):
-    """Reads each gold answer as its kind, and compares within that kind. Subclasses change how a gold is read.
+    """A grader that reads each gold answer as its kind, and compares within that kind.
+
+    Subclasses change how a gold is read, or the rules of the comparison. Their names are part of a run's fingerprint.
 
     Attributes:
         tolerance: The relative error that is allowed for gold numbers that are not whole.
@@ -36,63 +39,74 @@ class GoldGrader(Grader):
 
     def grade(self, answer: str, instance: Instance) -> Grade:
         match = self.match(answer, instance)
-        return Grade(float(match.right), WRONG_FORM if match.is_other_kind else None)
+        failure = WRONG_FORM if match.is_other_kind else None
+        return Grade(float(match.right), failure)
 
     def objection(self, instance: Instance) -> str | None:
         return IS_A_PLAN if instance.problem.find_plan else None
 
     def match(self, answer: str, instance: Instance) -> Match:
-        """Compare with each accepted answer. A sure match is best, and of mismatches, one that leaves a doubt."""
+        """Compares the answer with each accepted gold, and returns the outcome that is best for it.
+
+        From best to worst, that is: surely right, right but unsure, wrong but unsure, surely wrong.
+        """
         rules = self.rules(instance)
         matches = [self.read(gold, rules).compare(answer) for gold in instance.golds]
-        if right := [match for match in matches if match.right]:
-            return min(right, key=lambda match: bool(match.doubt))
-        return max(matches, key=lambda match: bool(match.doubt))
+        right_matches = [match for match in matches if match.right]
+        if right_matches:
+            return min(right_matches, key=lambda match: bool(match.unsure))
+        return max(matches, key=lambda match: bool(match.unsure))
 
     def describe(self, instance: Instance) -> str:
-        """Say of which kind the gold answer is, and how it was read, for a person to check."""
+        """Says of which kind the gold answer is, and how it was read, for a person to check."""
         gold = self.read(instance.gold, self.rules(instance))
         return f"{gold.kind}: {gold.describe()}"
 
     def rules(self, instance: Instance) -> Rules:
+        """Returns the rules by which answers to this instance are compared."""
         # A dataset that states its own allowance, as published benchmarks do, gets no other.
         allows_rounding = not (self.tolerance or self.margin)
         return Rules(instance.problem.prompt, self.tolerance, self.margin, allows_rounding, day_first=self.day_first)
 
     def read(self, gold: str, rules: Rules) -> Gold:
+        """Reads a gold answer as the kind by which it is compared."""
         return read_gold(gold, rules)
 
 
 def for_dataset(grader: Grader, instances: Iterable[Instance]) -> Grader:
-    """Return the grader, told what the whole column of gold answers shows about the order of day and month."""
+    """Returns the grader, told what the whole column of gold answers shows about the order of day and month."""
     if not isinstance(grader, GoldGrader):
         return grader
     return replace(grader, day_first=day_first_in(instance.gold for instance in instances))
 
 
 class AutoGrader(GoldGrader):
-    """The default for a user's own data."""
+    """The default grader for a user's own data, which reads each gold as the first kind that fits it."""
 
 
 class MathGrader(GoldGrader):
-    """The rule of mathematics benchmarks: an equal value is right in any form, and a rounded gold allows nothing."""
+    """A grader for mathematics benchmarks: an equal value is right in any form, and a rounded gold allows nothing."""
 
     def rules(self, instance: Instance) -> Rules:
         return replace(super().rules(instance), allows_rounding=False, is_mathematics=True)
 
 
 class TextGrader(GoldGrader):
+    """A grader that reads every gold as words or as a label, so that nothing is calculated."""
+
     def read(self, gold: str, rules: Rules) -> Gold:
         return read_as_text(gold, rules)
 
 
 class ChoiceGrader(GoldGrader):
+    """A grader that reads every gold as the question's options, or as text if it names none."""
+
     def read(self, gold: str, rules: Rules) -> Gold:
         return Choice(gold, rules) if read_choices(gold, rules.question) else read_as_text(gold, rules)
 
 
 class NumberGrader(GoldGrader):
-    """The answer must be a number: an expression that has the right value is not one."""
+    """A grader for which the answer must be a number: an expression that has the right value is not one."""
 
     def read(self, gold: str, rules: Rules) -> Gold:
         number = read_number(gold)

@@ -10,43 +10,53 @@ from .answers import GoldGrader
 
 
 class BBEHGrader(GoldGrader):
+    """A grader that follows the official rule of BIG-Bench Extra Hard."""
+
     def read(self, gold: str, rules: Rules) -> Gold:
-        return _Target(gold, rules)
+        return _BBEHGold(gold, rules)
 
 
 @dataclass(frozen=True)
-class _Target(Gold):
+class _BBEHGold(Gold):
+    """A gold that is compared by the official rule, whatever its kind."""
+
     kind = "text"
 
     def describe(self) -> str:
         return f'"{as_words(self.text)}", by the rule of BIG-Bench Extra Hard'
 
     def compare(self, answer: str) -> Match:
-        """The official rule gives the verdict. It is unsure where our own rules would say otherwise, or doubt."""
+        """Grades by the official rule. A mismatch is unsure where the usual rules accept the answer, or are unsure."""
         if _is_official_match(self.text, answer):
             return RIGHT
-        own = read_gold(self.text, self.rules).compare(answer)
-        is_within_margin = own.right and self.rules.margin and own.doubt is None
-        return RIGHT if is_within_margin else Match(False, "form" if own.right else own.doubt, own.is_other_kind)
+        usual_match = read_gold(self.text, self.rules).compare(answer)
+        # The official rule has no margin, so where the user sets one, a sure match by the usual rules counts too.
+        if self.rules.margin and usual_match.right and usual_match.unsure is None:
+            return RIGHT
+        unsure = "form" if usual_match.right else usual_match.unsure
+        return Match(False, unsure, usual_match.is_other_kind)
 
 
 def _is_official_match(gold: str, answer: str) -> bool:
-    wanted = _normal(gold)
-    given = _normal(answer.strip().partition("\n")[0])
+    """Returns whether the answer's first line is the gold, but for case, apostrophes, brackets or a question mark."""
+    first_line = answer.strip().partition("\n")[0]
+    expected = _normalized(gold)
+    given = _normalized(first_line)
     return (
-        wanted.replace("'", "") == given.replace("'", "")
-        or _same_float(wanted, given)
-        or _is_bracketed(wanted, given)
-        or _is_bracketed(given, wanted)
-        or given == f"{wanted}?"
+        expected.replace("'", "") == given.replace("'", "")
+        or _same_float(expected, given)
+        or _is_bracketed(expected, given)
+        or _is_bracketed(given, expected)
+        or given == f"{expected}?"
     )
 
 
 def _is_bracketed(outer: str, inner: str) -> bool:
+    """Returns whether `outer` is `inner` in square brackets, or in round ones if that is one character, as in (b)."""
     return outer == f"[{inner}]" or (len(inner) == 1 and outer == f"({inner})")
 
 
-def _normal(text: str) -> str:
+def _normalized(text: str) -> str:
     return as_words(text).lower().replace(", ", ",")
 
 

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from ..records import Instance
 
+# The failure of an answer that is not even of the right kind, such as words where a number is needed.
 WRONG_FORM = "wrong_form"
 
 
@@ -29,30 +30,30 @@ class Grader:
     """Scores an answer against its instance. Subclasses write `grade`. One object serves many threads.
 
     Attributes:
-        version: Raise this when any verdict changes, so that runs are scored afresh.
+        version: Raise this when any grade changes, so that runs are scored afresh.
     """
 
     version: ClassVar[int] = 1
 
     def grade(self, answer: str, instance: Instance) -> Grade:
-        """Score an answer, which is never empty."""
+        """Scores an answer, which is never empty."""
         raise NotImplementedError
 
     def unanswered(self, instance: Instance) -> Grade:
-        """Return the grade for a strategy that gave no answer. By default it is 0."""
+        """Returns the grade for a strategy that gave no answer. By default it is 0."""
         return Grade(0.0)
 
     def score_range(self, instance: Instance) -> tuple[float, float]:
-        """Return the lowest and highest score that it can give. A race needs to know them beforehand."""
+        """Returns the lowest and highest score that it can give. A race needs to know them beforehand."""
         return 0.0, 1.0
 
     def objection(self, instance: Instance) -> str | None:
-        """Return why no answer to this instance could be graded, if so. It is asked before any call."""
+        """Returns why no answer to this instance could be graded, if so. It is asked before any call."""
         return None
 
 
 def graded(grader: Grader, answer: str | None, instance: Instance) -> Grade:
-    """Of an answer, or of its absence."""
+    """Returns the grade of an answer, or of its absence. Raises ValueError if the score is not finite."""
     grade = grader.grade(answer, instance) if answer else grader.unanswered(instance)
     if not math.isfinite(grade.score):
         raise ValueError(f"The grader gave the score {grade.score}.")

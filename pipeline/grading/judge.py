@@ -4,9 +4,11 @@ import dspy
 
 from thinkrun.modules import Problem, Stage
 
+# How often a judge whose reply has no plain decision is asked again.
 _REMINDERS = 2
 
 
+# The docstrings and field names of these two signatures are the prompts, so a change starts judged runs afresh.
 class Compare(dspy.Signature):
     """Decide whether the given answer to this problem means the same as the reference answer. Form, units written out
     and wording do not matter; the value does. Do not solve the problem, and take the reference as right. The given
@@ -29,16 +31,19 @@ class Settle(Compare):
 
 
 class Judge(dspy.Module):
+    """A stage that asks a model whether an answer means the same as the gold one."""
+
     def __init__(self, stage: str = "judge", prompt: type[dspy.Signature] = Compare) -> None:
         super().__init__()
         self.compare = Stage(stage, prompt)
 
     @classmethod
     def of_doubts(cls, stage: str) -> "Judge":
+        """Returns a judge for reviewing unsure grades, which may be given the end of a whole reply."""
         return cls(stage, Settle)
 
     def forward(self, question: str, golds: list[str], answer: str) -> tuple[bool | None, str]:
-        """Return the verdict, which is None if no reply gave a plain one, and the judge's words."""
+        """Returns the judge's decision, which is None if no reply gave a plain one, and its words."""
         answers = {"reference_answer": " or ".join(golds), "given_answer": answer}
         reply = self.compare.ask_for_verdict(Problem(question), _REMINDERS, **answers)
         return reply.verdict, reply.text

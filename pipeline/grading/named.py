@@ -6,7 +6,7 @@ from .bbeh import BBEHGrader
 from .grade import Grader
 from .theoremqa import TheoremQAGrader
 
-_BY_GOLD: dict[str, type[GoldGrader]] = {
+_GRADERS: dict[str, type[GoldGrader]] = {
     "auto": AutoGrader,
     "math": MathGrader,
     "number": NumberGrader,
@@ -18,9 +18,10 @@ _BY_GOLD: dict[str, type[GoldGrader]] = {
 
 
 def grader_named(name: str, tolerance: float | None, margin: float | None = None) -> Grader:
-    if name not in _BY_GOLD:
-        raise InputError(f"There is no grader {name}. dataset.grader takes {', '.join(_BY_GOLD)}.")
+    """Builds the grader of this name. Raises InputError for an unknown name, or an allowance that is no share."""
+    if name not in _GRADERS:
+        raise InputError(f"There is no grader {name}. dataset.grader takes {', '.join(_GRADERS)}.")
     for key, share in (("tolerance", tolerance), ("margin", margin)):
         if share is not None and not (isinstance(share, int | float) and 0 <= share < 1):
             raise InputError(f"dataset.{key} takes a share from 0 to 1, such as 0.001.")
-    return _BY_GOLD[name](tolerance or 0.0, margin or 0.0)
+    return _GRADERS[name](tolerance=tolerance or 0.0, margin=margin or 0.0)

@@ -9,23 +9,32 @@ from .grade import WRONG_FORM, Grade, Grader
 
 
 class PlanGrader(Grader):
+    """A grader that plays the answer's actions in the instance's world, which gives the score and further metrics."""
+
     def grade(self, answer: str, instance: Instance) -> Grade:
         world, state = world_and_state(instance.problem)
-        if (plan := _stored_plan(answer)) is None and (plan := _stored_plan(world.find_plan(answer) or "")) is None:
+        plan = _read_stored_plan(answer)
+        if plan is None:
+            plan = _read_stored_plan(world.find_plan(answer) or "")
+        if plan is None:
             return Grade(0.0, WRONG_FORM, self.unanswered(instance).metrics)
-        figures = world.outcome(state, plan)
-        return Grade(figures.pop("score"), metrics=figures)
+        metrics = world.outcome(state, plan)
+        score = metrics.pop("score")
+        return Grade(score, metrics=metrics)
 
     def unanswered(self, instance: Instance) -> Grade:
-        """The other figures are those of doing nothing, so that their means cover every instance."""
+        """Returns the score 0 with the metrics of doing nothing, so that their means cover every instance."""
         world, state = world_and_state(instance.problem)
-        return Grade(0.0, metrics={name: value for name, value in world.outcome(state, []).items() if name != "score"})
+        outcome = world.outcome(state, [])
+        return Grade(0.0, metrics={name: value for name, value in outcome.items() if name != "score"})
 
     def score_range(self, instance: Instance) -> tuple[float, float]:
-        return world_and_state(instance.problem)[0].score_range
+        world, _ = world_and_state(instance.problem)
+        return world.score_range
 
 
-def _stored_plan(answer: str) -> list[str] | None:
+def _read_stored_plan(answer: str) -> list[str] | None:
+    """Reads a plan in the form in which it is stored, such as `["UP", "LEFT"]`. Returns None for any other text."""
     try:
         plan = json.loads(answer)
     except (ValueError, RecursionError):

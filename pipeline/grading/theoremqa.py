@@ -8,7 +8,7 @@ from .answers import AutoGrader
 
 
 class TheoremQAGrader(AutoGrader):
-    """The tolerance holds for every gold that is written as a decimal, such as 1.0, and for lists of them."""
+    """A grader whose tolerance holds for every gold that is written as a decimal, even 1.0, and for lists of them."""
 
     def read(self, gold: str, rules: Rules) -> Gold:
         if "." in gold:

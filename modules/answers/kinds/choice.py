@@ -7,15 +7,17 @@ from functools import cached_property
 from ..asking import asks_for_order, order_counts
 from ..markup import as_plain_words
 from ..options import listed_letters, listed_options, only_letters, read_choices
-from ..remarks import alternative_in, taking_back
-from ..words import meaningful, words_in
+from ..remarks import alternative_in, find_retraction
+from ..words import meaningful_words, words_in
 from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match
 
+# The letter and the text of an option that shares its line with others: "a) oak, b) elm".
 _OPTION_WITHIN_A_LINE = re.compile(r"\b([A-Za-z]) ?\) ?(.*?)(?=\W+[A-Za-z] ?\)|$)", re.MULTILINE)
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 
 def is_choice(gold: str, question: str) -> bool:
+    """Returns whether the gold is one letter, such as `B` or `(b)`, or else only letters that the question lists."""
     if re.fullmatch(r"\([A-Za-z]\)|[A-Z]", as_plain_words(gold)):
         return True
     listed = listed_letters(question)
@@ -25,7 +27,7 @@ def is_choice(gold: str, question: str) -> bool:
 
 @dataclass(frozen=True)
 class Choice(Gold):
-    """One or several options. The answer must name all of them, and no other."""
+    """A gold of one or several options. The answer must name all of them, and no other."""
 
     kind = "choice"
 
@@ -47,28 +49,32 @@ class Choice(Gold):
         return Match(True, "words") if self._has_other_words(answer) else RIGHT
 
     def _is_ordered(self) -> bool:
-        """A set of options is written without repeats, and mostly in the alphabet's order."""
-        if asks_for_order(self.rules.question) or len(set(self.letters)) < len(self.letters):
+        """Returns whether the letters are a sequence. A set has no repeats, and is mostly in the alphabet's order."""
+        has_repeats = len(set(self.letters)) < len(self.letters)
+        if has_repeats or asks_for_order(self.rules.question):
             return True
         return self.letters != sorted(self.letters) and order_counts(self.rules.question)
 
     def _has_other_words(self, answer: str) -> bool:
-        """Whether it says more than the letters and their own texts. The text of another option would be more."""
+        """Returns whether the answer says more than the letters and their texts, as another option's text would."""
         question = self.rules.question
         options = listed_options(question) or _OPTION_WITHIN_A_LINE.findall(question)
-        own_texts = [text for letter, text in options if letter.upper() in self.letters]
-        understood = {"and", "both", "options", *words_in(" ".join([*self.letters, *own_texts]))}
-        others = [word for word in words_in(as_plain_words(answer)) if word not in understood]
-        return any(sorted(word.upper()) != sorted(self.letters) for word in meaningful(others).values())
+        option_texts = [text for letter, text in options if letter.upper() in self.letters]
+        understood = {"and", "both", "options"}
+        understood.update(words_in(" ".join(self.letters + option_texts)))
+        other_words = [word for word in words_in(as_plain_words(answer)) if word not in understood]
+        # The letters run together, as in AC, are no other word.
+        return any(sorted(word.upper()) != sorted(self.letters) for word in meaningful_words(other_words).values())
 
 
 def truth_of(text: str) -> bool | None:
+    """Returns True for a text that is just yes or true, False for no or false, and None for any other."""
     return _TRUTH.get(as_plain_words(text[:200]).casefold().strip("'\" .!,;"))
 
 
 @dataclass(frozen=True)
 class YesOrNo(Gold):
-    """A program's True and False are yes and no."""
+    """A gold that is yes or no. A program's True and False are the same, and a reason may follow: "Yes, it is even"."""
 
     kind = "yes or no"
 
@@ -83,6 +89,7 @@ class YesOrNo(Gold):
         given = truth_of(opening)
         if given is None:
             return Match(False, "form")
-        if taking_back(reason) or alternative_in(reason) or truth_of(reason.partition(",")[0]) is not None:
+        has_second_answer = truth_of(reason.partition(",")[0]) is not None
+        if has_second_answer or find_retraction(reason) or alternative_in(reason):
             return Match(False, "hedge")
-        return Match(given == truth_of(self.text)).doubting(self.doubt_about(reason))
+        return Match(given == truth_of(self.text), self.unsure_of_words(reason))

@@ -1,4 +1,4 @@
-"""What all kinds of gold answer share: the rules of a comparison, its outcome, and the words round an answer."""
+"""What all kinds of gold answer share: the rules of a comparison, its outcome, and the words around an answer."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,13 +6,19 @@ from typing import ClassVar
 
 from ..markup import in_plain_characters, unwrap
 from ..quantities import read_number
-from ..remarks import alternative_in, taking_back, without_lead_in, without_opening_words, without_remarks
-from ..words import unexplained, words_in
+from ..remarks import (
+    alternative_in,
+    find_retraction,
+    splits_after_a_lead_in,
+    splits_after_opening_words,
+    splits_before_a_remark,
+)
+from ..words import unexplained_words, words_in
 
 
 @dataclass(frozen=True)
 class Rules:
-    """All that bears on a comparison, besides the two answers.
+    """The settings of a comparison: all that bears on it, besides the two answers.
 
     Attributes:
         question: The question, with the answer format.
@@ -37,94 +43,108 @@ class Match:
 
     Attributes:
         right: Whether the answer counts as right.
-        doubt: Why that is unsure, in one of the words that docs/grading.md lists. None if it is sure.
+        unsure: Why that is unsure, in one of the words that docs/grading.md lists. None if it is sure.
         is_other_kind: Whether the answer could not be read as the gold's kind at all.
     """
 
     right: bool
-    doubt: str | None = None
+    unsure: str | None = None
     is_other_kind: bool = False
 
-    def doubting(self, doubt: str | None) -> "Match":
-        """The same outcome, with this doubt unless it has one already."""
-        return Match(self.right, self.doubt or doubt, self.is_other_kind)
+    def with_unsure(self, reason: str | None) -> "Match":
+        """Returns the same outcome, unsure for this reason unless it has a reason already. None changes nothing."""
+        return Match(self.right, self.unsure or reason, self.is_other_kind)
 
 
+# The two sure outcomes, and that of an answer such as "many" for the gold 7.
 RIGHT = Match(True)
 WRONG = Match(False)
 OTHER_KIND = Match(False, "form", is_other_kind=True)
 
 
-def together(matches: Iterable[Match]) -> Match:
-    """Right if all are. One part that is surely wrong makes the whole surely wrong."""
+def combine_matches(matches: Iterable[Match]) -> Match:
+    """Returns an outcome that is right if all are. One part that is surely wrong makes the whole surely wrong."""
     outcome = RIGHT
     for match in matches:
         if match == WRONG:
             return WRONG
-        outcome = Match(outcome.right and match.right, outcome.doubt or match.doubt)
+        outcome = Match(outcome.right and match.right, outcome.unsure or match.unsure)
     return outcome
 
 
 @dataclass(frozen=True)
 class Gold:
-    """A gold answer that has been read as one kind. Subclasses write `describe` and `match`."""
+    """A gold answer that has been read as one kind. Subclasses write `describe` and `match`; callers use `compare`.
+
+    Attributes:
+        kind: The name of the kind, as users see it.
+        text: The gold answer as the dataset has it.
+        rules: All else that bears on a comparison.
+    """
 
     kind: ClassVar[str]
     text: str
     rules: Rules
 
     def describe(self) -> str:
-        """Say how it was read, for a person to check."""
+        """Says how the gold was read, for a person to check."""
         raise NotImplementedError
 
     def match(self, answer: str) -> Match:
-        """Compare with the whole of this text."""
+        """Compares the gold with the whole of this text."""
         raise NotImplementedError
 
     def compare(self, answer: str) -> Match:
-        """Compare with an answer that may have other words before and after it."""
-        whole = self.match(answer)
-        if whole.right:
-            return whole
+        """Compares the gold with an answer that may have other words around it: "It is 7, because 3 + 4 = 7"."""
+        whole_match = self.match(answer)
+        if whole_match.right:
+            return whole_match
         plain = unwrap(in_plain_characters(answer))
-        match = self._match_before_a_remark(plain)
-        lead_ins = without_lead_in(plain)
+        if match := self._match_before_a_remark(plain):
+            return match
+        splits = splits_after_a_lead_in(plain)
         if self.may_follow_any_words(plain):
-            lead_ins += without_opening_words(plain)
-        for lead_in, rest in lead_ins:
-            match = match or self._match_after(lead_in, rest)
-        return match or whole
+            splits += splits_after_opening_words(plain)
+        for lead_in, remainder in splits:
+            if match := self._match_opening(remainder):
+                return match.with_unsure(self.unsure_of_words(lead_in))
+        return whole_match
 
     def may_follow_any_words(self, answer: str) -> bool:
-        """Whether it stands out from words before it, as in "Rovers won 3-1". A name does not: "New York"."""
+        """Returns whether this kind stands out from words before it: "Rovers won 3-1". A name does not: "New York"."""
         return False
 
-    def doubt_about(self, words: str) -> str | None:
-        """The doubt that comes of passing over these words."""
-        return "words" if unexplained(words_in(words), self.rules.question) else None
+    def unsure_of_words(self, skipped: str) -> str | None:
+        """Returns the reason `words` if passing over these words makes a match unsure, and else None."""
+        return "words" if unexplained_words(words_in(skipped), self.rules.question) else None
 
-    def _match_after(self, lead_in: str, rest: str) -> Match | None:
-        whole = self.match(rest)
-        match = whole if whole.right else self._match_before_a_remark(rest)
-        return match and match.doubting(self.doubt_about(lead_in))
+    def _match_opening(self, answer: str) -> Match | None:
+        """Returns the outcome if the answer is the gold, with or without a remark after it, and else None."""
+        match = self.match(answer)
+        return match if match.right else self._match_before_a_remark(answer)
 
     def _match_before_a_remark(self, answer: str) -> Match | None:
-        """None unless the answer opens with the gold."""
-        for opening, remark in without_remarks(answer):
+        """Returns the outcome if the answer is the gold and then a remark, which may take it back, and else None."""
+        for opening, remark in splits_before_a_remark(answer):
             match = self.match(opening)
             if not match.right:
                 continue
-            if taking_back(remark):
+            if find_retraction(remark):
                 return Match(False, "hedge")
             if alternative := alternative_in(remark):
-                return self._despite(opening, alternative).doubting(match.doubt)
-            return match.doubting(self.doubt_about(remark))
+                return self._match_with_alternative(opening, alternative).with_unsure(match.unsure)
+            return match.with_unsure(self.unsure_of_words(remark))
         return None
 
-    def _despite(self, answer: str, alternative: str) -> Match:
-        """A second answer is harmless if it is the same one again, perhaps rounded or in another unit."""
-        other = self.match(alternative)
-        if other.right:
-            return other
-        units = {number.unit for number in map(read_number, (answer, alternative)) if number and number.unit}
-        return Match(other.doubt in ("rounding", "unit") or len(units) == 2, "hedge")
+    def _match_with_alternative(self, answer: str, alternative: str) -> Match:
+        """Returns the outcome for a right answer that a second one follows.
+
+        That is harmless if it is the same again, perhaps rounded or in another unit: "2 hours, or 120 minutes".
+        """
+        match = self.match(alternative)
+        if match.right:
+            return match
+        numbers = [read_number(answer), read_number(alternative)]
+        units = {number.unit for number in numbers if number and number.unit}
+        may_be_the_same = match.unsure in ("rounding", "unit") or len(units) == 2
+        return Match(may_be_the_same, "hedge")

@@ -7,22 +7,30 @@ from fractions import Fraction
 from ..asking import asked_scale, asks_for_exact_value, is_english
 from ..local_numbers import local_readings
 from ..markup import as_plain_words, in_plain_characters, unwrap
-from ..quantities import Number, is_rounded_to, read_number, rounds_to, same_number
+from ..number_comparison import answer_rounds_to_gold, is_rounded_to, same_number
+from ..quantities import Number, read_number
 from ..symbolic_pool import symbolically_equal, value_of
 from ..units import asked_unit, same_unit, unit_text
-from ..words import is_direction, meaningful
-from .expression import has_prose, is_in, is_mathematics
-from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match, together
-from .number_form import match_of_notation, match_of_words
+from ..words import is_direction, meaningful_words
+from .expression import has_prose, is_mathematics, question_has_expression
+from .gold import OTHER_KIND, RIGHT, WRONG, Gold, Match, combine_matches
+from .number_form import match_notation, match_words
 
-_LEAST_DIGITS_TO_ROUND = 3
+# A decimal gold with this many significant digits is taken to be rounded.
+_MIN_DIGITS_TO_ROUND = 3
+# The prefix of each base, and the word by which a question asks for it.
 _BASES = {"0b": "binary", "0o": "octal", "0x": "hex"}
-_USUAL_FACTORS = (10, 60, 100, 1000)
+# The usual factors between two units of one measure.
+_UNIT_FACTORS = (10, 60, 100, 1000)
+# "3,25", which in English may be two numbers.
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d\d?")
+# "(7)" or "$(1,200)", which in accounts is negative.
+_BRACKETED_AMOUNT = re.compile(r"\$?\([^()-]+\)%?")
 
 
 @dataclass(frozen=True)
 class Quantity(Gold):
-    """The same value, with no unit or word beside it that disagrees.
+    """A gold that the same value matches, with no unit or word beside it that disagrees.
 
     Attributes:
         number: The gold's value, with its unit and other words.
@@ -36,10 +44,13 @@ class Quantity(Gold):
     def describe(self) -> str:
         number = self.number
         value = str(number.value) if number.last_place is None else f"{float(number.value):.15g}"
-        written = " ".join(filter(None, [value, unit_text(number.unit), *number.words]))
-        if share := self._allowed_error():
-            return f"{written}, within {share * 100:g}%"
-        return f"{written}, or what rounds to it" if self._allows_rounding() else f"{written}, exactly"
+        parts = [value, unit_text(number.unit), *number.words]
+        written = " ".join(part for part in parts if part)
+        if allowed_error := self._allowed_error():
+            return f"{written}, within {allowed_error * 100:g}%"
+        if self._allows_rounding():
+            return f"{written}, or what rounds to it"
+        return f"{written}, exactly"
 
     def match(self, answer: str) -> Match:
         # The commas of a gold such as 98,118,122 may part the items of a list.
@@ -47,123 +58,144 @@ class Quantity(Gold):
             return RIGHT
         readings = self._readings(answer)
         if not readings:
-            return self._match_of_expression(answer)
-        match = self._match_of_number(readings[0], answer)
-        if match.right and re.fullmatch(r"-?\d+,\d\d?", answer) and is_english(self.rules.question):
-            return match.doubting("ambiguous")
-        if not match.right and any(self._match_of_number(other, answer).right for other in readings[1:]):
+            return self._match_expression(answer)
+        likeliest, *other_readings = readings
+        match = self._match_number(likeliest, answer)
+        if match.right and _DECIMAL_COMMA.fullmatch(answer) and is_english(self.rules.question):
+            return match.with_unsure("ambiguous")
+        if not match.right and any(self._match_number(reading, answer).right for reading in other_readings):
             return Match(True, "ambiguous")
         return match
 
     def may_follow_any_words(self, answer: str) -> bool:
-        """Words before digits are read with the number, but one that is spelled out must open the text."""
+        """Returns True for a number that is spelled out. Words before digits are read with the number anyway."""
         return not re.search(r"\d", answer)
 
     def _readings(self, answer: str) -> list[Number]:
-        """The usual reading first, then any other that the same signs have: 1.234 in German, or (7) in accounts."""
+        """Returns the usual reading, then any other that the same signs have: 1.234 in German, or (7) in accounts."""
+        question = self.rules.question
         plain = as_plain_words(answer[:1_000])
         usual = read_number(answer)
-        texts = []
-        if not self.rules.is_mathematics and (usual is None or not is_english(self.rules.question)):
-            texts = local_readings(plain)
-        base = _BASES.get(plain[:2])
-        if base and base in self.rules.question.lower():
-            texts.append(plain[2:])
-        if usual and re.fullmatch(r"\$?\([^()-]+\)%?", plain):
+        if usual and _BRACKETED_AMOUNT.fullmatch(plain):
             return [usual, replace(usual, value=-usual.value)]
-        return [number for number in (usual, *map(read_number, texts)) if number]
+        readings = [usual]
+        if not self.rules.is_mathematics and (usual is None or not is_english(question)):
+            readings += map(read_number, local_readings(plain))
+        # To a question that asks for binary, 0b101 is the gold 101.
+        base = _BASES.get(plain[:2])
+        if base and base in question.lower():
+            readings.append(read_number(plain[2:]))
+        return [number for number in readings if number]
 
-    def _match_of_number(self, given: Number, answer: str) -> Match:
-        wanted = self.number
+    def _match_number(self, given: Number, answer: str) -> Match:
+        """Compares one reading of the answer with the gold: its unit, its value, and then its words and notation."""
+        expected = self.number
         question = self.rules.question
-        same_value = self._same_value(wanted, given) or self._same_at_the_asked_scale(given)
-        if not same_unit(wanted.unit or asked_unit(question, like=given.unit), given.unit):
-            return Match(False, "unit") if same_value or wanted.unit else self._mismatch(given)
+        same_value = self._has_gold_value(given) or self._has_gold_value_at_asked_scale(given)
+        expected_unit = expected.unit or asked_unit(question, like=given.unit)
+        if not same_unit(expected_unit, given.unit) and (same_value or expected.unit):
+            return Match(False, "unit")
         if not same_value:
             return self._mismatch(given)
-        match = together(
-            [match_of_words(wanted, given, question), match_of_notation(wanted, given, answer, self.rules)]
-        )
+        words_match = match_words(expected, given, question)
+        notation_match = match_notation(expected, given, answer, self.rules)
+        match = combine_matches([words_match, notation_match])
         # Floating-point noise is forgiven, but it cannot be told from a wrong last digit.
-        is_written_alike = replace(given, value=wanted.value, unit=wanted.unit, words=wanted.words) == wanted
-        if is_written_alike and wanted.value != given.value and not self._allowed_error():
-            return match.doubting("rounding")
+        is_written_alike = replace(given, value=expected.value, unit=expected.unit, words=expected.words) == expected
+        if is_written_alike and expected.value != given.value and not self._allowed_error():
+            return match.with_unsure("rounding")
         return match
 
     def _allowed_error(self) -> float:
-        is_whole = self.number.value.denominator == 1
-        return self.rules.margin if is_whole else max(self.rules.margin, self.rules.tolerance)
+        """Returns the relative error that the dataset allows for this gold."""
+        if self.number.is_whole:
+            return self.rules.margin
+        return max(self.rules.margin, self.rules.tolerance)
 
     def _allows_rounding(self) -> bool:
-        has_enough_digits = self.number.significant_digits >= _LEAST_DIGITS_TO_ROUND
+        """Returns whether an answer with more digits is right if it rounds to the gold."""
+        has_enough_digits = self.number.significant_digits >= _MIN_DIGITS_TO_ROUND
         return self.rules.allows_rounding and has_enough_digits and not asks_for_exact_value(self.rules.question)
 
-    def _same_value(self, wanted: Number, given: Number) -> bool:
-        if self._allows_rounding() and rounds_to(wanted, given):
+    def _has_gold_value(self, given: Number) -> bool:
+        """Returns whether a number has the gold's value, as nearly as the rules require."""
+        expected = self.number
+        if self._allows_rounding() and answer_rounds_to_gold(expected, given):
             return True
         if self.rules.allows_rounding and asks_for_exact_value(self.rules.question):
-            wanted = replace(wanted, last_place=None)
-        return same_number(wanted, given, self._allowed_error())
+            # An exact gold was not rounded, however many digits it has.
+            expected = replace(expected, last_place=None)
+        return same_number(expected, given, self._allowed_error())
 
-    def _same_at_the_asked_scale(self, given: Number) -> bool:
-        """If the question says "in millions", 3.2 is 3.2 million."""
-        wanted = self.number
-        if wanted.is_scaled == given.is_scaled or not (scale := asked_scale(self.rules.question)):
+    def _has_gold_value_at_asked_scale(self, given: Number) -> bool:
+        """Returns whether the question's scale makes them equal: "in millions", 3.2 is 3.2 million."""
+        if self.number.is_scaled == given.is_scaled:
             return False
-        if given.is_scaled:
-            return self._same_value(wanted, given.times(1 / scale))
-        return self._same_value(wanted, given.times(scale))
+        scale = asked_scale(self.rules.question)
+        if not scale:
+            return False
+        factor = 1 / scale if given.is_scaled else scale
+        return self._has_gold_value(given.times(factor))
 
     def _mismatch(self, given: Number) -> Match:
-        """Tell a value that is surely another from one that may be the gold, rounded or in another unit."""
-        wanted = self.number
-        if any(self._same_value(wanted, given.times(factor)) for factor in self._likely_factors(given)):
+        """Returns the outcome for another value. It is unsure if that may be the gold in another unit, or rounded."""
+        expected = self.number
+        if any(self._has_gold_value(given.times(factor)) for factor in self._likely_factors(given)):
             return Match(False, "unit")
-        has_sign_in_words = any(map(is_direction, [*wanted.words, *given.words])) or "(" in self.text
-        if has_sign_in_words and self._same_value(wanted, given.times(Fraction(-1))):
-            return Match(_says_minus_in_words(wanted, given) or _says_minus_in_words(given, wanted), "ambiguous")
-        if wanted.value.denominator > 1:
-            is_rounded = is_rounded_to(wanted, given) or is_rounded_to(given, wanted)
-        else:
-            asks_to_round = re.search(r"\b(?:nearest|round)", self.rules.question, re.IGNORECASE)
-            is_rounded = bool(asks_to_round) and 2 * abs(wanted.value - given.value) <= 1
-        return Match(False, "rounding") if is_rounded else WRONG
+        sign_may_be_implied = any(map(is_direction, expected.words + given.words)) or "(" in self.text
+        if sign_may_be_implied and self._has_gold_value(given.times(Fraction(-1))):
+            means_the_same = _says_minus_in_words(expected, given) or _says_minus_in_words(given, expected)
+            return Match(means_the_same, "ambiguous")
+        return Match(False, "rounding") if self._differs_by_rounding(given) else WRONG
 
     def _likely_factors(self, given: Number) -> list[Fraction]:
-        """The factors by which another unit or scale might make the answer differ."""
+        """Returns the factors by which another unit or scale might make the answer differ, and their inverses."""
         factors = []
         if re.search("percent|%", f"{self.rules.question[-300:]} {self.text}"):
             factors.append(Fraction(100))
         if scale := asked_scale(self.rules.question):
             factors.append(scale)
         if given.unit:
-            factors += map(Fraction, _USUAL_FACTORS)
+            factors += map(Fraction, _UNIT_FACTORS)
         if given.is_scaled != self.number.is_scaled:
             factors.append(given.scale / self.number.scale)
-        return [*factors, *(1 / factor for factor in factors)]
+        return factors + [1 / factor for factor in factors]
 
-    def _match_of_expression(self, answer: str) -> Match:
+    def _differs_by_rounding(self, given: Number) -> bool:
+        """Returns whether one is the other rounded. A whole gold is taken as rounded only if the question says so."""
+        expected = self.number
+        if not expected.is_whole:
+            return is_rounded_to(expected, given) or is_rounded_to(given, expected)
+        asks_to_round = re.search(r"\b(?:nearest|round)", self.rules.question, re.IGNORECASE)
+        return bool(asks_to_round) and abs(expected.value - given.value) <= Fraction(1, 2)
+
+    def _match_expression(self, answer: str) -> Match:
+        """Compares the gold with an answer that is no plain number, such as `2^{10}`, by working that out."""
         if not self.takes_expressions or not any(map(str.isnumeric, answer)):
             return OTHER_KIND
+        question = self.rules.question
         expression = unwrap(in_plain_characters(answer))
         # "47 * 12" equals the answer to "What is 47 * 12?", but does not give it.
-        if is_in(expression, self.rules.question):
+        if question_has_expression(question, expression):
             return WRONG
-        is_algebra = self.rules.is_mathematics or is_mathematics(expression, self.rules.question)
+        is_algebra = self.rules.is_mathematics or is_mathematics(expression, question)
         if symbolically_equal(self._bare_value(), expression):
-            bare = Number(self.number.value)
-            return match_of_words(self.number, bare, self.rules.question) if is_algebra else Match(False, "form")
+            if not is_algebra:
+                return Match(False, "form")
+            return match_words(self.number, Number(self.number.value), question)
+        # A decimal gold may be the expression's value, rounded: 28.27 for 9π.
         value = value_of(expression) if self.number.last_place and is_algebra else None
         if value:
-            return self._match_of_number(value, answer)
+            return self._match_number(value, answer)
         return Match(False, "form") if has_prose(answer) else WRONG
 
     def _bare_value(self) -> str:
+        """Returns the gold as a text without unit or words, for the symbolic comparison."""
         if self.number.unit or self.number.words:
             return str(self.number.value)
         return unwrap(in_plain_characters(self.text))
 
 
-def _says_minus_in_words(one: Number, other: Number) -> bool:
-    """Whether the first is as "5% decrease", and the second as -5%."""
-    return one.value > 0 and "down" in meaningful(one.words) and not other.words
+def _says_minus_in_words(worded: Number, signed: Number) -> bool:
+    """Returns whether the first is like "5% decrease", and the second like -5%."""
+    return worded.value > 0 and "down" in meaningful_words(worded.words) and not signed.words

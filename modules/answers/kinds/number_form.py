@@ -1,10 +1,10 @@
-"""Whether a number of the right value is also said rightly: with the gold's words, and in the notation asked for."""
+"""Checking that a number of the right value is also said rightly: with the gold's words, in the notation asked for."""
 
 import re
 
 from ..markup import in_plain_characters
 from ..quantities import Number
-from ..words import is_direction, meaningful, unexplained
+from ..words import is_direction, meaningful_words, unexplained_words
 from .gold import RIGHT, WRONG, Match, Rules
 
 # The words by which a question asks for each notation.
@@ -15,60 +15,77 @@ _NOTATIONS = {
     "scientific": r"scientific notation|standard form",
 }
 _ASKS_FOR_PERCENT = re.compile(r"\b(?:as|to) an? percent", re.IGNORECASE)
+# "in lowest terms", "Simplify", "Reduce 18/24", "as a common fraction"
 _ASKS_TO_REDUCE = re.compile(
     r"lowest terms|simplest|\bsimplif|\breduce (?:the fraction|\W*(?:\d|\\))|(?:common|reduced) fraction", re.IGNORECASE
 )
+# A question whose answer 6/8 is surely a fraction: "What is the probability?"
 _ASKS_FOR_SHARE = re.compile(r"\b(?:probabilit|chance|fraction|share|proportion|ratio|how much)", re.IGNORECASE)
+# What stands between a numerator and its denominator: a slash, or LaTeX's "}{".
+_FRACTION_BAR = r"(?: ?/ ?|\} ?\{)"
 
 
-def match_of_words(wanted: Number, given: Number, question: str) -> Match:
-    """Compare the words beside two numbers, such as what is counted, or in which direction."""
-    of_gold = meaningful(wanted.words)
-    of_answer = meaningful(given.words)
-    missing = [word for sense, word in of_gold.items() if sense not in of_answer]
-    added = [word for sense, word in of_answer.items() if sense not in of_gold]
-    if any(map(is_direction, added)) and any(map(is_direction, of_gold.values())):
+def match_words(expected: Number, given: Number, question: str) -> Match:
+    """Compares the words beside two equal numbers, such as what is counted, or in which direction."""
+    gold_words = meaningful_words(expected.words)
+    answer_words = meaningful_words(given.words)
+    missing = [word for stem, word in gold_words.items() if stem not in answer_words]
+    added = [word for stem, word in answer_words.items() if stem not in gold_words]
+    # "3 km south" for "3 km north"
+    if any(map(is_direction, added)) and any(map(is_direction, gold_words.values())):
         return WRONG if missing else Match(False, "words")
-    has_another_noun = missing and (added or (given.unit and not wanted.unit))
-    lacks_the_direction = any(map(is_direction, unexplained(missing, question)))
-    # As a change, a plain 12% is a rise.
-    is_a_fall = "down" in meaningful(unexplained(added, question)) and re.search(r"\bchange\b", question)
+    # "5 pears" or "5 kg" for "5 apples"
+    has_another_noun = missing and (added or (given.unit and not expected.unit))
+    # "3 km" for "3 km north", unless the question gives the direction
+    lacks_the_direction = any(map(is_direction, unexplained_words(missing, question)))
+    # "12% decrease" for "12%": as a change, a plain 12% is a rise.
+    unexplained_added = unexplained_words(added, question)
+    is_a_fall = "down" in meaningful_words(unexplained_added) and re.search(r"\bchange\b", question)
     if has_another_noun or lacks_the_direction or (is_a_fall and given.value > 0):
         return Match(False, "words")
-    if wanted.unit and not given.unit and unexplained(added, question):
+    # "5 furlongs" for "5 km": the word may be a unit that is not known.
+    if expected.unit and not given.unit and unexplained_added:
         return Match(False, "unit")
-    return Match(True, "words") if unexplained([*missing, *added], question) else RIGHT
+    return Match(True, "words") if unexplained_words(missing + added, question) else RIGHT
 
 
-def match_of_notation(wanted: Number, given: Number, answer: str, rules: Rules) -> Match:
-    """An equal value may still be no answer: 18/24 is none to "Reduce 18/24"."""
+def match_notation(expected: Number, given: Number, answer: str, rules: Rules) -> Match:
+    """Compares how two equal numbers are written. An equal value may be no answer: 18/24 is none to "Reduce 18/24"."""
     question = rules.question
-    if wanted.notation == "unreduced":
-        return RIGHT if rules.is_mathematics else _match_with_unreduced(wanted, given, question)
+    if expected.notation == "unreduced":
+        return RIGHT if rules.is_mathematics else _match_unreduced_gold(expected, given, question)
     if given.notation == "unreduced":
         is_to_be_reduced = not rules.is_mathematics and _ASKS_TO_REDUCE.search(question)
-        return WRONG if is_to_be_reduced or _is_in(answer, question) else RIGHT
-    if wanted.percent:
-        is_given_back = not given.percent and _ASKS_FOR_PERCENT.search(question) and _is_in(answer, question)
-        return WRONG if is_given_back and given.value != wanted.value else RIGHT
-    if given.notation == wanted.notation or not re.search(_NOTATIONS[wanted.notation], question, re.IGNORECASE):
+        return WRONG if is_to_be_reduced or _question_has_number(question, answer) else RIGHT
+    if expected.percent:
+        # 0.25 is no answer to "Write 0.25 as a percentage".
+        is_unconverted = not given.percent and given.value != expected.value and _ASKS_FOR_PERCENT.search(question)
+        return WRONG if is_unconverted and _question_has_number(question, answer) else RIGHT
+    if given.notation == expected.notation:
         return RIGHT
-    if _is_in(answer, question):
+    asks_for_gold_notation = re.search(_NOTATIONS[expected.notation], question, re.IGNORECASE)
+    if not asks_for_gold_notation:
+        return RIGHT
+    if _question_has_number(question, answer):
         return WRONG
     return RIGHT if rules.is_mathematics else Match(False, "form")
 
 
-def _match_with_unreduced(wanted: Number, given: Number, question: str) -> Match:
-    """Such a gold may be no fraction at all, as 120/80 and 24/7 are not."""
-    if given.denominator == wanted.denominator:
+def _match_unreduced_gold(expected: Number, given: Number, question: str) -> Match:
+    """Compares with a gold such as 6/8. That may be no fraction at all, as 120/80 is not, so another form is unsure."""
+    if given.denominator == expected.denominator:
         return RIGHT
     if given.notation == "unreduced":
         return Match(False, "form")
-    return Match(given.notation != "fraction" or bool(_ASKS_FOR_SHARE.search(question)), "form")
+    if given.notation == "fraction":
+        return Match(bool(_ASKS_FOR_SHARE.search(question)), "form")
+    return Match(True, "form")
 
 
-def _is_in(answer: str, question: str) -> bool:
-    """Whether the question has this very number, as the same decimal or the same fraction."""
-    parts = re.findall(r"\d[\d.,]*\d|\d", in_plain_characters(answer))
-    number = r"(?: ?/ ?|\} ?\{)".join(map(re.escape, parts))
-    return bool(parts and re.search(rf"(?<![\d.]){number}(?!\.?\d)", in_plain_characters(question)))
+def _question_has_number(question: str, answer: str) -> bool:
+    """Returns whether the question has this very number, as the same decimal or the same fraction."""
+    digit_groups = re.findall(r"\d[\d.,]*\d|\d", in_plain_characters(answer))
+    if not digit_groups:
+        return False
+    number = _FRACTION_BAR.join(map(re.escape, digit_groups))
+    return bool(re.search(rf"(?<![\d.]){number}(?!\.?\d)", in_plain_characters(question)))

@@ -8,19 +8,21 @@ from functools import cached_property
 from ..asking import asked_nouns, case_counts, spelling_counts
 from ..markup import as_plain_words
 from ..names import in_one_spelling
-from ..words import is_direction, meaningful
+from ..words import is_direction, meaningful_words
 from .gold import RIGHT, WRONG, Gold, Match
 
+# A word such as "o'clock", or one sign.
 _TOKEN = re.compile(r"\w+(?:'\w+)*|[^\w\s]")
-# A hyphen parts words only between two of them: "A-" is a grade.
+# Punctuation that only parts words. A hyphen does so only between two of them, as in "father-in-law": `A-` is a grade.
 _PUNCTUATION = re.compile(r"""[.,;:!?"()\[\]]|(?<=\w)-(?=\w)| - |(?<!\w)'|'(?!\w)""")
 _ARTICLES = ("the", "a", "an")
+# The combining marks, into which Unicode can split the accent of a letter.
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
 class Text(Gold):
-    """The same words, whatever their case, spacing, punctuation and markup."""
+    """A gold that the same words match, whatever their case, spacing, punctuation and markup."""
 
     kind = "text"
 
@@ -34,25 +36,28 @@ class Text(Gold):
 
     def match(self, answer: str) -> Match:
         question = self.rules.question
-        wanted, given = without_optional_words(self._words, _words_of(answer), question)
+        expected, given = without_optional_words(self._words, _words_of(answer), question)
         if not given:
             return WRONG
-        if _folded(wanted) == _folded(given):
-            return _match_of_case("".join(wanted), "".join(given), question)
-        if _folded(_unaccented(wanted)) == _folded(_unaccented(given)):
+        if _folded(expected) == _folded(given):
+            return _match_case("".join(expected), "".join(given), question)
+        if _folded(_unaccented(expected)) == _folded(_unaccented(given)):
             return Match(not spelling_counts(question), "form")
-        if "," not in answer and self._follows_a_title(wanted, given):
+        if "," not in answer and self._follows_a_title(expected, given):
             return Match(True, "words")
-        return Match(False, "form") if _may_mean_the_same(wanted, given) else WRONG
+        return Match(False, "form") if _may_mean_the_same(expected, given) else WRONG
 
-    def _follows_a_title(self, wanted: list[str], given: list[str]) -> bool:
-        """Whether one common noun of the question stands before the gold, as in "King Henry" for "Which king?"."""
+    def _follows_a_title(self, expected: list[str], given: list[str]) -> bool:
+        """Returns whether one common noun of the question stands before the gold: "King Henry" for "Which king?"."""
+        if given[1:] != expected:
+            return False
         title = given[0].casefold()
         is_a_common_noun = re.search(rf"\b{re.escape(title)}\b", self.rules.question) and not is_direction(title)
-        return bool(is_a_common_noun) and given[1:] == wanted and wanted[0].istitle() and not self.doubt_about(title)
+        return bool(is_a_common_noun) and expected[0].istitle() and not self.unsure_of_words(title)
 
 
 def _words_of(text: str) -> list[str]:
+    """Splits a text in its usual spelling into words and signs, without punctuation."""
     plain = in_one_spelling(text)
     # Where there is no word, the signs are the answer, as in ") ]".
     if re.search(r"\w", plain):
@@ -60,29 +65,34 @@ def _words_of(text: str) -> list[str]:
     return _TOKEN.findall(plain.rstrip("."))
 
 
-def without_optional_words(wanted: list[str], given: list[str], question: str) -> tuple[list[str], list[str]]:
-    """Drop an opening article, or the noun that the question asks for, if only one of the two has it."""
-    if len(wanted) == len(given):
-        return wanted, given
+def without_optional_words(expected: list[str], given: list[str], question: str) -> tuple[list[str], list[str]]:
+    """Drops an opening article, or the noun that the question asks for, if only one of the two has it.
+
+    For "Which lake?", both "the Lake of Geneva" and "Lake Geneva" then equal "Geneva".
+    """
+    if len(expected) == len(given):
+        return expected, given
     nouns = asked_nouns(question)
-
-    def trimmed(words: list[str], others: list[str]) -> list[str]:
-        if len(words) > len(others) and words[0].casefold() in _ARTICLES:
-            words = words[1:]
-        optional = nouns.difference(_folded(others))
-        if len(words) > 2 and words[0].casefold() in optional and words[1] == "of":
-            words = words[2:]
-        return [word for word in words if word.casefold() not in optional] or words
-
-    return trimmed(wanted, given), trimmed(given, wanted)
+    return _trimmed(expected, given, nouns), _trimmed(given, expected, nouns)
 
 
-def _match_of_case(wanted: str, given: str, question: str) -> Match:
-    """The outcome for two texts that differ at most in their case."""
-    if wanted == given:
+def _trimmed(words: list[str], other_words: list[str], nouns: set[str]) -> list[str]:
+    """Returns `words` without the optional ones that `other_words` lack, unless nothing would be left."""
+    if len(words) > len(other_words) and words[0].casefold() in _ARTICLES:
+        words = words[1:]
+    optional_nouns = nouns.difference(_folded(other_words))
+    if len(words) > 2 and words[0].casefold() in optional_nouns and words[1] == "of":
+        words = words[2:]
+    required = [word for word in words if word.casefold() not in optional_nouns]
+    return required or words
+
+
+def _match_case(expected: str, given: str, question: str) -> Match:
+    """Returns the outcome for two texts that differ at most in their case."""
+    if expected == given:
         return RIGHT
     # Co is cobalt, and CO is a gas.
-    is_symbol = len(wanted) <= 2 and not wanted.islower() and not given.islower()
+    is_symbol = len(expected) <= 2 and not expected.islower() and not given.islower()
     return Match(False, "form") if is_symbol or case_counts(question) else RIGHT
 
 
@@ -94,16 +104,21 @@ def _unaccented(words: list[str]) -> list[str]:
     return [_ACCENT.sub("", unicodedata.normalize("NFD", word)) for word in words]
 
 
-def _may_mean_the_same(wanted: list[str], given: list[str]) -> bool:
-    """Whether they share a word, one abbreviates the other, the spacing alone differs, or one is mathematics."""
-    wanted = _folded(wanted)
+def _may_mean_the_same(expected: list[str], given: list[str]) -> bool:
+    """Returns whether two different texts have enough in common to make the mismatch unsure."""
+    expected = _folded(expected)
     given = _folded(given)
-    only_wanted = meaningful(wanted).keys() - meaningful(given)
-    only_given = meaningful(given).keys() - meaningful(wanted)
-    if any(map(is_direction, only_wanted)) and any(map(is_direction, only_given)):
+    gold_stems = set(meaningful_words(expected))
+    answer_stems = set(meaningful_words(given))
+    # "North Korea" is surely not "South Korea".
+    if any(map(is_direction, gold_stems - answer_stems)) and any(map(is_direction, answer_stems - gold_stems)):
         return False
-    if meaningful(wanted).keys() & meaningful(given) or re.search(r"[$\\=^]", "".join([*wanted, *given])):
+    share_a_word = gold_stems & answer_stems
+    has_mathematics = re.search(r"[$\\=^]", "".join(expected + given))
+    if share_a_word or has_mathematics:
         return True
-    shorter, longer = sorted([wanted, given], key=len)
-    initials = "".join(word[0] for word in meaningful(longer).values())
-    return "".join(shorter) in ("".join(longer), initials) or not set(shorter) - set(longer)
+    shorter, longer = sorted([expected, given], key=len)
+    only_spacing_differs = "".join(shorter) == "".join(longer)
+    initials = "".join(word[0] for word in meaningful_words(longer).values())
+    is_abbreviation = "".join(shorter) == initials
+    return only_spacing_differs or is_abbreviation or set(shorter) <= set(longer)
