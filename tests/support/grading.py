@@ -8,11 +8,12 @@ from thinkrun.pipeline.grading.named import grader_named
 from thinkrun.pipeline.records import Instance
 
 
-def verdict(question, gold, reply, grader="auto"):
-    """Whether the reply is right, and why that is unsure, if it is."""
+def grade_reply(question, gold, reply, grader="auto"):
+    """Returns whether the reply is right, and why that is unsure, if it is."""
     instance = Instance("1", Problem(question), gold)
     grader = grader_named(grader, None)
     answer = instance.problem.answer_in(reply)
     steps = [{"kind": "call", "reply": reply, "truncated": False}]
-    doubt = doubt_about(SimpleNamespace(answer=answer, failure="no_answer", steps=steps), instance, grader)
-    return bool(answer and grader.grade(answer, instance).score), doubt and doubt.kind
+    uncertainty = doubt_about(SimpleNamespace(answer=answer, failure="no_answer", steps=steps), instance, grader)
+    is_right = bool(answer and grader.grade(answer, instance).score)
+    return is_right, uncertainty.kind if uncertainty else None

@@ -133,7 +133,7 @@ def test_a_power_tower_is_wrong_and_later_answers_are_still_compared():
     assert equivalent(r"\sqrt{12}", r"2\sqrt3")
 
 
-def test_an_interrupted_comparison_leaves_no_verdict_for_the_next():
+def test_an_interrupted_comparison_leaves_no_outcome_for_the_next():
     def press_ctrl_c(frame, event, function):
         if event == "c_call" and function.__name__ == "readline" and "answers" in frame.f_code.co_filename:
             raise KeyboardInterrupt

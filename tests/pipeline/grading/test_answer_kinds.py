@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from tests.support.grading import verdict
+from tests.support.grading import grade_reply
 from tests.support.project import ROOT, python, read_jsonl
 from tests.support.replay import replay
 from thinkrun.modules import Problem
@@ -23,7 +23,7 @@ SURE_MATCH = (True, None)
 
 
 def test_the_cases_are_graded_as_labelled():
-    assert [c for c in CASES if verdict(c["question"], c["gold"], c["reply"])[0] != c["correct"]] == []
+    assert [c for c in CASES if grade_reply(c["question"], c["gold"], c["reply"])[0] != c["correct"]] == []
 
 
 @pytest.mark.slow
@@ -34,19 +34,24 @@ def test_the_cases_are_graded_as_labelled_in_a_run(project):
 
 def test_of_kinds_that_the_rules_do_not_know_no_wrong_answer_is_surely_right():
     cases = read_jsonl(FIXTURES / "further_kinds.jsonl")
-    verdicts = [verdict(case["question"], case["gold"], case["reply"]) for case in cases]
-    misgraded = [(case, own) for case, own in zip(cases, verdicts, strict=True) if own[0] != case["correct"]]
+    grades = [grade_reply(case["question"], case["gold"], case["reply"]) for case in cases]
+    misgraded = [(case, grade) for case, grade in zip(cases, grades, strict=True) if grade[0] != case["correct"]]
     print(
-        len(misgraded), "of", len(cases), "are misgraded,", sum(not own[1] for _, own in misgraded), "of them as sure"
+        len(misgraded),
+        "of",
+        len(cases),
+        "are misgraded,",
+        sum(not grade[1] for _, grade in misgraded),
+        "of them as sure",
     )
-    assert [case for case, own in misgraded if own == SURE_MATCH] == []
+    assert [case for case, grade in misgraded if grade == SURE_MATCH] == []
     assert len(misgraded) <= 0.07 * len(cases)
 
 
 @pytest.mark.parametrize(("question", "gold", "right", "wrong"), TWINS, ids=[row[1] for row in TWINS])
 def test_right_answers_and_their_wrong_twins(question, gold, right, wrong):
-    assert [reply for reply in wrong.split("|") if verdict(question, gold, reply)[0]] == []
-    assert [reply for reply in right.split("|") if not verdict(question, gold, reply)[0]] == []
+    assert [reply for reply in wrong.split("|") if grade_reply(question, gold, reply)[0]] == []
+    assert [reply for reply in right.split("|") if not grade_reply(question, gold, reply)[0]] == []
 
 
 @pytest.mark.parametrize(
@@ -91,7 +96,7 @@ def test_the_kind_of_a_gold(question, golds, kind):
     ],
 )
 def test_only_what_was_wholly_understood_is_sure(question, gold, reply, expected):
-    assert verdict(question, gold, reply) == expected
+    assert grade_reply(question, gold, reply) == expected
 
 
 @pytest.mark.slow
@@ -117,7 +122,7 @@ def test_printed_words_are_graded_as_the_same_words_in_a_reply(project):
     programs = [(question, gold, python(f"print({words!r})")) for question, gold, words in replies]
     rows = replay(project, programs, "strategy=pot")
     assert [row["score"] for row in rows] == [1] * len(PRINTED)
-    assert [row.get("unsure") for row in rows] == [verdict(*reply)[1] for reply in replies]
+    assert [row.get("unsure") for row in rows] == [grade_reply(*reply)[1] for reply in replies]
 
 
 def with_one_change(draw, text, alphabet):
@@ -133,8 +138,8 @@ def filled(draw, shape):
 
 def check_no_sure_match(draw, gold, other):
     phrasing = draw.choice(["The answer is {}.", "\\boxed{{{}}}", "Final answer: **{}**", "{}"])
-    assert verdict("What is it?", gold, phrasing.format(gold))[0], gold
-    assert verdict("What is it?", gold, phrasing.format(other)) != SURE_MATCH, (gold, other)
+    assert grade_reply("What is it?", gold, phrasing.format(gold))[0], gold
+    assert grade_reply("What is it?", gold, phrasing.format(other)) != SURE_MATCH, (gold, other)
 
 
 def test_changing_one_digit_never_leaves_a_sure_match():
@@ -162,7 +167,7 @@ def test_changing_one_direction_never_leaves_a_sure_match():
         amount = filled(draw, draw.choice(["9", "9 km", "9%", "$9", "9.9 degrees", "9 steps"]))
         check_no_sure_match(draw, f"{amount} {word}", f"{amount} {other}")
         question = f"Is it {word} or {other}, and by how much?"
-        assert verdict(question, f"{amount} {word}", f"Answer: {amount} {other}") != SURE_MATCH
+        assert grade_reply(question, f"{amount} {word}", f"Answer: {amount} {other}") != SURE_MATCH
 
 
 def test_any_noise_can_be_a_gold_or_an_answer():

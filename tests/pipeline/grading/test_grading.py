@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support.endpoint import completion
-from tests.support.grading import verdict
+from tests.support.grading import grade_reply
 from tests.support.project import ROOT, read_jsonl
 from tests.support.replay import replay
 
@@ -19,7 +19,7 @@ COUNTS = "How many red and how many blue balls are there? Give the two counts, r
 
 
 def is_right(question, gold, reply, grader="auto"):
-    return verdict(question, gold, reply, grader)[0]
+    return grade_reply(question, gold, reply, grader)[0]
 
 
 def test_the_cases_are_graded_as_labelled():

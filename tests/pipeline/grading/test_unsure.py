@@ -1,4 +1,4 @@
-"""Verdicts that the rules are unsure of, and a judge for those alone."""
+"""Grades that the rules are unsure of, and a judge for those alone."""
 
 import pytest
 
@@ -37,10 +37,10 @@ REPLIES = {
     "lucky": "She has 9 pens, and her brother has 7.",
     "words": "\\boxed{a few}",
 }
-VERDICTS = {"missed": "correct", "lucky": "incorrect", "words": "incorrect"}
+DECISIONS = {"missed": "correct", "lucky": "incorrect", "words": "incorrect"}
 
 
-def test_which_verdicts_are_unsure_and_how_far_they_could_move_the_score(project):
+def test_which_grades_are_unsure_and_how_far_they_could_move_the_score(project):
     rows = replay(project, [case[:3] for case in CASES])
     assert [(row["answer"], row["score"], row.get("unsure")) for row in rows] == [
         (row["answer"], *case[3:]) for row, case in zip(rows, CASES, strict=True)
@@ -53,7 +53,7 @@ def test_which_verdicts_are_unsure_and_how_far_they_could_move_the_score(project
 def questions(project):
     def reply(request):
         [name] = (name for name in REPLIES if f"{name}: 3 + 4?" in request.text)
-        return f"Comparison: Read.\nVerdict: {VERDICTS[name]}" if "reference answer" in request.text else REPLIES[name]
+        return f"Comparison: Read.\nVerdict: {DECISIONS[name]}" if "reference answer" in request.text else REPLIES[name]
 
     project.endpoint.reply = reply
     return [
@@ -94,7 +94,7 @@ def test_stored_runs_are_judged_on_those_alone_too(project, questions):
 
 
 @pytest.mark.slow
-def test_without_a_readable_verdict_the_rules_stand_and_a_judges_outage_is_no_score(project, questions):
+def test_without_a_readable_decision_the_rules_stand_and_a_judges_outage_is_no_score(project, questions):
     answering = project.endpoint.reply
     project.endpoint.reply = lambda request: 1 / 0 if "reference answer" in request.text else answering(request)
     project.run(*questions, *judge_keys(project), "judge.retries=0", "workers=1", status=1)
