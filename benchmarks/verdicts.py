@@ -1,6 +1,8 @@
 """How often the verdict makes a false claim, in simulated sweeps whose errors fall on hard questions.
 
 python -m benchmarks.verdicts [TRIALS]
+
+It takes 7 minutes on two cores. Among equal cells, the first counts as the best.
 """
 
 import itertools
@@ -12,7 +14,7 @@ import joblib
 import numpy as np
 
 from thinkrun.pipeline.analysis.betting import Bets
-from thinkrun.pipeline.records import Beaten, Result, Summary
+from thinkrun.pipeline.records import Digests, Elimination, Result, RunSpec, RunState
 from thinkrun.pipeline.records.usage import Price, Usage
 from thinkrun.pipeline.reports.panels import across_models, panels_of
 from thinkrun.pipeline.reports.verdict import Verdict, verdicts_of
@@ -69,7 +71,7 @@ def _scores(design: Design, draw: np.random.Generator) -> np.ndarray:
     return scores
 
 
-def _race(scores: np.ndarray) -> dict[int, Beaten]:
+def _race(scores: np.ndarray) -> dict[int, Elimination]:
     least = np.nan_to_num(scores, nan=0).mean(axis=1)
     most = np.nan_to_num(scores, nan=1).mean(axis=1)
     bets = Bets(len(scores))
@@ -77,7 +79,7 @@ def _race(scores: np.ndarray) -> dict[int, Beaten]:
     for question in range(QUESTIONS):
         if len(bets.living) > 1:
             for loser, victor in bets.settle(least[bets.living, question], most[bets.living, question]).items():
-                beaten[loser] = Beaten(by=f"m{victor}", after=question + 1)
+                beaten[loser] = Elimination(by=f"m{victor}", after=question + 1)
     return beaten
 
 
@@ -90,21 +92,18 @@ def _result(position: int, score: float) -> Result:
 _RESULTS = [{str(score): _result(place, score) for score in (0.0, 1.0, np.nan)} for place in range(QUESTIONS)]
 
 
-def _run(cell: int, seed: int, scores: np.ndarray, beaten: Beaten | None) -> StoredRun:
+def _run(cell: int, seed: int, scores: np.ndarray, beaten: Elimination | None) -> StoredRun:
     """As if it had been read from a folder."""
-    params = {"model": f"m{cell}", "dataset": "d", "strategy": "cot", "split": "all", "data_seed": "0"}
-    about = Summary(
-        expected=QUESTIONS,
+    labels = {"model": f"m{cell}", "dataset": "d", "strategy": "cot"}
+    spec = RunSpec(
         fingerprint=f"{cell}-{seed}",
-        params=params | {"seed": str(seed)},
-        choices={},
-        experiment="simulation",
-        digests={"data": "d"},
-        price=Price(input=100 - cell, output=100 - cell),
-        beaten=beaten,
-        updated=1,
+        labels=labels,
+        params=labels | {"split": "all", "data_seed": "0", "seed": str(seed)},
+        digests=Digests(data="d", grader="g", prompts="p"),
     )
-    run = StoredRun(Path(about.fingerprint), about)
+    price = Price(input=100 - cell, output=100 - cell)
+    state = RunState(expected=QUESTIONS, price=price, experiment="simulation", eliminated=beaten, thinkrun_version="")
+    run = StoredRun(Path(spec.fingerprint), spec, state)
     reached = scores[: beaten.after if beaten else QUESTIONS].tolist()
     vars(run)["attempts"] = [_RESULTS[place][str(score)] for place, score in enumerate(reached)]
     return run

@@ -20,7 +20,6 @@ race: false # true stops paying for a cell once there is strong evidence that ot
 workers: 16 # instances in flight over the whole command, and the most requests in flight to one model
 max_cost: 10 # dollars, over all runs of the command and over its restarts. null lifts the cap
 offline: false # true answers from the cache alone, and needs no key
-round_size: null # has no effect: cells always advance together
 output_dir: outputs
 data_dir: null # a folder with your copies of benchmarks, such as DIR/math500; the others are downloaded
 
@@ -60,7 +59,7 @@ model:
   rpm: null # requests a minute, over all jobs that share output_dir
   max_tokens_field: max_tokens
   unsupported: [] # settings that the provider would ignore or reject, each as NAME or NAME=VALUE. They are refused
-  endings: [] # further values of finish_reason with which this server ends a whole reply
+  endings: [] # further values of finish_reason with which this server ends a complete reply
   context: null # tokens that Ollama is asked to hold. null is the server's own setting
   # For a local model:
   revision: null
@@ -71,7 +70,7 @@ model:
 protocol: {} # what the choice of protocol changes in the strategies and datasets
 
 stages: {} # stages.STAGE=PRESET gives a stage its own model, and stages.STAGE.KEY=VALUE changes that or a copy of model
-# judge=PRESET and judge.KEY=VALUE likewise name a model that settles the verdicts which the rules are unsure of
+# judge=PRESET and judge.KEY=VALUE likewise name a model that settles the grades which the rules are unsure of
 
 dataset:
   name: null # in tables; null is the choice, or the file's name

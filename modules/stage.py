@@ -10,11 +10,11 @@ from dspy.utils.exceptions import ContextWindowExceededError
 
 from .adapter import Placement, PlainAdapter, Turn
 from .answers.extraction import marked_answer
+from .decisions import read_decision
 from .messages import reply_and_thinking
 from .problem import Problem, Program, Solution
 from .programs.extraction import find_code, without_code
 from .sandbox import Execution, Sandbox
-from .verdicts import read_verdict
 
 TOO_LONG = "prompt_too_long"  # both a finish reason and a failure
 _FAILURE_BY_FINISH_REASON = {"length": "truncated", "content_filter": "refused", TOO_LONG: TOO_LONG}
@@ -61,7 +61,7 @@ class Reply:
         decision = self.fields["verdict"]
         if not decision and len(self.text.split()) == 1:
             decision = self.text
-        return read_verdict(decision or "")
+        return read_decision(decision or "")
 
     def why_no(self, wanted: str) -> str:
         """Returns the failure to record when this reply lacks what was `wanted`: `answer` or `code`."""

@@ -23,6 +23,8 @@ WORLDS = "worlds"
 # Grades an answer, or the lack of one, to one of the problems being learned from.
 Score = Callable[[Problem, str | None], float]
 
+LOOP_BUDGETS = ("validations", "corrections", "k", "turns", "refinements", "samples")
+
 
 class _NamingPackages(ProgramMeta):
     """A metaclass that lists the sandbox's further packages in a new strategy's prompts.
@@ -51,6 +53,8 @@ class Strategy(dspy.Module, metaclass=_NamingPackages):
     version: ClassVar[int] = 1
     takes: tuple[str, ...] = (QUESTIONS,)
     uses_model: ClassVar[bool] = True
+    # A run's params have these even at their defaults. See pipeline/config/deciding_keys.py.
+    main_settings: ClassVar[tuple[str, ...]] = (*LOOP_BUDGETS, "examples")
 
     def forward(self, problem: Problem) -> Solution:
         """Answers one problem, without changing the strategy. An exception is an error, never a wrong answer."""

@@ -11,7 +11,7 @@ from ..problem import Problem, Solution
 from ..sandbox import Sandbox
 from ..stage import Reply, Stage
 from ..strategy import Strategy, check_budgets
-from .voting import camps, plurality, sample
+from .voting import group_equal_answers, plurality, sample
 
 _EXTRA_VOTERS_ON_A_TIE = 2
 
@@ -77,6 +77,7 @@ class MACM(Strategy):
     """
 
     version = 2
+    main_settings = ("temperature",)
 
     def __init__(
         self, sandbox: Sandbox | None = None, refinements: int = 5, samples: int = 1, temperature: float | None = 0.7
@@ -146,5 +147,5 @@ class MACM(Strategy):
 
 def _is_tied(problem: Problem, solutions: list[Solution]) -> bool:
     """Returns whether the two leading answers have as many votes as each other."""
-    groups = camps(problem, solutions)
+    groups = group_equal_answers(problem, solutions)
     return len(groups) > 1 and len(groups[0]) == len(groups[1])

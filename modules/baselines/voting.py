@@ -36,7 +36,7 @@ def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: f
     return [future.result() for future in futures]
 
 
-def camps(problem: Problem, solutions: Iterable[Solution]) -> list[list[Solution]]:
+def group_equal_answers(problem: Problem, solutions: Iterable[Solution]) -> list[list[Solution]]:
     """Returns the solutions in groups of equal answers, the largest first. Of two as large, the earlier leads."""
     groups: AnswerGroups = {}
     _add_to_groups(groups, problem, solutions)
@@ -106,6 +106,7 @@ class SelfConsistency(Strategy):
     """
 
     confidence: float | None = None
+    main_settings = ("temperature",)
 
     def __init__(
         self, voter: Strategy, samples: int = 5, temperature: float | None = 0.7, confidence: float | None = None

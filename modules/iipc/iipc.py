@@ -25,6 +25,8 @@ class IIPC(Strategy):
         separate_branches: False is the ablation in which one stage sees the program, reasons and answers.
     """
 
+    main_settings = ("refine", "memory", "separate_branches")
+
     def __init__(
         self,
         sandbox: Sandbox | None = None,

@@ -66,6 +66,7 @@ class IPP(PolicyRunner, Learner):
     uses_model: ClassVar[bool] = True
     dialogue: Dialogue | None = None
     show_plans = True
+    main_settings = ("start", "worst")
 
     def __init__(
         self,

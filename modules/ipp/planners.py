@@ -24,6 +24,8 @@ class Planner(Strategy):
     needs: str = ""
     """The optional part of a World that it relies on."""
 
+    main_settings: ClassVar[tuple[str, ...]] = ("seed",)
+
     def __init__(self, seed: int = 0) -> None:
         super().__init__()
         self.seed = seed

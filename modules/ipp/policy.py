@@ -29,6 +29,8 @@ class PolicyRunner(Planner):
     """
 
     version: ClassVar[int] = 2
+    main_settings: ClassVar[tuple[str, ...]] = ("timeout",)
+    not_in_fingerprint = ("total_timeout",)
 
     def __init__(self, sandbox: Sandbox | None = None, timeout: float = 2, total_timeout: float | None = None) -> None:
         super().__init__()

@@ -24,6 +24,7 @@ class PIPS(Strategy):
     """
 
     version = 2
+    main_settings = ("symbols", "fallback")
 
     def __init__(
         self,

@@ -47,6 +47,8 @@ class Switch(dspy.Module):
         threshold: By default that of the fitted switch, else one half.
     """
 
+    main_settings = ("criteria", "examples")
+
     def __init__(
         self,
         rule: str | None = None,

@@ -36,6 +36,9 @@ class Sandbox:
     allow_unconfined: bool = False
     packages: tuple[str, ...] = ()
 
+    main_settings = ("timeout", "memory_mb")
+    not_in_fingerprint = ("allow_unconfined",)
+
     @field_validator("packages", mode="before")
     @classmethod
     def _installed(cls, packages: Any) -> Any:

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Collection, Mapping
 
-from ..records import Summary
+from ..records import RunSpec
 
 _BBEH_ADJUSTMENT = 0.01
 
@@ -29,12 +29,12 @@ def harmonic_mean(accuracies: Collection[float], *, with_bbeh: bool) -> float:
     return 0.0
 
 
-def is_bbeh(run: Summary) -> bool:
+def is_bbeh(run: RunSpec) -> bool:
     """Tells whether the run is on BIG-Bench Extra Hard, or is graded by its rules."""
     return "bbeh" in (run.choices.get("dataset"), run.params.get("dataset.grader"))
 
 
-def task_tag(run: Summary) -> str:
+def task_tag(run: RunSpec) -> str:
     """Returns the tag whose values count as tasks. The PIPS paper counts Omni-MATH as four, by difficulty."""
     return "level" if run.choices.get("dataset") == "omni_math" else "task"
 

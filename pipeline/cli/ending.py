@@ -11,8 +11,8 @@ from .console import BAD_INPUT, COMPLETE, INCOMPLETE, complain, note, out, print
 
 def print_runs(results: Results) -> None:
     """Prints a row for each run and, if some got further than others, a table of the instances that all have."""
-    print_table(closing.comparison(results.outcomes))
-    shared_count, shared_rows = closing.even_part(results.outcomes)
+    print_table(closing.runs_table(results.outcomes))
+    shared_count, shared_rows = closing.table_at_common_size(results.outcomes)
     if shared_rows:
         out.print(f"\nOn the first {shared_count} instances, which every run has:")
         print_table(shared_rows)

@@ -5,10 +5,11 @@ Its cached replies stay, unless you add --replies. The command ends by listing w
 
 import argparse
 import sys
+from contextlib import suppress
 
 from ..errors import InputError
+from ..store.run_files import read_figures
 from ..store.selection import find_run
-from ..store.stored import StoredRun
 from ..text import dollars
 from .console import COMPLETE, INCOMPLETE, complain, note
 from .options import add_run, output_dir_from
@@ -28,8 +29,10 @@ def execute(arguments: argparse.Namespace) -> int:
         raise InputError(f"{folder} is not in the runs/ of an output folder. Remove it yourself.")
     replies = cached_replies(folder) if arguments.replies else None
     description = folder.name
-    if run := StoredRun.if_any(folder):
-        description += f" ({run.about.n:,} instances, paid {dollars(run.about.paid)})"
+    # A damaged run can be forgotten too.
+    with suppress(InputError):
+        figures = read_figures(folder)
+        description += f" ({figures.n:,} instances, paid {dollars(figures.paid)})"
     if reports := reports_of(folder):
         description += f", the reports that include it ({', '.join(report.name for report in reports)})"
     if replies:

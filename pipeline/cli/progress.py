@@ -88,7 +88,7 @@ class Progress(Observer):
 
     def planned(self, runs: Sequence[Run]) -> None:
         self._tallies = {}
-        for key, repeats in grouped(runs, lambda run: run.cell.line).items():
+        for key, repeats in grouped(runs, lambda run: run.cell.repeat_group).items():
             self._tallies[key] = _Tally(_instance_count(repeats), repeats[0].cell.title)
         self._total = _Tally(_instance_count(runs))
         self._unfinished = len(runs)
@@ -107,15 +107,15 @@ class Progress(Observer):
 
     def result(self, run: Run, result: Result) -> None:
         with self._counting:
-            self._tallies[run.cell.line].add(result)
+            self._tallies[run.cell.repeat_group].add(result)
             self._total.add(result)
 
     def finished(self, run: Run) -> None:
         with self._counting:
             self._unfinished -= 1
-            if run.summary.beaten:
-                self._tallies[run.cell.line].is_eliminated = True
-                self._total.expected -= max(0, len(run.wanted) - run.summary.n)
+            if run.eliminated and not run.figures.complete:
+                self._tallies[run.cell.repeat_group].is_eliminated = True
+                self._total.expected -= max(0, len(run.wanted) - run.figures.n)
             if not self._unfinished:
                 self.end()
 

@@ -3,10 +3,11 @@
 import argparse
 import time
 
-from ..analysis.intervals import limits_of, range_of, score_text
+from ..analysis.intervals import score_text
 from ..errors import InputError
 from ..grouping import differing, grouped
-from ..records import Interval
+from ..records import Figures
+from ..store.run_files import read_figures
 from ..store.selection import Selection
 from ..store.stored import StoredRun
 from ..text import dollars
@@ -20,17 +21,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     selection = Selection.of(arguments.selection)
-    readable_runs = []
+    figures_by_run = {}
     for folder in selection.run_folders():
         try:
-            readable_runs.append(StoredRun.read(folder))
+            figures_by_run[StoredRun.read(folder)] = read_figures(folder)
         except InputError as error:
             warn(str(error))
-    runs = sorted(selection.matching(readable_runs), key=lambda run: run.updated)
+    runs = sorted(selection.matching(list(figures_by_run)), key=lambda run: run.state.updated)
     settings: dict[StoredRun, str] = {}
     for namesakes in grouped(runs, _name_without_fingerprint).values():
         settings.update(zip(namesakes, _differing_settings(namesakes), strict=True))
-    print_table([_row(run, settings[run]) for run in runs])
+    print_table([_row(run, figures_by_run[run], settings[run]) for run in runs])
     return COMPLETE
 
 
@@ -40,7 +41,7 @@ def _name_without_fingerprint(run: StoredRun) -> str:
 
 def _differing_settings(runs: list[StoredRun]) -> list[str]:
     """Returns, for each run, the settings that tell it from the others, as in "seed=1 budget.k=2"."""
-    all_settings = [run.params | {"data": run.about.digests["data"][:6]} for run in runs]
+    all_settings = [run.params | {"data": run.spec.digests.data[:6]} for run in runs]
     keys = differing(all_settings)
     texts = []
     for settings in all_settings:
@@ -48,42 +49,39 @@ def _differing_settings(runs: list[StoredRun]) -> list[str]:
     return texts
 
 
-def _score_range(run: StoredRun) -> Interval | None:
-    """Returns the least and the most that a run with errors could score, or None if it has no errors.
+def _score_text(run: StoredRun, figures: Figures) -> str:
+    if figures.errors and not figures.range:
+        # A score that leaves out errors would flatter the run, so the journal is read for the range.
+        from ..figures.compute import figures_of
 
-    An earlier release did not store it, so it may have to come from the journal.
-    """
-    if run.about.range or not run.about.errors:
-        return run.about.range
-    scores = [attempt.score for attempt in run.attempts]
-    if None not in scores:
-        return None
-    return range_of(scores, limits_of(score for score in scores if score))
+        figures = figures_of([run])
+    return score_text(figures.score, figures.range)
 
 
-def _instances_text(run: StoredRun) -> str:
-    if run.about.complete:
-        return str(run.about.n)
-    text = f"{run.about.n} of {run.about.expected}"
-    if run.about.beaten:
+def _instances_text(run: StoredRun, figures: Figures) -> str:
+    if figures.complete:
+        return str(figures.n)
+    text = f"{figures.n} of {run.state.expected}"
+    if run.state.eliminated:
         text += ", dropped"
     return text
 
 
 def _tracking_tags_text(run: StoredRun) -> str:
-    return " ".join(f"{key.removeprefix('tracking.tags.')}={','.join(values)}" for key, values in run.marks.items())
+    tags = run.state.tracking_tags
+    return " ".join(f"{key.removeprefix('tracking.tags.')}={','.join(values)}" for key, values in tags.items())
 
 
-def _row(run: StoredRun, settings: str) -> dict[str, str]:
+def _row(run: StoredRun, figures: Figures, settings: str) -> dict[str, str]:
     return {
         "run": run.folder.name,
         "settings": settings,
-        "n": _instances_text(run),
-        "score": score_text(run.about.score, _score_range(run)),
-        "cost": dollars(run.about.cost),
-        "paid": dollars(run.about.paid),
-        "experiments": " ".join(run.experiments),
+        "n": _instances_text(run, figures),
+        "score": _score_text(run, figures),
+        "cost": dollars(figures.cost),
+        "paid": dollars(figures.paid),
+        "experiments": " ".join(run.state.experiments),
         "tags": _tracking_tags_text(run),
-        "updated": time.strftime("%Y-%m-%d %H:%M", time.localtime(run.updated)),
-        "version": run.about.thinkrun_version,
+        "updated": time.strftime("%Y-%m-%d %H:%M", time.localtime(run.state.updated)),
+        "version": run.state.thinkrun_version,
     }

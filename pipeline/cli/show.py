@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..records import Result
-from ..store.journal import whole_results
+from ..store.journal import read_results
 from ..store.selection import find_run
 from .console import COMPLETE, say
 from .options import add_run, output_dir_from
@@ -40,7 +40,7 @@ def _latest_result(folder: Path, instance_id: str) -> Result:
     """Returns the last line of the run's journal for this instance, with its texts."""
     latest = None
     ids = []
-    for result in whole_results(folder):
+    for result in read_results(folder):
         ids.append(result.id)
         if result.id == instance_id:
             latest = result

@@ -3,33 +3,33 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import dspy
 
-from thinkrun.modules import Learner, Sandbox, SandboxError
+from thinkrun.modules import Learner
 
 from ..engine.cell import Cell
-from ..engine.metering import own_lm_refusal
 from ..engine.parts import learned_keys, part_of, stages_of, uses_model
-from ..engine.run_id import RunId
-from ..engine.settings import JUDGE, Settings
+from ..engine.scorer import Scorer
+from ..engine.settings import JUDGE, Settings, Split
+from ..engine.sources import StrategyAnswers
 from ..errors import InputError
 from ..grading import Grader
-from ..grading.answers import GoldGrader, for_dataset
-from ..grading.named import grader_named
+from ..grading.answers import GoldGrader, with_date_order
+from ..grading.judge import Judge
 from ..grading.plans import PlanGrader
+from ..models.settings import StageModels
 from ..records import NO_MODEL, Instance
+from ..records.run import folder_name
 from ..storage import digest
 from ..tasks.questions.reader import Question
-from .checks import check_gradable, check_suits
+from .checks import check_gradable, check_strategy_suits_dataset
+from .components import build_grader, build_strategy, containment
 from .compose import CellConfig
 from .datasets import Datasets
-from .examples import chosen_examples, give_to_stages
-from .files import prepare_process
-from .identity import define
-from .prompts import load_prompts
-from .targets import instantiate
+from .examples import chosen_examples
+from .identity import define, fingerprint_of, spec_of
 
 _FAULTS_SHOWN = 10
 
@@ -37,30 +37,41 @@ T = TypeVar("T")
 
 
 class Builder:
-    """Unless it `will_call`, it does not ask whether this machine and model could do the work."""
+    """Builds the cells of a command, loading and checking once what they share.
+
+    Args:
+        will_call: If false, it does not ask whether this machine and this model could do the work.
+    """
 
     def __init__(self, *, will_call: bool = True) -> None:
-        self._datasets, self._will_call = Datasets(), will_call
-        self._gradable: set[str] = set()
+        self._will_call = will_call
+        self._datasets = Datasets()
+        self._checked_as_gradable: set[str] = set()
         self._examples: dict[str, tuple[list[Question], bool]] = {}
 
     def cells(self, configs: Sequence[CellConfig]) -> list[Cell]:
-        """When any cell learns, all default to the test split, so that they stay paired."""
+        """Returns a cell for each configuration. If any cell learns, all default to the test split, to stay paired."""
         strategies = _all_or_every_fault(self._strategy, configs)
-        learns = any(part_of(one, Learner) or learned_keys(one) for one in strategies)
-        learns |= any(are_of_the_dataset for _, are_of_the_dataset in self._examples.values())
-        # A second file is there to be learned from, not to be scored.
-        usual = ["test" if learns or config.settings.calibration_data else "all" for config in configs]
-        settled = [
-            with_settings(config, split=config.settings.split or split)
-            for config, split in zip(configs, usual, strict=True)
-        ]
-        return _all_or_every_fault(self._cell, settled, strategies)
+        any_learns = any(part_of(strategy, Learner) or learned_keys(strategy) for strategy in strategies)
+        any_has_examples_of_the_dataset = any(of_the_dataset for _, of_the_dataset in self._examples.values())
+        configs = [_with_split(config, any_learns or any_has_examples_of_the_dataset) for config in configs]
+        return _all_or_every_fault(self._cell, configs, strategies)
+
+    def to_learn_from(self, config: CellConfig, limit: int | None) -> list[Instance]:
+        """Returns the first instances of the calibration split."""
+        instances = self._datasets.ordered(config, "calibration")[:limit]
+        if not instances:
+            raise InputError(
+                "The calibration split is empty, so there is nothing to learn from. Add data, or raise fit.share."
+            )
+        return instances
 
     def _strategy(self, config: CellConfig) -> dspy.Module:
-        return build_strategy(config, self._examples_of(config)[0])
+        examples, _ = self._examples_of(config)
+        return build_strategy(config, examples)
 
     def _examples_of(self, config: CellConfig) -> tuple[list[Question], bool]:
+        """Returns the few-shot examples, and whether any is a question of the dataset."""
         settings = config.settings
         if not (settings.prompts.examples or settings.prompts.shots):
             return [], False
@@ -71,140 +82,160 @@ class Builder:
         return self._examples[key]
 
     def _cell(self, config: CellConfig, strategy: dspy.Module) -> Cell:
-        settings, learner = config.settings, part_of(strategy, Learner)
-        if learner and settings.split == "calibration":
+        learner = part_of(strategy, Learner)
+        self._check_split(config, learns=learner is not None)
+        if learner:
+            config = with_settings(config, split="test")
+        settings = config.settings
+        labels = _labels(config, strategy)
+        by_position = self._instances(config, strategy, labels["dataset"])
+        instances = list(by_position.values())
+
+        fit_limit = None
+        fit_instances = []
+        if learner:
+            fit_limit = settings.fit.limit or learner.fit_limit
+            fit_instances = self.to_learn_from(config, fit_limit)
+
+        check_strategy_suits_dataset(strategy, labels, instances[0].problem.world)
+        stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
+        scorer = self._scorer(config, labels["dataset"], is_world=bool(instances[0].problem.world))
+        self._check_gradable(config, [*instances, *fit_instances], scorer.grader, stage_models)
+
+        _, data_digest = self._datasets.all_instances(config)
+        definition = define(settings, strategy, scorer.grader, data_digest, fit_limit)
+        tags_algorithmic = bool(settings.dataset.get("tag_algorithmic"))
+        return Cell(
+            spec=spec_of(labels, definition, config.choices),
+            settings=settings,
+            source=StrategyAnswers(strategy, settings.seed, stage_models.prices, tags_algorithmic),
+            scorer=scorer,
+            by_position=by_position,
+            stage_models=stage_models,
+            prices=stage_models.prices,
+            containment=containment(strategy) if self._will_call else None,
+            swept=config.swept,
+            fit_instances=fit_instances,
+            # What learns is scored on one split only.
+            other_splits=[] if learner else _folders_of_other_splits(settings, labels, definition),
+            config_dir=config.config_dir,
+            experiment_file=config.choices.get("experiment"),
+            sample=config.sample,
+        )
+
+    def _check_split(self, config: CellConfig, *, learns: bool) -> None:
+        """Refuses to score what is learned from."""
+        split = config.settings.split
+        if learns and split == "calibration":
             raise InputError(f"{config.choices['strategy']} learns from the calibration split. Use split=test.")
-        if self._examples_of(config)[1] and settings.split != "test":
+        _, has_examples_of_the_dataset = self._examples_of(config)
+        if has_examples_of_the_dataset and split != "test":
             raise InputError(
                 "prompts.examples has questions of the calibration split, which must not be scored as well. "
                 "Use split=test, or examples that are not in the dataset."
             )
-        settings = settings.model_copy(update={"split": "test"}) if learner else settings
-        labels = {
-            "model": settings.model.label if uses_model(strategy) else NO_MODEL,
-            "dataset": _dataset_label(config),
-            "strategy": f"{config.choices['strategy']}"
-            + f"({config.choices['voter']})" * ("voter" in settings.strategy),
-        }
+
+    def _instances(self, config: CellConfig, strategy: dspy.Module, dataset: str) -> dict[int, Instance]:
+        """Returns the instances to score, each under its position in the split's order."""
+        settings = config.settings
         ordered = self._datasets.ordered(config, settings.split or "all")
+        where = f"split={settings.split}"
         if learned := learned_keys(strategy):
             ordered = [instance for instance in ordered if instance.problem.key not in learned]
-        where = f"split={settings.split}" + " that was not learned from" * bool(learned)
-        instances = _asked_for(ordered, settings, labels["dataset"], where)
-        fit_limit = settings.fit.limit or learner.fit_limit if learner else None
-        fit_instances = self.to_learn_from(config, fit_limit) if learner else []
-        world = ordered[0].problem.world
-        check_suits(strategy, labels, world)
-        grader = config.objects.get("dataset.grader") or (
-            PlanGrader() if world and settings.dataset["grader"] == "auto" else build_grader(settings.dataset)
-        )
-        whole, data_digest = self._datasets.all_instances(config)
-        grader = for_dataset(grader, whole)
-        stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
-        solvers = (model for key, model in stage_models.by_key.items() if key != f"stages.{JUDGE}")
-        reads_images = not self._will_call or all(model.engine != "local" for model in solvers)
-        asked = [
-            data_digest,
-            settings.dataset,
-            reads_images,
-            [one.id for one in instances.values()],
-            fit_limit,
-        ]
-        if JUDGE in settings.stages and not isinstance(grader, GoldGrader):
-            raise InputError(f"{labels['dataset']} has a grader of its own, which is never unsure. Leave out judge.")
-        if (checked := digest([*asked, len(fit_instances)])) not in self._gradable:
-            check_gradable(labels["dataset"], [*instances.values(), *fit_instances], grader, reads_images)
-            self._gradable.add(checked)
-        return Cell(
-            RunId(labels, define(settings, strategy, grader, data_digest, fit_limit)),
-            settings,
-            strategy,
-            grader,
-            instances,
-            config.swept,
-            containment(strategy) if self._will_call else None,
-            fit_instances,
-            config.config_dir,
-            config.choices,
-            sample=config.sample,
-        )
+            where += " that was not learned from"
+        if not ordered:
+            raise InputError(f"{dataset} has no instance in {where}. Change split, or add data.")
+        if not settings.ids:
+            return dict(enumerate(ordered[: settings.limit]))
+        positions = {instance.id: position for position, instance in enumerate(ordered)}
+        for name in settings.ids:
+            if name not in positions:
+                raise InputError(f'{dataset} has no instance "{name}" in {where}. Its ids are like "{ordered[0].id}".')
+        return {position: ordered[position] for position in sorted(positions[name] for name in settings.ids)}
 
-    def to_learn_from(self, config: CellConfig, limit: int | None) -> list[Instance]:
-        if not (instances := self._datasets.ordered(config, "calibration")[:limit]):
-            raise InputError(
-                "The calibration split is empty, so there is nothing to learn from. Add data, or raise fit.share."
-            )
-        return instances
+    def _scorer(self, config: CellConfig, dataset: str, *, is_world: bool) -> Scorer:
+        settings = config.settings
+        grader = config.objects.get("dataset.grader")
+        if grader is None:
+            scores_plans = is_world and settings.dataset["grader"] == "auto"
+            grader = PlanGrader() if scores_plans else build_grader(settings.dataset)
+        all_instances, _ = self._datasets.all_instances(config)
+        grader = with_date_order(grader, all_instances)
+        if JUDGE not in settings.stages:
+            return Scorer(grader)
+        if not isinstance(grader, GoldGrader):
+            raise InputError(f"{dataset} has a grader of its own, which is never unsure. Leave out judge.")
+        return Scorer(grader, Judge.for_unsure_grades(JUDGE))
+
+    def _check_gradable(
+        self, config: CellConfig, instances: list[Instance], grader: Grader, stage_models: StageModels
+    ) -> None:
+        """Check the instances against the grader and the models, once for all the cells that share them."""
+        answering = [model for key, model in stage_models.by_key.items() if key != f"stages.{JUDGE}"]
+        reads_images = not self._will_call or all(model.engine != "local" for model in answering)
+        _, data_digest = self._datasets.all_instances(config)
+        key = digest([data_digest, config.settings.dataset, reads_images, [instance.id for instance in instances]])
+        if key not in self._checked_as_gradable:
+            check_gradable(_dataset_label(config), instances, grader, reads_images)
+            self._checked_as_gradable.add(key)
+
+
+def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
+    """Returns a copy of the configuration with some settings changed."""
+    return replace(config, settings=config.settings.model_copy(update=changes))
+
+
+def _with_split(config: CellConfig, sweep_learns: bool) -> CellConfig:
+    """Gives the configuration its default split, unless it names one."""
+    if config.settings.split:
+        return config
+    # A second file is there to be learned from, not to be scored.
+    holds_some_out = sweep_learns or config.settings.calibration_data
+    return with_settings(config, split="test" if holds_some_out else "all")
 
 
 def _all_or_every_fault(build: Callable[..., T], *arguments: Sequence[Any]) -> list[T]:
-    built, faults = [], dict[str, InputError]()
+    """Returns `map(build, *arguments)`, or raise one error with the faults of them all."""
+    built = []
+    faults: dict[str, InputError] = {}
     for given in zip(*arguments, strict=True):
         try:
             built.append(build(*given))
         except InputError as error:
             faults[str(error)] = error
-    if faults:
-        more = [f"And {len(faults) - _FAULTS_SHOWN} more."] * (len(faults) > _FAULTS_SHOWN)
-        raise InputError("\n".join([*list(faults)[:_FAULTS_SHOWN], *more])) from next(iter(faults.values()))
-    return built
+    if not faults:
+        return built
+    messages = list(faults)[:_FAULTS_SHOWN]
+    if len(faults) > _FAULTS_SHOWN:
+        messages.append(f"And {len(faults) - _FAULTS_SHOWN} more.")
+    raise InputError("\n".join(messages)) from faults[messages[0]]
 
 
-def _asked_for(ordered: list[Instance], settings: Settings, dataset: str, where: str) -> dict[int, Instance]:
-    if not ordered:
-        raise InputError(f"{dataset} has no instance in {where}. Change split, or add data.")
-    if not settings.ids:
-        return dict(enumerate(ordered[: settings.limit]))
-    positions = {instance.id: position for position, instance in enumerate(ordered)}
-    if missing := [name for name in settings.ids if name not in positions]:
-        raise InputError(f'{dataset} has no instance "{missing[0]}" in {where}. Its ids are like "{ordered[0].id}".')
-    return {position: ordered[position] for position in sorted(positions[name] for name in settings.ids)}
-
-
-def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
-    return replace(config, settings=config.settings.model_copy(update=changes))
-
-
-def build_strategy(config: CellConfig, examples: Sequence[Question] = ()) -> dspy.Module:
-    prepare_process(config.config_dir)
-    if (strategy := config.objects.get("strategy")) is None:
-        strategy = instantiate(config.settings.strategy, "strategy")
-    elif isinstance(strategy, dspy.Module) and (
-        any(dict(config.settings.prompts).values()) or part_of(strategy, Learner)
-    ):
-        # The caller's object serves other cells too, and must stay as it was.
-        strategy = strategy.deepcopy()
-    if not isinstance(strategy, dspy.Module):
-        raise InputError(
-            "A strategy's _target_ must be a dspy.Module, such as a subclass of thinkrun.modules.Strategy."
-        )
-    if lm := part_of(strategy, dspy.BaseLM):
-        raise InputError(own_lm_refusal(lm))
-    if path := config.settings.prompts.path:
-        load_prompts(strategy, str(config.choices["strategy"]), path)
-    give_to_stages(strategy, config.settings.prompts.system, examples)
-    return strategy
-
-
-def build_grader(dataset: dict[str, Any]) -> Grader:
-    config, margins = dataset["grader"], (dataset["tolerance"], dataset.get("margin"))
-    grader = instantiate(config, "dataset.grader") if isinstance(config, dict) else grader_named(str(config), *margins)
-    if not isinstance(grader, Grader):
-        raise InputError("A grader's _target_ must be a subclass of thinkrun.pipeline.grading.Grader.")
-    return grader
-
-
-def containment(strategy: dspy.Module) -> str | None:
-    try:
-        return sandbox.containment() if (sandbox := part_of(strategy, Sandbox)) else None
-    except SandboxError as error:
-        raise InputError(str(error)) from error
+def _labels(config: CellConfig, strategy: dspy.Module) -> dict[str, str]:
+    strategy_label = str(config.choices["strategy"])
+    if "voter" in config.settings.strategy:
+        strategy_label += f"({config.choices['voter']})"
+    return {
+        "model": config.settings.model.label if uses_model(strategy) else NO_MODEL,
+        "dataset": _dataset_label(config),
+        "strategy": strategy_label,
+    }
 
 
 def _dataset_label(config: CellConfig) -> str:
-    dataset, choice = config.settings.dataset, config.choices["dataset"]
+    dataset = config.settings.dataset
+    choice = config.choices["dataset"]
+    if dataset["name"]:
+        return str(dataset["name"])
     if choice == "hub" and "repo" in dataset:
-        choice = "-".join(filter(None, [str(dataset["repo"]).rpartition("/")[2], dataset.get("subset")]))
-    elif choice == "file" and "path" in dataset:
-        choice = Path(str(dataset["path"]).removesuffix(".gz")).absolute().stem
-    return str(dataset["name"] or choice)
+        repo_name = str(dataset["repo"]).rpartition("/")[2]
+        return "-".join(filter(None, [repo_name, dataset.get("subset")]))
+    if choice == "file" and "path" in dataset:
+        return Path(str(dataset["path"]).removesuffix(".gz")).absolute().stem
+    return str(choice)
+
+
+def _folders_of_other_splits(settings: Settings, labels: dict[str, str], definition: dict[str, Any]) -> list[Path]:
+    others = [split for split in get_args(Split) if split != settings.split]
+    fingerprints = [fingerprint_of(labels, definition | {"split": split}) for split in others]
+    return [settings.output_dir / "runs" / folder_name(labels, fingerprint) for fingerprint in fingerprints]

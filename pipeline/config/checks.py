@@ -49,7 +49,7 @@ def _is_well_formed(instance: object) -> bool:
     return all(isinstance(text, str) for text in (instance.id, instance.gold, *instance.tags.values()))
 
 
-def warn_of_two_golds(instances: Sequence[Instance]) -> None:
+def warn_of_conflicting_golds(instances: Sequence[Instance]) -> None:
     """Warns if instances that ask the same question have different gold answers."""
     conflicts = _conflicting_pairs(instances)
     if not conflicts:
@@ -78,7 +78,7 @@ def _conflicting_pairs(instances: Sequence[Instance]) -> list[tuple[Instance, In
     return conflicts
 
 
-def check_suits(strategy: dspy.Module, labels: dict[str, str], world: simulation.World | None) -> None:
+def check_strategy_suits_dataset(strategy: dspy.Module, labels: dict[str, str], world: simulation.World | None) -> None:
     """Refuses a strategy that cannot work on the dataset. `world` is the dataset's, or None if it has questions."""
     name = labels["strategy"]
     dataset = labels["dataset"]

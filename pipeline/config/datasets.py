@@ -7,49 +7,65 @@ from ..errors import InputError
 from ..records import Instance
 from ..storage import digest
 from ..tasks.selection import kept_where, select
-from .checks import checked_instances, warn_of_two_golds
+from .checks import checked_instances, warn_of_conflicting_golds
 from .compose import CellConfig
 from .identity import instances_digest
-from .retired import as_loaded
 from .targets import instantiate, target_of
 
 NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic", "margin", "where")
-_IF_ASKED_FOR = ("margin", "where")
+# The reader of tables takes these all the same. It filters its own rows, since the others need not be readable.
+_FOR_LOADERS_THAT_TAKE_THEM = ("margin", "where")
 
 
 class Datasets:
+    """The datasets of one command. Each is loaded once, and a fault in one is raised for each cell that has it."""
+
     def __init__(self) -> None:
-        self._loaded: dict[object, tuple[list[Instance], str] | InputError] = {}
-        self._orders: dict[tuple[object, str, int, float], list[Instance]] = {}
+        self._loaded: dict[str, tuple[list[Instance], str] | InputError] = {}
+        self._orders: dict[tuple[int, str, int, float], list[Instance]] = {}
 
     def all_instances(self, config: CellConfig) -> tuple[list[Instance], str]:
-        """All its instances, and their digest."""
-        given, where = config.objects.get("dataset"), config.settings.dataset.get("where") or {}
-        loader = {} if given else _loader(as_loaded(config.settings.dataset))
-        if (key := digest([id(given), loader, where])) not in self._loaded:
+        """Returns the instances of both splits, and their digest."""
+        given = config.objects.get("dataset")
+        loader = {} if given else _loader(config.settings.dataset)
+        where = config.settings.dataset.get("where") or {}
+        key = digest([id(given), loader, where])
+        if key not in self._loaded:
             try:
-                instances = checked_instances(given or instantiate(loader, "dataset"))
-                instances = instances if "where" in loader else kept_where(instances, where, _tag)
-                warn_of_two_golds(instances)
-                self._loaded[key] = instances, instances_digest(instances)
+                self._loaded[key] = _load(given, loader, where)
             except InputError as error:
                 self._loaded[key] = error
-        if isinstance(loaded := self._loaded[key], InputError):
+        loaded = self._loaded[key]
+        if isinstance(loaded, InputError):
             raise loaded
         return loaded
 
     def ordered(self, config: CellConfig, split: str) -> list[Instance]:
-        instances, seed, share = self.all_instances(config)[0], config.settings.data_seed, config.settings.fit.share
-        if (order := (id(instances), split, seed, share)) not in self._orders:
-            self._orders[order] = select(instances, split, seed, share)
-        return self._orders[order]
+        """Returns the instances of a split, in the order that `data_seed` gives them."""
+        instances, _ = self.all_instances(config)
+        seed = config.settings.data_seed
+        share = config.settings.fit.share
+        key = (id(instances), split, seed, share)
+        if key not in self._orders:
+            self._orders[key] = select(instances, split, seed, share)
+        return self._orders[key]
+
+
+def _load(given: Any, loader: dict[str, Any], where: dict[str, Any]) -> tuple[list[Instance], str]:
+    instances = checked_instances(given or instantiate(loader, "dataset"))
+    if "where" not in loader:
+        instances = kept_where(instances, where, _tag)
+    warn_of_conflicting_golds(instances)
+    return instances, instances_digest(instances)
 
 
 def _loader(dataset: dict[str, Any]) -> dict[str, Any]:
-    """The reader of tables filters its own rows, since those that are left out need not be readable."""
-    given = [name for name in _IF_ASKED_FOR if dataset.get(name) and "_target_" in dataset]
-    asked = [name for name in given if name in inspect.signature(target_of(dataset)).parameters]
-    return {name: value for name, value in dataset.items() if name not in NOT_FOR_LOADERS or name in asked}
+    """Returns the dataset's `_target_`, with the keys that it is called with."""
+    loader = {name: value for name, value in dataset.items() if name not in NOT_FOR_LOADERS}
+    for name in _FOR_LOADERS_THAT_TAKE_THEM:
+        if dataset.get(name) and "_target_" in dataset and name in inspect.signature(target_of(dataset)).parameters:
+            loader[name] = dataset[name]
+    return loader
 
 
 def _tag(instance: Instance, name: str) -> str | None:

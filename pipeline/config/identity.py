@@ -1,9 +1,11 @@
-"""What decides a run's results. Its hash names the run's folder, so the same command resumes."""
+"""What decides a run's results, as its `RunSpec`. The fingerprint names the run's folder, so the same command resumes.
+
+A run's *definition* is the tree of the settings that decide its results. The fingerprint is a hash of that and of the
+labels and digests. The params are the same tree, flattened.
+"""
 
 import hashlib
-import inspect
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,152 +21,141 @@ from ..grading import Grader
 from ..grading.judge import Judge
 from ..models.environment import concealed
 from ..models.settings import ModelSettings
-from ..records import CALIBRATION_SHARE, Instance
+from ..records import CALIBRATION_SHARE, Digests, Instance, RunSpec
 from ..storage import digest
-from .own_files import file_digests, is_file
-from .retired import as_named
-from .targets import target_of
+from .deciding_keys import Tree, deciding_keys, set_keys
+from .own_files import file_digests
+from .params import params_of
 from .wording import prompts_digest
 
-# These decide whether an instance is scored, but not how.
-_NO_BEARING = ("allow_unconfined", "total_timeout")
-_IN_THE_DATA = ("path", "name", "data_seed")
-_ADDED_DEFAULTS: list[tuple[str, object]] = [
-    ("packages", []),
-    ("native", False),
-    ("first_block", False),
-    ("two_turns", False),
-    ("show_plans", True),
-]
+# These choose or name the data, which counts by its digest.
+_COVERED_BY_THE_DATA = ("path", "name", "data_seed")
 
 
-def define(
-    settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_limit: int | None
-) -> dict[str, Any]:
-    stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
-    dataset = {key: value for key, value in as_named(settings.dataset).items() if key not in _IN_THE_DATA}
-    if second := settings.calibration_data:
-        dataset["calibration"] = Path(second).name
-    loading = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
-    model = model_definition(stage_models.model) if uses_model(strategy) else {}
-    stages = {stage: _changes(model, model_definition(own)) for stage, own in stage_models.stages.items()}
-    # A judge is a part of the grader, whichever model it is.
-    stages.pop(JUDGE, None)
-    judge = stage_models.stages.get(JUDGE)
-    judging = [model_definition(judge), prompts_digest(Judge.of_doubts(JUDGE), [], is_object=False)] if judge else []
-    prompts = settings.prompts
-    examples = prompts.examples and prompts.shots != 0 and Path(prompts.examples).name
-    weights = model.pop("files", None)
-    tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
-    return _essential(
-        {
-            "model": model,
-            "stages": stages,
-            "dataset": {**dataset, "seeded": "data_seed" in settings.dataset or None}
-            | ({"judge": judge.label} if judge else {}),
-            "strategy": settings.strategy,
-            "prompts": {"system": prompts.system or None, "examples": examples or None, "shots": prompts.shots or None},
-            "fit": {
-                "limit": fit_limit,
-                "share": None if settings.fit.share == CALIBRATION_SHARE else settings.fit.share,
-            },
-            "split": settings.split,
-            "seed": settings.seed,
-            "data_seed": settings.data_seed,
-            "digests": {
-                "data": data_digest,
-                "grader": digest([type(grader).__name__, grader.version, dataset.get("tolerance"), *judging])[:16],
-                "prompts": prompts_digest(strategy, tagging, is_object="_target_" not in settings.strategy),
-                "files": dict(file_digests(loading)),
-                "weights": digest(weights) if weights else None,
-            },
-        }
+def spec_of(labels: dict[str, str], definition: Tree, choices: dict[str, str | None]) -> RunSpec:
+    return RunSpec(
+        fingerprint=fingerprint_of(labels, definition),
+        labels=labels,
+        params=params_of(labels, definition),
+        digests=Digests.model_validate(definition["digests"]),
+        choices={group: choice for group, choice in choices.items() if group != "experiment"},
     )
 
 
-def define_strategy(settings: Settings, strategy: dspy.Module) -> dict[str, Any]:
-    """The part that decides how a question is answered, whatever the dataset and its grader."""
+def fingerprint_of(labels: dict[str, str], definition: Tree) -> str:
+    return digest([labels, definition])[:12]
+
+
+def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_limit: int | None) -> Tree:
+    """Returns the definition of a run, with its digests under the key `digests`."""
+    stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
+    model = model_definition(stage_models.model) if uses_model(strategy) else {}
+    # A judge is a part of the grader, whichever model it is.
+    judge = stage_models.stages.get(JUDGE)
+    stages = {
+        stage: _differences(model, model_definition(stage_model))
+        for stage, stage_model in stage_models.stages.items()
+        if stage != JUDGE
+    }
+    weights = model.pop("files", None)
+    dataset = _dataset_keys(settings)
+    loading_files = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
+    tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
+    share = settings.fit.share
+    definition: Tree = {
+        "model": model,
+        "stages": stages,
+        "dataset": _dataset_definition(settings, judge),
+        "strategy": settings.strategy,
+        "prompts": _prompts_definition(settings),
+        "fit": {"limit": fit_limit, "share": None if share == CALIBRATION_SHARE else share},
+        "split": settings.split,
+        "seed": settings.seed,
+        "data_seed": settings.data_seed,
+        "digests": {
+            "data": data_digest,
+            "grader": _grader_digest(grader, dataset.get("tolerance"), judge),
+            "prompts": prompts_digest(strategy, tagging, is_object="_target_" not in settings.strategy),
+            "files": dict(file_digests(loading_files)),
+            "weights": digest(weights) if weights else None,
+        },
+    }
+    # What a loader is given shows in the digest of its instances, so an unset key of a user's loader can be left out.
+    return deciding_keys(definition) | {"dataset": set_keys(definition["dataset"])}
+
+
+def define_strategy(settings: Settings, strategy: dspy.Module) -> Tree:
+    """Returns the part of a definition that decides how a question is answered, whatever the dataset and its grader."""
     stages = settings.stage_models(stages_of(strategy), is_graded=False).stages
     # The prompt that tags a question is in the digest of the others.
     dataset = {"tag_algorithmic": settings.dataset.get("tag_algorithmic")}
-    alone = settings.model_copy(update={"stages": stages, "dataset": dataset})
-    defined = define(alone, strategy, Grader(), "", None)
-    return {key: value for key, value in defined.items() if key not in ("fit", "split", "data_seed")}
+    without_data = settings.model_copy(update={"stages": stages, "dataset": dataset})
+    definition = define(without_data, strategy, Grader(), "", None)
+    return {key: value for key, value in definition.items() if key not in ("fit", "split", "data_seed")}
 
 
-def model_definition(model: ModelSettings) -> dict[str, Any]:
+def model_definition(model: ModelSettings) -> Tree:
+    """Returns the settings of a model that can change its replies."""
     instructions = None if model.instructions == "system" else model.instructions
     options = {"extra_body": concealed(model.extra_body), "instructions": instructions}
     return model.identity() | model.sampling() | options
 
 
-def _changes(model: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """A stage that has the run's own model changes nothing, so it is the same run."""
-    changed = {key: own.get(key) for key in model | own if own.get(key) != model.get(key)}
-    changed |= {"files": digest(changed["files"])[:16]} if changed.get("files") else {}
-    return {key: "null" if value in (None, {}) else value for key, value in changed.items()}
-
-
 def instances_digest(instances: Sequence[Instance]) -> str:
+    """Returns a hash of all that the instances hold. Empty fields are left out, so that a new one changes no hash."""
     running = hashlib.sha256()
     for instance in instances:
         problem = vars(instance.problem) | {"find_plan": None, "world": _world_digest(instance.problem.world)}
-        fields = {**vars(instance), "problem": {key: value for key, value in problem.items() if value}}
-        del fields["unstored"]
-        running.update(digest({key: value for key, value in fields.items() if value}).encode())
+        fields = vars(instance) | {"problem": _filled(problem), "unstored": None}
+        running.update(digest(_filled(fields)).encode())
     return running.hexdigest()[:16]
+
+
+def _dataset_keys(settings: Settings) -> Tree:
+    dataset = {key: value for key, value in settings.dataset.items() if key not in _COVERED_BY_THE_DATA}
+    if settings.calibration_data:
+        dataset["calibration"] = Path(settings.calibration_data).name
+    return dataset
+
+
+def _dataset_definition(settings: Settings, judge: ModelSettings | None) -> Tree:
+    dataset = _dataset_keys(settings)
+    if "data_seed" in settings.dataset:
+        dataset["seeded"] = True
+    if judge:
+        dataset["judge"] = judge.label
+    return dataset
+
+
+def _prompts_definition(settings: Settings) -> Tree:
+    prompts = settings.prompts
+    examples = Path(prompts.examples).name if prompts.examples and prompts.shots != 0 else None
+    return {"system": prompts.system or None, "examples": examples, "shots": prompts.shots or None}
+
+
+def _grader_digest(grader: Grader, tolerance: float | None, judge: ModelSettings | None) -> str:
+    parts: list[object] = [type(grader).__name__, grader.version, tolerance]
+    if judge:
+        parts += [model_definition(judge), prompts_digest(Judge.for_unsure_grades(JUDGE), [], is_object=False)]
+    return digest(parts)[:16]
+
+
+def _differences(model: Tree, stage_model: Tree) -> Tree:
+    """Returns where a stage's model differs from the run's. One that differs nowhere leaves it the same run."""
+    changed = {key: stage_model.get(key) for key in model | stage_model if stage_model.get(key) != model.get(key)}
+    if changed.get("files"):
+        changed["files"] = digest(changed["files"])[:16]
+    # A key that the stage unsets must not be dropped with the other unset keys.
+    return {key: "null" if value in (None, {}) else value for key, value in changed.items()}
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
 
 
 @lru_cache(maxsize=8)
 def _world_digest(world: World | None) -> str | None:
+    if not world:
+        return None
     names = ("version", "rules", "actions", "arguments", "pseudocode", "curriculum", "first_part")
-    return digest([getattr(world, name) for name in names]) if world else None
-
-
-def _essential(tree: dict[str, Any]) -> dict[str, Any]:
-    """Our own settings without unset keys and module paths, so that a new option or a moved file orphans no run."""
-    kept = {}
-    has_our_target = _is_ours(tree)
-    for key, value in tree.items():
-        if isinstance(value, dict) and key != "extra_body":
-            # What a user's loader is given shows in the digest of its instances.
-            is_users = "_target_" in value and not _is_ours(value) and key != "dataset"
-            value = _users_arguments(value) if is_users else _essential(value)
-        if has_our_target and (key, value) in _ADDED_DEFAULTS:
-            continue
-        if has_our_target and key == "_target_":
-            value = f"thinkrun.{str(value).rpartition('.')[2]}"
-        if value is not None and value != {} and key not in _NO_BEARING and not _is_file(key, value):
-            kept[key] = value
-    return kept
-
-
-def _users_arguments(tree: dict[str, Any]) -> dict[str, Any]:
-    """Any argument of a user's class may matter, whatever its name. A null is left out only if it is the default."""
-    null_by_default = _null_by_default(target_of(tree)) if "_target_" in tree else set()
-    kept = {}
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            value = _essential(value) if _is_ours(value) else _users_arguments(value)
-        is_default = value is None and key in null_by_default
-        if not (is_default or _is_file(key, value)):
-            kept[key] = value
-    return kept
-
-
-def _null_by_default(target: Any) -> set[str]:
-    # The metaclass of a DSPy module hides the signature of its class.
-    function = target.__init__ if inspect.isclass(target) else target
-    # A built-in function may have none.
-    with suppress(ValueError):
-        return {name for name, parameter in inspect.signature(function).parameters.items() if parameter.default is None}
-    return set()
-
-
-def _is_ours(tree: dict[str, Any]) -> bool:
-    return str(tree.get("_target_")).startswith("thinkrun.")
-
-
-def _is_file(key: str, value: Any) -> bool:
-    """A file counts by its content, so that it can be moved."""
-    return key == "path" and is_file(value)
+    return digest([getattr(world, name) for name in names])

@@ -75,7 +75,7 @@ def stage_prompts(strategy: dspy.Module) -> dict[str, StagePrompt]:
     return prompts
 
 
-def editable(strategy: dspy.Module, name: str) -> str:
+def editable_yaml(strategy: dspy.Module, name: str) -> str:
     """Returns the wording of the strategy called `name` as the text of a YAML file for the user to edit."""
     stages = {}
     for stage_name, stage in _stages_by_name(strategy).items():

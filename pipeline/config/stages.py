@@ -40,7 +40,7 @@ def _changed_model(stage: str, base: Tree, changes: Tree) -> Tree:
         base = base | _CLEARED_BY_NEW_NAME
         if base["price"]["output"] and "price" not in changes:
             warn(f"{name} is taken to cost what {base['name']} does. If not, set stages.{stage}.price.")
-    return merged(base, changes)
+    return deep_merged(base, changes)
 
 
 def _check_complete(stage: str, model: Tree) -> None:
@@ -50,12 +50,12 @@ def _check_complete(stage: str, model: Tree) -> None:
             raise InputError(f"{key} needs a value. Add {key}=... to the command.")
 
 
-def merged(base: Tree, changes: Tree) -> Tree:
+def deep_merged(base: Tree, changes: Tree) -> Tree:
     """Returns a copy of `base` with the changes. Where both have a mapping, the two are merged in turn."""
     result = dict(base)
     for key, value in changes.items():
         if isinstance(value, dict) and isinstance(base.get(key), dict):
-            result[key] = merged(base[key], value)
+            result[key] = deep_merged(base[key], value)
         else:
             result[key] = value
     return result

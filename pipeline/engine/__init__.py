@@ -1,1 +1,1 @@
-"""Running cells: the scheduler, one run, and one instance from problem to result."""
+"""Running a sweep: the scheduler hands each instance to a worker, which takes it from problem to result."""

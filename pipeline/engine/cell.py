@@ -1,11 +1,10 @@
 """One cell of a sweep: everything needed to run it, built and checked."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
 
 import dspy
 
@@ -13,67 +12,60 @@ from ..grading import Grader
 from ..grouping import grouped
 from ..models.client import ModelClient
 from ..models.settings import StageModels
-from ..records import EDITION, Instance, Result, Summary
-from ..records.usage import Prices
+from ..records import Instance, RunSpec, RunState
+from ..records.usage import Price, Prices
 from ..storage import digest
+from ..store.stored import StoredRun
+from ..text import version
 from .parts import stages_of, uses_model
-from .run_id import RunId
-from .settings import JUDGE, Settings, Split
+from .scorer import Scorer
+from .settings import Settings
+from .sources import AnswerSource
 from .worker import Worker
 
-Work = Callable[[int, Instance], Result | None]
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cell:
-    """A run to be made or resumed.
+    """A run to be made or resumed. `config/build.py` builds it.
 
     Attributes:
         by_position: The instances to score, after `limit` or `ids`, each under its place in the split's order.
-        swept: The values that tell this cell from the others of its sweep.
+        stage_models: The models that it may call, its judge among them.
+        prices: The prices at which its cost is counted.
         containment: The sandbox's level, if the strategy runs programs.
+        swept: The values that tell this cell from the others of its sweep.
         fit_instances: Those that the strategy learns from first, if it learns.
-        choices: The names of the config files that were chosen.
-        twins: The other cells of the sweep that are the same run.
-        sample: Which of the `repeats` of its line it is, from 0.
+        other_splits: The folders of the runs that differ from this one only in `split`.
+        experiment_file: The choice in the config group `experiment`.
+        duplicates: The other cells of the sweep that are the same run.
+        sample: Which of its `repeats` it is, from 0.
         began: When the command began. A provisional result from before then is tried again.
     """
 
-    id: RunId
+    spec: RunSpec
     settings: Settings
-    strategy: dspy.Module
-    grader: Grader
+    source: AnswerSource
+    scorer: Scorer
     by_position: dict[int, Instance]
-    swept: dict[str, str]
+    stage_models: StageModels
+    prices: Prices
     containment: str | None
+    swept: dict[str, str] = field(default_factory=dict)
     fit_instances: list[Instance] = field(default_factory=list)
+    other_splits: Sequence[Path] = ()
     config_dir: Path | None = None
-    choices: dict[str, str | None] = field(default_factory=dict)
-    twins: Sequence["Cell"] = ()
+    experiment_file: str | None = None
+    duplicates: Sequence["Cell"] = ()
     sample: int = 0
     began: float = field(default_factory=time.time)
-    edition: int = EDITION
-
-    def worker(self, client: ModelClient) -> Work:
-        return Worker(self.strategy, self.grader, self.settings, client)
-
-    @cached_property
-    def stage_models(self) -> StageModels:
-        """The models that it calls."""
-        return self.settings.stage_models(stages_of(self.strategy, self.settings.dataset))
 
     @property
-    def models_called(self) -> StageModels | None:
-        """Its stage_models, less the run's model if nothing calls that. A strategy without a model may have a judge."""
-        if uses_model(self.strategy) or stages_of(self.strategy, self.settings.dataset):
-            return self.stage_models
-        judge = self.stage_models.stages.get(JUDGE)
-        return StageModels(judge, {JUDGE: judge}) if judge else None
+    def strategy(self) -> dspy.Module:
+        return self.source.strategy
 
     @property
-    def prices(self) -> Prices:
-        """Those of its `cost`."""
-        return self.stage_models.prices
+    def grader(self) -> Grader:
+        return self.scorer.grader
 
     @property
     def instances(self) -> list[Instance]:
@@ -81,57 +73,75 @@ class Cell:
 
     @cached_property
     def folder(self) -> Path:
-        return self.settings.output_dir / "runs" / self.id.name
-
-    def folders_of_other_splits(self) -> list[Path]:
-        """Of the runs that differ in nothing else. What learns is scored on one split only."""
-        others = [split for split in get_args(Split) if split != self.settings.split and not self.fit_instances]
-        ids = [RunId(self.id.labels, self.id.definition | {"split": split}) for split in others]
-        return [self.folder.with_name(other.name) for other in ids]
+        return self.settings.output_dir / "runs" / self.spec.name
 
     @property
     def title(self) -> str:
-        shown = [value if key in self.id.labels else f"{key}={value}" for key, value in self.swept.items()]
-        return " ".join(shown or self.id.labels.values())
+        """What the user is shown in place of its folder's name, such as `pot budget.k=2`."""
+        labels = self.spec.labels
+        shown = [value if key in labels else f"{key}={value}" for key, value in self.swept.items()]
+        return " ".join(shown or labels.values())
+
+    @property
+    def models_called(self) -> StageModels | None:
+        """The models that it does call. If its strategy calls none, that is at most a judge."""
+        if uses_model(self.strategy) or stages_of(self.strategy, self.settings.dataset):
+            return self.stage_models
+        judges = self.stage_models.stages
+        if not judges:
+            return None
+        [judge] = judges.values()
+        return StageModels(judge, judges)
+
+    @cached_property
+    def unseeded_key(self) -> str:
+        """A key that is the same for cells which differ only in the seed of their sampling."""
+        return digest([self.spec.unseeded_params, self.spec.digests.as_dict()])
 
     @property
     def first_seed(self) -> int:
-        """Of its repeats."""
+        """The seed of the first of its repeats."""
         return self.settings.seed - self.sample
 
     @cached_property
-    def line(self) -> str:
-        """The same for the repeats of a cell, which have one line in a table and one run in MLflow."""
+    def repeat_group(self) -> str:
+        """A key that is the same for the repeats of a cell, which share a line in a table and a run in MLflow."""
         if self.settings.repeats == 1:
-            return self.id.fingerprint
-        return digest([self.id.unseeded, self.first_seed, self.settings.repeats])[:12]
+            return self.spec.fingerprint
+        return digest([self.unseeded_key, self.first_seed, self.settings.repeats])[:12]
 
-    def about(self) -> Summary:
-        """The part of its summary that is known before it starts."""
-        return Summary(
+    def worker(self, client: ModelClient) -> Worker:
+        return Worker(self.source, self.scorer, client)
+
+    def as_asked(self) -> StoredRun:
+        """Returns its run as this command asks for it, whatever earlier commands have asked."""
+        state = RunState(
             expected=len(self.by_position),
-            ids=self.settings.ids and [instance.id for instance in self.instances],
-            fingerprint=self.id.fingerprint,
-            edition=self.edition,
-            params=self.id.params,
-            choices={group: choice for group, choice in self.choices.items() if group != "experiment"},
-            experiment=self.settings.tracking.experiment,
-            digests=self.id.definition["digests"],
+            ids=[instance.id for instance in self.instances] if self.settings.ids else None,
             price=self.prices.model,
             stage_prices=dict(self.prices.stages),
+            judge_price=self.stage_models.model.price if self.spec.derived_from else Price(),
             containment=self.containment,
+            experiment=self.settings.tracking.experiment,
+            thinkrun_version=version(),
         )
+        return StoredRun(self.folder, self.spec, state, as_asked=True, swept=self.swept)
 
 
 def merged(cells: Sequence[Cell]) -> list[Cell]:
-    """Cells that differ only in `limit`, or in a setting that they do not use, are one run with all their instances."""
-    by_run = grouped(cells, lambda cell: cell.folder)
-    return [_as_one(twins) if twins[1:] else twins[0] for twins in by_run.values()]
+    """Returns one cell for each run. Cells that differ only in `limit`, or in a key that they ignore, are one run."""
+    by_folder = grouped(cells, lambda cell: cell.folder)
+    return [_as_one(duplicates) for duplicates in by_folder.values()]
 
 
-def _as_one(twins: list[Cell]) -> Cell:
-    widest, *others = sorted(twins, key=lambda cell: (bool(cell.settings.ids), -len(cell.by_position)))
-    instances = {place: one for cell in twins for place, one in cell.by_position.items()}
+def _as_one(duplicates: list[Cell]) -> Cell:
+    """Returns the widest of them. One that has a `limit` comes before any that picks its instances by `ids`."""
+    widest, *others = sorted(duplicates, key=lambda cell: (bool(cell.settings.ids), -len(cell.by_position)))
+    if not others:
+        return widest
+    by_position = widest.by_position
+    if widest.settings.ids:
+        picked = {position: instance for cell in duplicates for position, instance in cell.by_position.items()}
+        by_position = dict(sorted(picked.items()))
     common = {key: value for key, value in widest.swept.items() if all(cell.swept.get(key) == value for cell in others)}
-    chosen = dict(sorted(instances.items())) if widest.settings.ids else widest.by_position
-    return replace(widest, by_position=chosen, swept=common, twins=others)
+    return replace(widest, by_position=by_position, swept=common, duplicates=others)

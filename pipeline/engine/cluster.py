@@ -9,123 +9,152 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 
 from thinkrun.modules import Sandbox, SandboxError
 
 from ..errors import Halt, SetupError
-from ..models.client import ModelClient, Models
+from ..models.client import Models
 from ..notices import warn
 from ..records import Instance, Result
 from ..storage import process_lock_file
 from ..text import one_line
-from .cell import Work
 from .parts import part_of
 from .run import Run
 from .shared_folder import check_shared
+from .worker import Work, Worker
 
-_CONNECT_SECONDS, _WAIT_FOR_WORKERS_SECONDS = 10, 300
+_CONNECT_SECONDS = 10
+_WAIT_FOR_WORKERS_SECONDS = 300
 _opening = threading.Lock()
 
 
 @dataclass(frozen=True)
 class _Command:
+    """What all the runs of one command send to a Dask worker. `models` is a pickled `Models`."""
+
     name: str
     lock_file: Path
     models: bytes = field(repr=False, compare=False)
 
 
 @lru_cache(maxsize=4)
-def _state(command: _Command) -> tuple[Models, dict[Path, tuple[Work, ModelClient, str | None]]]:
-    """What a worker keeps for all the runs of a command."""
+def _kept_for(command: _Command) -> tuple[Models, dict[Path, tuple[Worker, str | None]]]:
+    """Returns what a Dask worker keeps for a command: its models, and each run's worker and level of containment."""
     return pickle.loads(command.models), {}
 
 
 @dataclass(frozen=True)
-class _Job:
-    """The cell travels as bytes, since a user's own classes can be loaded only once their folder is on the path."""
+class _RemoteRun:
+    """A run as it is sent to a Dask worker. Each method runs there, and also returns why the run cannot go on.
+
+    The cell travels as bytes, since a user's own classes can be loaded only once their folder is on the path.
+    """
 
     command: _Command
     folder: Path
     cell: bytes = field(repr=False)
     import_folders: tuple[str, ...]
 
-    def __call__(self, item: bytes | None = None) -> tuple[Result | str | None, Halt | None]:
-        """The item's result, or without one this worker's level of containment; and why the run cannot go on."""
+    def containment(self) -> tuple[str | None, Halt | None]:
+        """Readies the run, and returns the level at which this machine contains programs."""
+        try:
+            worker, level = self._open()
+        except SetupError as error:
+            return None, error
+        return level, worker.client.stop_error
+
+    def attempt(self, position_and_instance: bytes) -> tuple[Result | None, Halt | None]:
+        try:
+            worker, _ = self._open()
+        except SetupError as error:
+            return None, error
+        return worker(*pickle.loads(position_and_instance)), worker.client.stop_error
+
+    def _open(self) -> tuple[Worker, str | None]:
         try:
             with _opening:
-                work, client, level = self._open()
+                models, runs = _kept_for(self.command)
+                if self.folder not in runs:
+                    runs[self.folder] = self._load(models)
+                return runs[self.folder]
         except (Halt, SandboxError, ImportError) as error:
-            return None, SetupError(f"On a Dask worker: {error}")
-        return work(*pickle.loads(item)) if item else level, client.stop_error
+            raise SetupError(f"On a Dask worker: {error}") from None
 
-    def _open(self) -> tuple[Work, ModelClient, str | None]:
-        models, runs = _state(self.command)
-        if self.folder not in runs:
-            sys.path.extend(folder for folder in self.import_folders if folder not in sys.path)
-            cell = pickle.loads(self.cell)
-            check_shared(self.command.lock_file, bool(models.cap and models.cap.needs_locks))
-            level = sandbox.containment() if (sandbox := part_of(cell.strategy, Sandbox)) else None
-            client = models.client(cell.stage_models, self.folder)
-            runs[self.folder] = cell.worker(client), client, level
-        return runs[self.folder]
+    def _load(self, models: Models) -> tuple[Worker, str | None]:
+        sys.path.extend(folder for folder in self.import_folders if folder not in sys.path)
+        cell = pickle.loads(self.cell)
+        check_shared(self.command.lock_file, bool(models.cap and models.cap.needs_locks))
+        sandbox = part_of(cell.strategy, Sandbox)
+        level = sandbox.containment() if sandbox else None
+        return cell.worker(models.client(cell.stage_models, self.folder)), level
 
 
 class Clusters(ExitStack):
-    """The connections of one command, each made when a run first needs it."""
+    """The Dask connections of one command, each made when a run first needs it."""
 
     def __init__(self, models: Models) -> None:
         super().__init__()
-        fresh = Models(models.output_dir, models.workers, models.cap, models.offline)
-        self._command = _Command(uuid.uuid4().hex, process_lock_file(models.output_dir / "locks"), pickle.dumps(fresh))
-        self._clients: dict[str | None, Any] = {}
+        unused_models = Models(models.output_dir, models.workers, models.cap, models.offline)
+        lock_file = process_lock_file(models.output_dir / "locks")
+        self._command = _Command(uuid.uuid4().hex, lock_file, pickle.dumps(unused_models))
+        self._connections: dict[str | None, Any] = {}  # or the error with which each failed
         self._connecting = threading.Lock()
 
     def work_of(self, run: Run) -> Work:
+        """Returns the function that takes the run's instances to their results: here, or with `runner=dask` there."""
         cell = run.cell
         if cell.settings.runner.backend != "dask":
             return cell.worker(run.client)
-        with _as_halt():
+        with _failing_as_halt():
             dask = self._connect(cell.settings.runner.address)
-            bare = cloudpickle.dumps(replace(cell, by_position={}, fit_instances=[], twins=()))
-            folders = tuple(str(folder) for folder in (cell.config_dir, Path.cwd()) if folder)
-            job = _Job(self._command, cell.folder, bare, folders)
-            for level, halt in set(dask.run(job).values()):
-                if halt:
-                    raise halt
-                if level != cell.containment:
-                    warn(f"Some workers contain programs at the level {level}, not {cell.containment} as is recorded.")
+            remote = self._send(run, dask)
 
         def work(position: int, instance: Instance) -> Result | None:
-            with _as_halt():
-                result, halt = dask.submit(job, cloudpickle.dumps((position, instance)), pure=False).result()
-            if halt:
-                run.client.stop(halt)
-            return result if isinstance(result, Result) else None
+            with _failing_as_halt():
+                future = dask.submit(remote.attempt, cloudpickle.dumps((position, instance)), pure=False)
+                result, stop_error = future.result()
+            if stop_error:
+                run.client.stop(stop_error)
+            return cast(Result | None, result)
 
         return work
+
+    def _send(self, run: Run, dask: Any) -> _RemoteRun:
+        """Has every worker ready the run, so that a fault in the setup shows before any call."""
+        cell = run.cell
+        without_instances = replace(cell, by_position={}, fit_instances=[], duplicates=())
+        import_folders = tuple(str(folder) for folder in (cell.config_dir, Path.cwd()) if folder)
+        remote = _RemoteRun(self._command, cell.folder, cloudpickle.dumps(without_instances), import_folders)
+        for level, stop_error in set(dask.run(remote.containment).values()):
+            if stop_error:
+                raise stop_error
+            if level != cell.containment:
+                warn(f"Some workers contain programs at the level {level}, not {cell.containment} as is recorded.")
+        return remote
 
     def _connect(self, address: str | None) -> Any:
         import distributed
 
         with self._connecting:
-            if address not in self._clients:
+            if address not in self._connections:
                 try:
                     dask = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
                     self.callback(dask.close)
                     dask.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
-                    self._clients[address] = dask
+                    self._connections[address] = dask
                 except Exception as error:
-                    self._clients[address] = error
-        if isinstance(self._clients[address], Exception):
-            raise self._clients[address]
-        return self._clients[address]
+                    self._connections[address] = error
+        connection = self._connections[address]
+        if isinstance(connection, Exception):
+            raise connection
+        return connection
 
 
 @contextmanager
-def _as_halt() -> Iterator[None]:
+def _failing_as_halt() -> Iterator[None]:
     try:
         yield
     except Halt:

@@ -10,22 +10,22 @@ from .run import Run
 
 
 class Observer:
-    """Its methods are called from many threads, and should return quickly."""
+    """Hears of a sweep's progress. Its methods are called from many threads, and should return quickly."""
 
     def planned(self, runs: Sequence[Run]) -> None:
-        """Before any is opened."""
+        """Called before any run is opened."""
 
     def started(self, run: Run) -> None:
-        """Its journal holds what earlier commands scored."""
+        """Called when a run is open. Its journal holds what earlier commands scored."""
 
     def result(self, run: Run, result: Result) -> None:
-        pass
+        """Called when a result is in the journal."""
 
     def finished(self, run: Run) -> None:
-        """Once for each run that was planned, even if it never started."""
+        """Called once for each run that was planned, even if it never started."""
 
     def notice(self, text: str, is_warning: bool) -> None:
-        pass
+        """Called with anything that the user should hear meanwhile."""
 
 
 watchers: ContextVar[tuple[Observer, ...]] = ContextVar("watchers", default=())
@@ -33,10 +33,11 @@ watchers: ContextVar[tuple[Observer, ...]] = ContextVar("watchers", default=())
 
 @contextmanager
 def watching(observer: Observer) -> Iterator[None]:
-    """The observer hears of whatever work is started inside the block."""
-    watched, heard = watchers.set((observer,)), notices.listener.set(observer.notice)
+    """Lets the observer hear of whatever work is started inside the block."""
+    watchers_token = watchers.set((observer,))
+    listener_token = notices.listener.set(observer.notice)
     try:
         yield
     finally:
-        watchers.reset(watched)
-        notices.listener.reset(heard)
+        watchers.reset(watchers_token)
+        notices.listener.reset(listener_token)

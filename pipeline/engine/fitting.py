@@ -7,7 +7,7 @@ from thinkrun.modules import IPP, Learner, Problem
 from thinkrun.modules.steps import Step, recording
 
 from ..errors import Halt, NotCached, Unfinished
-from ..grading.grade import graded
+from ..grading.grade import grade_answer
 from ..models.client import ModelClient
 from ..notices import note
 from ..records import Fit
@@ -16,15 +16,17 @@ from ..store.layout import FIT_FILE, POLICY_FILE, read_fit
 from .cell import Cell
 from .metering import grading, metered
 from .parts import part_of
-from .usage import stage_usage
-from .worker import describe
+from .solver import describe
+from .usage import stage_usage, stored_steps
 
 
 def fit(cell: Cell, client: ModelClient) -> None:
-    """Ready the cell's strategy, if it learns. Raises Halt if it could not finish; the cache keeps its calls."""
-    if (learner := part_of(cell.strategy, Learner)) is None:
+    """Readies the cell's strategy, if it learns. Raises Halt if it could not finish; the cache keeps its calls."""
+    learner = part_of(cell.strategy, Learner)
+    if learner is None:
         return
-    if (saved := read_fit(cell.folder)) is None:
+    saved = read_fit(cell.folder)
+    if saved is None:
         note(f"{cell.title}: learning from {len(cell.fit_instances):,} calibration instances")
         saved = _learn(learner, cell, client)
         write_atomically(cell.folder / FIT_FILE, json.dumps(saved.model_dump(), indent=1))
@@ -34,17 +36,19 @@ def fit(cell: Cell, client: ModelClient) -> None:
 
 
 def _learn(learner: Learner, cell: Cell, client: ModelClient) -> Fit:
-    instances = {id(instance.problem): instance for instance in cell.fit_instances}
+    problems = [instance.problem for instance in cell.fit_instances]
+    instance_of = {id(instance.problem): instance for instance in cell.fit_instances}
 
     def score(problem: Problem, answer: str | None) -> float:
         with grading(client):
-            return graded(cell.grader, answer, instances[id(problem)]).score
+            return grade_answer(cell.grader, answer, instance_of[id(problem)]).score
 
     steps: list[Step] = []
     started = time.time()
     try:
         with metered(client, cell.settings.seed) as lm, recording(steps.append):
-            learned = json.loads(json.dumps(learner.fit([i.problem for i in cell.fit_instances], score)))
+            # Through JSON, so that this command uses just what a later one would read from the file.
+            learned = json.loads(json.dumps(learner.fit(problems, score)))
     except Halt:
         raise
     except NotCached as error:
@@ -58,5 +62,5 @@ def _learn(learner: Learner, cell: Cell, client: ModelClient) -> Fit:
         started=started,
         seconds=time.time() - started,
         stages=stage_usage(steps),
-        steps=[vars(step) for step in sorted(steps, key=lambda step: step.started)],
+        steps=stored_steps(steps),
     )

@@ -12,12 +12,12 @@ from dspy.teleprompt.gepa.instruction_proposal import InstructionProposer
 from thinkrun.modules.adapter import PlainAdapter
 
 from ..errors import Halt
-from ..grading.grade import graded
+from ..grading.grade import grade_answer
 from ..models.client import ModelClient
 from ..records import Instance
 from .cell import Cell
 from .metering import grading, metered
-from .worker import attempt, describe
+from .solver import describe, run_strategy
 
 REFLECTION = "reflection"  # the stage in which GEPA rewrites a prompt
 
@@ -79,9 +79,9 @@ def optimize(
 def _run_trial(strategy: dspy.Module, instance: Instance, cell: Cell, client: ModelClient) -> dspy.Prediction:
     """Solves and grades one instance, and returns the score with feedback in words. Any error stops the client."""
     try:
-        solution, _ = attempt(strategy, instance.problem, client, cell.settings.seed)
+        solution, _ = run_strategy(strategy, instance.problem, client, cell.settings.seed)
         with grading(client):
-            score = graded(cell.grader, solution.answer, instance).score
+            score = grade_answer(cell.grader, solution.answer, instance).score
     except Exception as error:
         client.stop(error if isinstance(error, Halt) else Halt(f"Optimizing failed: {describe(error)}"))
         raise _Stopped from error

@@ -1,101 +1,125 @@
-"""Keeping the cells of one dataset abreast, and dropping those that are beaten."""
+"""Keeping the cells of one dataset abreast, and eliminating those that others beat."""
 
 import math
 import statistics
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from ..analysis.betting import Bets
 from ..analysis.clusters import clusters, firsts_of
 from ..errors import InputError
 from ..grouping import grouped
 from ..notices import note, warn
-from ..records import Beaten, Result
+from ..records import Elimination, Result
 from ..storage import digest, locked
 from .cell import Cell
+from .job_queue import Job
 from .run import Run
-from .turns import Job
 
-_JOBS_A_WORKER = 2  # that are let out, so that one slow instance does not leave the others idle
+_JOBS_A_WORKER = 2  # that are released, so that one slow instance does not leave the others idle
+_LEAST_LEAD = 2  # instances by which a run may be ahead of the slowest
 
 
 class Race:
-    """Runs that differ only in their seeds are one contestant. The scheduler's lock guards it.
+    """A race between contestants, each of which is a run with its repeats. The scheduler's lock guards it.
 
     It looks only at instances that all the living have finished, in order, since quick replies are no fair sample.
     """
 
     def __init__(self, contestants: Sequence[Sequence[Run]], workers: int) -> None:
-        self._contestants, self._workers, self._bets = contestants, workers, Bets(len(contestants))
         self.runs = [run for contestant in contestants for run in contestant]
+        self._contestants = contestants
+        self._workers = workers
+        self._bets = Bets(len(contestants))
+
         cell = self.runs[0].cell
-        self._instances, self._looked = cell.instances, 0
+        self._instances = cell.instances
+        self._looked_at = 0  # instances, from the first on
         # Instances of one cluster would count the same evidence twice.
-        labels = clusters((one.problem.key, one.group) for one in self._instances)
-        self._counted = set(firsts_of(labels, range(len(labels))))
-        lows, highs = zip(*map(cell.grader.score_range, self._instances), strict=True)
-        self._low, self._high = min(lows), max(highs)
-        self._results: dict[Run, dict[str, Result]] = {}
-        self._held = {run: deque[Job]() for run in self.runs}
-        self._let_out = {run: list[int]() for run in self.runs}
+        labels = clusters((instance.problem.key, instance.group) for instance in self._instances)
+        self._counted_positions = set(firsts_of(labels, range(len(labels))))
+        score_ranges = [cell.grader.score_range(instance) for instance in self._instances]
+        self._low = min(low for low, _ in score_ranges)
+        self._high = max(high for _, high in score_ranges)
+
+        self._results: dict[Run, dict[str, Result]] = {}  # of each run that is open
+        self._held_jobs = {run: deque[Job]() for run in self.runs}
+        self._released_positions = {run: list[int]() for run in self.runs}
 
     def due(self, done: Job, following: Sequence[Job]) -> list[Job]:
-        """The jobs that may start now. The others are held until the slowest run has caught up."""
+        """Takes note of a finished job, and returns the jobs that may start. Others wait for the slowest run."""
         run = done.run
         if run in self._results:
-            self._let_out[run].remove(done.position)
+            self._released_positions[run].remove(done.position)
         elif run.stored and not run.client.stop_error:
             self._results[run] = run.journal.results
-        self._held[run] += following
-        self._look()
-        living, due = set(self._living_runs()), []
-        horizon = self._looked + max(2, math.ceil(_JOBS_A_WORKER * self._workers / max(1, len(living))))
-        for run, held in self._held.items():
+        self._held_jobs[run] += following
+        self._look_at_finished_instances()
+        return self._release_jobs()
+
+    def _release_jobs(self) -> list[Job]:
+        living = set(self._living_runs())
+        lead = math.ceil(_JOBS_A_WORKER * self._workers / max(1, len(living)))
+        horizon = self._looked_at + max(_LEAST_LEAD, lead)
+        released = []
+        for run, held in self._held_jobs.items():
             while held and (held[0].position < horizon or run not in living):
-                due.append(held.popleft())
-                self._let_out[run].append(due[-1].position)
-        return due
+                job = held.popleft()
+                released.append(job)
+                self._released_positions[run].append(job.position)
+        return released
 
     def _living_runs(self) -> list[Run]:
-        """None once there is no one left to beat."""
-        living = self._bets.living
-        return [run for number in living for run in self._contestants[number]] if living[1:] else []
+        """Returns the runs that are still racing. There are none once no one is left to beat."""
+        if len(self._bets.living) < 2:
+            return []
+        return [run for number in self._bets.living for run in self._contestants[number]]
 
-    def _look(self) -> None:
+    def _look_at_finished_instances(self) -> None:
         for number in list(self._bets.living):
             if any(run.client.stop_error for run in self._contestants[number]):
                 self._bets.withdraw(number)
-        while self._looked < min(map(self._finished, self._living_runs()), default=0):
-            self._looked += 1
-            if self._looked - 1 in self._counted:
-                self._settle(self._instances[self._looked - 1].id)
+        while self._looked_at < min(map(self._finished_count, self._living_runs()), default=0):
+            position = self._looked_at
+            self._looked_at += 1
+            if position in self._counted_positions:
+                self._settle_bets_on(self._instances[position].id)
 
-    def _finished(self, run: Run) -> int:
-        """How many instances, from the first on, it has no more work on."""
-        held = [self._held[run][0].position] if self._held[run] else []
-        return min(self._let_out[run] + held, default=len(self._instances)) if run in self._results else 0
+    def _finished_count(self, run: Run) -> int:
+        """Returns how many instances, from the first on, the run has no more work on."""
+        if run not in self._results:
+            return 0
+        unfinished = list(self._released_positions[run])
+        if held := self._held_jobs[run]:
+            unfinished.append(held[0].position)
+        return min(unfinished, default=len(self._instances))
 
-    def _settle(self, name: str) -> None:
-        """Errors fall on hard questions, so a missing score counts against whoever would gain by the bet."""
-        found = {run: self._results[run].get(name) for run in self._living_runs()}
-        scores = {run: result.score for run, result in found.items() if result and result.score is not None}
+    def _settle_bets_on(self, instance_id: str) -> None:
+        scores = {}
+        for run in self._living_runs():
+            result = self._results[run].get(instance_id)
+            if result and result.score is not None:
+                scores[run] = result.score
         if not all(self._low <= score <= self._high for score in scores.values()):
-            self._call_off(name)
+            self._call_off(instance_id)
             return
         span = self._high - self._low
         shares = {run: (score - self._low) / span for run, score in scores.items()}
+        # Errors fall on hard questions, so a missing score counts against whoever would gain by the bet.
         living = [self._contestants[number] for number in self._bets.living]
         least = [statistics.fmean(shares.get(run, 0) for run in runs) for runs in living]
         most = [statistics.fmean(shares.get(run, 1) for run in runs) for runs in living]
-        for loser, victor in self._bets.settle(least, most).items():
+        for loser, winner in self._bets.settle(least, most).items():
+            elimination = Elimination(by=self._contestants[winner][0].cell.title, after=self._looked_at, span=span)
             for run in self._contestants[loser]:
-                run.beaten = Beaten(by=self._contestants[victor][0].cell.title, after=self._looked, span=span)
+                run.eliminated = elimination
 
-    def _call_off(self, name: str) -> None:
+    def _call_off(self, instance_id: str) -> None:
         warn(
-            f"Instance {name} has a score outside {self._low:g} to {self._high:g}, so the race on "
-            f"{self.runs[0].cell.id.labels['dataset']} is off, and its cells run to the end. "
+            f"Instance {instance_id} has a score outside {self._low:g} to {self._high:g}, so the race on "
+            f"{self.runs[0].cell.spec.labels['dataset']} is off, and its cells run to the end. "
             "Give your grader or world its score_range."
         )
         for number in list(self._bets.living):
@@ -103,18 +127,23 @@ class Race:
 
 
 @contextmanager
-def racing(runs: Sequence[Run], workers: int, most_open: int) -> Iterator[list[Race]]:
-    """A race needs all its runs going at once. So two commands that race on the same data take turns."""
-    arenas = grouped((run for run in runs if run.cell.settings.race), lambda run: _arena(run.cell)).values()
-    fields = [list(grouped(own, lambda run: run.cell.id.unseeded).values()) for own in arenas]
-    races = [Race(contestants, workers) for contestants in fields if contestants[1:]]
-    if fields and not races:
+def racing(runs: Sequence[Run], workers: int, most_open: int, output_dir: Path) -> Iterator[list[Race]]:
+    """Gives a race for each set of runs that have the same instances and grader.
+
+    A race needs all its runs going at once. So two commands that race on the same data take turns.
+    """
+    races = []
+    for comparable in grouped(runs, lambda run: _questions_and_grader(run.cell)).values():
+        contestants = list(grouped(comparable, lambda run: run.cell.unseeded_key).values())
+        if len(contestants) > 1:
+            races.append(Race(contestants, workers))
+    if runs and not races:
         warn("race=true has no effect: no two cells have the same instances and grader.")
     if races and most_open < len(runs):
         raise InputError(f"A race keeps all {len(runs)} runs open, and too few files may be. Raise ulimit -n.")
-    with ExitStack() as held:
-        for data in sorted({race.runs[0].summary.digests["data"] for race in races}):
-            held.enter_context(locked(runs[0].cell.settings.output_dir / "locks" / f"race-{data}", _waiting))
+    with ExitStack() as locks:
+        for data in sorted({race.runs[0].cell.spec.digests.data for race in races}):
+            locks.enter_context(locked(output_dir / "locks" / f"race-{data}", _waiting))
         yield races
 
 
@@ -124,7 +153,7 @@ def _waiting() -> Iterator[None]:
     yield
 
 
-def _arena(cell: Cell) -> str:
-    definition = cell.id.definition
-    grading = [definition["dataset"], definition["digests"]["data"], definition["digests"]["grader"]]
-    return digest([grading, [instance.id for instance in cell.instances]])
+def _questions_and_grader(cell: Cell) -> str:
+    spec = cell.spec
+    dataset = {key: value for key, value in spec.params.items() if key.startswith("dataset.")}
+    return digest([dataset, spec.digests.data, spec.digests.grader, [instance.id for instance in cell.instances]])

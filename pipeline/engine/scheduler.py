@@ -1,57 +1,48 @@
-"""One pool of workers over all the runs of a command."""
+"""One pool of workers over all the runs of a command.
+
+Each run starts as one job, which opens it and returns a job for each instance that is left. When a run has no jobs
+left, it is closed.
+"""
 
 import collections
 import contextlib
-import resource
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import joblib
 
 from thinkrun.modules.ipp.planners import Planner
-from thinkrun.modules.ipp.policy import UNTRIED
-from thinkrun.modules.sandbox.stream import OUT_OF_TIME
 
 from .. import notices
 from ..errors import Halt, Interrupted, cannot_write
 from ..models.cap import Cap
 from ..models.model import ENTRIES_A_WORKER
 from ..records import Instance, Result
-from .cell import Work
 from .events import Observer
 from .fitting import fit
+from .job_queue import Job, JobQueue
+from .planning import plan_all
 from .race import Race
 from .run import Run
-from .turns import Job, Turns
 from .versions import record_versions
-from .worker import Worker, describe
+from .worker import Work
 
-GRACE_SECONDS = 10
-_POLL_SECONDS, _LOCK_POLL_SECONDS, _STAGGER_SECONDS = 0.02, 0.2, 0.004
+GRACE_SECONDS = 10  # for calls in flight to end, after an interrupt
+_POLL_SECONDS = 0.02
+_LOCK_POLL_SECONDS = 0.2
+_STAGGER_SECONDS = 0.004
 _MAX_SPARE_THREADS = 256
-_OTHER_FILES, _SANDBOX_FILES = 64, 4
-
-
-def within_open_files(workers: int, models: int, runs: int) -> tuple[int, int]:
-    """How many workers there can be, and how many runs open at once, after raising the limit as far as is needed."""
-    each = (ENTRIES_A_WORKER + 2) * models + _SANDBOX_FILES
-    needed, (limit, hard) = _OTHER_FILES + runs + each * workers, resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= limit < needed:
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (raised := needed if hard < 0 else min(needed, hard), hard))
-            limit = raised
-    if not 0 <= limit < needed:
-        return workers, runs
-    runs = min(runs, limit // 4)
-    if (possible := max(1, (limit - _OTHER_FILES - runs) // each)) < workers:
-        notices.warn(f"Using {possible} workers, not {workers}, as only {limit} files may be open. Raise ulimit -n.")
-    return min(workers, possible), runs
 
 
 class Scheduler:
-    """All work is done on joblib's threads. The caller's only waits, so an interrupt cannot tear anything."""
+    """Works through the runs on joblib's threads. The caller's thread only waits, so an interrupt tears nothing.
+
+    Args:
+        most_open: How many runs may be open at once.
+        work_of: Gives the function that takes a run's instance to its result.
+    """
 
     def __init__(
         self,
@@ -63,28 +54,38 @@ class Scheduler:
         work_of: Callable[[Run], Work],
         races: Sequence[Race] = (),
     ) -> None:
-        self._races = {run: race for race in races for run in race.runs}
-        self._runs, self._observers, self._work_of = runs, observers, work_of
-        spare = min(_MAX_SPARE_THREADS, workers * min(len(runs) - 1, ENTRIES_A_WORKER - 1))
-        self._threads = min(workers + spare, sum(len(run.wanted) for run in runs))
-        self._turns, self._room = Turns(runs, workers, cap), threading.Semaphore(most_open)
-        self._changed, self._asking, self._ended = threading.Condition(), threading.Lock(), threading.Event()
-        self._starting, self._jobs_left = threading.Lock(), dict.fromkeys(runs, 1)
-        self._opening, self._opened = threading.Lock(), set[Run]()
+        self._runs = runs
+        self._observers = observers
+        self._work_of = work_of
+        self._race_of = {run: race for race in races for run in race.runs}
+        self._thread_count = _thread_count(runs, workers)
+        self._listener = notices.listener.get()
+
+        # `_changed` guards these three, and the races.
+        self._changed = threading.Condition()
+        self._queue = JobQueue(runs, workers, cap)
+        self._jobs_left = dict.fromkeys(runs, 1)  # of each run that is not closed yet
+        self._delayed: collections.deque[tuple[float, Job]] = collections.deque()  # each with the time when it is due
+
+        self._starting = threading.Lock()
+        self._taking = threading.Lock()
+        self._opening = threading.Lock()
         self._closing = {run: threading.Lock() for run in runs}
-        self._later: collections.deque[tuple[float, Job]] = collections.deque()
-        self._listener, self._has_waited = notices.listener.get(), False
+        self._room_to_open = threading.Semaphore(most_open)
+        self._opened: set[Run] = set()
+        self._has_told_of_waiting = False
+        self._ended = threading.Event()
         self._fault: BaseException | None = None
 
     def run(self) -> bool:
-        """Close every run, and say whether there was an interrupt. After one, calls in flight get a moment to land."""
+        """Works until every run is closed, and returns whether there was an interrupt."""
         interrupted = False
         for observer in self._observers:
             observer.planned(self._runs)
         for run in self._runs:
-            self._turns.add(Job(run, 0, partial(self._begin, run)))
+            self._queue.add(self._first_job(run))
         try:
-            threading.Thread(target=self._work_through, daemon=True).start()
+            threading.Thread(target=self._run_threads, daemon=True).start()
             self._ended.wait()
         except KeyboardInterrupt:
             interrupted = True
@@ -92,142 +93,156 @@ class Scheduler:
             with contextlib.suppress(KeyboardInterrupt):
                 self._ended.wait(GRACE_SECONDS)
         for run in self._runs:
-            self._finish(run)
+            self._close(run)
         if self._fault:
             raise self._fault
         return interrupted
 
-    def _work_through(self) -> None:
-        # joblib reads far ahead in its input, so each of its threads asks for a job only when it is free.
+    # The pool of threads
+
+    def _run_threads(self) -> None:
+        # joblib reads far ahead in its input, so it is given threads, and each takes a job only when it is free.
         try:
-            joblib.Parallel(self._threads, backend="threading")(
-                joblib.delayed(self._serve)() for _ in range(self._threads)
-            )
+            threads = (joblib.delayed(self._do_jobs)() for _ in range(self._thread_count))
+            joblib.Parallel(self._thread_count, backend="threading")(threads)
         except BaseException as fault:
             self._fail(fault)
         self._ended.set()
 
-    def _serve(self) -> None:
+    def _do_jobs(self) -> None:
         notices.listener.set(self._listener)
         with self._starting:
             # Threads that start together share the interpreter, and none sends its request until all can.
-            time.sleep(_STAGGER_SECONDS * bool(self._jobs_left))
+            if self._jobs_left:
+                time.sleep(_STAGGER_SECONDS)
         # Nested in a thread, joblib would keep a planner to one core.
         with joblib.parallel_config("loky", nesting_level=0):
             while job := self._take():
                 try:
-                    self._do(job)
+                    following = self._do(job)
+                    self._follow_up(job, following)
                 except BaseException as fault:
                     self._fail(fault)
 
     def _take(self) -> Job | None:
-        with self._asking, self._changed:
+        """Waits for the next job. Returns None when there will be no more."""
+        with self._taking, self._changed:
             while self._jobs_left and not self._fault:
-                while self._later and self._later[0][0] <= time.monotonic():
-                    self._turns.add(self._later.popleft()[1])
-                if job := self._turns.take():
+                while self._delayed and self._delayed[0][0] <= time.monotonic():
+                    _, due_job = self._delayed.popleft()
+                    self._queue.add(due_job)
+                if job := self._queue.take():
                     return job
                 self._changed.wait(_POLL_SECONDS)
         return None
 
-    def _do(self, job: Job) -> None:
-        run, following = job.run, list[Job]()
+    def _do(self, job: Job) -> Sequence[Job]:
+        """Does the job, unless its run has stopped, and returns the jobs that follow from it."""
+        run = job.run
+        if run.client.stop_error or run.eliminated:
+            return []
         try:
-            following = [] if run.client.stop_error or run.beaten else list(job.work())
-        except Halt as halt:
-            run.client.stop(halt)
+            return job.work() or []
+        except Halt as stop_error:
+            run.client.stop(stop_error)
         except OSError as error:
             run.client.stop(cannot_write(error))
+        return []
+
+    def _follow_up(self, job: Job, following: Sequence[Job]) -> None:
+        """Queues the jobs that may start now, and closes the run if this was its last."""
+        run = job.run
+        race = self._race_of.get(run)
         with self._changed:
-            self._turns.done(job)
-            for later in self._races[run].due(job, following) if run in self._races else following:
-                self._turns.add(later)
+            self._queue.done(job)
+            due = race.due(job, following) if race else following
+            for due_job in due:
+                self._queue.add(due_job)
             if run in self._jobs_left:
                 self._jobs_left[run] += len(following) - 1
-            is_last = self._jobs_left.get(run) == 0
+            was_last = self._jobs_left.get(run) == 0
             self._changed.notify()
-        if is_last:
-            self._finish(run)
+        if was_last:
+            self._close(run)
 
-    def _begin(self, run: Run) -> Iterable[Job]:
+    def _stop_all(self, stop_error: Halt) -> None:
+        for run in self._runs:
+            run.client.stop(stop_error)
+
+    def _fail(self, fault: BaseException) -> None:
+        """Stops for a fault of ours, or an exit from a user's code. It is raised once the runs are closed."""
+        self._fault = self._fault or fault
+        self._stop_all(Halt(f"Stopped by {type(fault).__name__}: {fault}"))
+
+    # The life of a run
+
+    def _first_job(self, run: Run) -> Job:
+        return Job(run, 0, partial(self._begin, run))
+
+    def _begin(self, run: Run) -> list[Job]:
+        """Opens the run, lets its strategy learn, and returns the jobs for the instances that are left."""
         # One at a time, which is no slower, and lets the first runs send their requests meanwhile.
         with self._opening:
             if not self._open(run):
+                self._begin_later(run)
                 return []
         for observer in self._observers:
             observer.started(run)
         fit(run.cell, run.client)
-        pending, last = run.pending(), [Job(run, 0, partial(self._record_versions, run), True)]
+        pending = run.pending()
         if isinstance(run.cell.strategy, Planner):
-            return [Job(run, 0, lambda: [*self._plan(run, pending), *last], True)]
-        work = self._work_of(run) if pending else None
-        items = enumerate(run.wanted.items())
+            return [Job(run, 0, partial(self._plan, run, pending), takes_all_cores=True)]
+        if not pending:
+            return []
+        work = self._work_of(run)
         return [
-            Job(run, n, partial(self._attempt, run, work, *item)) for n, item in items if work and item[0] in pending
+            Job(run, place, partial(self._attempt, run, work, position, instance))
+            for place, (position, instance) in enumerate(run.wanted.items())
+            if position in pending
         ]
 
     def _open(self, run: Run) -> bool:
-        if self._room.acquire(blocking=False):
-            self._opened.add(run)
-            if run.open():
-                return True
-            self._opened.remove(run)
-            self._room.release()
-            if not self._has_waited:
-                self._has_waited = True
-                notices.note(f"Waiting for another process that is running {run.cell.folder.name}")
+        """Returns False if too many runs are open, or another process has this one."""
+        if not self._room_to_open.acquire(blocking=False):
+            return False
+        self._opened.add(run)
+        if run.open():
+            return True
+        self._opened.remove(run)
+        self._room_to_open.release()
+        if not self._has_told_of_waiting:
+            self._has_told_of_waiting = True
+            notices.note(f"Waiting for another process that is running {run.cell.folder.name}")
+        return False
+
+    def _begin_later(self, run: Run) -> None:
         with self._changed:
             if run in self._jobs_left:
                 self._jobs_left[run] += 1
-                self._later.append((time.monotonic() + _LOCK_POLL_SECONDS, Job(run, 0, partial(self._begin, run))))
-        return False
+                self._delayed.append((time.monotonic() + _LOCK_POLL_SECONDS, self._first_job(run)))
 
-    def _attempt(self, run: Run, work: Work, position: int, instance: Instance) -> Iterable[Job]:
-        self._record(run, work(position, instance))
-        return []
+    def _attempt(self, run: Run, work: Work, position: int, instance: Instance) -> None:
+        if result := work(position, instance):
+            self._record(run, result)
 
-    def _plan(self, run: Run, pending: dict[int, Instance]) -> Iterable[Job]:
-        cell, untried = run.cell, False
-        worker = Worker(cell.strategy, cell.grader, cell.settings, run.client)
+    def _plan(self, run: Run, pending: dict[int, Instance]) -> list[Job]:
+        plan_all(run, pending, partial(self._record, run))
+        return [Job(run, 0, partial(record_versions, run), takes_all_cores=True)]
+
+    def _record(self, run: Run, result: Result) -> None:
         try:
-            solutions = cell.strategy.solve_all([instance.problem for instance in pending.values()]) if pending else ()
-            for item, solution in zip(pending.items(), solutions, strict=True):
-                if solution.failure == OUT_OF_TIME:
-                    untried = True
-                else:
-                    self._record(run, worker.result_for(*item, solution))
-                if run.client.stop_error:
-                    break
-        except Exception as error:
-            raise Halt(f"Planning failed: {describe(error)}") from error
-        if untried:
-            raise Halt(UNTRIED)
-        return []
-
-    def _record_versions(self, run: Run) -> Iterable[Job]:
-        try:
-            if run.has_scored_all():
-                record_versions(run.cell, run.journal)
-        except Exception as error:
-            # The run's own scores are safe, so a fault in an earlier version must not end the sweep.
-            notices.warn(
-                f"The policy's versions were not recorded, and the same command tries again: {describe(error)}"
-            )
-        return []
-
-    def _record(self, run: Run, result: Result | None) -> None:
-        try:
-            if not (result and run.record(result)):
-                return
+            is_kept = run.record(result)
         except OSError as error:
             run.client.stop(cannot_write(error))
             return
+        if not is_kept:
+            return
         with self._changed:
-            self._turns.saw(run, result)
+            self._queue.note_result(run, result)
         for observer in self._observers:
             observer.result(run, result)
 
-    def _finish(self, run: Run) -> None:
+    def _close(self, run: Run) -> None:
         with self._closing[run]:
             if run not in self._jobs_left:
                 return
@@ -236,16 +251,14 @@ class Scheduler:
                 observer.finished(run)
             with self._changed:
                 del self._jobs_left[run]
-                self._turns.finished(run)
+                self._queue.note_finished(run)
                 self._changed.notify()
         if run in self._opened:
-            self._room.release()
+            self._room_to_open.release()
 
-    def _stop_all(self, halt: Halt) -> None:
-        for run in self._runs:
-            run.client.stop(halt)
 
-    def _fail(self, fault: BaseException) -> None:
-        """A fault of ours, or an exit from a user's code. It is raised once the runs are closed."""
-        self._fault = self._fault or fault
-        self._stop_all(Halt(f"Stopped by {type(fault).__name__}: {fault}"))
+def _thread_count(runs: Sequence[Run], workers: int) -> int:
+    """Spare threads take the place of those that only wait for a reply which another run has asked for."""
+    spare = min(_MAX_SPARE_THREADS, workers * min(len(runs) - 1, ENTRIES_A_WORKER - 1))
+    instances = sum(len(run.wanted) for run in runs)
+    return min(workers + spare, instances)

@@ -1,6 +1,6 @@
 """A resolved configuration, checked. conf/config.yaml says what each key means."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,19 +15,26 @@ from ..records.base import Checked
 Split = Literal["all", "calibration", "test"]
 DEFAULT_CAP = 10  # as in conf/config.yaml
 JUDGE = "grade"  # the stage that `judge=` gives a model. MACM has a stage named judge
+_OF_THE_WHOLE_COMMAND = ("max_cost", "output_dir", "offline", "repeats", "race")
 
 
 class TrackingSettings(Checked):
+    """The keys under `tracking`: the MLflow experiment and tags."""
+
     experiment: str = Field(min_length=1)
     tags: dict[str, str | bool]
 
 
 class RunnerSettings(Checked):
+    """The keys under `runner`: where the instances are worked on."""
+
     backend: Literal["threads", "dask"]
     address: str | None = None
 
 
 class PromptSettings(Checked):
+    """The keys under `prompts`: a user's own wording and examples."""
+
     path: str | None
     system: str | None = None
     examples: str | None = None
@@ -35,6 +42,8 @@ class PromptSettings(Checked):
 
 
 class FitSettings(Checked):
+    """The keys under `fit`: how the calibration split is made and learned from."""
+
     limit: PositiveInt | None
     share: float = Field(CALIBRATION_SHARE, gt=0, lt=1)
     folds: int | None = Field(None, ge=2, le=100)
@@ -42,6 +51,8 @@ class FitSettings(Checked):
 
 
 class Budget(Checked):
+    """The keys under `budget`: the most rounds of each kind of loop. None leaves it to the strategy."""
+
     validations: NonNegativeInt | None
     corrections: NonNegativeInt | None
     k: NonNegativeInt | None
@@ -51,6 +62,8 @@ class Budget(Checked):
 
 
 class Settings(Checked):
+    """All the keys of one cell. Those of the dataset and the strategy are checked when these are built."""
+
     model: ModelSettings
     stages: dict[str, ModelSettings]
     dataset: dict[str, Any]
@@ -75,7 +88,6 @@ class Settings(Checked):
     max_cost: NonNegativeFloat | None
     cap_is_default: bool = Field(False, exclude=True)
     offline: bool
-    round_size: PositiveInt | None
     output_dir: Path
     data_dir: str | None
 
@@ -91,7 +103,7 @@ class Settings(Checked):
         *,
         is_final: bool = True,
     ) -> Cap | None:
-        """The cap on what is paid from these folders, each with its models. None if it is lifted.
+        """Returns the cap on what is paid from these folders, each with its models; or None if it is lifted.
 
         `called` are the models that need a price. By default, all do.
         """
@@ -106,6 +118,15 @@ class Settings(Checked):
             raise InputError(f"{command} takes neither repeats nor race. Leave them out, or use `thinkrun run`.")
 
     def stage_models(self, stages: Collection[str], *, is_graded: bool = True) -> StageModels:
-        """For work that has these stages. The others in a sweep belong to other cells."""
+        """Returns the models for work that has these stages. In a sweep, any other stages belong to other cells."""
         wanted = {*stages, JUDGE} if is_graded else stages
-        return StageModels(self.model, {stage: own for stage, own in self.stages.items() if stage in wanted})
+        return StageModels(self.model, {stage: model for stage, model in self.stages.items() if stage in wanted})
+
+
+def shared_by_all(cells: Sequence[Settings]) -> Settings:
+    """Returns the first cell's settings, after checking that all agree on the keys that hold for the whole command."""
+    first = cells[0]
+    for key in _OF_THE_WHOLE_COMMAND:
+        if any(getattr(settings, key) != getattr(first, key) for settings in cells):
+            raise InputError(f"{key} holds for the whole command and cannot be swept. Give it one value.")
+    return first

@@ -1,24 +1,21 @@
-"""What the calls of each stage used."""
+"""From the steps of an attempt to what is stored of them."""
 
 from collections.abc import Iterable
 
 from thinkrun.modules.steps import Call, Step
 
-from ..grouping import grouped
-from ..records.usage import Usage
-
-
-def by_stage(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
-    """Sums pairs of a stage's name and a usage, giving one total for each stage."""
-    totals = {}
-    for stage, pairs in grouped(parts, lambda pair: pair[0]).items():
-        totals[stage] = Usage.total(usage for _, usage in pairs)
-    return totals
+from ..records import StoredStep
+from ..records.usage import Usage, by_stage
 
 
 def stage_usage(steps: Iterable[Step]) -> dict[str, Usage]:
     """Returns what the model calls among these steps used, by stage."""
     return by_stage((step.stage, _call_usage(step)) for step in steps if isinstance(step, Call))
+
+
+def stored_steps(steps: Iterable[Step]) -> list[StoredStep]:
+    """Returns the steps as a journal keeps them, in the order in which they started."""
+    return [vars(step) for step in sorted(steps, key=lambda step: step.started)]
 
 
 def _call_usage(call: Call) -> Usage:

@@ -17,7 +17,7 @@ from ..records import Instance
 from .grade import WRONG_FORM, Grade, Grader
 
 # The objection of a `GoldGrader` to an instance whose answer is a plan.
-IS_A_PLAN = "it is a plan, which only its own checker can score"
+PLAN_OBJECTION = "it is a plan, which only its own checker can score"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class GoldGrader(Grader):
         return Grade(float(match.right), failure)
 
     def objection(self, instance: Instance) -> str | None:
-        return IS_A_PLAN if instance.problem.find_plan else None
+        return PLAN_OBJECTION if instance.problem.find_plan else None
 
     def match(self, answer: str, instance: Instance) -> Match:
         """Compares the answer with each accepted gold, and returns the outcome that is best for it.
@@ -73,7 +73,7 @@ class GoldGrader(Grader):
         return read_gold(gold, rules)
 
 
-def for_dataset(grader: Grader, instances: Iterable[Instance]) -> Grader:
+def with_date_order(grader: Grader, instances: Iterable[Instance]) -> Grader:
     """Returns the grader, told what the whole column of gold answers shows about the order of day and month."""
     if not isinstance(grader, GoldGrader):
         return grader

@@ -52,7 +52,7 @@ class Grader:
         return None
 
 
-def graded(grader: Grader, answer: str | None, instance: Instance) -> Grade:
+def grade_answer(grader: Grader, answer: str | None, instance: Instance) -> Grade:
     """Returns the grade of an answer, or of its absence. Raises ValueError if the score is not finite."""
     grade = grader.grade(answer, instance) if answer else grader.unanswered(instance)
     if not math.isfinite(grade.score):

@@ -38,7 +38,7 @@ class Judge(dspy.Module):
         self.compare = Stage(stage, prompt)
 
     @classmethod
-    def of_doubts(cls, stage: str) -> "Judge":
+    def for_unsure_grades(cls, stage: str) -> "Judge":
         """Returns a judge for reviewing unsure grades, which may be given the end of a whole reply."""
         return cls(stage, Settle)
 

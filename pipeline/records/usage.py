@@ -110,6 +110,14 @@ class Usage(Record):
         return 0.0 if is_free else None
 
 
+def by_stage(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
+    """Sums pairs of a stage's name and a usage, giving one total for each stage."""
+    usages: dict[str, list[Usage]] = {}
+    for stage, usage in parts:
+        usages.setdefault(stage, []).append(usage)
+    return {stage: Usage.total(stage_usages) for stage, stage_usages in usages.items()}
+
+
 def known_sum(amounts: Iterable[float | None]) -> float | None:
     """Returns the sum, or None if any amount is unknown."""
     terms = list(amounts)

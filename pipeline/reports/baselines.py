@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..figures.series import Series
 from ..grouping import grouped
 from ..records import NO_MODEL
 from ..store.stored import StoredRun
 from .naming import seeds_of
 from .panels import Entry, Panel, entries_of
-from .pooling import Series
 
 _DEFAULT_BASELINES = ("optimal", "cot")  # in order of preference
 

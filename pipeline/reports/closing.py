@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..analysis.intervals import score_text
+from ..figures.compute import figures_of
+from ..figures.series import Series
 from ..grouping import grouped
-from ..records import Summary
+from ..records import Figures
 from ..store.stored import StoredRun
 from ..text import dollars
 from .curves import last_point
-from .pooling import Series
-from .results import Outcome, Results, pooled_summary
+from .results import Outcome, Results
 from .verdict import Verdict
 
 _MAX_TITLES_SHOWN = 4
@@ -18,19 +19,19 @@ _MAX_TITLES_SHOWN = 4
 Line = dict[str, str]  # a row of the table: the text under each heading
 
 
-def comparison(outcomes: Sequence[Outcome]) -> list[Line]:
+def runs_table(outcomes: Sequence[Outcome]) -> list[Line]:
     """Returns a row of the table for each run, or for all its repeats."""
-    return [outcome.labels | _figures(outcome.summary, outcome.runs) for outcome in outcomes]
+    return [_line_of(outcome) for outcome in outcomes]
 
 
-def even_part(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
+def table_at_common_size(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
     """Returns how many instances every run had reached at a stop, and the table for just those.
 
-    The table is empty if it would add nothing to that of `comparison`.
+    The table is empty if it would add nothing to that of `runs_table`.
     """
-    outcomes = [outcome for outcome in outcomes if not outcome.summary.beaten]
+    outcomes = [outcome for outcome in outcomes if not outcome.eliminated]
     runs = [run for outcome in outcomes for run in outcome.runs]
-    if len(outcomes) < 2 or any(run.about.ids for run in runs) or not any(outcome.problem for outcome in outcomes):
+    if len(outcomes) < 2 or any(run.state.ids for run in runs) or not any(outcome.problem for outcome in outcomes):
         return 0, []
     reached = _reached_by_all(runs)
     if not reached or all(len(_attempted_positions(run)) <= reached for run in runs):
@@ -38,8 +39,8 @@ def even_part(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
     lines = []
     for outcome in outcomes:
         limit = {"expected": min(reached, outcome.run.expected)}
-        shortened = [replace(run, about=run.about.model_copy(update=limit)) for run in outcome.runs]
-        line = outcome.labels | _figures(pooled_summary(shortened), shortened)
+        shortened = [replace(run, state=run.state.model_copy(update=limit)) for run in outcome.runs]
+        line = _line_of(replace(outcome, runs=shortened, figures=figures_of(shortened)))
         del line["paid"]
         lines.append(line)
     return reached, lines
@@ -64,7 +65,7 @@ def closing_verdicts(results: Results) -> list[Verdict]:
     if results.interrupted:
         return []
     # One run with one stage has nothing to compare, and so does not wait for its journal to be read.
-    if len(results.outcomes) <= 1 and not results.outcomes[0].summary.gains:
+    if len(results.outcomes) <= 1 and not results.outcomes[0].figures.gains:
         return []
     return [
         verdict
@@ -100,53 +101,55 @@ def _titles_by_text(texts_and_titles: Iterable[tuple[str, str]]) -> dict[str, st
     return listed
 
 
-def _figures(summary: Summary, runs: Sequence[StoredRun]) -> Line:
-    """Returns the figures of a run, or of its repeats, in the order of the table's columns."""
-    repeats = Series.of(runs) if len(runs) > 1 else None
-    count = len(repeats.by_instance) if repeats else summary.n
-    n = str(count) if summary.complete else f"{count} of {summary.expected // len(runs)}"
-    errors = {"errors": str(summary.errors)} if summary.errors else {}
-    if not summary.n:
-        return {"n": n, "score": score_text(None, summary.range), **errors, "paid": dollars(summary.paid)}
-    line = {"n": n, **_score_figures(summary, repeats), **errors, **_failure_figures(summary), **_cost_figures(summary)}
-    if summary.beaten:
-        line["race"] = str(summary.beaten)
+def _line_of(outcome: Outcome) -> Line:
+    """Returns the row of a run, or of its repeats, in the order of the table's columns."""
+    figures = outcome.figures
+    repeats = Series.of(outcome.runs) if len(outcome.runs) > 1 else None
+    count = len(repeats.by_instance) if repeats else figures.n
+    line = dict(outcome.labels)
+    line["n"] = str(count) if figures.complete else f"{count} of {outcome.run.state.expected}"
+    errors = {"errors": str(figures.errors)} if figures.errors else {}
+    if not figures.n:
+        return line | {"score": score_text(None, figures.range), **errors, "paid": dollars(figures.paid)}
+    line |= _score_figures(figures, repeats) | errors | _failure_figures(figures) | _cost_figures(figures)
+    if outcome.eliminated:
+        line["race"] = str(outcome.eliminated)
     return line
 
 
-def _score_figures(summary: Summary, repeats: Series | None) -> Line:
+def _score_figures(figures: Figures, repeats: Series | None) -> Line:
     line = {
-        "score": score_text(summary.score, summary.range),
-        "95% interval": "{:.3f} to {:.3f}".format(*summary.interval) if summary.interval else "",
+        "score": score_text(figures.score, figures.range),
+        "95% interval": "{:.3f} to {:.3f}".format(*figures.interval) if figures.interval else "",
     }
     if repeats:
         point = last_point(repeats)
         line[f"pass@{point.k}"] = score_text(point.best.score, point.best.range)
         line[f"maj@{point.k}"] = score_text(point.vote.score, point.vote.range)
-    if summary.harmonic_mean is not None:
-        line["harmonic mean"] = f"{summary.harmonic_mean:.3f}"
-    score_before_regrading = summary.metrics.get("original_score")
+    if figures.harmonic_mean is not None:
+        line["harmonic mean"] = f"{figures.harmonic_mean:.3f}"
+    score_before_regrading = figures.metrics.get("original_score")
     if score_before_regrading is not None:
         line["was"] = f"{score_before_regrading:.3f}"
     return line
 
 
-def _failure_figures(summary: Summary) -> Line:
-    line = {"failed": str(sum(summary.failures.values()))}
-    if unsure := summary.unsure:
+def _failure_figures(figures: Figures) -> Line:
+    line = {"failed": str(sum(figures.failures.values()))}
+    if unsure := figures.unsure:
         line["unsure"] = str(unsure)
         if unsure.judged:
             line["overruled"] = f"{unsure.overruled} of {unsure.judged}"
     return line
 
 
-def _cost_figures(summary: Summary) -> Line:
+def _cost_figures(figures: Figures) -> Line:
     line = {
-        "calls": f"{summary.calls:,}",
-        "tokens": "unknown" if summary.tokens is None else f"{summary.tokens:,}",
-        "cost": dollars(summary.cost),
+        "calls": f"{figures.calls:,}",
+        "tokens": "unknown" if figures.tokens is None else f"{figures.tokens:,}",
+        "cost": dollars(figures.cost),
     }
-    if summary.fit:
-        line["cost to learn"] = dollars(summary.fit.cost)
-    line["paid"] = dollars(summary.paid)
+    if figures.fit:
+        line["cost to learn"] = dollars(figures.fit.cost)
+    line["paid"] = dollars(figures.paid)
     return line

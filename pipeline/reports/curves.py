@@ -12,19 +12,19 @@ from typing import Any
 
 from thinkrun.modules import Problem, Solution
 from thinkrun.modules.answers.symbolic_pool import ComparisonError
-from thinkrun.modules.baselines.voting import camps
+from thinkrun.modules.baselines.voting import group_equal_answers
 
 from ..analysis.intervals import in_brackets, mean_interval, range_and_interval, score_text
 from ..analysis.votes import NO_VOTE, best_of, vote_of
 from ..errors import Halt
+from ..figures.instance_keys import Key, clusters_of
+from ..figures.series import UNITS, Series
 from ..records import Interval, Scored
 from ..records.usage import known_sum
 from ..text import dollars
 from .formats import DOLLARS_FOR, RANGE_NOTE, Table
-from .instance_keys import Key, clusters_of
 from .pairing import DECIMALS
 from .panels import Panel, routes, side_by_side
-from .pooling import UNITS, Series
 
 _MIXED_PER_ROUTE = 3  # the best so many text strategies are each mixed with the best so many code strategies
 
@@ -169,7 +169,7 @@ def _number_equal_answers(question: str, is_plan: bool, answers: tuple[str | Non
     """Gives equal answers the same number, as self_consistency groups them: with no help from the gold answer."""
     problem = Problem(question, find_plan=str if is_plan else None)
     try:
-        groups = camps(problem, map(Solution, dict.fromkeys(answers)))
+        groups = group_equal_answers(problem, map(Solution, dict.fromkeys(answers)))
     except ComparisonError as error:
         raise Halt(f"The votes could not be counted, and the same command tries again. {error}") from error
     numbers = {solution.answer: number for number, group in enumerate(groups) for solution in group}

@@ -7,10 +7,10 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ..figures.series import Series
 from .curves import Curve
 from .panels import Entry
 from .plot_parts import Label, Palette, draw_labels, set_cost_axis, wrapped
-from .pooling import Series
 
 _MAX_READABLE_LINES = 8
 _MODEL_MARKERS = "os^Dv*Ph<>"
@@ -25,7 +25,7 @@ CurveLine = tuple[Curve, str]  # a curve, and which of its figures to draw: "maj
 def point_name(entry: Entry, unit: str) -> str:
     """Returns a cell's name in the plot of costs, with anything that qualifies its point."""
     remarks = []
-    if entry.series.beaten:
+    if entry.series.eliminated:
         remarks.append("dropped")
     if entry.series.gaps:
         remarks.append("errors")
@@ -52,13 +52,13 @@ def draw_costs(unit: str, palette: Palette, axes: Axes, entries: Sequence[Entry]
             unpriced.append(entry)
         else:
             priced.append((cost, entry))
-    front = _pareto_front([(cost, entry.series.least) for cost, entry in priced if not entry.series.beaten])
+    front = _pareto_front([(cost, entry.series.least) for cost, entry in priced if not entry.series.eliminated])
     axes.plot(*zip(*front, strict=True), drawstyle="steps-post", color="grey", linestyle=":")
     models = list(dict.fromkeys(entry.model for _, entry in priced))
     labels: list[Label] = []
     for cost, entry in priced:
         marker = _MODEL_MARKERS[models.index(entry.model) % len(_MODEL_MARKERS)]
-        if entry.series.beaten:
+        if entry.series.eliminated:
             marker = _ELIMINATED_MARKER
         label = Label(point_name(entry, unit), cost, entry.series.least, palette[entry.strategy], marker)
         _draw_point(axes, label, entry.series, drawn=labels)

@@ -7,9 +7,9 @@ such as `budget.k=1`. Runs with the same names are pooled, so a missing distinct
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
-from ..engine.run_id import SEEDS
 from ..errors import InputError
 from ..grouping import differing, grouped
+from ..records.run import SEEDS
 from ..store.stored import StoredRun
 from ..text import one_line
 
@@ -135,7 +135,7 @@ def _add_other_differences(names: dict[StoredRun, Names], axes: Sequence[str]) -
 
 
 def _short_digest(trait: str, run: StoredRun) -> str:
-    return str(run.about.digests.get(trait))[:_DIGEST_LENGTH]
+    return str(run.spec.digests.as_dict().get(trait))[:_DIGEST_LENGTH]
 
 
 def _seed_of_generated_data(run: StoredRun) -> str | None:
@@ -145,13 +145,13 @@ def _seed_of_generated_data(run: StoredRun) -> str | None:
 
 def _data_versions(names: Mapping[StoredRun, Names]) -> dict[StoredRun, str]:
     """Returns a name for the version of each run's data, such as `3fa2c1 (latest)`."""
-    oldest_first = sorted(names, key=lambda run: run.updated)
-    latest_digests = {names[run]["dataset"]: run.about.digests["data"] for run in oldest_first}
+    oldest_first = sorted(names, key=lambda run: run.state.updated)
+    latest_digests = {names[run]["dataset"]: run.spec.digests.data for run in oldest_first}
     versions = {}
     for run in names:
         versions[run] = _short_digest("data", run)
         if "dataset.seeded" not in run.params:
-            is_latest = run.about.digests["data"] == latest_digests[names[run]["dataset"]]
+            is_latest = run.spec.digests.data == latest_digests[names[run]["dataset"]]
             versions[run] += " (latest)" if is_latest else " (earlier)"
     return versions
 
@@ -162,7 +162,7 @@ def _add_fingerprints(names: dict[StoredRun, Names], axes: Sequence[str]) -> Non
         distinct_seeds = {tuple(map(run.params.get, _SEEDS)) for run in runs}
         if len(distinct_seeds) < len(runs):
             for run in runs:
-                names[run]["strategy"] += f" run={run.about.fingerprint[:_DIGEST_LENGTH]}"
+                names[run]["strategy"] += f" run={run.spec.fingerprint[:_DIGEST_LENGTH]}"
 
 
 def _with_display_names(names: dict[StoredRun, Names], display: Mapping[str, str]) -> dict[StoredRun, Names]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..analysis.aggregates import average_ranks, harmonic_mean, is_bbeh, normalized_scores, task_tag
+from ..figures.series import Series
 from ..grouping import grouped
 from .formats import Table
 from .panels import Panel
-from .pooling import Series
 
 Record = dict[str, Any]  # a line of a CSV file
 
@@ -30,7 +30,7 @@ def _task_records_of_model(model: str, panels: Sequence[Panel]) -> list[Record]:
             scores[strategy] = {task: series.score for task, series in by_task.items()}
     normalized = normalized_scores(scores)
     runs = [run for panel in panels for series in panel.shared.values() for run in series.runs]
-    with_bbeh = any(is_bbeh(run.about) for run in runs)
+    with_bbeh = any(is_bbeh(run.spec) for run in runs)
     records = []
     for strategy, task_scores in scores.items():
         task_series = series_by_strategy[strategy].values()
@@ -53,7 +53,7 @@ def _split_into_tasks(panels: Sequence[Panel]) -> dict[str, dict[str, Series]]:
     by_strategy: dict[str, dict[str, Series]] = {}
     for panel in panels:
         for strategy, series in panel.comparable.items():
-            by_task = series.tagged(task_tag(series.runs[0].about)) or {"": series}
+            by_task = series.tagged(task_tag(series.runs[0].spec)) or {"": series}
             for task, part in by_task.items():
                 by_strategy.setdefault(strategy, {})[f"{panel.dataset}/{task}"] = part
     return by_strategy
@@ -85,7 +85,7 @@ def amortised_records(panels: Sequence[Panel]) -> list[Record]:
     records = []
     for panel in panels:
         for strategy, series in panel.shared.items():
-            costs = [run.about.fit.cost for run in series.runs if run.about.fit]
+            costs = [run.learning.cost for run in series.runs if run.learning]
             if not costs or None in costs:
                 continue
             cost_to_learn = statistics.fmean(cost or 0 for cost in costs)
@@ -110,7 +110,7 @@ def _break_even_points(panel: Panel, cost_to_learn: float) -> dict[str, float]:
     points = {}
     for strategy, series in panel.shared.items():
         cost_of_one = series.use("dollars")
-        if cost_of_one and not series.runs[0].about.fit:
+        if cost_of_one and not series.runs[0].learning:
             points[f"break-even against {strategy}"] = cost_to_learn / cost_of_one
     return points
 

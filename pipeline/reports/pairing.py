@@ -12,10 +12,10 @@ from ..analysis.clusters import firsts_of
 from ..analysis.intervals import filled, limits_of
 from ..analysis.loss import Loss, judge_loss
 from ..analysis.paired import Paired, compare, paired_test
+from ..figures.instance_keys import Key, clusters_of, question_of
+from ..figures.series import Series
 from ..grouping import grouped
 from ..records import Interval
-from .instance_keys import Key, clusters_of, question_of
-from .pooling import Series
 
 DECIMALS = 12  # to which figures are rounded before they are compared, so that equal ones are equal as floats
 _ENOUGH_INSTANCES = 0.8  # as a share of those of the largest series
@@ -41,7 +41,7 @@ def on_shared(compared: Sequence[Series]) -> list[Series]:
 def _shared_instances(begun: Sequence[Series]) -> set[Key]:
     """Returns the instances that at least two series have, counting only the finished ones if there are two."""
     finished = [series for series in begun if series.is_finished]
-    not_eliminated = [series for series in begun if not series.beaten]
+    not_eliminated = [series for series in begun if not series.eliminated]
     deciding: Sequence[Series]
     if len(finished) > 1:
         deciding = finished
@@ -126,7 +126,7 @@ class Pair:
     @property
     def _was_raced(self) -> bool:
         """Whether a race eliminated either. It stopped when the lead looked large, which fools an ordinary test."""
-        return bool(self.first.beaten or self.second.beaten)
+        return bool(self.first.eliminated or self.second.eliminated)
 
     @cached_property
     def p_value(self) -> float:
@@ -172,7 +172,7 @@ class Pair:
 
     def _wealth_from(self, leads: np.ndarray) -> float:
         """Bets on one lead from each cluster, scaled to lie between -1 and 1."""
-        elimination = self.first.beaten or self.second.beaten
+        elimination = self.first.eliminated or self.second.eliminated
         span = max(self.span, elimination.span if elimination else 0)
         return greatest_wealth([lead / span for lead in firsts_of(self.clusters, leads.tolist())])
 

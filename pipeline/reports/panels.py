@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ..figures.series import Series
 from ..grouping import grouped
 from ..records import NO_MODEL
 from ..store.stored import StoredRun
 from .naming import Names, name_runs
 from .pairing import has_most_instances, on_shared
-from .pooling import Series
 
 
 def placed(
@@ -52,7 +52,7 @@ class Panel:
         return {
             name: series
             for name, series in self.shared.items()
-            if not (series.beaten or series.gaps) and has_most_instances(series, compared)
+            if not (series.eliminated or series.gaps) and has_most_instances(series, compared)
         }
 
 

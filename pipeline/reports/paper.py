@@ -7,6 +7,7 @@ from functools import partial
 
 from ..analysis.intervals import score_text
 from ..analysis.paired import LEVEL
+from ..figures.series import Series
 from ..grouping import grouped
 from ..records import NO_MODEL, Interval
 from ..records.usage import known_sum
@@ -14,7 +15,6 @@ from .comparisons import Comparison
 from .formats import RANGE_NOTE, Places, Table, cost_scale, shown_cost
 from .pairing import DECIMALS, has_most_instances
 from .panels import Entry, Narrowed, entries_of, model_of
-from .pooling import Series
 from .ranking import Ranking
 
 _BETTER = "*"
@@ -144,7 +144,7 @@ def _are_shares(cells: Cells) -> bool:
 
 
 def _has_fewer_instances(series: Series, cells: Cells) -> bool:
-    if series.beaten:
+    if series.eliminated:
         return True
     return any(len(series.instances) < len(entry.series.instances) for entry in cells.values())
 
@@ -193,7 +193,7 @@ def _average_column(rows: Sequence[Row], datasets: Sequence[Cells]) -> Column | 
 
 
 def _counts_in_the_average(series: Series, cells: Cells) -> bool:
-    return not series.beaten and has_most_instances(series, [entry.series for entry in cells.values()])
+    return not series.eliminated and has_most_instances(series, [entry.series for entry in cells.values()])
 
 
 def _best_averages(ranges: dict[Row, Interval], rows: Sequence[Row]) -> list[Row]:

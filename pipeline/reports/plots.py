@@ -13,7 +13,8 @@ from matplotlib.axes import Axes
 from thinkrun.modules.programs.audit import QUALITIES
 
 from ..engine.settings import Budget
-from ..engine.summary import mean_gains, program_shares
+from ..figures.breakdowns import mean_gains, program_shares
+from ..figures.series import Series, failures_in
 from ..grouping import batched
 from .charts import as_svg, chart
 from .curves import Curve
@@ -33,7 +34,6 @@ from .drawing import (
 )
 from .panels import Entry, Narrowed, Panel, entries_of
 from .plot_parts import LINE_INCHES, Palette, line_count, wrapped
-from .pooling import Series, failures_in
 
 _MAX_PANELS_PER_PAGE = 6
 _MAX_TAG_VALUES = 40

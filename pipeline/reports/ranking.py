@@ -27,7 +27,7 @@ class Ranking:
     @cached_property
     def eliminated(self) -> list[Entry]:
         """The cells that a race eliminated, if a cell that is here beats them. Without one, they still count."""
-        eliminated = [entry for entry in self.entries if entry.series.beaten and self._loses_a_race_here(entry)]
+        eliminated = [entry for entry in self.entries if entry.series.eliminated and self._loses_a_race_here(entry)]
         return eliminated if len(eliminated) < len(self.entries) else []
 
     def _loses_a_race_here(self, entry: Entry) -> bool:
@@ -40,7 +40,7 @@ class Ranking:
 
     def is_measured_enough(self, entry: Entry) -> bool:
         """Returns whether a cell counts by its score alone. One with far fewer instances needs a test as well."""
-        if entry.series.beaten:
+        if entry.series.eliminated:
             return True
         return has_most_instances(entry.series, [other.series for other in self._remaining])
 

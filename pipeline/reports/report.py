@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..figures.series import best_unit
 from ..storage import write_atomically
 from ..store.layout import MANIFEST_FILE
 from ..store.stored import StoredRun
@@ -21,7 +22,6 @@ from .page.render import render_page
 from .panels import Narrowed, Panel, across_models, panels_of
 from .paper import paper_table
 from .plots import draw_plots, plots_of
-from .pooling import best_unit
 from .scores import ScoreCell, score_cells, score_tables
 from .verdict import Verdict, verdicts_of
 
@@ -105,7 +105,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
 
 def _warnings(runs: Sequence[StoredRun], panels: Sequence[Panel], verdicts: dict[str, Verdict]) -> list[str]:
     warnings = []
-    if outdated := sum(run.is_outdated for run in runs):
+    if outdated := sum(run.spec.is_outdated for run in runs):
         warnings.append(_OUTDATED.format(outdated, len(runs)))
     for dataset in dict.fromkeys(panel.dataset for panel in panels):
         if dataset not in verdicts:
@@ -192,7 +192,9 @@ def _manifest(runs: Sequence[StoredRun], cells: Sequence[ScoreCell]) -> dict[str
             run.folder.name: {
                 "scored": len(run.rows),
                 "expected": run.expected,
-                **run.about.model_dump(include={"params", "digests", "price", "stage_prices"}),
+                "params": run.params,
+                "digests": run.spec.digests.as_dict(),
+                **run.state.model_dump(include={"price", "stage_prices"}),
             }
             for run in runs
         },
@@ -209,7 +211,7 @@ def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
         {
             **_run_columns(run, names),
             **{column: getattr(row, column) for column in _INSTANCE_COLUMNS},
-            "cost": run.about.prices.cost(row.stages),
+            "cost": run.state.prices.cost(row.stages),
             "seconds": round(row.seconds, 3),
             **{f"tag.{tag}": value for tag, value in row.tags.items()},
         }
@@ -221,6 +223,6 @@ def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
 def _traces(runs: dict[StoredRun, Names]) -> Iterator[str]:
     """Yields the lines of traces.jsonl one at a time, since the texts may not fit in memory."""
     for run, names in runs.items():
-        for row in run.whole():
+        for row in run.with_texts():
             if row.steps:
                 yield json.dumps(_run_columns(run, names) | row.model_dump(include=_TRACE_KEYS)) + "\n"

@@ -7,23 +7,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine.summary import summarize
 from ..errors import Halt
+from ..figures.compute import figures_of
 from ..grouping import differing, grouped
-from ..models.account import Account
-from ..records import Result, Summary
-from ..records.usage import Price, Prices, Usage, known_sum
+from ..records import Elimination, Figures, Result
 from ..store.stored import StoredRun
 from .curves import curves_of
 from .naming import DIMENSIONS
 from .panels import Panel, across_models, panels_of
-from .pooling import Series
 from .verdict import Verdict, verdicts_of
 
 if TYPE_CHECKING:
     import pandas
 
-_RUN_COLUMNS = "errors calls input_tokens output_tokens cost paid complete expected".split()
+_RUN_COLUMNS = "errors calls input_tokens output_tokens cost paid complete".split()
 _INSTANCE_COLUMNS = (
     "id question gold answer score failure unsure overruled error tags program calls input_tokens output_tokens".split()
 )
@@ -37,7 +34,7 @@ class Outcome:
     title: str
     labels: dict[str, str]
     runs: Sequence[StoredRun]
-    summary: Summary
+    figures: Figures
     problem: Halt | None
     advice: list[str]
 
@@ -45,6 +42,11 @@ class Outcome:
     def run(self) -> StoredRun:
         """The first of the repeats."""
         return self.runs[0]
+
+    @property
+    def eliminated(self) -> Elimination | None:
+        """How a race dropped it, if one did."""
+        return next(filter(None, (run.eliminated for run in self.runs)), None)
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +70,7 @@ class Results:
         records = []
         for run, labels in self._labels.items():
             by_position = {
-                result.position: labels | _instance_figures(run, result) for result in run.whole(errors=True)
+                result.position: labels | _instance_figures(run, result) for result in run.with_texts(errors=True)
             }
             records += [by_position[position] for position in sorted(by_position)]
         label_columns = next(iter(self._labels.values()), ())
@@ -110,58 +112,33 @@ class Results:
         return str(self.runs.to_html(max_rows=60))
 
 
-def summary_of(run: StoredRun) -> Summary:
-    """Summarizes a run from its journal. The stored summary is out of date if the process was killed."""
-    return summarize(run.about.model_copy(update={"expected": run.expected}), run.attempts, run.folder, _account(run))
-
-
-def pooled_summary(repeats: Sequence[StoredRun]) -> Summary:
-    """Summarizes repeats over the instances that all have scored. Its counts, `n` among them, are of attempts."""
-    first = repeats[0]
-    series = Series.of(repeats)
-    accounts = [_account(run) for run in repeats]
-    errors = [attempt for run in repeats for attempt in run.attempts if attempt.status == "error"]
-    about = first.about.model_copy(update={"expected": sum(run.expected for run in repeats), "beaten": series.beaten})
-    summary = summarize(about, [*series.rows, *errors], first.folder, accounts[0])
-    totals: dict[str, Any] = {"paid": known_sum(account.paid for account in accounts)}
-    totals |= {"range": series.range, "interval": series.interval}
-    if summary.fit:
-        fits = [run.about.fit for run in repeats if run.about.fit]
-        learning = dict(Usage.total(fits)) | {"cost": known_sum(fit.cost for fit in fits)}
-        totals["fit"] = summary.fit.model_copy(update=learning | {"amortised_cost": None})
-    return summary.model_copy(update=totals)
-
-
-def _account(run: StoredRun) -> Account:
-    """Reads what a run has paid. What a regraded run paid went to its judge, whose price it does not keep."""
-    return Account(run.folder, Prices(Price()) if "regraded" in run.params else run.about.prices).refresh()
-
-
 def _run_figures(run: StoredRun) -> dict[str, Any]:
     """Returns a row of `Results.runs`, without its labels."""
-    summary = summary_of(run)
-    low, high = summary.interval or (None, None)
-    figures = {
-        "n": summary.n,
-        "score": summary.score,
+    # From the journal, since the saved figures are out of date if the process was killed.
+    figures = figures_of([run])
+    low, high = figures.interval or (None, None)
+    row = {
+        "n": figures.n,
+        "score": figures.score,
         "low": low,
         "high": high,
-        **summary.ends,
-        "failed": sum(summary.failures.values()),
-        **{column: getattr(summary, column) for column in _RUN_COLUMNS},
-        "unsure": summary.unsure.n if summary.unsure else 0,
+        **figures.ends,
+        "failed": sum(figures.failures.values()),
+        **{column: getattr(figures, column) for column in _RUN_COLUMNS},
+        "expected": run.expected,
+        "unsure": figures.unsure.n if figures.unsure else 0,
     }
-    if run.beaten:
-        figures["beaten_by"] = run.beaten.by
-    figures["run"] = run.folder.name
-    return figures
+    if run.eliminated:
+        row["beaten_by"] = run.eliminated.by
+    row["run"] = run.folder.name
+    return row
 
 
 def _instance_figures(run: StoredRun, result: Result) -> dict[str, Any]:
     """Returns a row of `Results.instances`, without its labels."""
     return {
         **{column: getattr(result, column) for column in _INSTANCE_COLUMNS},
-        "cost": run.about.prices.cost(result.stages),
+        "cost": run.state.prices.cost(result.stages),
         "seconds": result.seconds,
         "run": run.folder.name,
         **{f"tag.{name}": value for name, value in result.tags.items()},

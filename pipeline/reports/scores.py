@@ -6,6 +6,7 @@ from typing import Any
 
 from ..analysis.intervals import in_brackets, score_text
 from ..errors import InputError
+from ..figures.series import UNITS, Series
 from ..grouping import grouped
 from ..store.stored import StoredRun
 from ..text import natural
@@ -13,7 +14,6 @@ from .formats import RANGE_NOTE, Table
 from .naming import DIMENSIONS, Names
 from .pairing import on_shared
 from .panels import placed
-from .pooling import UNITS, Series
 
 _NOT_SET = "-"
 _KEYS_THAT_CHANGE_THE_DATA = ("dataset", "data_seed", "split")
@@ -46,8 +46,8 @@ class ScoreCell:
         if spread is not None:
             text += f" ± {spread:.3f}"
         text += f"{in_brackets(series.interval)} n={series.n}"
-        if series.beaten:
-            text += f", {series.beaten}"
+        if series.eliminated:
+            text += f", {series.eliminated}"
         elif series.is_partial:
             text += " partial"
         text += errors
@@ -78,7 +78,7 @@ class ScoreCell:
             **{f"{unit}_each": series.use(unit) for unit in UNITS},
             "runs": len(series.runs),
             "complete": series.complete,
-            "race": str(series.beaten or ""),
+            "race": str(series.eliminated or ""),
             "errors": len(series.gaps),
             "score_min": score_min,
             "score_max": score_max,
@@ -181,6 +181,6 @@ def _notes(cells: Sequence[ScoreCell]) -> list[str]:
         notes.append("Instances that only one cell has are left out.")
     if any(cell.series.is_partial for cell in cells):
         notes.append("A partial run has not scored all its instances.")
-    if any(cell.series.beaten for cell in cells):
+    if any(cell.series.eliminated for cell in cells):
         notes.append("A cell that a race dropped has fewer instances, and was stopped while behind.")
     return notes

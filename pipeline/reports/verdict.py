@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from ..analysis.intervals import limits_of
 from ..analysis.loss import Loss, checked_max_loss
 from ..analysis.paired import LEVEL
+from ..figures.series import Series, best_unit
 from ..grouping import grouped
 from ..records import Interval
 from .combinations import Oracle, Vote, best_oracle, best_vote
 from .pairing import DECIMALS, Pair
 from .panels import Entry, Narrowed, Panel, entries_of
-from .pooling import Series, best_unit
 from .ranking import Ranking
 from .verdict_text import findings
 
@@ -142,7 +142,7 @@ def _verdict(panels: Sequence[Panel], unfiltered: Sequence[Entry], unit: str | N
         cheapest=cheapest,
         largest_loss=cheapest.loss.interval[1] if cheapest.loss else None,
         unsure_could_change_it=_unsure_could_change(ranking),
-        dropped={entry.name: str(entry.series.beaten) for entry in ranking.eliminated},
+        dropped={entry.name: str(entry.series.eliminated) for entry in ranking.eliminated},
         unscored=[entry.name for entry in begun if not entry.series.results],
         vote=best_vote(panels, unit, budget=best.cost),
         oracle=best_oracle(panels, preferred_model=best.model),
@@ -193,7 +193,7 @@ def _cheapest(ranking: Ranking, standings: dict[str, Standing], max_loss: float)
         unpaired_loss = round(best.score - standing.score, DECIMALS)
         if max(standing.loss.measured, unpaired_loss) > max_loss:
             continue
-        if entry.series.beaten:
+        if entry.series.eliminated:
             # On its few instances the best may have been unlucky, so it is held against every cell.
             qualifies = all(Pair(other.series, entry.series).lead_so_far <= max_loss for other in ranking.order)
         else:

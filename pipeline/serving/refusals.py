@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.worker import describe
+from ..engine.solver import describe
 from ..errors import CapReached, Halt, InputError, ProviderError
 
 _BUSY = 429

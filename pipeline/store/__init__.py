@@ -1,1 +1,1 @@
-"""Run folders: their journals and summaries, written and read back."""
+"""Run folders: their journals and other files, written and read back."""

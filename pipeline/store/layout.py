@@ -1,4 +1,4 @@
-"""What a run's folder holds. docs/formats.md describes each file."""
+"""The files in a run's folder. docs/formats.md describes each."""
 
 import json
 from contextlib import suppress
@@ -10,6 +10,9 @@ from pydantic import TypeAdapter
 from ..errors import damaged
 from ..records import Fit, PolicyVersion
 
+FORMAT = 2  # of run.json, summary.json and latest_sweep.json
+
+RUN_FILE = "run.json"
 CONFIG_FILE = "config.yaml"
 RESULTS_FILE = "results.jsonl"
 SUMMARY_FILE = "summary.json"
@@ -27,24 +30,26 @@ T = TypeVar("T")
 
 
 def read_fit(folder: Path) -> Fit | None:
-    return _read(folder / FIT_FILE, _FIT)
+    """Returns what the run's strategy learned, if it has learned anything."""
+    return _read_if_there(folder / FIT_FILE, _FIT)
 
 
 def read_versions(folder: Path) -> list[PolicyVersion]:
-    return _read(folder / VERSION_SCORES_FILE, _VERSIONS) or []
+    """Returns the scores of each version of the run's policy. Only an IPP run has any."""
+    return _read_if_there(folder / VERSION_SCORES_FILE, _VERSIONS) or []
 
 
 def runs_in_manifest(path: Path) -> list[str]:
-    """The names of the runs' folders. Empty if the file is no report's."""
+    """Returns the names of the runs that a report includes, or nothing if the file is no report's manifest."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         return list(json.loads(path.read_bytes())["runs"])
     return []
 
 
-def _read(path: Path, form: TypeAdapter[T]) -> T | None:
+def _read_if_there(path: Path, schema: TypeAdapter[T]) -> T | None:
     if not path.exists():
         return None
     try:
-        return form.validate_python(json.loads(path.read_bytes()))
+        return schema.validate_python(json.loads(path.read_bytes()))
     except ValueError as error:
         raise damaged(path, error, "Delete it, and the run's command makes it again from the cache") from error

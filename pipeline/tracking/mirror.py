@@ -38,7 +38,7 @@ class _Mirror:
     def show_run(self, view: RunView) -> None:
         """Sends the run's new traces and, once it has ended, its figures."""
         key = (view.experiment, view.key)
-        with locked(view.folder / ".tracking"):
+        with locked(view.run.folder / ".tracking"):
             # Taken out first, so that after a failure the next update looks again at what the store holds.
             run = self._unfinished.pop(key, None)
             if run is None:

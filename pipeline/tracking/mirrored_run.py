@@ -7,9 +7,10 @@ from pathlib import Path
 from mlflow.entities import Dataset, DatasetInput
 
 from ..grouping import batched
-from ..records import Result, Summary
+from ..records import Result
 from ..storage import RecordReader
 from ..store.layout import CONFIG_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER, read_fit
+from ..store.run_files import summary_of
 from ..store.stored import StoredRun
 from .metrics import busy_seconds, metrics_of, results_table
 from .store import Store
@@ -66,7 +67,7 @@ class MirroredRun:
         self._earlier_metrics = list(run.data.metrics)
         self._was_eliminated = _RACE_TAG in run.data.tags
 
-        tags = {**view.tags, "folder": str(view.folder)}
+        tags = {**view.tags, "folder": str(view.run.folder)}
         # A run has one parent, so it stays under the first sweep that used it.
         if parent_id and PARENT_TAG not in run.data.tags:
             tags[PARENT_TAG] = parent_id
@@ -85,11 +86,11 @@ class MirroredRun:
         namespace = self.id
         if view.is_sample:
             # Repeats share one MLflow run, and have the same instance ids.
-            namespace += view.summary.fingerprint
-        journal = self._journals.setdefault(view.folder, _JournalFollower(view.folder, namespace))
-        self._send(journal.new_final_results(), namespace, view.summary)
+            namespace += view.run.spec.fingerprint
+        journal = self._journals.setdefault(view.run.folder, _JournalFollower(view.run.folder, namespace))
+        self._send(journal.new_final_results(), namespace, view.run)
         if view.has_ended:
-            self._send([*journal.provisional.values(), *_fit_as_result(view.folder)], namespace, view.summary)
+            self._send([*journal.provisional.values(), *_fit_as_result(view.run.folder)], namespace, view.run)
             if stale_ids := sorted(journal.replaced_trace_ids & self._earlier_trace_ids):
                 self._store.client.delete_traces(self._info.experiment_id, trace_ids=stale_ids)
 
@@ -98,11 +99,9 @@ class MirroredRun:
 
         The figures go first, so that a store which refuses traces still has the score.
         """
-        summary = view.summary
+        runs = [view.run]
         if view.repeats:
             runs = [StoredRun.read(folder) for folder in view.repeats.folders]
-        else:
-            runs = [StoredRun(view.folder, summary, True)]
         self._log_figures(view, runs)
         try:
             self._log_artifacts(view, runs)
@@ -111,28 +110,29 @@ class MirroredRun:
         finally:
             # MLflow shows the time between the two ends, and neither logging nor a pause before a rerun belongs in it.
             end_time = self._info.start_time + round(1000 * busy_seconds(runs))
-            status = "FINISHED" if summary.complete or summary.beaten else "FAILED"
+            status = "FINISHED" if view.figures.complete or view.run.state.eliminated else "FAILED"
             self._store.client.set_terminated(self.id, status, end_time)
 
     def _log_dataset(self, view: RunView) -> None:
         source = json.dumps({"uri": view.tags.get("dataset.path")})
-        dataset = Dataset(view.summary.params["dataset"], view.summary.digests["data"], "local", source)
+        dataset = Dataset(view.run.params["dataset"], view.run.spec.digests.data, "local", source)
         self._store.client.log_inputs(self.id, [DatasetInput(dataset)])
 
     def _log_figures(self, view: RunView, runs: Sequence[StoredRun]) -> None:
         """Logs the metrics, and the tags that say how the run ended."""
-        summary = view.summary
+        figures = view.figures
+        eliminated = view.run.state.eliminated
         # A metric cannot be removed, so the count of a failure that is gone is set back.
         cleared = {name: 0.0 for name in self._earlier_metrics if name.startswith("failures/")}
-        tags = view.tags | {"complete": str(summary.complete).lower()}
-        if summary.beaten:
-            tags[_RACE_TAG] = str(summary.beaten)
+        tags = view.tags | {"complete": str(figures.complete).lower()}
+        if eliminated:
+            tags[_RACE_TAG] = str(eliminated)
         if view.repeats:
-            tags[SAMPLES_TAG] = " ".join(run.about.fingerprint for run in runs)
-        self._store.log(self.id, metrics=cleared | metrics_of(summary, view.repeats), tags=tags)
-        if self._was_eliminated and not summary.beaten:
+            tags[SAMPLES_TAG] = " ".join(run.spec.fingerprint for run in runs)
+        self._store.log(self.id, metrics=cleared | metrics_of(figures, view.repeats), tags=tags)
+        if self._was_eliminated and not eliminated:
             self._store.client.delete_tag(self.id, _RACE_TAG)
-        for step, version in enumerate(summary.versions):
+        for step, version in enumerate(figures.versions):
             scores = {"version/train_score": version.train_score, "version/test_score": version.test_score}
             self._store.log(self.id, metrics=scores, step=step)
 
@@ -145,17 +145,18 @@ class MirroredRun:
         if view.repeats:
             tables["curves.json"] = view.repeats.curve
         self._store.log_tables(self.id, tables)
-        self._store.client.log_text(self.id, json.dumps(view.summary.model_dump(), indent=2), SUMMARY_FILE)
+        summary = summary_of(view.run.spec, view.run.state, view.figures)
+        self._store.client.log_text(self.id, json.dumps(summary, indent=2), SUMMARY_FILE)
         for name in (CONFIG_FILE, POLICY_FILE, VERSIONS_FOLDER):
-            path = view.folder / name
+            path = view.run.folder / name
             if path.exists():
                 self._store.client.log_artifact(self.id, str(path))
 
-    def _send(self, results: Iterable[Result], namespace: str, summary: Summary) -> None:
+    def _send(self, results: Iterable[Result], namespace: str, run: StoredRun) -> None:
         """Sends the traces of the results, except those that an earlier command sent."""
         unsent = (result for result in results if trace_id(namespace, result) not in self._earlier_trace_ids)
         for batch in batched(unsent, _TRACES_PER_BATCH):
-            spans = [span for result in batch for span in spans_of(result, namespace, summary)]
+            spans = [span for result in batch for span in spans_of(result, namespace, run)]
             self._store.tracing.log_spans(self._info.experiment_id, spans)
             self._store.client.link_traces_to_run([trace_id(namespace, result) for result in batch], self.id)
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from mlflow.entities import Span
 
-from ..records import Result, StoredStep, Summary
+from ..records import Result, StoredStep
 from ..records.usage import Charge, Usage
 from ..storage import digest
+from ..store.stored import StoredRun
 
 _ROOT = 0  # the number of the root span; the steps follow from 1
 _MAX_NAME_CHARACTERS = 200
@@ -44,16 +45,16 @@ def trace_id(namespace: str, result: Result) -> str:
     return f"tr-{digest(identity)[:32]}"
 
 
-def spans_of(result: Result, namespace: str, summary: Summary) -> list[Span]:
+def spans_of(result: Result, namespace: str, run: StoredRun) -> list[Span]:
     """Returns the spans of a result's trace, the root first."""
     trace = trace_id(namespace, result)
     name = result.id[:_MAX_NAME_CHARACTERS]
-    attributes = _root_attributes(result, summary)
+    attributes = _root_attributes(result, run)
     spans = [_span(trace, _ROOT, name, result.started, result.seconds, attributes, result.failure)]
     for number, step in enumerate(result.steps, start=_ROOT + 1):
         if step["kind"] == "call":
             seconds = 0 if step["cached"] else step["seconds"]
-            span = _span(trace, number, step["stage"], step["started"], seconds, _call_attributes(step, summary))
+            span = _span(trace, number, step["stage"], step["started"], seconds, _call_attributes(step, run))
         else:
             attributes = _program_attributes(step)
             span = _span(trace, number, "run program", step["started"], step["seconds"], attributes, step["failure"])
@@ -61,7 +62,7 @@ def spans_of(result: Result, namespace: str, summary: Summary) -> list[Span]:
     return spans
 
 
-def _root_attributes(result: Result, summary: Summary) -> dict[str, Any]:
+def _root_attributes(result: Result, run: StoredRun) -> dict[str, Any]:
     question = result.question
     # A fence's lines do not wrap, so prose gets one only where its products would be misread.
     if question.count("*") > 1:
@@ -77,7 +78,7 @@ def _root_attributes(result: Result, summary: Summary) -> dict[str, Any]:
         "id": result.id,
         "score": None if result.score is None else json.dumps(result.score),  # as the outputs show it
         "failure": result.failure,
-        "seed": summary.params["seed"],
+        "seed": run.params["seed"],
     }
     for name, value in tags.items():
         if value:
@@ -85,19 +86,19 @@ def _root_attributes(result: Result, summary: Summary) -> dict[str, Any]:
     return attributes
 
 
-def _call_attributes(call: StoredStep, summary: Summary) -> dict[str, Any]:
+def _call_attributes(call: StoredStep, run: StoredRun) -> dict[str, Any]:
     stage = call["stage"]
     attributes = {
         "mlflow.spanType": "CHAT_MODEL",
         "mlflow.message.format": "openai",
         "mlflow.spanInputs": {"messages": call["messages"]},
         "mlflow.spanOutputs": {"choices": [_openai_choice(call)]},
-        "model": summary.params.get(f"stages.{stage}", summary.params["model"]),
+        "model": run.params.get(f"stages.{stage}", run.params["model"]),
         "cached": call["cached"],
     }
     if token_usage := _token_usage(call):
         attributes["mlflow.chat.tokenUsage"] = token_usage
-    if costs := _costs(call, summary):
+    if costs := _costs(call, run):
         attributes["mlflow.llm.cost"] = costs
     return attributes
 
@@ -132,10 +133,10 @@ def _token_usage(call: StoredStep) -> dict[str, int] | None:
     return usage
 
 
-def _costs(call: StoredStep, summary: Summary) -> dict[str, float] | None:
+def _costs(call: StoredStep, run: StoredRun) -> dict[str, float] | None:
     """Returns the call's cost in dollars under MLflow's names, or None if it is unknown."""
     usage = Usage.model_validate(call)
-    price = summary.prices.of(call["stage"])
+    price = run.state.prices.of(call["stage"])
     total = usage.dollars(price)
     if total is None:
         return None

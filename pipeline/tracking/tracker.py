@@ -10,10 +10,11 @@ from pathlib import Path
 from ..engine.cell import Cell
 from ..engine.events import Observer
 from ..engine.run import Run
-from ..engine.run_id import SEEDS
 from ..engine.settings import Settings
 from ..notices import note
-from ..records import Result, Summary
+from ..records import Figures, Result, RunState
+from ..records.run import SEEDS
+from ..store.stored import StoredRun
 from ..text import flatten
 from . import helper
 from .database import damage_advice, is_damage, local_uri
@@ -68,7 +69,7 @@ class Tracker(Observer):
 
     def log(self, view: View) -> None:
         """Queues a view to be sent."""
-        subject = view.folder if isinstance(view, RunView) else view.key
+        subject = view.run.folder if isinstance(view, RunView) else view.key
         with self._waiting_lock:
             if self._is_on:
                 self._waiting[view.experiment, subject] = view
@@ -95,7 +96,7 @@ class Tracker(Observer):
 
     def _log_run(self, run: Run, *, has_ended: bool) -> None:
         if run.stored:
-            for view in views_of(run.cell, run.stored, self._sweep, has_ended=has_ended):
+            for view in views_of(run.cell, run.stored, run.stored_figures, self._sweep, has_ended=has_ended):
                 self.log(view)
 
     def _keep_sending(self) -> None:
@@ -135,25 +136,25 @@ def log_now(output_dir: Path, *views: View) -> list[str]:
 
 
 def views_of(
-    cell: Cell, summary: Summary, sweep: View | None, *, has_ended: bool, repeats: Repeats | None = None
+    cell: Cell, run: StoredRun, figures: Figures, sweep: View | None, *, has_ended: bool, repeats: Repeats | None = None
 ) -> Iterator[RunView]:
     """Yields a view of the run for each experiment that it is in. Duplicate cells may name different ones."""
-    instances_per_run = summary.expected
+    instances_per_run = run.state.expected
     if repeats:
         instances_per_run //= len(repeats.folders)
-    params = _params(cell, summary)
+    params = _params(cell)
     name = _run_name(cell, params)
-    for duplicate in (*cell.twins, cell):
+    for duplicate in (*cell.duplicates, cell):
         settings = duplicate.settings
         limit = settings.limit if instances_per_run == len(cell.by_position) else instances_per_run
         yield RunView(
             experiment=settings.tracking.experiment,
             name=name,
-            key=cell.line,
-            tags=_tags(settings, summary, limit),
+            key=cell.repeat_group,
+            tags=_tags(settings, run.state, limit),
             params=params,
-            folder=cell.folder,
-            summary=summary,
+            run=run,
+            figures=figures,
             sweep=sweep,
             has_ended=has_ended,
             is_sample=cell.settings.repeats > 1 and not repeats,
@@ -161,17 +162,17 @@ def views_of(
         )
 
 
-def _params(cell: Cell, summary: Summary) -> dict[str, str]:
+def _params(cell: Cell) -> dict[str, str]:
     """Returns the run's params. Repeats share one MLflow run, so they all give the first seed and their number."""
     if cell.settings.repeats == 1:
-        return summary.params
-    seeds = {key: str(cell.first_seed) for key in SEEDS if key in summary.params}
-    return summary.params | seeds | {"repeats": str(cell.settings.repeats)}
+        return cell.spec.params
+    seeds = {key: str(cell.first_seed) for key in SEEDS if key in cell.spec.params}
+    return cell.spec.params | seeds | {"repeats": str(cell.settings.repeats)}
 
 
 def _run_name(cell: Cell, params: dict[str, str]) -> str:
     """Returns a name such as "cot seed=1 · gpt-6-luna · math500", with the swept settings that it would not show."""
-    already_shown = (*cell.id.labels.values(), cell.settings.model.name)
+    already_shown = (*cell.spec.labels.values(), cell.settings.model.name)
     strategy_words = [params["strategy"]]
     for key in [*cell.swept, "repeats"]:
         if key in params and params[key] not in already_shown:
@@ -179,17 +180,17 @@ def _run_name(cell: Cell, params: dict[str, str]) -> str:
     return NAME_SEPARATOR.join([" ".join(strategy_words), params["model"], params["dataset"]])
 
 
-def _tags(settings: Settings, summary: Summary, limit: int | None) -> dict[str, str]:
+def _tags(settings: Settings, state: RunState, limit: int | None) -> dict[str, str]:
     """Returns the user's tracking tags, and the settings that a later command may change, which params cannot hold."""
     changeable = {
         "limit": limit,
         "workers": settings.workers,
         "max_cost": settings.max_cost,
-        "model.price": summary.price.model_dump(),
-        "stages": {stage: {"price": price.model_dump()} for stage, price in summary.stage_prices.items()},
+        "model.price": state.price.model_dump(),
+        "stages": {stage: {"price": price.model_dump()} for stage, price in state.stage_prices.items()},
         "dataset.path": settings.dataset.get("path"),
-        "containment": summary.containment,
-        "thinkrun.version": summary.thinkrun_version,
+        "containment": state.containment,
+        "thinkrun.version": state.thinkrun_version,
     }
     tracking_tags = {name: str(value) for name, value in settings.tracking.tags.items()}
     return flatten(changeable) | tracking_tags

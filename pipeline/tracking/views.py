@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..records import Summary
+from ..records import Figures
+from ..store.stored import StoredRun
 from ..text import one_line
 from .database import local_uri
 
@@ -70,16 +71,16 @@ class RunView(View):
     It carries no results: the helper reads those from the journal, and makes a trace of each.
 
     Attributes:
-        folder: The run's folder.
-        summary: The run's figures at the time of the update.
+        run: The run as it is stored at the time of the update.
+        figures: Its figures, which are up to date only once it has ended.
         sweep: The MLflow run to list it under, if it is a part of a sweep.
         has_ended: Whether this is the run's last update, which also logs its figures and files.
         is_sample: Whether the run is one of several repeats. Such a run gives only its traces.
         repeats: Set in one further update once all repeats have ended, which gives their pooled figures.
     """
 
-    folder: Path
-    summary: Summary
+    run: StoredRun
+    figures: Figures
     sweep: View | None
     has_ended: bool
     is_sample: bool = False

@@ -5,61 +5,31 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..models.account import SPEND_FILE
 from ..models.cache import entry_path, read_entry
+from ..records import StoredStep
 from ..storage import RecordReader, try_lock
+from ..store import migrate
+from ..store.latest import drop_from_latest
 from ..store.layout import LOCK_FILE, MANIFEST_FILE, RESULTS_FILE, read_fit, runs_in_manifest
-from ..store.selection import drop_from_latest
 from ..store.stored import StoredRun
 from ..tracking.database import has_database, local_uri
 from ..tracking.tracker import is_tracking, log_now
 from ..tracking.views import Forgotten, tracking_uri
 
-# A journal has no cache keys, but each step repeats its reply's time, to the nanosecond, and its counts.
-Mark = tuple[float, int | None, int | None]
-
 
 @dataclass(frozen=True)
 class Replies:
+    """The cached replies that a run has used: the files of those that are its `own`, and how many other runs share."""
+
     own: list[Path]
     shared: int
     shared_with: list[str]
-
-
-def cached_replies(folder: Path) -> Replies:
-    output_dir, marks = folder.parents[1], set(_marks(folder))
-    paid = {entry_path(output_dir, line["key"]) for line in RecordReader(folder / SPEND_FILE) if "key" in line}
-    used: dict[Path, Mark] = {}
-    for path in output_dir.glob("cache/*/*.json"):
-        if entry := read_entry(path.read_bytes()):
-            read, written = entry.tokens or (None, None)
-            mark = (entry.seconds, read, written)
-            used |= {path: mark} if mark in marks or path in paid else {}
-    ours = set(used.values())
-    others = {other.name: ours.intersection(_marks(other)) for other in folder.parent.iterdir() if other != folder}
-    shared = set().union(*others.values())
-    own = [path for path, mark in used.items() if mark not in shared]
-    return Replies(own, len(used) - len(own), sorted(name for name in others if others[name]))
-
-
-def _marks(folder: Path) -> Iterator[Mark]:
-    """Read leniently, so that a damaged run can be forgotten too."""
-    learning = []
-    with suppress(InputError):
-        learning = [fit.model_dump()] if (fit := read_fit(folder)) else []
-    for record in itertools.chain(learning, RecordReader(folder / RESULTS_FILE)):
-        for step in record.get("steps", ()):
-            if step.get("kind") == "call":
-                yield step.get("seconds"), step.get("input_tokens"), step.get("output_tokens")
-
-
-def reports_of(folder: Path) -> list[Path]:
-    """The folders of the reports that include the run, and so hold its questions and replies."""
-    manifests = sorted(folder.parents[1].glob(f"reports/*/{MANIFEST_FILE}"))
-    return [path.parent for path in manifests if folder.name in runs_in_manifest(path)]
 
 
 @dataclass(frozen=True)
@@ -70,30 +40,97 @@ class Leftovers:
     failures: list[str]
 
 
+def cached_replies(folder: Path) -> Replies:
+    output_dir = folder.parents[1]
+    cache = _Cache(output_dir)
+    # The ledger also has the replies that are in no step, such as a judge's.
+    paid_for = {line["key"] for line in RecordReader(folder / SPEND_FILE) if "key" in line}
+    used = {key for key in cache.keys_used_by(folder) | paid_for if entry_path(output_dir, key).exists()}
+    shared = set()
+    shared_with = []
+    for other in sorted(folder.parent.iterdir()):
+        in_common = used & cache.keys_used_by(other) if other != folder else set()
+        if in_common:
+            shared |= in_common
+            shared_with.append(other.name)
+    return Replies([entry_path(output_dir, key) for key in used - shared], len(shared), shared_with)
+
+
+def reports_of(folder: Path) -> list[Path]:
+    """Returns the folders of the reports that include the run, and so hold its questions and replies."""
+    manifests = sorted(folder.parents[1].glob(f"reports/*/{MANIFEST_FILE}"))
+    return [path.parent for path in manifests if folder.name in runs_in_manifest(path)]
+
+
 def forget(folder: Path, replies: Replies | None) -> Leftovers:
-    """Without `replies`, the cache is left as it is."""
+    """Removes the run, its reports and its copy in MLflow. Without `replies`, the cache is left as it is."""
     output_dir = folder.parents[1]
     with (folder / LOCK_FILE).open("ab") as lock:
         if not try_lock(lock):
             raise InputError(f"{folder.name} is running. Stop its command first.")
         run = StoredRun.if_any(folder)
         kept = [*_kept_in_the_cache(output_dir, replies), *_kept_elsewhere(folder)]
-        for path in replies.own if replies else ():
-            path.unlink(missing_ok=True)
+        if replies:
+            for path in replies.own:
+                path.unlink(missing_ok=True)
         for report in reports_of(folder):
             shutil.rmtree(report)
         drop_from_latest(folder)
         shutil.rmtree(folder)
-    is_local = tracking_uri(output_dir) == local_uri(output_dir)
-    if has_database(output_dir) and not (is_local and is_tracking()):
+    in_mlflow = _forget_in_mlflow(folder, run.state.experiment if run else "")
+    return Leftovers([*kept, *in_mlflow.kept], in_mlflow.failures)
+
+
+class _Cache:
+    """Finds the cached reply of each call that a run has stored."""
+
+    def __init__(self, output_dir: Path) -> None:
+        self._output_dir = output_dir
+
+    def keys_used_by(self, folder: Path) -> set[str]:
+        keys = set()
+        for call in _calls_of(folder):
+            if key := call.get("cache_key"):
+                keys.add(key)
+            else:
+                keys.update(self._keys_by_mark.get(migrate.reply_mark(call), ()))
+        return keys
+
+    @cached_property
+    def _keys_by_mark(self) -> dict[object, list[str]]:
+        """This reads the whole cache, and so is made only if some call does not name its reply."""
+        keys: dict[object, list[str]] = {}
+        for path in self._output_dir.glob("cache/*/*.json"):
+            if entry := read_entry(path.read_bytes()):
+                input_tokens, output_tokens = entry.tokens or (None, None)
+                keys.setdefault((entry.seconds, input_tokens, output_tokens), []).append(path.stem)
+        return keys
+
+
+def _calls_of(folder: Path) -> Iterator[StoredStep]:
+    """Yields the run's calls, its learning included. It reads leniently, so that a damaged run can be forgotten."""
+    learning: list[dict[str, Any]] = []
+    with suppress(InputError):
+        if fit := read_fit(folder):
+            learning.append(fit.model_dump())
+    for record in itertools.chain(learning, RecordReader(folder / RESULTS_FILE)):
+        for step in record.get("steps", ()):
+            if step.get("kind") == "call":
+                yield step
+
+
+def _forget_in_mlflow(folder: Path, experiment: str) -> Leftovers:
+    output_dir = folder.parents[1]
+    uses_local_store = tracking_uri(output_dir) == local_uri(output_dir)
+    kept = []
+    if has_database(output_dir) and not (uses_local_store and is_tracking()):
         kept.append(f"The MLflow store in {output_dir} is not in use, and still has any copy of the run.")
-    if not is_tracking() or (is_local and not has_database(output_dir)):
+    if not is_tracking() or (uses_local_store and not has_database(output_dir)):
         return Leftovers(kept, [])
     fingerprint = folder.name.rpartition("-")[2]
-    view = Forgotten(experiment=run.about.experiment if run else "", name=folder.name, key=fingerprint)
-    if log_now(output_dir, view):
+    if log_now(output_dir, Forgotten(experiment=experiment, name=folder.name, key=fingerprint)):
         return Leftovers(kept, ["MLflow could not be reached, and still shows the run. Delete it there."])
-    if not is_local:
+    if not uses_local_store:
         kept.append("The MLflow server keeps a deleted run and its files until `mlflow gc` is run on it.")
     return Leftovers(kept, [])
 
@@ -108,17 +145,16 @@ def _kept_in_the_cache(output_dir: Path, replies: Replies | None) -> Iterator[st
 def _kept_elsewhere(folder: Path) -> Iterator[str]:
     output_dir = folder.parents[1]
     questions = _question_keys(folder)
-    others = [one.name for one in sorted(folder.parent.iterdir()) if one != folder and questions & _question_keys(one)]
-    if others:
-        yield f"Other runs, and their reports, hold some of its questions: {', '.join(others)}."
+    other_runs = [other for other in sorted(folder.parent.iterdir()) if other != folder]
+    if names := [other.name for other in other_runs if questions & _question_keys(other)]:
+        yield f"Other runs, and their reports, hold some of its questions: {', '.join(names)}."
     prompts = sorted(output_dir.glob("prompts/*/prompts.json"))
-    if learned := [str(path) for path in prompts if _mentions(path, questions)]:
-        yield f"Prompts that were learned from its questions may quote them: {', '.join(learned)}."
-    job_files = (path for path in output_dir.glob("launches/**/*") if path.is_file())
-    launches = {path.relative_to(output_dir).parts[1] for path in job_files if _mentions(path, {folder.name})}
-    if launches:
-        names = ", ".join(sorted(launches))
-        yield f"A launcher's files in {output_dir / 'launches'} hold its settings and tags: {names}."
+    if names := [str(path) for path in prompts if _mentions(path, questions)]:
+        yield f"Prompts that were learned from its questions may quote them: {', '.join(names)}."
+    launches = output_dir / "launches"
+    job_files = [path for path in launches.glob("**/*") if path.is_file() and _mentions(path, {folder.name})]
+    if names := sorted({path.relative_to(launches).parts[0] for path in job_files}):
+        yield f"A launcher's files in {launches} hold its settings and tags: {', '.join(names)}."
 
 
 def _question_keys(folder: Path) -> set[str]:

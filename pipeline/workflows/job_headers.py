@@ -14,7 +14,7 @@ from ..storage import digest
 
 
 def with_headers_hidden(config: CellConfig) -> CellConfig:
-    """A copy in which each header holds the name of a variable. Its value is put into this process's environment."""
+    """Returns a copy in which each header holds the name of a variable, which is set in this process."""
 
     def hide(value: str) -> str:
         name = f"THINKRUN_HEADER_{digest([os.getpid(), value])[:12].upper()}"
@@ -27,6 +27,7 @@ def with_headers_hidden(config: CellConfig) -> CellConfig:
 
 
 def with_headers_restored(config: CellConfig) -> CellConfig:
+    """Undoes `with_headers_hidden`, in a job."""
     try:
         return _with_each_header(config, os.environ.__getitem__)
     except KeyError as error:
@@ -35,7 +36,8 @@ def with_headers_restored(config: CellConfig) -> CellConfig:
 
 def remove_headers(hydras_config: DictConfig) -> None:
     """A launcher writes Hydra's own configuration too, with any headers that a file has put there."""
-    for model in (hydras_config.get("model"), *(own for _, own in hydras_config.stages.items_ex(resolve=False))):
+    stage_models = [model for _, model in hydras_config.stages.items_ex(resolve=False)]
+    for model in (hydras_config.get("model"), *stage_models):
         if isinstance(model, DictConfig) and "headers" in model:
             model.headers = None
 

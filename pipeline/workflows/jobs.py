@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
@@ -16,82 +17,109 @@ from ..config.compose import CellConfig, Composer
 from ..engine.cell import Cell, merged
 from ..engine.events import Observer, watchers, watching
 from ..engine.shared_folder import check_shared
+from ..engine.sweep import Sweep
 from ..errors import Halt, InputError, SetupError
-from ..models.cap import Cap
+from ..figures.compute import figures_of
 from ..notices import warn
-from ..reports.results import Results, summary_of
+from ..reports.results import Outcome, Results
 from ..storage import process_lock_file
-from ..store.stored import StoredRun
 from ..text import one_line
 from ..tracking.views import View
 from .job_headers import remove_headers, with_headers_hidden, with_headers_restored
-from .launch import Runner, outcome_of, results_of, run_here
+from .launch import Runner, run_here
+from .outcomes import outcome_of, results_of
 
-_SUBMITITS_MINUTES = 60
+_SUBMITITS_DEFAULT_MINUTES = 60
+
+# Under each run's folder, the configurations of the cells that are that run.
+ConfigsByRun = dict[Path, list[CellConfig]]
 
 
-def runner_for(composer: Composer, configs: Sequence[CellConfig], cells: Sequence[Cell]) -> Runner | None:
-    """None unless a launcher was chosen."""
+def runner_for(composer: Composer, configs: Sequence[CellConfig], sweep: Sweep) -> Runner | None:
+    """Returns a runner that uses the chosen launcher, or None if none was chosen. `configs` are those of the cells."""
     launcher = composer.master.hydra.launcher
     if launcher._target_.endswith(".BasicLauncher"):
         return None
-    if any(cell.settings.race for cell in cells):
+    if sweep.race:
         raise InputError("The jobs of a launcher cannot race each other. Use runner=dask, or leave out race.")
-    if launcher.get("timeout_min") == _SUBMITITS_MINUTES:
-        warn(f"Each job is killed after {_SUBMITITS_MINUTES} minutes. For longer, set hydra.launcher.timeout_min.")
+    if launcher.get("timeout_min") == _SUBMITITS_DEFAULT_MINUTES:
+        warn(f"Each job is killed after {launcher.timeout_min} minutes. For longer, set hydra.launcher.timeout_min.")
     # joblib's jobs go through pipes, to processes that may be older than any change to the environment.
     hides_headers = "joblib" not in launcher._target_
     remove_headers(composer.master)
-    by_run: dict[Path, list[CellConfig]] = {}
-    for config, cell in zip(configs, cells, strict=True):
-        config = with_headers_hidden(config) if hides_headers else config
-        by_run.setdefault(cell.folder, []).append(with_settings(config, split=cell.settings.split))
-
-    def run_as_jobs(runs: Sequence[Cell], cap: Cap | None, view: View | None) -> Results:
-        output_dir = runs[0].settings.output_dir
-        job = _Job(by_run, hides_headers, cap, view, process_lock_file(output_dir / "locks"), watchers.get())
-        try:
-            context = HydraContext(composer.files.loader, Callbacks(composer.master))
-            jobs = Plugins.instance().instantiate_launcher(context, job, composer.master)
-            ended = [one.return_value for one in jobs.launch([twins[0].overrides for twins in by_run.values()], 0)]
-        except Exception as error:
-            # One lost job makes a launcher drop the results of all, but the journals have them.
-            ended = [Halt(f"A job failed: {one_line(error)}")] * len(runs)
-        parts = [_as_stored(*pair) if isinstance(pair[1], Halt) else pair[1] for pair in zip(runs, ended, strict=True)]
-        untracked = list(dict.fromkeys(problem for part in parts for problem in part.untracked))
-        return replace(results_of([part.outcomes[0] for part in parts], output_dir), untracked=untracked)
-
-    return run_as_jobs
+    configs_by_run: ConfigsByRun = {}
+    for config, cell in zip(configs, sweep.asked, strict=True):
+        sent = with_headers_hidden(config) if hides_headers else config
+        configs_by_run.setdefault(cell.folder, []).append(with_settings(sent, split=cell.settings.split))
+    return partial(_run_as_jobs, composer, configs_by_run, hides_headers)
 
 
-def _as_stored(cell: Cell, halt: Halt) -> Results:
-    summary = summary_of(StoredRun(cell.folder, cell.about(), as_asked=True))
-    return results_of([outcome_of(cell, summary, None if summary.complete else halt)], cell.settings.output_dir)
+def _run_as_jobs(
+    composer: Composer, configs_by_run: ConfigsByRun, hides_headers: bool, sweep: Sweep, view: View | None
+) -> Results:
+    without_cells = replace(sweep, cells=[], asked=[])
+    lock_file = process_lock_file(sweep.output_dir / "locks")
+    job = _Job(configs_by_run, hides_headers, without_cells, view, lock_file, watchers.get())
+    try:
+        context = HydraContext(composer.files.loader, Callbacks(composer.master))
+        launcher = Plugins.instance().instantiate_launcher(context, job, composer.master)
+        overrides = [configs[0].overrides for configs in configs_by_run.values()]
+        endings = [ended.return_value for ended in launcher.launch(overrides, 0)]
+    except Exception as error:
+        # One lost job makes a launcher drop the results of all, but the journals have them.
+        endings = [Halt(f"A job failed: {one_line(error)}")] * len(sweep.cells)
+    outcomes = []
+    untracked = []
+    for cell, ending in zip(sweep.cells, endings, strict=True):
+        if isinstance(ending, Halt):
+            outcomes.append(_outcome_from_folder(cell, ending))
+        else:
+            outcomes.append(ending.outcomes[0])
+            untracked += ending.untracked
+    return replace(results_of(outcomes, sweep.output_dir), untracked=list(dict.fromkeys(untracked)))
+
+
+def _outcome_from_folder(cell: Cell, stop_error: Halt) -> Outcome:
+    run = cell.as_asked()
+    figures = figures_of([run])
+    return outcome_of(cell, [run], figures, None if figures.complete else stop_error)
 
 
 @dataclass(frozen=True)
 class _Job:
-    by_run: dict[Path, list[CellConfig]]
+    """The function that the launcher calls in each job, perhaps on another machine. It builds its cell there.
+
+    Attributes:
+        sweep: The sweep without its cells, for its cap and its other settings.
+        lock_file: A file that the launching process keeps locked.
+    """
+
+    configs_by_run: ConfigsByRun
     has_headers_hidden: bool
-    cap: Cap | None
+    sweep: Sweep
     view: View | None
     lock_file: Path
     observers: Sequence[Observer]
 
     def __call__(self, hydras_config: DictConfig) -> Results | Halt:
         remove_headers(hydras_config)
-        folder, configs = list(self.by_run.items())[HydraConfig.get().job.num]
         try:
-            if self.has_headers_hidden:
-                configs = list(map(with_headers_restored, configs))
-            check_shared(self.lock_file, bool(self.cap and self.cap.needs_locks))
-            cells = merged(Builder().cells(configs))
-            # Another folder would be outside the cap.
-            if [cell.folder for cell in cells] != [folder]:
-                raise InputError("The data or code changed after the launch, or differs on that machine. Launch again.")
+            cells = self._cells(HydraConfig.get().job.num)
         except InputError as error:
             return SetupError(str(error))
         with ExitStack() as stack:
             for observer in self.observers:
                 stack.enter_context(watching(observer))
-            return run_here(cells, self.cap, self.view)
+            return run_here(replace(self.sweep, cells=cells, asked=cells), self.view)
+
+    def _cells(self, job_number: int) -> list[Cell]:
+        folder, configs = list(self.configs_by_run.items())[job_number]
+        if self.has_headers_hidden:
+            configs = [with_headers_restored(config) for config in configs]
+        cap = self.sweep.cap
+        check_shared(self.lock_file, bool(cap and cap.needs_locks))
+        cells = merged(Builder().cells(configs))
+        # Another folder would be outside the cap.
+        if [cell.folder for cell in cells] != [folder]:
+            raise InputError("The data or code changed after the launch, or differs on that machine. Launch again.")
+        return cells

@@ -1,162 +1,88 @@
-"""Running the cells of a command under one cap, with its observers."""
+"""Running a sweep to its end, with everything that watches it."""
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
-from ..engine.advice import advice
-from ..engine.cell import Cell, merged
 from ..engine.cluster import Clusters
-from ..engine.events import Observer, watchers
+from ..engine.events import watchers
+from ..engine.open_files import within_open_files
 from ..engine.race import racing
 from ..engine.run import Run
-from ..engine.scheduler import Scheduler, within_open_files
-from ..engine.settings import JUDGE
-from ..engine.worker import describe
-from ..errors import Halt, SetupError, Unfinished
-from ..grouping import grouped
-from ..models.cap import Cap
+from ..engine.scheduler import Scheduler
+from ..engine.sweep import Sweep
 from ..models.client import Models, model_key
-from ..models.settings import StageModels
-from ..notices import warn
-from ..records import Summary
-from ..reports.closing import comparison
-from ..reports.curves import Curve
-from ..reports.pooling import Series
-from ..reports.results import Outcome, Results, pooled_summary
+from ..reports.closing import runs_table
+from ..reports.results import Results
 from ..storage import digest
-from ..store.layout import VERSION_SCORES_FILE
-from ..store.selection import outdated_runs, remember_sweep
-from ..store.stored import StoredRun, lineage
-from ..tracking.tracker import Tracker, log_now, views_of
-from ..tracking.views import AggregateView, Repeats, RunView, View
+from ..store.latest import remember_sweep
+from ..tracking.tracker import Tracker, log_now
+from ..tracking.views import NAME_SEPARATOR, AggregateView, View
+from .outcomes import outcome_of, results_of, with_repeats_pooled
+from .policy_drawer import PolicyDrawer
 from .readiness import check_ready
 
-Runner = Callable[[Sequence[Cell], Cap | None, View | None], Results]
+Runner = Callable[[Sweep, View | None], Results]  # `run_here`, or one that hands the cells to a launcher's jobs
 
 
-def launch(
-    cells: Sequence[Cell],
-    runner: Runner | None = None,
-    *,
-    view: View | None = None,
-    as_latest: bool = False,
-    also_paying: Mapping[Path, StageModels] | None = None,
-) -> Results:
-    """`view` is the parent run in MLflow, in place of a sweep's own."""
-    runs, output_dir = merged(cells), cells[0].settings.output_dir
-    cap, view = (
-        cap_over(runs, also_paying),
-        view or (sweep_view(cells) if len({cell.line for cell in runs}) > 1 else None),
-    )
-    check_ready(cells, (also_paying or {}).values())
+def launch(sweep: Sweep, runner: Runner | None = None, *, view: View | None = None, as_latest: bool = False) -> Results:
+    """Checks the sweep, runs it, and sums it up.
+
+    Args:
+        view: The parent run in MLflow, in place of the sweep's own.
+        as_latest: Whether `report` is to read these runs by default.
+    """
+    if view is None and len(sweep.repeat_groups) > 1:
+        view = sweep_view(sweep)
+    check_ready(sweep)
     if as_latest:
-        remember_sweep(output_dir, [StoredRun(cell.folder, cell.about(), swept=cell.swept) for cell in runs])
-    results = (runner or run_here)(runs, cap, view)
-    if cells[0].settings.repeats > 1:
-        results = _with_repeats_pooled(results, runs)
+        remember_sweep(sweep.output_dir, [cell.as_asked() for cell in sweep.cells])
+    results = (runner or run_here)(sweep, view)
+    if sweep.repeats > 1:
+        results = with_repeats_pooled(results, sweep)
     if view and not results.untracked:
-        complete = not any(outcome.problem for outcome in results.outcomes)
-        figures = AggregateView(
-            **vars(view), complete=complete, tables={"comparison.json": comparison(results.outcomes)}
-        )
-        experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in cells)
-        results.untracked.extend(log_now(output_dir, *(replace(figures, experiment=name) for name in experiments)))
+        results.untracked.extend(_log_parent(sweep, view, results))
     return results
 
 
-def _with_repeats_pooled(results: Results, cells: Sequence[Cell]) -> Results:
-    outcomes, views = [], []
-    for line in grouped(zip(cells, results.outcomes, strict=True), lambda pair: pair[0].line).values():
-        cell, runs = line[0][0], [outcome.run for _, outcome in line]
-        problems = sorted(filter(None, (outcome.problem for _, outcome in line)), key=_gravity)
-        outcomes.append(outcome_of(cell, pooled_summary(runs), next(iter(problems), None), runs))
-        views += _repeats_in_mlflow(cell, runs)
-    untracked = results.untracked or log_now(results.output_dir, *views)
-    return replace(results, outcomes=outcomes, untracked=untracked)
+def run_here(sweep: Sweep, view: View | None, pilot: int | None = None) -> Results:
+    """Runs the cells in this process. With `pilot`, it scores only so many of each, and MLflow is not told."""
+    cells = sweep.cells
+    model_count = len({model_key(model) for cell in cells for model in cell.stage_models.by_key.values()})
+    workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), model_count, len(cells))
+    models = Models(sweep.output_dir, workers, sweep.cap, sweep.offline)
+    runs = [Run(cell, models.client(cell.stage_models, cell.folder), pilot) for cell in cells]
+    tracker = Tracker(sweep.output_dir, view)
+    observers = [*watchers.get(), PolicyDrawer()]
+    if pilot is None:
+        observers.append(tracker)
+    contestants = runs if sweep.race and pilot is None else []
+    try:
+        with racing(contestants, workers, most_open, sweep.output_dir) as races, Clusters(models) as clusters:
+            interrupted = Scheduler(runs, workers, most_open, sweep.cap, observers, clusters.work_of, races).run()
+    finally:
+        untracked = tracker.close()
+    outcomes = [outcome_of(run.cell, [run.asked], run.figures, run.problem) for run in runs]
+    return replace(results_of(outcomes, sweep.output_dir), interrupted=interrupted, untracked=untracked)
 
 
-def _gravity(problem: Halt) -> tuple[bool, bool]:
-    return not isinstance(problem, SetupError), isinstance(problem, Unfinished)
-
-
-def _repeats_in_mlflow(cell: Cell, asked: Sequence[StoredRun]) -> list[RunView]:
-    """Like any run there, with all that is stored, which may be more than this command asked for."""
-    if not (runs := [run for one in asked if (run := StoredRun.if_any(one.folder))]):
-        return []
-    series, summary = Series.of(runs), pooled_summary(runs)
-    curve = Curve(cell.id.labels["model"], cell.id.labels["dataset"], cell.id.labels["strategy"], [series])
-    repeats = Repeats([run.folder for run in runs], len(series.by_instance), curve.records() if series.results else [])
-    summary = summary.model_copy(update={"complete": summary.complete and len(runs) == len(asked)})
-    return list(views_of(cell, summary, None, has_ended=True, repeats=repeats))
-
-
-def cap_over(cells: Sequence[Cell], more: Mapping[Path, StageModels] | None = None) -> Cap | None:
-    """An upgrade gives a command new folders, and must not renew its cap, so the earlier ones count too."""
-    settings = cells[0].settings
-    earlier = outdated_runs(settings.output_dir)
-    paying = dict(more or {})
-    called = [*paying.values(), *filter(None, (cell.models_called for cell in cells))]
-    for cell in cells:
-        outdated = earlier.get(lineage(cell.about()), []) if earlier else []
-        paying |= dict.fromkeys([cell.folder, *outdated], cell.stage_models)
-    return settings.cap_over(paying, called)
-
-
-def sweep_view(cells: Sequence[Cell]) -> View:
-    tracking, labels = cells[0].settings.tracking, cells[0].id.labels
-    shared = [labels[key] for key in ("model", "dataset") if all(cell.id.labels[key] == labels[key] for cell in cells)]
+def sweep_view(sweep: Sweep) -> View:
+    """Returns the sweep's parent run in MLflow, with a name such as "sweep strategy · gpt-6-luna · math500"."""
+    first = sweep.asked[0]
+    name_parts = [" ".join(["sweep", *first.swept])]
+    for key in ("model", "dataset"):
+        if all(cell.spec.labels[key] == first.spec.labels[key] for cell in sweep.cells):
+            name_parts.append(first.spec.labels[key])
     return View(
-        experiment=tracking.experiment,
-        name=" · ".join([" ".join(["sweep", *cells[0].swept]), *shared]),
-        key=digest(sorted({cell.id.fingerprint for cell in cells}))[:12],
-        tags={name: str(value) for name, value in tracking.tags.items()},
+        experiment=first.settings.tracking.experiment,
+        name=NAME_SEPARATOR.join(name_parts),
+        key=digest(sorted({cell.spec.fingerprint for cell in sweep.cells}))[:12],
+        tags={name: str(value) for name, value in first.settings.tracking.tags.items()},
     )
 
 
-def run_here(cells: Sequence[Cell], cap: Cap | None, view: View | None, pilot: int | None = None) -> Results:
-    """MLflow is not told of a pilot."""
-    settings = cells[0].settings
-    different = {model_key(model) for cell in cells for model in cell.stage_models.by_key.values()}
-    workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), len(different), len(cells))
-    models, tracker = Models(settings.output_dir, workers, cap, settings.offline), Tracker(settings.output_dir, view)
-    runs = [Run(cell, models.client(cell.stage_models, cell.folder), pilot) for cell in cells]
-    observers = [*watchers.get(), _PolicyPictures(), *[tracker] * (pilot is None)]
-    try:
-        with racing([] if pilot else runs, workers, most_open) as races, Clusters(models) as clusters:
-            interrupted = Scheduler(runs, workers, most_open, cap, observers, clusters.work_of, races).run()
-    finally:
-        untracked = tracker.close()
-    outcomes = [outcome_of(run.cell, run.summary, run.problem) for run in runs]
-    return replace(results_of(outcomes, settings.output_dir), interrupted=interrupted, untracked=untracked)
-
-
-def outcome_of(cell: Cell, summary: Summary, problem: Halt | None, repeats: Sequence[StoredRun] = ()) -> Outcome:
-    runs = repeats or [StoredRun(cell.folder, summary, True, cell.swept)]
-    stages = {
-        "judge" if stage == JUDGE else f"stages.{stage}": own.label for stage, own in cell.stage_models.stages.items()
-    }
-    labels = (cell.swept or cell.id.labels) | (stages | cell.swept)
-    return Outcome(cell.title, labels, runs, summary, problem, list(advice(cell, summary)))
-
-
-def results_of(outcomes: Sequence[Outcome], output_dir: Path) -> Results:
-    return Results([outcome.run for outcome in outcomes], output_dir, outcomes)
-
-
-class _PolicyPictures(Observer):
-    _drawing = threading.Lock()
-
-    def finished(self, run: Run) -> None:
-        scores = run.cell.folder / VERSION_SCORES_FILE
-        curve = scores.with_name("learning_curve.png")
-        if run.stored and scores.exists() and not (curve.exists() and curve.stat().st_mtime >= scores.stat().st_mtime):
-            from ..reports.policy_pictures import draw_versions
-
-            try:
-                with self._drawing:
-                    draw_versions(run.cell)
-            except Exception as error:
-                # The run's scores are safe, so a fault in a world's drawing must not end the sweep.
-                warn(f"The policy's plans were not drawn, and the same command tries again: {describe(error)}")
+def _log_parent(sweep: Sweep, view: View, results: Results) -> list[str]:
+    """Gives the parent run the sweep's table, in each experiment. Returns what to tell the user if that failed."""
+    complete = not any(outcome.problem for outcome in results.outcomes)
+    parent = AggregateView(**vars(view), complete=complete, tables={"comparison.json": runs_table(results.outcomes)})
+    experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in sweep.asked)
+    return log_now(sweep.output_dir, *(replace(parent, experiment=name) for name in experiments))

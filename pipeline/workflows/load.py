@@ -12,7 +12,7 @@ Choice = str | Path | Results | Mapping[str, Any] | Iterable[str | Path]
 
 
 def load(*selection: Choice, **filters: Any) -> Results:
-    """Read stored runs, as in `load("outputs")` or `load(strategy=["cot", "pot"], seed=0)`.
+    """Reads stored runs, as in `load("outputs")` or `load(strategy=["cot", "pot"], seed=0)`.
 
     With no arguments it reads those of the latest sweep. It raises InputError if a folder or a value has no run.
 
@@ -28,14 +28,24 @@ def load(*selection: Choice, **filters: Any) -> Results:
 
 
 def as_items(selection: Iterable[Choice]) -> Iterator[str | Path]:
+    """Yields the selection as the command line would spell it: as folders, and as `KEY=VALUE,VALUE`."""
     for choice in selection:
         if isinstance(choice, Results):
             yield f"output_dir={choice.output_dir}"
             yield from (run.folder for run in choice.stored)
         elif isinstance(choice, Mapping):
             for key, value in choice.items():
-                values = value if isinstance(value, list | tuple | range) else [value]
-                spelled = [flatten({key: one}) for one in values]
-                yield from (f"{name}={','.join(one[name] for one in spelled)}" for name in next(iter(spelled), ()))
+                yield from _filters(key, value)
+        elif isinstance(choice, str | Path):
+            yield choice
         else:
-            yield from [choice] if isinstance(choice, str | Path) else choice
+            yield from choice
+
+
+def _filters(key: str, value: Any) -> Iterator[str]:
+    """Yields one filter for the key, or if its values are mappings, one for each of their keys."""
+    values = value if isinstance(value, list | tuple | range) else [value]
+    spelled = [flatten({key: alternative}) for alternative in values]
+    if spelled:
+        for name in spelled[0]:
+            yield f"{name}={','.join(alternative[name] for alternative in spelled)}"

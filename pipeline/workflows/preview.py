@@ -11,7 +11,7 @@ from ..config.compose import Composer
 from ..config.keys import Keys
 from ..engine.cell import Cell, merged
 from ..engine.parts import part_of, uses_model
-from ..engine.worker import attempt
+from ..engine.solver import run_strategy
 from ..errors import Halt, InputError
 from ..grading.answers import GoldGrader
 from ..models.client import ModelClient
@@ -22,7 +22,12 @@ from ..records import Instance
 
 @dataclass(frozen=True)
 class Shown:
-    """`messages` are the role and the text of each in the first request, and `reading` is the grader's."""
+    """One instance, as `preview` shows it.
+
+    Attributes:
+        messages: The role and the text of each message in the first request.
+        reading: How the grader reads the gold answer.
+    """
 
     instance: Instance
     messages: list[tuple[str, str]]
@@ -30,18 +35,19 @@ class Shown:
 
 
 @dataclass
-class _Unanswering:
-    """Stands for the client, so that a request is built as in a run and goes no further."""
+class _UnansweringClient:
+    """Stands for the model client, so that a request is built as in a run and goes no further."""
 
     stage_models: StageModels
-    sent: dict[str, Body] = field(default_factory=dict)
+    first_requests: dict[str, Body] = field(default_factory=dict)  # by stage
 
     def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> NoReturn:
-        self.sent.setdefault(stage, body)
+        self.first_requests.setdefault(stage, body)
         raise Halt
 
 
 def preview(keys: Keys, count: int) -> list[tuple[Cell, list[Shown]]]:
+    """Returns each cell with its first instances."""
     if count < 1:
         raise InputError("-n takes 1 or more problems.")
     cells = merged(Builder(will_call=False).cells(Composer(keys).cells()))
@@ -49,16 +55,26 @@ def preview(keys: Keys, count: int) -> list[tuple[Cell, list[Shown]]]:
 
 
 def _shown(cell: Cell, instance: Instance) -> Shown:
-    client, grader = _Unanswering(cell.stage_models), cell.grader
-    # What learns first has no request until it has learned.
-    if uses_model(cell.strategy) and not part_of(cell.strategy, Learner):
-        with suppress(Halt):
-            attempt(cell.strategy, instance.problem, cast(ModelClient, client), cell.settings.seed)
-    messages = client.sent[min(client.sent)]["messages"] if client.sent else []
-    said = [(message["role"], _text(message["content"])) for message in messages]
+    grader = cell.grader
     reading = grader.describe(instance) if isinstance(grader, GoldGrader) else f"scored by {type(grader).__name__}"
-    return Shown(instance, said or [("problem", instance.problem.prompt)], reading)
+    return Shown(instance, _first_request(cell, instance) or [("problem", instance.problem.prompt)], reading)
+
+
+def _first_request(cell: Cell, instance: Instance) -> list[tuple[str, str]]:
+    # What learns first has no request until it has learned.
+    if not uses_model(cell.strategy) or part_of(cell.strategy, Learner):
+        return []
+    client = _UnansweringClient(cell.stage_models)
+    with suppress(Halt):
+        run_strategy(cell.strategy, instance.problem, cast(ModelClient, client), cell.settings.seed)
+    if not client.first_requests:
+        return []
+    # Branches may ask at the same time, so the first stage by name is taken, which is always the same.
+    request = client.first_requests[min(client.first_requests)]
+    return [(message["role"], _text(message["content"])) for message in request["messages"]]
 
 
 def _text(content: Any) -> str:
-    return content if isinstance(content, str) else "\n".join(part.get("text", "[image]") for part in content)
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.get("text", "[image]") for part in content)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from ..figures.series import UNITS
 from ..reports.formats import Table
-from ..reports.pooling import UNITS
 from ..reports.report import Options, write_report
 from ..reports.results import Results
 from ..reports.verdict import Verdict
@@ -59,7 +59,7 @@ def report(
     names: Mapping[str, str] | None = None,
     **filters: Any,
 ) -> Report:
-    """Write a verdict, tables, plots and a web page for the runs that `load` would give. No model is called.
+    """Writes a verdict, tables, plots and a web page for the runs that `load` would give. No model is called.
 
     Args:
         rows: The config key or the tag that the tables have as rows.
@@ -84,7 +84,7 @@ def report(
         f"table_{number}.json": [dict(zip(table.header, row, strict=True)) for row in table.rows]
         for number, table in enumerate(made.tables, start=1)
     }
-    experiment, files = results.stored[0].about.experiment, sorted(folder.iterdir())
+    experiment, files = results.stored[0].state.experiment, sorted(folder.iterdir())
     figures = AggregateView(
         experiment=experiment, name="report", key=REPORT_KEY_PREFIX + key, tables=shown, files=files
     )

@@ -10,35 +10,37 @@ from thinkrun.modules import Learner, Problem
 from thinkrun.modules.steps import Step, recording
 from thinkrun.modules.strategy import QUESTIONS
 
-from ..config.build import build_strategy, containment
+from ..config.components import build_strategy, containment
 from ..config.compose import CellConfig, Composer
 from ..config.examples import chosen_examples
 from ..config.keys import Config, Keys
 from ..engine.parts import part_of, stages_of, takes
-from ..engine.run_id import as_file_name
 from ..engine.settings import Settings
-from ..engine.solver import Solved, Solver
-from ..engine.worker import describe
+from ..engine.solver import Solved, Solver, describe
 from ..errors import Halt, InputError, ThinkrunError
 from ..models.client import ModelClient, Models
 from ..models.lm import MeteredLM
 from ..models.settings import StageModels
 from ..notices import warn
+from ..records.run import as_file_name
 from ..storage import digest
 from ..tasks.images import read_image
-from .readiness import check_models, no_such_stage, switch_doubt, warn_of_containment
+from .model_checks import check_models
+from .readiness import no_such_stage, switch_warning, warn_of_containment
 
 
 def solve(
     question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[Step], None]
 ) -> tuple[Solved, float | None]:
-    """The solution, and the dollars paid for it. The question never passes through Hydra."""
+    """Returns the solution, and the dollars paid for it. The question never passes through Hydra."""
     [config, *others] = Composer(keys).cells()
     if others:
         raise InputError("solve takes one strategy that answers questions, such as iipc. Give each key one value.")
-    [strategy], settings = strategies_of([config], "solve"), config.settings
+    settings = config.settings
+    [strategy] = strategies_of([config], "solve")
     problem = Problem(question, images=tuple(read_image(path, "--image") for path in images))
-    client = _client(settings, stage_models := settings.stage_models(stages_of(strategy)), problem.key)
+    stage_models = settings.stage_models(stages_of(strategy))
+    client = _client(settings, stage_models, problem.key)
     check_can_answer(strategy, stage_models, "solve")
     paid_before = client.account().paid
     try:
@@ -49,13 +51,18 @@ def solve(
     except Exception as error:
         raise Halt(describe(error)) from error
     paid = client.account().paid
-    return solved, None if paid is None or paid_before is None else paid - paid_before
+    if paid is None or paid_before is None:
+        return solved, None
+    return solved, paid - paid_before
 
 
 def strategies_of(configs: Sequence[CellConfig], command: str) -> list[dspy.Module]:
-    """For a command that has no dataset."""
-    strategies = [build_strategy(config, chosen_examples(config.settings, [])[0]) for config in configs]
-    stages = set[str]().union(*map(stages_of, strategies))
+    """Builds and checks the strategies of a command that has no dataset."""
+    strategies = []
+    for config in configs:
+        examples, _ = chosen_examples(config.settings, [])
+        strategies.append(build_strategy(config, examples))
+    stages = {stage for strategy in strategies for stage in stages_of(strategy)}
     for config, strategy in zip(configs, strategies, strict=True):
         config.settings.refuse_repeats_and_race(command)
         if part_of(strategy, Learner) and QUESTIONS in takes(strategy):
@@ -70,12 +77,12 @@ def check_can_answer(strategy: dspy.Module, stage_models: StageModels, command: 
     if QUESTIONS not in takes(strategy):
         raise InputError(f"{command} takes a strategy that answers questions, such as iipc. This one plans in a world.")
     warn_of_containment(containment(strategy))
-    if doubt := switch_doubt(strategy, stage_models):
-        warn(doubt)
+    if warning := switch_warning(strategy, stage_models):
+        warn(warning)
 
 
 def connect(config: Config = (), /, *, config_dir: str | Path | None = None, **keys: Any) -> dspy.BaseLM:
-    """Return a model for `dspy.configure(lm=...)`, with the cache, pace, retries and `max_cost` of a run.
+    """Returns a model for `dspy.configure(lm=...)`, with the cache, pace, retries and `max_cost` of a run.
 
     It takes the keys of `sweep`, with one value each. The model's `paid` is the dollars spent through it, over restarts
     too. A request that it has sent before is a new sample.
@@ -89,7 +96,8 @@ def connect(config: Config = (), /, *, config_dir: str | Path | None = None, **k
 
 
 def _client(settings: Settings, stage_models: StageModels, name: str) -> ModelClient:
+    """Returns a client that keeps its ledger in a folder of this name, under a cap of its own."""
     folder = settings.output_dir / "solved" / name
-    check_models([stage_models], settings)
+    check_models([stage_models], settings.output_dir, offline=settings.offline)
     cap = settings.cap_over({folder: stage_models})
     return Models(settings.output_dir, settings.workers, cap, settings.offline).client(stage_models, folder)

@@ -6,13 +6,14 @@ from typing import Any
 from ..config.build import Builder
 from ..config.compose import Composer
 from ..config.keys import Config, Keys
+from ..engine.sweep import Sweep
 from ..reports.results import Results
 from .jobs import runner_for
 from .launch import launch
 
 
 def sweep(config: Config = (), /, *, config_dir: str | Path | None = None, **keys: Any) -> Results:
-    """Run every combination of the keys, as `thinkrun run -m` does. The same call resumes, and pays for nothing twice.
+    """Runs every combination of the keys, as `thinkrun run -m` does. The same call resumes, and pays for nothing twice.
 
     If `max_cost` is reached or some instances have errors, it warns and returns what there is.
 
@@ -27,5 +28,6 @@ def sweep(config: Config = (), /, *, config_dir: str | Path | None = None, **key
         Halt: A run cannot go on, as with no credit or a dead server.
     """
     composer = Composer(Keys.of(config, keys, config_dir))
-    cells = Builder().cells(configs := composer.repeated_cells())
-    return launch(cells, runner_for(composer, configs, cells), as_latest=True)
+    configs = composer.repeated_cells()
+    planned = Sweep.of(Builder().cells(configs))
+    return launch(planned, runner_for(composer, configs, planned), as_latest=True)

@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from thinkrun.modules import Problem
-from thinkrun.pipeline.grading.doubts import doubt_about
 from thinkrun.pipeline.grading.named import grader_named
+from thinkrun.pipeline.grading.unsure import uncertainty_of
 from thinkrun.pipeline.records import Instance
 
 
@@ -14,6 +14,6 @@ def grade_reply(question, gold, reply, grader="auto"):
     grader = grader_named(grader, None)
     answer = instance.problem.answer_in(reply)
     steps = [{"kind": "call", "reply": reply, "truncated": False}]
-    uncertainty = doubt_about(SimpleNamespace(answer=answer, failure="no_answer", steps=steps), instance, grader)
+    uncertainty = uncertainty_of(SimpleNamespace(answer=answer, failure="no_answer", steps=steps), instance, grader)
     is_right = bool(answer and grader.grade(answer, instance).score)
     return is_right, uncertainty.kind if uncertainty else None

@@ -12,11 +12,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...figures.instance_keys import Key, key_of
 from ...grouping import batched, grouped
 from ...records import Result
 from ...store.stored import StoredRun
 from ...text import natural, one_line
-from ..instance_keys import Key, key_of
 from ..naming import seeds_of
 from ..panels import Panel, entries_of
 from ..verdict import Verdict
@@ -88,7 +88,7 @@ def _blocks(index: _Index, titles: Mapping[StoredRun, str], block_names: Iterato
     for run, title in titles.items():
         outcomes: list[Any] = [None] * len(places)
         index.runs.append({"name": title, "outcomes": outcomes})
-        for batch in batched(((places[key_of(run, row)], row) for row in run.whole(errors=True)), _ROWS_PER_BLOCK):
+        for batch in batched(((places[key_of(run, row)], row) for row in run.with_texts(errors=True)), _ROWS_PER_BLOCK):
             attempts_block = next(block_names)
             yield attempts_block, _pack({place: attempt_parts(run, row) for place, row in batch})
             new_questions = {}

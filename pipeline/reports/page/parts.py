@@ -49,7 +49,7 @@ def attempt_parts(run: StoredRun, row: Result) -> list[Part]:
 
 def _usage_text(run: StoredRun, row: Result) -> str:
     """Returns a text such as `2 calls, 220 tokens, $0.4000`, without the figures that are zero or unknown."""
-    usage = run.about.prices.total(row.stages)
+    usage = run.state.prices.total(row.stages)
     figures = ["1 call" if usage.calls == 1 else f"{usage.calls} calls"]
     if usage.tokens:
         figures.append(f"{usage.tokens:,} tokens")

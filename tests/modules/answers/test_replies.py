@@ -6,8 +6,8 @@ from tests.support.endpoint import completion
 from tests.support.project import python
 from thinkrun.modules import AllCode, CodeInterpreter, CoT, PoT
 from thinkrun.modules.adapter import read_sections
+from thinkrun.modules.decisions import read_decision
 from thinkrun.modules.programs.extraction import find_code
-from thinkrun.modules.verdicts import read_verdict
 
 
 @pytest.mark.parametrize(
@@ -104,4 +104,4 @@ def test_any_text_in_a_string_comes_through_its_fence():
     ],
 )
 def test_a_verdict_is_read_as_a_whole(field, verdict):
-    assert read_verdict(field) is verdict
+    assert read_decision(field) is verdict

@@ -38,7 +38,7 @@ def built(project, experiment, grid, *keys):
 
 def all_have(cells, **params):
     """Of those that have such a setting at all, which some must."""
-    return all({cell.id.params.get(key) for cell in cells} - {None} == {value} for key, value in params.items())
+    return all({cell.spec.params.get(key) for cell in cells} - {None} == {value} for key, value in params.items())
 
 
 def run(project, experiment, cells, *keys, limit=1):

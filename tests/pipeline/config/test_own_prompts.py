@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import cells
 from tests.support.project import ROOT, python
-from thinkrun.pipeline.config.build import build_strategy
-from thinkrun.pipeline.config.prompts import editable, load_prompts, stage_prompts
+from thinkrun.pipeline.config.components import build_strategy
+from thinkrun.pipeline.config.prompts import editable_yaml, load_prompts, stage_prompts
 
 STRATEGIES = sorted(path.stem for path in (ROOT / "conf/strategy").glob("*.yaml"))
 WITHOUT_WORDING = ("only_question", "greedy", "optimal", "policy", "random")
@@ -98,7 +98,7 @@ def test_each_strategys_wording_comes_back_as_it_was_written(project):
     names = [name for name in STRATEGIES if name not in WITHOUT_WORDING]
     for name, config in zip(names, cells.configs(f"strategy={','.join(names)}"), strict=True):
         usual, loaded = build_strategy(config), build_strategy(config)
-        (project.folder / "mine.yaml").write_text(editable(usual, name))
+        (project.folder / "mine.yaml").write_text(editable_yaml(usual, name))
         for stage in loaded.predictors():
             stage.signature = stage.signature.with_instructions("Lost.")
         load_prompts(loaded, name, "mine.yaml")

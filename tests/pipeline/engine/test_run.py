@@ -16,7 +16,7 @@ def test_a_run_writes_its_journal_and_summary(project):
     row, summary = project.rows()["q3"], project.summary()
     assert row.items() >= {"status": "ok", "answer": "3", "gold": "3", "score": 1, "failure": None}.items()
     assert row.items() >= {"tags": {"kind": "b"}, "calls": 1, "input_tokens": 100, "output_tokens": 10}.items()
-    assert summary.items() >= {"format": 1, "complete": True, "n": 10, "score": 0.1, "calls": 10}.items()
+    assert summary.items() >= {"format": 2, "complete": True, "n": 10, "score": 0.1, "calls": 10}.items()
     assert [row["cost"], summary["cost"], summary["paid"]] == pytest.approx([0.2, 2, 2])
     assert summary["interval"] == pytest.approx([0.0179, 0.4042], abs=1e-4)
     assert summary["by_tag"]["kind"]["b"]["score"] == 0.2

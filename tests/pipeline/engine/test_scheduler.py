@@ -49,7 +49,7 @@ def test_votes_put_no_more_requests_in_flight_than_there_are_workers(project):
 
 def test_a_cap_leaves_an_even_table_though_one_model_is_quicker(project):
     project.endpoint.reply = lambda request: time.sleep(0.05 * (request["model"] == "slow")) or BOTH
-    command = ["-m", "model.name=quick,slow", "seed=0,1", "limit=40", "workers=4", "round_size=7", *DOLLAR]
+    command = ["-m", "model.name=quick,slow", "seed=0,1", "limit=40", "workers=4", *DOLLAR]
     result = project.run(*command, "max_cost=50", status=1)
     assert (sum(counts(project)), min(counts(project)) >= 9) == (49, True)
     assert re.search(r"On the first (9|1\d) instances, which every run has", result.out)

@@ -98,7 +98,7 @@ def test_no_experiment_or_example_chooses_a_model_that_has_a_successor():
 @pytest.mark.parametrize(
     "overrides",
     [
-        ["model=o4-mini", "model.temperature=0"],
+        ["model=claude-sonnet-5-6", "model.temperature=0"],
         ["model=claude-haiku-4-5", "model.reasoning_effort=low"],
         ["model=local", "model.extra_body.logit_bias=1"],
     ],

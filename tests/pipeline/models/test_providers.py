@@ -109,7 +109,7 @@ def test_a_prompt_that_fits_but_for_max_tokens_stops_the_run(project, message):
 def test_a_context_that_was_too_short_is_tried_again_by_the_next_command(project):
     replies = {str(number): error(400, message) for number, message in enumerate(TOO_LONG)}
     replies |= {"mistral": completion("So far 7", "model_length"), "llama": completion("So 7", "length", (398, 114))}
-    command = [*ask_each(project, replies), "round_size=3"]
+    command = ask_each(project, replies)
     assert "On 6 of 6 instances the model's context was too short" in project.run(*command).err
     assert project.summary()["failures"] == {"prompt_too_long": 4, "truncated": 2}
     assert (len(project.endpoint.requests), cached(project)) == (6, [])

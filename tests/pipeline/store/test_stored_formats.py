@@ -77,11 +77,11 @@ def test_a_report_warns_of_an_old_run_until_it_is_scored_again(stored):
 
 
 @pytest.mark.slow
-def test_a_papers_protocol_says_how_to_go_on_from_its_replies(stored):
+def test_a_papers_experiment_goes_on_from_its_replies_under_our_protocol(stored):
     command = ["experiment=ipp_grasp", *WORLD, "model=endpoint", "strategy.start=direct", "data_seed=0"]
     stored.run(*command, "budget.refinements=0", "protocol=ours")
     assert stored.endpoint.requests == []
-    assert "add protocol=ours" in stored.run(*command, "budget.refinements=0").err
+    stored.run(*command, "budget.refinements=0")
     assert len(stored.endpoint.requests) == 2
 
 

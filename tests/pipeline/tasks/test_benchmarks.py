@@ -58,15 +58,15 @@ def test_the_malformed_one_is_refused_as_ones_own_file(project):
 @pytest.mark.parametrize(
     ("name", "instances", "run"),
     [
-        ("math500", "d7a3dcd7f5144af7", "fbd97d181663"),
-        ("gsm8k", "f45be62115297421", "e5349a44210f"),
-        ("gsm_hard", "07eac1e20d5e5a47", "f1443c7d4e42"),
-        ("clutrr", "f5b32fd23449bc7d", "1abdccbf7621"),
+        ("math500", "d7a3dcd7f5144af7", "a12aefda0d9d"),
+        ("gsm8k", "f45be62115297421", "861e95859bff"),
+        ("gsm_hard", "07eac1e20d5e5a47", "0b3f598641b1"),
+        ("clutrr", "f5b32fd23449bc7d", "4dedb41e0402"),
     ],
 )
-def test_a_benchmark_that_had_its_own_loader_is_the_same_run(name, instances, run):
-    made = cells.cell(f"dataset={name}", f"data_dir={DATA}/benchmarks").id
-    assert (made.definition["digests"]["data"], made.fingerprint) == (instances, run)
+def test_a_benchmark_that_had_its_own_loader_keeps_its_instances_and_its_fingerprint(name, instances, run):
+    made = cells.cell(f"dataset={name}", f"data_dir={DATA}/benchmarks").spec
+    assert (made.digests.data, made.fingerprint) == (instances, run)
 
 
 def test_a_run_that_names_such_a_loader_is_regraded_with_fresh_gold(project):

@@ -1,0 +1,90 @@
+"""What a run stores of each instance, and of what its strategy learned."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from .base import Record
+from .usage import Usage
+
+StoredStep = dict[str, Any]  # the fields of a Call or a ProgramRun of thinkrun.modules.steps
+
+
+class Result(Record):
+    """One line of a journal: an instance, the answer to it, its grade, and what it took.
+
+    With the status `error`, the instance could not be measured, and has no score.
+    """
+
+    id: str
+    position: int
+    status: Literal["ok", "error"] = "ok"
+
+    # The answer and its grade
+    answer: str | None = None
+    score: float | None = None
+    failure: str | None = None
+    error: str | None = None
+    unsure: str | None = None
+    judgement: str | None = None
+    overruled: bool | None = None
+    provisional: bool = False
+    chosen: bool = False
+    metrics: dict[str, float] = {}
+    gains: dict[str, float] = {}
+    program: str | None = None
+    program_quality: str | None = None
+    without_code: bool = False
+
+    # The instance
+    gold: str
+    alternatives: list[str] = []
+    is_plan: bool = False
+    tags: dict[str, str] = {}
+    group: str | None = None
+    question_key: str = ""
+
+    # What it took
+    calls: int = 0
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost: float | None = None
+    started: float
+    seconds: float
+    stages: dict[str, Usage] = {}
+
+    # The long texts, which a `Journal` does not keep in memory
+    question: str = ""
+    steps: list[StoredStep] = []
+    programs_run: int = Field(default=0, exclude=True)  # counted from the steps before they are dropped
+
+    @property
+    def points(self) -> float:
+        """The score of a result that has one."""
+        assert self.score is not None
+        return self.score
+
+    def as_error(self, cause: str) -> "Result":
+        """Returns a copy with no answer and no score. What went wrong must not count as the model's wrong answer."""
+        unmeasured = {"status": "error", "answer": None, "score": None, "failure": "error", "error": cause}
+        return self.model_copy(update=unmeasured)
+
+
+class Fit(Record):
+    """What a strategy learned from the calibration split, and how. It is stored as fit.json."""
+
+    format: int = 1
+    learned: Any
+    instances: list[str]
+    cut_short: bool = False
+    started: float
+    seconds: float
+    stages: dict[str, Usage]
+    steps: list[StoredStep]
+
+
+def ending_of(call: StoredStep) -> str:
+    """Returns a remark for the heading of a reply that the provider cut off, or refused under a named policy."""
+    if category := call.get("refusal_category"):
+        return f" (refused: {category})"
+    return " (truncated)" if call["truncated"] else ""

@@ -1,0 +1,129 @@
+"""What a run is, which never changes, and how it stands, which each command may change. Both are in run.json."""
+
+import re
+from typing import Any
+
+from .base import Record
+from .usage import Price, Prices
+
+# Of the rules by which replies are read and scored. Raise it in a release that raises any class's `version`.
+SCORING_VERSION = 3
+NO_MODEL = "no-model"  # the model's label in a run whose strategy calls none
+SEEDS = ("seed", "strategy.seed")  # the params that change only the sampling
+
+_LONGEST_LABEL = 40
+
+
+class Digests(Record):
+    """Hashes of what decides a run's results, but is too large to be one of its params.
+
+    Attributes:
+        data: Of all the instances of the dataset.
+        grader: Of the grader, and of any judge.
+        prompts: Of everything that the strategy may say to a model, and of its `version`.
+        files: Of each file or source file of the user's that the run loads.
+        weights: Of a local model's files.
+    """
+
+    data: str
+    grader: str
+    prompts: str
+    files: dict[str, str] = {}
+    weights: str | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """Returns those that the run has."""
+        return self.model_dump(exclude_defaults=True)
+
+
+class RunSpec(Record):
+    """What decides a run's results. `config/identity.py` makes it.
+
+    Attributes:
+        fingerprint: A hash of the labels, the settings and the digests. The same command always gives the same one.
+        labels: The short names of the model, the dataset and the strategy.
+        params: The labels and the settings as flat keys, spelled as on the command line.
+        choices: The config file that was chosen in each group.
+        scoring_version: The `SCORING_VERSION` under which its replies were read.
+        derived_from: Where its answers come from, if no strategy gave them: the fingerprint of a run that it regrades.
+    """
+
+    fingerprint: str
+    labels: dict[str, str]
+    params: dict[str, str]
+    digests: Digests
+    choices: dict[str, str | None] = {}
+    scoring_version: int = SCORING_VERSION
+    derived_from: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The name of the run's folder."""
+        return folder_name(self.labels, self.fingerprint)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a later release has changed how such a run is scored."""
+        return self.scoring_version < SCORING_VERSION
+
+    @property
+    def unseeded_params(self) -> dict[str, str]:
+        """The params that its repeats have in common."""
+        return {key: value for key, value in self.params.items() if key not in SEEDS}
+
+
+class Elimination(Record):
+    """A race dropped the run `after` so many instances. `span` is the width of the range that scores could take."""
+
+    by: str
+    after: int
+    span: float = 1.0
+
+    def __str__(self) -> str:
+        return f"beaten by {self.by} after {self.after}"
+
+
+class RunState(Record):
+    """What commands have asked of a run, and how the latest of them ended. None of it decides a result.
+
+    Attributes:
+        expected: How many instances were asked for: the first so many, or those of `ids`.
+        price: That of the run's model. `stage_prices` are those of the stages that have their own.
+        judge_price: In a derived run, that of the judge, which is the only model that such a run calls.
+        containment: The sandbox's level, if the strategy runs programs.
+        experiment: The first MLflow experiment that used the run. `experiments` are all of them.
+        tracking_tags: Every value that a command gave to `experiment` and to each of `tracking.tags`.
+        stopped: Why the latest command stopped before the run was complete.
+        thinkrun_version: The release that last added a result.
+        updated: The Unix time of the latest command.
+    """
+
+    expected: int
+    ids: list[str] | None = None
+    price: Price
+    stage_prices: dict[str, Price] = {}
+    judge_price: Price = Price()
+    containment: str | None = None
+    experiment: str
+    experiments: list[str] = []
+    tracking_tags: dict[str, list[str]] = {}
+    stopped: str | None = None
+    eliminated: Elimination | None = None
+    thinkrun_version: str
+    updated: float = 0.0
+
+    @property
+    def prices(self) -> Prices:
+        """The prices at which the run's `cost` is counted."""
+        return Prices(self.price, self.stage_prices)
+
+
+def folder_name(labels: dict[str, str], fingerprint: str) -> str:
+    """Returns a name such as gpt-6-luna-math500-cot-0123456789ab."""
+    parts = [as_file_name(label) for label in labels.values()]
+    return "-".join([*parts, fingerprint])
+
+
+def as_file_name(label: str) -> str:
+    """Returns a short form of the label that any file system takes."""
+    return re.sub(r"[^\w.]+", "-", label, flags=re.ASCII)[:_LONGEST_LABEL].strip("-.")
