@@ -1,4 +1,4 @@
-"""Datasets. Each is a function that returns instances, or a World, named by `_target_` in conf/dataset."""
+"""The datasets. Each is a function that returns instances, or a World, named by `_target_` in conf/dataset."""
 
 from ..records import Instance
 from .worlds.world import Case, World

@@ -1,4 +1,4 @@
-"""Published benchmarks of one file each, read in their upstream formats. Most need only `published` and a YAML file."""
+"""Loads benchmarks of one file each, in their upstream formats. Most need only `published` and a YAML file."""
 
 import bisect
 import re
@@ -33,13 +33,15 @@ OMNI_MATH = Source(
     "evaluation/data/omni_math_rule/test.jsonl",
     "d566d5b5a9865a04b507fdc4c0669cf0ff391748e13f190ecc925e78b584b172",
 )
-_OMNI_BAND_TOPS = (3, 5, 7)
+_OMNI_BAND_TOPS = (3, 5, 7)  # the highest difficulty of each band but the last
+_OMNI_BANDS = (1, 2, 3, 4)
+_OMNI_SUBJECT = re.compile(r"\[?Mathematics -> ([\w ]*\w)")  # as in [Mathematics -> Number Theory -> Congruences]
 
 
 def published(
     source: str, sha256: str, path: str | None = None, where: dict[str, Any] | None = None, **keys: Any
 ) -> list[Instance]:
-    """A file on GitHub, as `OWNER/REPOSITORY/COMMIT/PATH`, that the general reader can take with these keys."""
+    """Reads a file on GitHub with the general reader and these keys. `source` is `OWNER/REPOSITORY/COMMIT/PATH`."""
     owner, repository, commit, name = source.split("/", 3)
     file = Source(f"{owner}/{repository}", commit, name, sha256).locate(path)
     return own_file(str(file), where, is_copy=path is not None, **keys)
@@ -48,44 +50,51 @@ def published(
 def math(
     path: str | None = None, sample: int | None = None, data_seed: int = 0, subject: str | None = None
 ) -> list[Instance]:
-    """The MATH test set, or a `sample` of it balanced over subject and level."""
-    instances, rows = [], read_rows(MATH.locate(path), ["problem", "solution"])
+    """Returns the MATH test set, or a `sample` of it balanced over subject and level."""
+    rows = read_rows(MATH.locate(path), ["problem", "solution"])
     subjects = [_math_tags(row).get("subject", "") for row in rows]
     if subject not in (None, *subjects):
         raise InputError(f"dataset.subject takes one of: {', '.join(sorted(set(subjects)))}.")
-    for index, row in enumerate(rows):
-        if subject not in (None, subjects[index]):
-            continue
-        gold = last_box(row.need("solution"))[0]
-        if gold is None:
-            raise InputError(f"{row.place} has no \\boxed{{}} answer in its solution. Add one, or remove the row.")
-        instances.append(
-            Instance(row.cells.get("idx") or str(index), Problem(row.need("problem")), gold, _math_tags(row))
-        )
-    if sample is not None and (type(sample) is not int or sample < 1):
+    instances = [_math_instance(row, index) for index, row in enumerate(rows) if subject in (None, subjects[index])]
+    if sample is None:
+        return instances
+    if type(sample) is not int or sample < 1:
         raise InputError("dataset.sample takes a number of problems, or null for all.")
-    return instances if sample is None else balanced_sample(instances, sample, data_seed)
+    return balanced_sample(instances, sample, data_seed)
+
+
+def _math_instance(row: Row, index: int) -> Instance:
+    gold = last_box(row.required_text("solution"))[0]
+    if gold is None:
+        raise InputError(f"{row.place} has no \\boxed{{}} answer in its solution. Add one, or remove the row.")
+    identifier = row.cells.get("idx") or str(index)
+    return Instance(identifier, Problem(row.required_text("problem")), gold, _math_tags(row))
 
 
 def _math_tags(row: Row) -> dict[str, str]:
-    subject = row.cells.get("subject") or row.cells.get("type")
-    level = row.cells.get("level", "").removeprefix("Level ")
-    return {name: value for name, value in (("subject", subject), ("level", level)) if value}
+    tags = {}
+    if subject := row.cells.get("subject") or row.cells.get("type"):
+        tags["subject"] = subject
+    if level := row.cells.get("level", "").removeprefix("Level "):
+        tags["level"] = level
+    return tags
 
 
 def aime(path: str | None = None) -> list[Instance]:
+    """Returns the AIME problems of 1983 to 2024."""
     instances = []
     for row in read_rows(AIME.locate(path), ["ID", "Year", "Problem Number", "Question", "Answer"]):
-        gold, *others = _aime_answers(row)
-        problem = Problem(row.need("Question"), "an integer from 0 to 999")
-        tags = {"year": row.need("Year"), "number": row.need("Problem Number")}
-        instances.append(Instance(row.need("ID"), problem, gold, tags, alternatives=tuple(others)))
+        gold, *alternatives = _aime_answers(row)
+        problem = Problem(row.required_text("Question"), "an integer from 0 to 999")
+        tags = {"year": row.required_text("Year"), "number": row.required_text("Problem Number")}
+        instances.append(Instance(row.required_text("ID"), problem, gold, tags, alternatives=tuple(alternatives)))
     return instances
 
 
 def _aime_answers(row: Row) -> list[str]:
-    """One problem had two accepted, written "080 or 081 (both were accepted)"."""
-    numbers = [read_number(text, in_prose=False) for text in row.need("Answer").partition("(")[0].split(" or ")]
+    """Returns a row's accepted answers. One problem had two, written "080 or 081 (both were accepted)"."""
+    without_remark = row.required_text("Answer").partition("(")[0]
+    numbers = [read_number(text, in_prose=False) for text in without_remark.split(" or ")]
     answers = [str(number.value) for number in numbers if number and number.value in range(1000)]
     if len(answers) < len(numbers):
         raise InputError(f"{row.place} has an answer that is not a whole number from 0 to 999. Correct it.")
@@ -93,17 +102,21 @@ def _aime_answers(row: Row) -> list[str]:
 
 
 def omni_math(path: str | None = None, band: int | None = None) -> list[Instance]:
-    """The part of Omni-MATH that rules can grade. `band` keeps one of four ranges of difficulty."""
-    if band not in (None, *range(1, len(_OMNI_BAND_TOPS) + 2)):
+    """Returns the part of Omni-MATH that rules can grade. `band` keeps one of four ranges of difficulty."""
+    if band is not None and band not in _OMNI_BANDS:
         raise InputError("dataset.band takes 1, 2, 3 or 4, or null for all.")
-    file, instances = OMNI_MATH.locate(path), []
+    file = OMNI_MATH.locate(path)
     # Upstream it is one of many test.jsonl, so a copy is often named after its folder.
-    if not file.exists() and (other := file.with_name("omni_math_rule.jsonl")).exists():
-        file = other
+    renamed_copy = file.with_name("omni_math_rule.jsonl")
+    if not file.exists() and renamed_copy.exists():
+        file = renamed_copy
+    instances = []
     for index, row in enumerate(read_rows(file, ["problem", "answer", "difficulty"])):
-        its_band = 1 + bisect.bisect_left(_OMNI_BAND_TOPS, float(row.need("difficulty")))
-        domain = re.match(r"\[?Mathematics -> ([\w ]*\w)", row.cells.get("domain", ""))
-        tags = {"level": str(its_band), "subject": domain[1] if domain else "Other"}
-        if band in (None, its_band):
-            instances.append(Instance(str(index), Problem(row.need("problem")), row.need("answer"), tags))
+        row_band = 1 + bisect.bisect_left(_OMNI_BAND_TOPS, float(row.required_text("difficulty")))
+        subject = _OMNI_SUBJECT.match(row.cells.get("domain", ""))
+        tags = {"level": str(row_band), "subject": subject[1] if subject else "Other"}
+        if band in (None, row_band):
+            instances.append(
+                Instance(str(index), Problem(row.required_text("problem")), row.required_text("answer"), tags)
+            )
     return instances

@@ -1,7 +1,7 @@
-"""BIG-Bench Extra Hard, and BIG-Bench Hard."""
+"""Loads BIG-Bench Extra Hard (BBEH) and BIG-Bench Hard (BBH)."""
 
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 
 from thinkrun.modules import Problem
 
@@ -11,6 +11,7 @@ from ..records import Instance
 from .downloads import Source, listed_paths
 from .tables import read_rows
 
+# Each is a repository on GitHub, and a commit.
 _BBEH = ("google-deepmind/bbeh", "80d12ca916b7158f22293fcf3144f4d3d854d4be")
 _BBH = ("suzgunmirac/BIG-Bench-Hard", "9ee07bd481feebf959a6b59d61ea57bdcf30964d")
 
@@ -18,61 +19,78 @@ Tasks = str | list[str]
 
 
 def bbeh(path: str | None = None, tasks: Tasks = "all") -> list[Instance]:
-    """`tasks` is `all`, `mini`, or one or several names."""
-    sources = {
-        PurePosixPath(upstream).parent.name.removeprefix("bbeh_"): Source.listed(*_BBEH, upstream)
-        for upstream in listed_paths("bbeh/")
-    }
+    """Returns tasks of BIG-Bench Extra Hard. `tasks` is `all`, `mini`, or one or several names."""
+    sources = {_task_of(PurePath(upstream)): Source.listed(*_BBEH, upstream) for upstream in listed_paths("bbeh/")}
     names = [name.removeprefix("bbeh_") for name in _as_list(tasks)]
     if names == ["all"]:
         names = [name for name in sources if name != "mini"]
         if path is not None:
-            names = _present(names, sources, Path(str(path)).expanduser())
-    if unknown := [name for name in names if name not in sources]:
-        raise InputError(f"BBEH has no task {unknown[0]}. dataset.tasks takes all, or any of: {', '.join(sources)}.")
-    # Upstream keeps the mini set beside the folder of tasks, not in it.
-    if names == ["mini"] and path is not None and Path(str(path)).name == "benchmark_tasks":
-        path = str(Path(str(path)).parent)
-    # Every task's file is called task.json, so only its folder tells which it is.
-    for name in names if path is not None else ():
-        found = sources[name].locate(path).parent.name.removeprefix("bbeh_")
-        if found in sources and found != name:
-            raise InputError(f"{path} holds the task {found}, but dataset.tasks asks for {name}. Change one of them.")
+            names = _tasks_in_folder(names, sources, Path(str(path)).expanduser())
+    for name in names:
+        if name not in sources:
+            raise InputError(f"BBEH has no task {name}. dataset.tasks takes all, or any of: {', '.join(sources)}.")
+    if path is not None:
+        # Upstream keeps the mini set beside the folder of tasks, not in it.
+        if names == ["mini"] and Path(str(path)).name == "benchmark_tasks":
+            path = str(Path(str(path)).parent)
+        _check_copy_holds(names, sources, path)
     return _instances({name: sources[name] for name in names}, path)
 
 
-def _present(names: list[str], sources: dict[str, Source], path: Path) -> list[str]:
-    if not path.is_dir():
-        raise InputError(f"There is no folder {path}. dataset.path is the folder that holds the bbeh_* task folders.")
-    present = [name for name in names if sources[name].locate(str(path)).parent.name == f"bbeh_{name}"]
+def bbh(path: str | None = None, tasks: Tasks = "date_understanding") -> list[Instance]:
+    """Returns tasks of BIG-Bench Hard.
+
+    `tasks` names one or several files of the benchmark. A `path` to a single file is read whatever its name.
+    """
+    is_single_file = path and Path(str(path)).expanduser().is_file()
+    names = [Path(str(path)).stem] if is_single_file else _as_list(tasks)
+    if not path and not all(re.fullmatch(r"\w+", name) for name in names):
+        raise InputError("dataset.tasks takes names of BIG-Bench Hard's files, such as [navigate,web_of_lies].")
+    return _instances({name: Source.listed(*_BBH, f"bbh/{name}.json") for name in names}, path)
+
+
+def _task_of(file: PurePath) -> str:
+    """Returns the task of a BBEH file. Every task's file is called task.json, so only its folder tells which it is."""
+    return file.parent.name.removeprefix("bbeh_")
+
+
+def _tasks_in_folder(names: list[str], sources: dict[str, Source], folder: Path) -> list[str]:
+    """Returns those of BBEH's tasks that the user's folder holds, and says if some are missing."""
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. dataset.path is the folder that holds the bbeh_* task folders.")
+    present = [name for name in names if sources[name].locate(str(folder)).parent.name == f"bbeh_{name}"]
     if not present:
-        raise InputError(f"{path} holds no task folder such as bbeh_word_sorting/task.json. Check dataset.path.")
+        raise InputError(f"{folder} holds no task folder such as bbeh_word_sorting/task.json. Check dataset.path.")
     if len(present) < len(names):
-        note(f"{path} holds {len(present)} of BBEH's {len(names)} tasks, so scores cover only those.")
+        note(f"{folder} holds {len(present)} of BBEH's {len(names)} tasks, so scores cover only those.")
     return present
 
 
+def _check_copy_holds(names: list[str], sources: dict[str, Source], path: str) -> None:
+    """Refuses a copy that is plainly of another task than the one asked for."""
+    for name in names:
+        copied = _task_of(sources[name].locate(path))
+        if copied in sources and copied != name:
+            raise InputError(f"{path} holds the task {copied}, but dataset.tasks asks for {name}. Change one of them.")
+
+
 def _as_list(tasks: Tasks) -> list[str]:
-    return list(dict.fromkeys(map(str, tasks))) if isinstance(tasks, list) else [str(tasks)]
+    """Returns the names of the tasks, each once."""
+    if isinstance(tasks, list):
+        return list(dict.fromkeys(map(str, tasks)))
+    return [str(tasks)]
 
 
 def _instances(sources: dict[str, Source], path: str | None) -> list[Instance]:
     files = {name: source.locate(path) for name, source in sources.items()}
     if len(set(files.values())) < len(files):
         raise InputError(f"{path} does not hold a file for each of dataset.tasks. Give the folder that holds them all.")
-    return [
-        # BBEH's mini set does not say which task a row is from.
-        Instance(
-            f"{name}/{index}", Problem(row.need("input")), row.need("target"), {} if name == "mini" else {"task": name}
-        )
-        for name, file in files.items()
-        for index, row in enumerate(read_rows(file, ["input", "target"]))
-    ]
-
-
-def bbh(path: str | None = None, tasks: Tasks = "date_understanding") -> list[Instance]:
-    """`tasks` names one or several files of the benchmark. A `path` to a single file is read whatever its name."""
-    names = [Path(str(path)).stem] if path and Path(str(path)).expanduser().is_file() else _as_list(tasks)
-    if not all(re.fullmatch(r"\w+", name) for name in names) and not path:
-        raise InputError("dataset.tasks takes names of BIG-Bench Hard's files, such as [navigate,web_of_lies].")
-    return _instances({name: Source.listed(*_BBH, f"bbh/{name}.json") for name in names}, path)
+    instances = []
+    for name, file in files.items():
+        for index, row in enumerate(read_rows(file, ["input", "target"])):
+            # BBEH's mini set does not say which task a row is from.
+            tags = {} if name == "mini" else {"task": name}
+            instances.append(
+                Instance(f"{name}/{index}", Problem(row.required_text("input")), row.required_text("target"), tags)
+            )
+    return instances

@@ -1,4 +1,4 @@
-"""Benchmark files: fetched once from a pinned commit, checked, and kept in the user's cache folder."""
+"""Fetches a benchmark's files once from a pinned commit, checks them, and keeps them in the user's cache folder."""
 
 import hashlib
 import json
@@ -19,10 +19,12 @@ def _checksums() -> dict[str, str]:
 
 
 def listed_paths(folder: str) -> list[str]:
+    """Returns the upstream paths under this folder that checksums.json lists."""
     return sorted(path for path in _checksums() if path.startswith(folder))
 
 
 def download_folder() -> Path:
+    """Returns the folder in which downloads are kept."""
     import pooch
 
     return Path(os.environ.get("THINKRUN_DATA_DIR") or pooch.os_cache("thinkrun"))
@@ -30,6 +32,8 @@ def download_folder() -> Path:
 
 @dataclass(frozen=True)
 class Source:
+    """A file in a GitHub repository at one commit, with its checksum if that is known."""
+
     repository: str
     commit: str
     path: str
@@ -37,7 +41,7 @@ class Source:
 
     @classmethod
     def listed(cls, repository: str, commit: str, path: str) -> "Source":
-        """With its checksum from checksums.json. A file that is not there is pinned by its commit alone."""
+        """Returns the source with its checksum from checksums.json. An unlisted file is pinned by its commit alone."""
         return cls(repository, commit, path, _checksums().get(path))
 
     @property
@@ -45,29 +49,37 @@ class Source:
         mirror = os.environ.get("THINKRUN_DATA_MIRROR", _GITHUB).rstrip("/")
         return f"{mirror}/{self.repository}/{self.commit}/{self.path}"
 
-    def locate(self, own_copy: str | None) -> Path:
-        """The user's copy, given as the file or a folder that holds it; else the download."""
-        if own_copy is None:
+    def locate(self, user_copy: str | None) -> Path:
+        """Returns the path of the user's copy, given as the file or a folder that holds it; else of the download."""
+        if user_copy is None:
             return self._download()
-        given = Path(str(own_copy)).expanduser()
-        if not given.is_dir():
-            self._warn_if_different(given)
-            return given
+        given = Path(str(user_copy)).expanduser()
+        if given.is_dir():
+            return self._find_in(given)
+        self._warn_if_different(given)
+        return given
+
+    def _find_in(self, folder: Path) -> Path:
+        """Returns the file's path within a folder; or if it is not there, its name directly in that folder."""
         # Longest first, since upstream files of different tasks can share a name.
         parts = PurePosixPath(self.path).parts
-        candidates = [given.joinpath(*parts[start:]) for start in range(len(parts))]
+        candidates = [folder.joinpath(*parts[start:]) for start in range(len(parts))]
+        directly_inside = candidates[-1]
         # Some JSON Lines are published as .txt, and a copy is often named for what it is.
-        renamed = [candidates[-1].with_suffix(".jsonl")] * self.path.endswith(".txt")
-        return next((path for path in (*candidates, *renamed) if path.is_file()), candidates[-1])
+        if self.path.endswith(".txt"):
+            candidates.append(directly_inside.with_suffix(".jsonl"))
+        return next((path for path in candidates if path.is_file()), directly_inside)
 
     def _warn_if_different(self, copy: Path) -> None:
-        if self.sha256 and copy.is_file():
-            with copy.open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
-                    warn(
-                        f"{copy} is not the published file, but is reported under the benchmark's name. "
-                        "For other questions, use dataset=file, or set dataset.name."
-                    )
+        if not (self.sha256 and copy.is_file()):
+            return
+        with copy.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        if checksum != self.sha256:
+            warn(
+                f"{copy} is not the published file, but is reported under the benchmark's name. "
+                "For other questions, use dataset=file, or set dataset.name."
+            )
 
     def _download(self) -> Path:
         import pooch
@@ -77,8 +89,9 @@ class Source:
         if not (folder / name).exists():
             note(f"Downloading {self.url}")
         pooch.get_logger().setLevel("WARNING")
+        known_hash = None if self.sha256 is None else f"sha256:{self.sha256}"
         try:
-            return Path(pooch.retrieve(self.url, self.sha256 and f"sha256:{self.sha256}", name, folder))
+            return Path(pooch.retrieve(self.url, known_hash, name, folder))
         except (OSError, ValueError) as error:
             cause = "its checksum was wrong" if type(error) is ValueError else type(error).__name__
             raise InputError(

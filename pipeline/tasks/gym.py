@@ -19,11 +19,14 @@ from ..errors import InputError
 from ..grading import Grade, Grader
 from ..records import Instance
 
-_FORM = "plain text with no LaTeX, written exactly as the problem asks"
+_ANSWER_FORMAT = "plain text with no LaTeX, written exactly as the problem asks"
 _ANY_VALID = "(any valid solution)"
 # Problem n has the seed plus n, so near seeds would share problems.
-_SEED_STEP, _SEEDS = 1_000_003, 2**31
-_SCORING = """
+_SEED_STEP = 1_000_003
+_SEED_LIMIT = 2**31
+# The start or end of a LaTeX environment, such as \begin{array}{cc}.
+_LATEX_ENVIRONMENT = re.compile(r"\\(?:begin|end)\{\w+\}(?:\{[lcr|]+\})?")
+_SCORING_PROGRAM = """
 import base64, contextlib, importlib, importlib.util, pickle, sys
 
 def best_reward(scoring, answers):
@@ -31,7 +34,8 @@ def best_reward(scoring, answers):
     sys.modules["reasoning_gym"] = importlib.util.module_from_spec(importlib.util.find_spec("reasoning_gym"))
     importlib.import_module(scoring["module"])
     dataset = importlib.import_module("reasoning_gym.factory").create_dataset(scoring["task"], **scoring["config"])
-    entry, rewards = pickle.loads(base64.b64decode(scoring["entry"])), [0.0]
+    entry = pickle.loads(base64.b64decode(scoring["entry"]))
+    rewards = [0.0]
     print("scoring", flush=True)
     for answer in answers:
         with contextlib.suppress(Exception):
@@ -42,7 +46,11 @@ def best_reward(scoring, answers):
 
 @dataclass(frozen=True)
 class GymInstance(Instance):
-    """`scoring` is what its scorer needs, the solution included. It is None where the scorer only compares texts."""
+    """A problem of Reasoning Gym.
+
+    Attributes:
+        scoring: What its scorer needs, the solution included. It is None where the scorer only compares texts.
+    """
 
     scoring: dict[str, Any] | None = None
 
@@ -51,37 +59,42 @@ class GymInstance(Instance):
 def reasoning_gym(
     tasks: str | list[str], size: PositiveInt, data_seed: int, config: dict[str, Any] | None = None
 ) -> list[Instance]:
-    """`size` problems of each task. `config` has settings for their generators."""
+    """Returns `size` problems of each task. `config` has settings for their generators."""
     if not importlib.util.find_spec("reasoning_gym"):
         raise InputError('dataset=reasoning_gym needs an extra. Run pip install "thinkrun[gym]".')
-    settings = (config or {}) | {"size": size, "seed": data_seed * _SEED_STEP % _SEEDS}
-    asked = dict.fromkeys([tasks] if isinstance(tasks, str) else tasks, settings)
+    settings = (config or {}) | {"size": size, "seed": data_seed * _SEED_STEP % _SEED_LIMIT}
+    task_names = [tasks] if isinstance(tasks, str) else tasks
+    instances: list[Instance] = []
+    for task, problems in _generate(dict.fromkeys(task_names, settings)).items():
+        for number, generated in enumerate(problems):
+            problem = Problem(generated["question"].strip(), _ANSWER_FORMAT)
+            gold = _ANY_VALID if generated["answer"] is None else str(generated["answer"])
+            tags = {"task": task}
+            instances.append(GymInstance(f"{task}/{number}", problem, gold, tags, scoring=generated["scoring"]))
+    return instances
+
+
+def _generate(settings_by_task: dict[str, dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+    """Returns each task's problems, which gym_generator.py makes in a process with a fixed hash seed."""
     generator = subprocess.run(
         [sys.executable, "-P", "-m", f"{__package__}.gym_generator"],
-        input=json.dumps(asked),
+        input=json.dumps(settings_by_task),
         capture_output=True,
         text=True,
         env=os.environ | {"PYTHONHASHSEED": "0"},
     )
     if generator.returncode:
-        raise InputError(generator.stderr.strip().rpartition("\n")[2])
-    return [
-        GymInstance(
-            f"{task}/{number}",
-            Problem(made["question"].strip(), _FORM),
-            _ANY_VALID if made["answer"] is None else str(made["answer"]),
-            {"task": task},
-            scoring=made["scoring"],
-        )
-        for task, line in zip(asked, generator.stdout.splitlines(), strict=True)
-        for number, made in enumerate(json.loads(line))
-    ]
+        last_line = generator.stderr.strip().rpartition("\n")[2]
+        raise InputError(last_line)
+    lines = generator.stdout.splitlines()
+    return {task: json.loads(line) for task, line in zip(settings_by_task, lines, strict=True)}
 
 
 class GymGrader(Grader):
-    """Only a full reward scores, since the scorers give some to wrong answers too.
+    """Grades an answer with its task's own scorer.
 
-    Several scorers pass the answer to `eval`, so they run in the sandbox.
+    Only a full reward scores, since the scorers give some to wrong answers too. Several scorers pass the answer to
+    `eval`, so they run in the sandbox.
     """
 
     def __init__(self, allow_unconfined: bool = False) -> None:
@@ -94,10 +107,11 @@ class GymGrader(Grader):
             return Grade(1.0)
         if instance.scoring is None:
             return Grade(0.0)
-        execution = self._sandbox.run(_SCORING, "best_reward", [instance.scoring, spellings])
+        execution = self._sandbox.run(_SCORING_PROGRAM, "best_reward", [instance.scoring, spellings])
         if execution.failure and "scoring" not in execution.whole_output:
             raise SandboxError(f"Reasoning Gym's scorer did not start. {execution.error}")
-        return Grade(float(execution.value_type == "float" and float(execution.value or 0) >= 1))
+        has_full_reward = execution.value_type == "float" and float(execution.value or 0) >= 1
+        return Grade(float(has_full_reward))
 
     def objection(self, instance: Instance) -> str | None:
         if not isinstance(instance, GymInstance):
@@ -111,9 +125,27 @@ class GymGrader(Grader):
 
 
 def _spellings(answer: str) -> list[str]:
-    """The scorers expect bare text, but a box draws LaTeX from a model, and a program returns lists."""
-    lines = re.split(r"\n|\\\\", re.sub(r"\\(?:begin|end)\{\w+\}(?:\{[lcr|]+\})?", "", answer))
-    plain = "\n".join(filter(None, (" ".join(as_words(line).replace("&", " ").split()) for line in lines)))
-    grid = "\n".join(map(" ".join, read_grid(answer) or ()))
-    operators = re.sub(r"\\left|\\right", "", re.sub(r"\\times|\\cdot|×", "*", re.sub(r"\\div|÷", "/", plain)))
-    return list(dict.fromkeys(filter(None, [answer.strip(), plain, grid, operators])))
+    """Returns the ways of writing an answer that a scorer is tried on.
+
+    The scorers expect bare text, but a box draws LaTeX from a model, and a program returns lists.
+    """
+    plain_text = _without_latex(answer)
+    grid = "\n".join(" ".join(row) for row in read_grid(answer) or ())
+    spellings = [answer.strip(), plain_text, grid, _with_ascii_operators(plain_text)]
+    return list(dict.fromkeys(filter(None, spellings)))
+
+
+def _without_latex(answer: str) -> str:
+    """Returns an answer as plain lines, with one for each row of a LaTeX array."""
+    lines = []
+    for line in re.split(r"\n|\\\\", _LATEX_ENVIRONMENT.sub("", answer)):
+        words = as_words(line).replace("&", " ").split()
+        if words:
+            lines.append(" ".join(words))
+    return "\n".join(lines)
+
+
+def _with_ascii_operators(text: str) -> str:
+    text = re.sub(r"\\div|÷", "/", text)
+    text = re.sub(r"\\times|\\cdot|×", "*", text)
+    return re.sub(r"\\left|\\right", "", text)

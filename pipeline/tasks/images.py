@@ -1,4 +1,4 @@
-"""Pictures that go with a question."""
+"""Reads the pictures that go with a question."""
 
 import base64
 import io
@@ -10,23 +10,32 @@ import PIL.Image
 from ..errors import InputError
 
 MAX_IMAGE_MB = 20
+_MAX_IMAGE_BYTES = MAX_IMAGE_MB * 2**20
 
 
-def image_in(cell: Any, folder: Path, place: str) -> tuple[str, ...]:
-    """A cell holds a file's name, the file itself as `datasets` stores it, or a list of either."""
+def images_in(cell: Any, folder: Path, place: str) -> tuple[str, ...]:
+    """Returns the pictures of a cell as data URIs.
+
+    A cell holds a file's name, the file itself as `datasets` stores it, or a list of either.
+    """
     if isinstance(cell, list):
-        return tuple(image for item in cell for image in image_in(item, folder, place))
-    held = (cell.get("bytes") or cell.get("path")) if isinstance(cell, dict) else cell
-    if isinstance(held, bytes):
-        return (read_image(held, place),)
-    return (read_image(folder / name, place),) if (name := str(held or "").strip()) else ()
+        return tuple(image for item in cell for image in images_in(item, folder, place))
+    if isinstance(cell, dict):
+        cell = cell.get("bytes") or cell.get("path")
+    if isinstance(cell, bytes):
+        return (read_image(cell, place),)
+    name = str(cell or "").strip()
+    if not name:
+        return ()
+    return (read_image(folder / name, place),)
 
 
 def read_image(image: Path | bytes, named_in: str) -> str:
-    """The picture as a data URI."""
+    """Returns the picture as a data URI. `named_in` says where it was asked for, for messages."""
     try:
         content = _content(image)
         with PIL.Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")) as opened:
+            # MPO is the JPEG of cameras that store several frames.
             kind = "jpeg" if opened.format == "MPO" else str(opened.format).lower()
     except (OSError, PIL.Image.DecompressionBombError) as error:
         which = "holds an image" if isinstance(image, bytes) else f"names the image {str(image)[:300]}"
@@ -37,7 +46,9 @@ def read_image(image: Path | bytes, named_in: str) -> str:
 
 
 def _content(image: Path | bytes) -> bytes:
-    """Empty if there is too much of it."""
+    """Returns the picture's bytes. They are empty, and so no picture, if there are too many."""
     if isinstance(image, bytes):
-        return image if len(image) <= MAX_IMAGE_MB << 20 else b""
-    return image.read_bytes() if image.stat().st_size <= MAX_IMAGE_MB << 20 and image.is_file() else b""
+        return image if len(image) <= _MAX_IMAGE_BYTES else b""
+    if image.stat().st_size <= _MAX_IMAGE_BYTES and image.is_file():
+        return image.read_bytes()
+    return b""

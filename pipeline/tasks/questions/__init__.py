@@ -1,1 +1,1 @@
-"""From the rows of anyone's table to instances: the general reader."""
+"""The general reader, which turns the rows of anyone's table into instances. Start with `reader.py`."""

@@ -1,4 +1,4 @@
-"""Rows that lack a question or a gold answer. A few are left out, and more show that the file is misread."""
+"""Reports rows that lack a question or a gold answer. A few are left out, and more show that the file is misread."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,8 @@ from ...errors import InputError
 from ...notices import warn
 from ..tables.rows import Row
 
-_ALWAYS_FEW = 5
+# Gaps are few up to this number or this share of the rows, whichever is more, but only while they are under half.
+_FEW_ROWS = 5
 _FEW_SHARE = 0.1
 _NAMED_ROWS = 10
 
@@ -22,18 +23,18 @@ class Gap(NamedTuple):
         return f"{self.row.place} has no {self.column}"
 
 
-def leave_out(gaps: Sequence[Gap], total: int) -> None:
-    """Name the rows that are left out, or refuse the file if they are more than a few of its `total`."""
+def report_gaps(gaps: Sequence[Gap], total: int) -> None:
+    """Warns of the rows that are left out, or refuses the file if they are more than a few of its `total` rows."""
     if not gaps:
         return
     is_from_a_workbook = gaps[0].row.delimiter == ""
-    formulas = " A formula has a value only once Excel has saved it." if is_from_a_workbook else ""
-    are_few = len(gaps) <= max(_ALWAYS_FEW, _FEW_SHARE * total) and 2 * len(gaps) < total
+    formula_hint = " A formula has a value only once Excel has saved it." if is_from_a_workbook else ""
+    are_few = len(gaps) <= max(_FEW_ROWS, _FEW_SHARE * total) and len(gaps) < total / 2
     if not are_few:
         raise InputError(
             f"{gaps[0]}, and {len(gaps):,} of the {total:,} rows lack a question or an answer. Fill them in, remove "
-            f"them, or name the right columns with dataset.columns.{formulas}"
+            f"them, or name the right columns with dataset.columns.{formula_hint}"
         )
     named = "; ".join(map(str, gaps[:_NAMED_ROWS]))
     more = f"; and {len(gaps) - _NAMED_ROWS:,} more" if len(gaps) > _NAMED_ROWS else ""
-    warn(f"Left out {len(gaps):,} of {total:,} rows: {named}{more}.{formulas}")
+    warn(f"Left out {len(gaps):,} of {total:,} rows: {named}{more}.{formula_hint}")

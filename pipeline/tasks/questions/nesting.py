@@ -1,62 +1,73 @@
-"""Questions that are nested under a context which they share."""
+"""Flattens rows in which several questions are nested under a context that they share."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..tables.rows import Row, bare_name, column_name, structured
-from .roles import QUESTION
+from . import usual_names
 
-_QUESTION_NAMES = frozenset(map(bare_name, QUESTION)) - {"content", "sentence", "ctx"}
+Record = dict[str, Any]
+
+_QUESTION_NAMES = frozenset(map(bare_name, usual_names.QUESTION)) - {"content", "sentence", "ctx"}
+# The columns that may hold one item for each question, and what each item is then called.
+_PARALLEL_LISTS = {"questions": "question", "answers": "answer", "options": "options"}
 _MAX_DEPTH = 3
 
 
-def unnested(rows: Iterable[Row], named: Iterable[str]) -> Iterator[Row]:
-    """One row for each question, with the columns of all that it is within. `named` is the user's question column."""
-    names = frozenset(map(bare_name, named)) or _QUESTION_NAMES
+def unnested(rows: Iterable[Row], question_columns: Iterable[str]) -> Iterator[Row]:
+    """Yields one row for each question, with the columns of all that it is within.
+
+    `question_columns` has the user's name for the question's column, if there is one.
+    """
+    names = frozenset(map(bare_name, question_columns)) or _QUESTION_NAMES
     for row in rows:
-        records = None if _has_question(row.values, names) else _records_within(row.values, names, _MAX_DEPTH)
+        records = [] if _has_question(row.values, names) else _nested_questions(row.values, names, _MAX_DEPTH)
         if not records:
             yield row
-            continue
         for number, record in enumerate(records, start=1):
-            if "id" in row.values and record["id"] is row.values["id"]:
+            inherits_id = "id" in row.values and record["id"] is row.values["id"]
+            if inherits_id:
                 record["id"] = f"{row.text('id')}-{number}"
             yield Row(f"{row.place}, question {number}", record, row.delimiter)
 
 
-def _has_question(record: dict[str, Any], names: frozenset[str]) -> bool:
+def _has_question(record: Record, names: frozenset[str]) -> bool:
     return any(bare_name(name) in names for name in record)
 
 
-def _records_within(record: dict[str, Any], names: frozenset[str], depth: int) -> list[dict[str, Any]]:
-    """The questions of the first list in the record that holds any. Their own fields outrank the shared ones."""
+def _nested_questions(record: Record, names: frozenset[str], depth: int) -> list[Record]:
+    """Returns the questions of the first list in the record that holds any. Their fields outrank the shared ones."""
     for column, cell in record.items():
         items = structured(cell)
         if not isinstance(items, list) or not items:
             continue
         if column == "questions" and all(isinstance(item, str) for item in items):
-            return _of_parallel_lists(record, len(items))
+            return _from_parallel_lists(record, len(items))
         if not all(isinstance(item, dict) for item in items):
             continue
-        shared = {name: value for name, value in record.items() if name != column}
-        found = [own for item in items for own in _questions_in(item, names, depth)]
-        if found:
-            return [shared | own for own in found]
+        questions = [question for item in items for question in _questions_in(item, names, depth)]
+        if questions:
+            shared = {name: value for name, value in record.items() if name != column}
+            return [shared | question for question in questions]
     return []
 
 
-def _questions_in(item: dict[str, Any], names: frozenset[str], depth: int) -> list[dict[str, Any]]:
+def _questions_in(item: Record, names: frozenset[str], depth: int) -> list[Record]:
+    """Returns the item if it is a question, and else the questions nested within it."""
     record = {column_name(name): value for name, value in item.items()}
     if _has_question(record, names):
         return [record]
-    return _records_within(record, names, depth - 1) if depth > 1 else []
+    return _nested_questions(record, names, depth - 1) if depth > 1 else []
 
 
-def _of_parallel_lists(record: dict[str, Any], count: int) -> list[dict[str, Any]]:
-    """For a record whose `questions`, `answers` and perhaps `options` are lists of one length."""
-    singular = {"questions": "question", "answers": "answer", "options": "options"}
-    lists = {name: structured(record[name]) for name in singular if name in record}
+def _from_parallel_lists(record: Record, count: int) -> list[Record]:
+    """Returns the questions of a record whose `questions`, `answers` and perhaps `options` are lists of one length."""
+    lists = {name: structured(record[name]) for name in _PARALLEL_LISTS if name in record}
     if not all(isinstance(items, list) and len(items) == count for items in lists.values()):
         return []
     shared = {name: value for name, value in record.items() if name not in lists}
-    return [shared | {singular[name]: items[n] for name, items in lists.items()} for n in range(count)]
+    questions = []
+    for index in range(count):
+        fields = {_PARALLEL_LISTS[name]: items[index] for name, items in lists.items()}
+        questions.append(shared | fields)
+    return questions

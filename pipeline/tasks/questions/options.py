@@ -1,4 +1,4 @@
-"""The options of a multiple-choice question: found in a row, shuffled and listed."""
+"""Finds the options of a multiple-choice question in a row, and shuffles and lists them."""
 
 import re
 import string
@@ -9,109 +9,171 @@ from typing import Any
 from ...errors import InputError
 from ..selection import chance
 from ..tables.rows import Row, as_text, structured
-from .cells import trusted
+from .cells import trusted_text
 from .references import may_refer_to_another, sums_up_the_others
 
 LETTERS = string.ascii_uppercase
-_MARK = re.compile(r"(?:\(([A-Za-z])\)|([A-Za-z])(?: ?\)|[.:]))\s*")
+# The letter before an option: "(A) ", "A) ", "a ) ", "A. " or "A: "
+_LETTER_PREFIX = re.compile(r"(?:\(([A-Za-z])\)|([A-Za-z])(?: ?\)|[.:]))\s*")
+_CAPITAL_PREFIX = re.compile(r"\(?[A-Z][).:]")
 
 
 @dataclass(frozen=True)
 class Options:
-    """`labels` are the file's own names for them, and `lines` its own lettered lines, if it has either."""
+    """The options of one question. An order is a list of their indices, in the sequence in which they are shown.
+
+    Attributes:
+        texts: The options, without letters.
+        labels: The file's own names for them, if it has any.
+        lines: The file's own lettered lines, if it has any.
+    """
 
     texts: list[str]
     labels: Sequence[str] = ()
     lines: Sequence[str] = ()
 
-    def order(self, seed: int | None, question: str) -> list[int]:
-        """The options by their new places. All stay where they are if one may refer to another."""
-        if seed is None or any(map(may_refer_to_another, self.texts)):
-            return list(range(len(self.texts)))
-        return self.dealt(seed, question)
+    def original_order(self) -> list[int]:
+        return list(range(len(self.texts)))
 
-    def dealt(self, seed: int, question: str) -> list[int]:
-        """The options in a random order, but with those such as "None of the above" last."""
-        drawn = sorted(range(len(self.texts)), key=lambda n: chance("options", seed, question, self.texts[n], n))
-        closing = [n for n in drawn if sums_up_the_others(self.texts[n])]
+    def shown_order(self, seed: int | None, question: str) -> list[int]:
+        """Returns a shuffled order if there is a seed. All stay where they are if one may refer to another."""
+        if seed is None or any(map(may_refer_to_another, self.texts)):
+            return self.original_order()
+        return self.shuffled_order(seed, question)
+
+    def shuffled_order(self, seed: int, question: str) -> list[int]:
+        """Returns a random order, but with options such as "None of the above" last."""
+        order = self.original_order()
+        order.sort(key=lambda index: chance("options", seed, question, self.texts[index], index))
+        closing = [index for index in order if sums_up_the_others(self.texts[index])]
         # By their texts, "All of the above" comes before "None of the above".
-        return [n for n in drawn if n not in closing] + sorted(closing, key=lambda n: self.texts[n].casefold())
+        closing.sort(key=lambda index: self.texts[index].casefold())
+        return [index for index in order if index not in closing] + closing
 
     def listed(self, order: Sequence[int]) -> str:
+        """Returns a lettered line for each option. In their original order, they keep the file's own lines."""
         if self.lines and list(order) == sorted(order):
             return "\n".join(self.lines)
-        return "\n".join(f"({letter}) {self.texts[n]}" for letter, n in zip(LETTERS, order, strict=False))
+        return "\n".join(f"({letter}) {self.texts[index]}" for letter, index in zip(LETTERS, order, strict=False))
 
-    def are_in(self, text: str) -> bool:
-        """Whether the text lists them already, under the same letters."""
-        return all(option in text for option in self.texts) and all(
+    def are_listed_in(self, text: str) -> bool:
+        """Returns whether the text lists them already, under the same letters."""
+        # This test is much quicker than the one below, and settles most questions.
+        if not all(option in text for option in self.texts):
+            return False
+        return all(
             re.search(rf"(?<!\w)(?i:{letter})\W{{1,5}}{re.escape(option)}", text)
             for letter, option in zip(LETTERS, self.texts, strict=False)
         )
 
 
 def options_in(row: Row, columns: Sequence[str]) -> Options | None:
-    """None for a row that has none, which is then an open question."""
+    """Returns a row's options, from one column or from one each. It is None for an open question, which has none."""
     if len(columns) == 1:
-        labels, texts = _of_one_cell(structured(row.value(columns[0])))
+        labels, texts = _labels_and_texts(structured(row.value(columns[0])))
     else:
-        labels, texts = list(columns), [trusted(row, column) for column in columns]
+        labels = list(columns)
+        texts = [trusted_text(row, column) for column in columns]
     while texts and not texts[-1]:
         texts.pop()
     if not texts:
         return None
-    if not (2 <= len(texts) <= len(LETTERS) and all(texts)):
-        fault = "an empty option" if "" in texts else f"{len(texts)} options" if texts[1:] else "only one option"
+    if fault := _fault_in(texts):
         raise InputError(
             f'{row.place} has {fault} in "{columns[0]}". Give 2 to {len(LETTERS)}, as a list or one on each line. '
             "If these are no options, add dataset.columns.options=false."
         )
-    marks = [_MARK.match(text) for text in texts]
-    letters = [mark and mark.end() < len(mark.string) and "".join(mark.groups("")) for mark in marks]
-    if [str(letter).upper() for letter in letters] != list(LETTERS[: len(texts)]):
+    if [_leading_letter(text) for text in texts] != list(LETTERS[: len(texts)]):
         return Options(texts, labels)
-    bare = [_MARK.sub("", text, count=1) for text in texts]
-    return Options(bare, labels, texts if all(re.match(r"\(?[A-Z][).:]", text) for text in texts) else ())
+    unlettered = [_LETTER_PREFIX.sub("", text, count=1) for text in texts]
+    if all(map(_CAPITAL_PREFIX.match, texts)):
+        return Options(unlettered, labels, lines=texts)
+    return Options(unlettered, labels)
 
 
-def with_wrong(row: Row, right: str, columns: Sequence[str]) -> Options:
-    """The right one comes first."""
-    cells = [structured(row.value(column)) for column in columns]
-    is_list = len(cells) == 1 and isinstance(cells[0], list)
-    wrong = list(filter(None, map(as_text, cells[0]) if is_list else (trusted(row, name) for name in columns)))
+def options_from_wrong(row: Row, right: str, columns: Sequence[str]) -> Options:
+    """Returns the right answer, and then the wrong ones that the row has in these columns."""
+    first_cell = structured(row.value(columns[0]))
+    if len(columns) == 1 and isinstance(first_cell, list):
+        texts = list(map(as_text, first_cell))
+    else:
+        texts = [trusted_text(row, column) for column in columns]
+    wrong = [text for text in texts if text]
     if not 0 < len(wrong) < len(LETTERS):
         raise InputError(f'{row.place} has {len(wrong)} wrong options in "{columns[0]}". Give 1 to {len(LETTERS) - 1}.')
     return Options([right, *wrong])
 
 
-def _of_one_cell(value: Any) -> tuple[list[str], list[str]]:
+def _fault_in(texts: list[str]) -> str | None:
+    """Says why these texts cannot be a question's options, if they cannot."""
+    if "" in texts:
+        return "an empty option"
+    if len(texts) == 1:
+        return "only one option"
+    if len(texts) > len(LETTERS):
+        return f"{len(texts)} options"
+    return None
+
+
+def _leading_letter(option: str) -> str | None:
+    """Returns "B" for "(b) Paris". It is None if the option has no such letter, or nothing after it."""
+    prefix = _LETTER_PREFIX.match(option)
+    if prefix is None or prefix.end() == len(option):
+        return None
+    return (prefix[1] or prefix[2]).upper()
+
+
+def _labels_and_texts(value: Any) -> tuple[list[str], list[str]]:
+    """Reads a cell that holds all the options. The labels are empty if it has none."""
     match value:
         case {"text": list(texts)} | {"choices": list(texts)}:
-            return list(map(as_text, value.get("label") or ())), list(map(as_text, texts))
+            labels = value.get("label") or ()
+            return list(map(as_text, labels)), list(map(as_text, texts))
         case dict():
-            held = {name: as_text(text) for name, text in value.items() if text is not None}
-            if all(len(name) == 1 for name in held) and not set(held.values()) <= {"0", "1"}:
-                return sorted(held), [held[name] for name in sorted(held)]
-            is_scored = set(held.values()) <= {"0", "1", "0.0", "1.0"} and not set(held) <= set(LETTERS)
-            return ([], list(held)) if is_scored else (list(held), list(held.values()))
+            return _from_mapping({name: as_text(text) for name, text in value.items() if text is not None})
         case [{"text": _}, *_] if all(isinstance(item, dict) for item in value):
             return [as_text(item.get("label")) for item in value], [as_text(item.get("text")) for item in value]
         case list():
             return [], list(map(as_text, value))
-    return [], _split(as_text(value))
+    return [], _split_options(as_text(value))
 
 
-def _split(text: str) -> list[str]:
-    """At the letters, if it opens with the first; else at line ends or bars."""
-    starts: list[int] = []
-    for letter in LETTERS if _MARK.match(text) else ():
-        mark = re.compile(rf"(?:^|(?<=[\s,;|]))\(?{letter if text.lstrip('(')[0].isupper() else letter.lower()} ?[).:]")
-        if not (found := mark.search(text, starts[-1] + 1 if starts else 0)):
+def _from_mapping(mapping: dict[str, str]) -> tuple[list[str], list[str]]:
+    """Reads texts by their labels, as in {"A": "Paris"}, or scores by their texts, as in {"Paris": 1}."""
+    values = set(mapping.values())
+    has_short_labels = all(len(name) == 1 for name in mapping)
+    if has_short_labels and not values <= {"0", "1"}:
+        labels = sorted(mapping)
+        return labels, [mapping[label] for label in labels]
+    holds_scores = values <= {"0", "1", "0.0", "1.0"} and not set(mapping) <= set(LETTERS)
+    if holds_scores:
+        return [], list(mapping)
+    return list(mapping), list(mapping.values())
+
+
+def _split_options(text: str) -> list[str]:
+    """Splits a text at its letters, if it opens with the first; else at line ends or bars."""
+    starts = _letter_positions(text)
+    if len(starts) > 1 and starts[0] == 0:
+        ends = [*starts[1:], len(text)]
+        options = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        # Two backslashes end a line in LaTeX.
+        return [option.strip(" \n\t,;|").removesuffix("\\\\") for option in options]
+    separator = r"\n+" if "\n" in text else r"\|"
+    return [option.strip() for option in re.split(separator, text)]
+
+
+def _letter_positions(text: str) -> list[int]:
+    """Returns where "(A)", "(B)" and so on start, for as long as they follow each other."""
+    if not _LETTER_PREFIX.match(text):
+        return []
+    uses_capitals = text.lstrip("(")[0].isupper()
+    positions = []
+    search_from = 0
+    for letter in LETTERS if uses_capitals else LETTERS.lower():
+        prefix = re.compile(rf"(?:^|(?<=[\s,;|]))\(?{letter} ?[).:]").search(text, search_from)
+        if not prefix:
             break
-        starts.append(found.start())
-    if starts[1:] and starts[0] == 0:
-        return [
-            text[start:end].strip(" \n\t,;|").removesuffix("\\\\")
-            for start, end in zip(starts, [*starts[1:], None], strict=True)
-        ]
-    return [part.strip() for part in re.split(r"\n+" if "\n" in text else r"\|", text)]
+        positions.append(prefix.start())
+        search_from = prefix.start() + 1
+    return positions

@@ -1,6 +1,7 @@
-"""The keys that say how a table is read. conf/dataset/file.yaml says what each means."""
+"""The settings that say how a table is read. conf/dataset/file.yaml says what each means."""
 
 import re
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, StrictBool, field_validator
@@ -8,17 +9,19 @@ from pydantic import Field, NonNegativeInt, StrictBool, field_validator
 from ...records.base import Checked
 
 Column = str | Literal[False] | None  # None is the usual name, and False is no column
-Several = Column | list[str]
+OneOrMoreColumns = Column | list[str]
 
 
 class Columns(Checked):
+    """The user's column for each role: the keys under `dataset.columns`."""
+
     question: Column = None
     answer: Column = None
     id: Column = None
     image: Column = None
-    context: Several = None
-    options: Several = None
-    wrong: Several = None
+    context: OneOrMoreColumns = None
+    options: OneOrMoreColumns = None
+    wrong: OneOrMoreColumns = None
     alternatives: Column = None
     answer_format: Column = None
     unit: Column = None
@@ -28,7 +31,7 @@ class Columns(Checked):
 
 
 class Reading(Checked):
-    """Two are for benchmarks only.
+    """The keys under `dataset` that say how a table is read. The two below are for benchmarks only.
 
     Attributes:
         corrections: Texts to replace in a published file that is not well formed.
@@ -56,19 +59,24 @@ class Reading(Checked):
 
     @field_validator("columns", mode="before")
     @classmethod
-    def _none_named(cls, columns: Any) -> Any:
+    def _null_names_no_columns(cls, columns: Any) -> Any:
         return columns or {}
 
     @field_validator("extract")
     @classmethod
-    def _known_or_a_pattern(cls, extract: str | None) -> str | None:
-        try:
-            if extract in (None, "whole", "hashes", "box") or re.compile(str(extract)).groups == 1:
+    def _check_extract(cls, extract: str | None) -> str | None:
+        if extract is None or extract in ("whole", "hashes", "box"):
+            return extract
+        with suppress(re.error):
+            if re.compile(extract).groups == 1:
                 return extract
-        except re.error:
-            pass
         raise ValueError("it takes whole, hashes, box, or a regular expression with one group")
 
     @property
     def shuffle_seed(self) -> int | None:
-        return 0 if self.shuffle is True else None if self.shuffle is False else self.shuffle
+        """The seed that shuffles the options, or None if they stay in order."""
+        if self.shuffle is True:
+            return 0
+        if self.shuffle is False:
+            return None
+        return self.shuffle

@@ -1,52 +1,41 @@
-"""Which column is the question, which the answer, and so on: as the user names them, or by their usual names."""
+"""Finds which column is the question, which the answer, and so on: as the user names them, or by their usual names."""
 
 import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from thinkrun.modules.answers.quantities import SCALES
 from thinkrun.modules.answers.units import known_unit
 
 from ...errors import InputError
 from ...text import natural
-from ..tables.rows import Row, bare_name, column_name, missing_column, structured
+from ..tables.rows import bare_name, column_name, missing_column, structured
+from . import usual_names
 from .chat import messages_in
+from .keys import NOTATIONS, AnswerKey
+from .options import Options
 from .reading import Reading
+from .splits import find_splits
+from .table import Table, parent_of
 
-# Of several that a file has, the first counts.
-QUESTION = """question.stem question problem question_text question_stem problem_text problem_statement instruction
-    prompt input query messages conversations conversation sentence goal content ctx""".split()
-# Names on one line are equally likely, so a file whose columns of those names disagree must say which it means.
-ANSWER = [
-    ["answer"],
-    """final_answer expected_answer short_answer correct_answer gold_answer reference_answer ground_truth gold target
-    answer_key answer_letter correct_option ideal expected expected_output golden gt gt_answer ans""".split(),
-    "answers.text answers golden_answers gold_answers correct_answers accepted_answers acceptable_answers".split(),
-    ["answer_idx", "answer_index", "cop", "target_scores"],
-    ["correct", "label"],
-    ["solution", "output", "reference", "completion"],
-]
-CONTEXT = """context passage passages article story narrative paragraph paragraphs document background body pre_text
-    table post_text""".split()
-OPTIONS = "options choices answer_choices answer_options endings candidates target_scores".split()
-ALTERNATIVES = "aliases answer_aliases alternative_answers other_answers accepted_answers acceptable_answers".split()
-SOLUTION = "solution rationale explanation reasoning worked_solution reference_solution cot".split()
-LIKELY = frozenset([*QUESTION, *(name for names in ANSWER for name in names)])
-
-_ONE_OPTION = re.compile(r"(option|choice|opt|op|answer|ans|sol|ending|)([a-z]|\d{1,2})")
-_ONE_WRONG = re.compile(r"(?:incorrect|wrong|distractor)s?(?:answers?|options?)?\d*")
-_UNIT_SIGN = re.compile(r"[\\^$%°²³]|[a-zA-Z]/[a-zA-Z]")
+# The bare name of a column with one option, such as "b", "option2" or "ending0".
+_OPTION_COLUMN = re.compile(r"(?P<prefix>option|choice|opt|op|answer|ans|sol|ending|)(?P<label>[a-z]|\d{1,2})")
+_LABEL_SEQUENCES = (list(string.ascii_lowercase), [str(n) for n in range(27)], [str(n) for n in range(1, 27)])
+# The bare name of a column with wrong options, such as "distractors" or "incorrectanswer1".
+_WRONG_COLUMN = re.compile(r"(?:incorrect|wrong|distractor)s?(?:answers?|options?)?\d*")
+_UNIT_SIGN = re.compile(r"[\\^$%°²³]|[a-zA-Z]/[a-zA-Z]")  # as in "$", "m^2" or "km/h"
+_COURSE_UNIT = re.compile(r"(?i)\b(?:unit|week|day) \d")
 _NO_HEADER = "If that is its first question, name all its columns, as in dataset.header=[id,question,answer]."
-_SAMPLED_ROWS, _MAX_DEPTH = 200, 3
-_SPLITS = dict.fromkeys(("calibration", "train", "training"), "calibration") | {"test": "test"}
-_HELD_OUT = ("dev", "val", "valid", "validation", "eval")
+_SAMPLED_KEYS = 50
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Each is a column's name, or empty. With a chat and no `answer`, the gold is the chat's last message."""
+    """The column or columns of each role, which are empty if it has none. conf/dataset/file.yaml explains the roles.
+
+    With a chat and no `answer`, the gold is the chat's last message.
+    """
 
     question: str
     answer: str
@@ -63,169 +52,210 @@ class Roles:
     program: str
 
 
-class Table:
-    def __init__(self, name: str, rows: Sequence[Row]) -> None:
-        self.name, self.rows = name, rows
-        self.header = list(dict.fromkeys(column for row in rows for column in row.values))
-        nested = (path for row in rows[:_SAMPLED_ROWS] for path in _paths(row.values) if "." in path)
-        self.columns = list(dict.fromkeys([*self.header, *nested]))
+class _Assignment:
+    """Gives columns to roles in turn. The user's choice comes first, and a column that has a role is not guessed again.
 
-    def has(self, column: str) -> bool:
-        return column in self.header or self.is_filled(column)
+    Attributes:
+        named: The columns that the user has named, by role.
+        taken: The columns that have a role so far.
+    """
 
-    def require(self, columns: Iterable[str], key: str) -> None:
-        for column in columns:
-            if not self.has(column_name(column)):
-                raise missing_column(self.name, f'column "{column}"', self.columns, f"Correct {key}.")
+    def __init__(self, named: dict[str, list[str]]) -> None:
+        self.named = named
+        self.taken = {column for columns in named.values() for column in columns}
 
-    def is_filled(self, column: str) -> bool:
-        return any(row.value(column) not in (None, "", []) for row in self.rows)
+    def take_all(self, role: str, candidates: Sequence[str]) -> list[str]:
+        """Returns the user's columns for the role, or else all the free candidates."""
+        columns = self.named.get(role, self._free(candidates))
+        self.taken.update(columns)
+        return columns
 
-    def usual(self, names: Sequence[str], *, nested: bool = False) -> list[str]:
-        """The filled columns that have these names, in the names' order. With `nested`, also within other columns."""
-        by_name = {bare_name(c.rpartition(".")[2] if nested else c): c for c in reversed(self.columns)}
-        found = (by_name.get(bare_name(name)) for name in names)
-        return [column for column in found if column and self.is_filled(column)]
+    def take_first(self, role: str, candidates: Sequence[str]) -> str:
+        """Returns the user's column for the role, or else the first free candidate, or else an empty text."""
+        columns = self.take_all(role, self._free(candidates)[:1])
+        return columns[0] if columns else ""
 
-
-def _paths(values: dict[str, Any], prefix: str = "", depth: int = 1) -> Iterator[str]:
-    for name, value in values.items():
-        yield (path := prefix + column_name(name))
-        if isinstance(value, dict) and depth < _MAX_DEPTH:
-            yield from _paths(value, f"{path}.", depth + 1)
+    def _free(self, candidates: Sequence[str]) -> list[str]:
+        return [column for column in candidates if column not in self.taken]
 
 
 def named_columns(reading: Reading) -> dict[str, list[str]]:
-    """By role. A role that was switched off has none."""
-    given = {role: names for role, names in reading.columns if names is not None and names != ""}
-    return {
-        role: [column_name(name) for name in (names if isinstance(names, list) else [names]) if name]
-        for role, names in given.items()
-    }
+    """Returns the columns that the user has named, by role. A role that was switched off has an empty list."""
+    named = {}
+    for role, setting in reading.columns:
+        if setting is None or setting == "":
+            continue
+        names = setting if isinstance(setting, list) else [setting]
+        named[role] = [column_name(name) for name in names if name]
+    return named
 
 
 def find_roles(table: Table, reading: Reading) -> Roles:
-    named = named_columns(reading)
-    if reading.is_copy and not all(map(table.has, named.get("id", ()))):
-        del named["id"]
-    for role, names in named.items():
-        table.require(names, f"dataset.columns.{role}")
-    taken = {name for names in named.values() for name in names}
-
-    def several(role: str, usual: Sequence[str]) -> list[str]:
-        found = named.get(role, [name for name in usual if name not in taken])
-        taken.update(found)
-        return found
-
-    def one(role: str, usual: Sequence[str]) -> str:
-        return "".join(several(role, [name for name in usual if name not in taken][:1]))
-
-    question = one("question", _questions(table))
+    """Returns the columns of all roles. Their order here matters, since an earlier role has the first pick."""
+    assignment = _Assignment(_checked_named_columns(table, reading))
+    question = assignment.take_first("question", _question_columns(table))
     if not (question or reading.template):
-        raise missing_column(table.name, 'column "question"', table.columns, f"{_name_it('question')} {_NO_HEADER}")
-    beside = [f"{question.rpartition('.')[0]}.{name}" for name in (*OPTIONS, *CONTEXT)]
-    options = table.usual([*OPTIONS, *beside[: len(OPTIONS)]])[:1] or _option_columns(table)
-    wrong = several("wrong", [] if options else _wrong_columns(table))
-    answer = "".join(named.get("answer", ())) or _answer(table, question, taken)
-    options = several("options", [] if wrong else options)
-    taken.add(answer)
-    passages = table.usual([*CONTEXT, *beside[len(OPTIONS) :], *["input"] * (question == "instruction")])
+        remedy = f"{_how_to_name('question')} {_NO_HEADER}"
+        raise missing_column(table.name, 'column "question"', table.columns, remedy)
+
+    option_columns = _option_columns(table, question)
+    wrong = assignment.take_all("wrong", [] if option_columns else _wrong_columns(table))
+    named_answer = assignment.named.get("answer")
+    answer = named_answer[0] if named_answer else ""
+    if not answer:
+        answer = _answer_column(table, question, assignment.taken)
+    options = assignment.take_all("options", [] if wrong else option_columns)
+    assignment.taken.add(answer)
+
+    unit_columns = [column for column in table.find_columns(usual_names.UNIT) if _holds_units(table, column)]
+    split_columns = [column for column in table.find_columns(["split"]) if find_splits(table, column)]
+    alternative_columns = table.find_columns([*usual_names.ALTERNATIVES, "answer.aliases"])
     return Roles(
         question=question,
         answer=answer,
-        id=one("id", table.usual(["id"])),
-        image=one("image", table.usual(["image"])),
-        context=several("context", passages),
+        id=assignment.take_first("id", table.find_columns(["id"])),
+        image=assignment.take_first("image", table.find_columns(["image"])),
+        context=assignment.take_all("context", _context_columns(table, question)),
         options=options,
         wrong=wrong,
-        alternatives=one("alternatives", table.usual([*ALTERNATIVES, "answer.aliases"])),
-        answer_format=one("answer_format", []),
-        unit=one("unit", [column for column in table.usual(["unit", "units", "scale"]) if _holds_units(table, column)]),
-        split=one("split", [c for c in table.usual(["split"]) if _meanings(table, c)]),
-        solution=one("solution", table.usual(SOLUTION)),
-        program=one("program", table.usual(["program", "code", "python_solution"])),
+        alternatives=assignment.take_first("alternatives", alternative_columns),
+        answer_format=assignment.take_first("answer_format", []),
+        unit=assignment.take_first("unit", unit_columns),
+        split=assignment.take_first("split", split_columns),
+        solution=assignment.take_first("solution", table.find_columns(usual_names.SOLUTION)),
+        program=assignment.take_first("program", table.find_columns(usual_names.PROGRAM)),
     )
 
 
-def _name_it(role: str) -> str:
+def without_false_options(roles: Roles, table: Table, reading: Reading) -> Roles:
+    """Drops guessed option columns such as a and b unless most answers name one. They may be a problem's numbers."""
+    if reading.columns.options or not roles.options or len(roles.options[0]) > 1:
+        return roles
+    keys = []
+    for row in table.rows[:_SAMPLED_KEYS]:
+        options = Options([row.text(column) for column in roles.options])
+        keys.append(AnswerKey(row.place, [row.text(roles.answer)], options))
+    for notation in NOTATIONS:
+        readable = [key for key in keys if key.read_as(notation)]
+        if len(readable) > len(keys) / 2:
+            return roles
+    return replace(roles, options=[])
+
+
+def _checked_named_columns(table: Table, reading: Reading) -> dict[str, list[str]]:
+    """Returns the columns that the user has named, and refuses any that the table lacks. A copy may lack the ids."""
+    named = named_columns(reading)
+    if reading.is_copy and not all(map(table.has, named.get("id", ()))):
+        del named["id"]
+    for role, columns in named.items():
+        table.require(columns, f"dataset.columns.{role}")
+    return named
+
+
+def _how_to_name(role: str) -> str:
     return f"Name yours with dataset.columns.{role}=NAME."
 
 
-def _questions(table: Table) -> list[str]:
-    """A field within another column comes after the columns, and one that holds fields comes last."""
-    found = [*table.usual(QUESTION), *table.usual(QUESTION, nested=True)]
-    return sorted(found, key=lambda name: any(isinstance(row.value(name), dict) for row in table.rows[:_SAMPLED_ROWS]))
+def _beside(question: str, names: Sequence[str]) -> list[str]:
+    """Returns the names as fields of the object that holds the question, such as `question.choices`."""
+    return [f"{parent_of(question)}.{name}" for name in names]
 
 
-def _answer(table: Table, question: str, taken: set[str]) -> str:
-    if table.usual(["answer.aliases"]) and (main := table.usual(["answer.value", "answer.text"])):
-        return main[0]
-    for nested, names in ((nested, names) for nested in (False, True) for names in ANSWER):
-        found = [name for name in table.usual(names, nested=nested) if name not in taken]
-        rivals = [name for name in found[1:] if not found[0].startswith(f"{name}.") and name not in SOLUTION]
-        for rival in () if found[:1] == ["solution"] else rivals:
-            if any(row.text(rival) != row.text(found[0]) for row in table.rows):
-                raise InputError(
-                    f'In {table.name}, "{found[0]}" and "{rival}" could each be the answer. {_name_it("answer")}'
-                )
-        if found:
-            return found[0]
-    if question and (chat := messages_in(table.rows[0].value(question))) and chat[-1].role == "assistant":
-        return ""
+def _question_columns(table: Table) -> list[str]:
+    """Returns the candidates for the question, best first.
+
+    A field within another column comes after the columns, and one that holds fields comes last.
+    """
+
+    def holds_fields(column: str) -> bool:
+        return any(isinstance(row.value(column), dict) for row in table.sample)
+
+    columns = table.find_columns(usual_names.QUESTION)
+    nested_columns = table.find_columns(usual_names.QUESTION, nested=True)
+    return sorted(columns + nested_columns, key=holds_fields)
+
+
+def _context_columns(table: Table, question: str) -> list[str]:
+    names = usual_names.CONTEXT + _beside(question, usual_names.CONTEXT)
+    if question == "instruction":
+        names.append("input")
+    return table.find_columns(names)
+
+
+def _answer_column(table: Table, question: str, taken: set[str]) -> str:
+    """Returns the column of the gold answers. It is empty if they are the last messages of chats."""
+    if table.find_columns(["answer.aliases"]):
+        main_answers = table.find_columns(["answer.value", "answer.text"])
+        if main_answers:
+            return main_answers[0]
+    for nested in (False, True):
+        for tier in usual_names.ANSWER_TIERS:
+            candidates = [column for column in table.find_columns(tier, nested=nested) if column not in taken]
+            if candidates:
+                _check_answers_agree(table, candidates)
+                return candidates[0]
+    if question:
+        chat = messages_in(table.rows[0].value(question))
+        if chat and chat[-1].role == "assistant":
+            return ""
     if "answer" in table.header:
         return "answer"
-    raise missing_column(table.name, 'column "answer"', table.columns, _name_it("answer"))
+    raise missing_column(table.name, 'column "answer"', table.columns, _how_to_name("answer"))
 
 
-def _option_columns(table: Table) -> list[str]:
-    """Those that count from the start with one prefix, such as A, B, C or option1, option2."""
+def _check_answers_agree(table: Table, candidates: list[str]) -> None:
+    """Refuses a table in which another column could as well be the answer as the first, yet differs from it."""
+    chosen, *others = candidates
+    if chosen == "solution":
+        return
+    for other in others:
+        if chosen.startswith(f"{other}.") or other in usual_names.SOLUTION:
+            continue
+        if any(row.text(other) != row.text(chosen) for row in table.rows):
+            raise InputError(
+                f'In {table.name}, "{chosen}" and "{other}" could each be the answer. {_how_to_name("answer")}'
+            )
+
+
+def _option_columns(table: Table, question: str) -> list[str]:
+    """Returns the one column that holds all the options, or else a column for each."""
+    columns = table.find_columns(usual_names.OPTIONS + _beside(question, usual_names.OPTIONS))
+    return columns[:1] or _option_series(table)
+
+
+def _option_series(table: Table) -> list[str]:
+    """Returns the columns that count from the start with one prefix, such as A, B, C or option1, option2."""
     series: dict[str, dict[str, str]] = {}
     for column in table.header:
-        if found := _ONE_OPTION.fullmatch(bare_name(re.sub(r"[().]", "", column))):
-            series.setdefault(found[1], {})[found[2]] = column
-    for prefix, columns in series.items():
-        marks = sorted(columns, key=natural)
-        starts = (string.ascii_lowercase, [str(n) for n in range(27)], [str(n) for n in range(1, 27)])
+        name = bare_name(re.sub(r"[().]", "", column))
+        if match := _OPTION_COLUMN.fullmatch(name):
+            series.setdefault(match["prefix"], {})[match["label"]] = column
+    for prefix, column_by_label in series.items():
+        labels = sorted(column_by_label, key=natural)
+        counts_from_start = any(labels == sequence[: len(labels)] for sequence in _LABEL_SEQUENCES)
         # answer1 and answer2 may well be two acceptable answers.
-        is_doubtful = prefix in ("answer", "ans", "") and marks[0].isdigit()
-        if len(marks) >= 2 and not is_doubtful and any(marks == list(start[: len(marks)]) for start in starts):
-            return [columns[mark] for mark in marks]
+        may_be_answers = prefix in ("answer", "ans", "") and labels[0].isdigit()
+        if len(labels) > 1 and counts_from_start and not may_be_answers:
+            return [column_by_label[label] for label in labels]
     return []
 
 
 def _wrong_columns(table: Table) -> list[str]:
-    """Several columns, or one of lists."""
-    found = [column for column in table.header if _ONE_WRONG.fullmatch(bare_name(column))]
-    return found if found[1:] or all(isinstance(structured(table.rows[0].value(c)), list) for c in found) else []
+    """Returns the columns of wrong options: several, or one that holds lists."""
+    columns = [column for column in table.header if _WRONG_COLUMN.fullmatch(bare_name(column))]
+    if len(columns) == 1 and not isinstance(structured(table.rows[0].value(columns[0])), list):
+        return []
+    return columns
 
 
 def _holds_units(table: Table, column: str) -> bool:
-    """A column named "unit" may also hold the units of a course."""
-    values = {row.text(column) for row in table.rows[:_SAMPLED_ROWS]} - {""}
+    """Returns whether the column holds units of measure. One named "unit" may also hold the units of a course."""
+    values = {row.text(column) for row in table.sample} - {""}
+    if not values or any(map(_COURSE_UNIT.search, values)):
+        return False
     units = [value for value in values if _UNIT_SIGN.search(value) or any(map(_names_a_unit, value.split()))]
-    return 2 * len(units) >= len(values) > 0 and not any(
-        re.search(r"(?i)\b(?:unit|week|day) \d", one) for one in values
-    )
+    return len(units) >= len(values) / 2
 
 
 def _names_a_unit(word: str) -> bool:
     return bool(known_unit(word)) or word.lower().removesuffix("s") in SCALES
-
-
-def _meanings(table: Table, column: str) -> dict[str, str | None]:
-    """Empty unless the column sets apart two splits. A dev set is the one that the other names leave open."""
-    values = {row.text(column).casefold() for row in table.rows}
-    held_out = "calibration" if "test" in values else "test"
-    meanings = {value: _SPLITS.get(value) or (held_out if value in _HELD_OUT else None) for value in values}
-    return meanings if set(meanings.values()) == {"calibration", "test"} else {}
-
-
-def splits_in(table: Table, column: str) -> dict[str, Any]:
-    """The split that each value of the column stands for."""
-    if not (meanings := _meanings(table, column)):
-        values = ", ".join(sorted({row.text(column)[:20] or "(empty)" for row in table.rows})[:8])
-        raise InputError(
-            f'The column "{column}" of {table.name} has: {values}. For dataset.columns.split, it must have test in '
-            "some rows, and calibration, train, dev or validation in all the others."
-        )
-    return meanings

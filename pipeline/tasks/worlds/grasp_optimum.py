@@ -1,4 +1,4 @@
-"""The best possible plan for a GRASP instance.
+"""Finds the best possible plan for a GRASP instance.
 
 A plan is a series of round trips, each taking some units and ending in a DROP at the start. Dropping elsewhere never
 helps: two trips that hand a unit over can swap their halves instead. So the search is over the order in which units
@@ -15,126 +15,177 @@ import numpy as np
 
 from thinkrun.modules.world import State
 
-from .grasp_rules import MOVE_NAMES, is_free, moves_of
+from .grasp_rules import MOVE_NAMES, is_free
 
-Trips = list[list[int]]  # units, by their number in the search
+Trips = list[list[int]]  # the stops of each round trip
+
+# The search numbers its stops. This one is the start, and the others are the units of energy within reach.
+_START = 0
 
 
 def optimal_plan(state: State) -> list[str]:
+    """Returns a plan with the highest score. Of equals, it is the one that delivers least."""
+    # Without the step cost, settings that differ only in it share one search.
     plans = _shortest_plans(json.dumps({**state, "step_cost": None}, separators=(",", ":")))
-    return list(max(enumerate(plans), key=lambda pair: round(pair[0] - state["step_cost"] * len(pair[1]), 9))[1])
+    scores = [round(units - state["step_cost"] * len(plan), 9) for units, plan in enumerate(plans)]
+    return list(plans[scores.index(max(scores))])
 
 
 @lru_cache(maxsize=64)
-def _shortest_plans(setting: str) -> list[tuple[str, ...]]:
-    """For each number of units from 0, whatever a step costs. A number that does not fit rules out all above it."""
-    search, plans = _Search(json.loads(setting)), [tuple[str, ...]()]
-    while trips := search.fewest_steps(len(plans)):
+def _shortest_plans(state_json: str) -> list[tuple[str, ...]]:
+    """Returns the shortest plan for each number of units from 0. A number that does not fit rules out all above it."""
+    search = _Search(json.loads(state_json))
+    plans: list[tuple[str, ...]] = [()]
+    while trips := search.shortest_trips(units=len(plans)):
         plans.append(tuple(search.actions(trips)))
     return plans
 
 
 class _Search:
-    def __init__(self, state: State) -> None:
-        grid, self._max_steps, self._limit = state["grid"], state["max_actions"], state["carry_limit"]
-        self._cells = [
-            cell for cell in itertools.product(range(len(grid)), range(len(grid[0]))) if is_free(grid, *cell)
-        ]
-        self._apart = _distances(np.array(self._cells), len(moves_of(state)) == 8, self._max_steps)
-        self._home = self._cells.index((state["start"][0], state["start"][1]))
-        in_reach = 2 * self._apart[self._home] + 2 <= self._max_steps
-        units = [
-            index for index, (row, column) in enumerate(self._cells) if grid[row][column] == "E" and in_reach[index]
-        ]
-        # Stop 0 is the start; the others are units.
-        self._stops = [self._home, *units]
-        between = self._apart[np.ix_(self._stops, self._stops)]
-        self._between: list[list[int]] = between.tolist()
-        self._legs = between + 1
-        np.fill_diagonal(self._legs, self._max_steps + 1)
-        self._bounds: dict[tuple[int, int], list[int]] = {}
-        self._next: dict[tuple[int, int, int], list[tuple[int, int]]] = {}
+    """A search by iterative deepening for the fewest steps that deliver a number of units.
 
-    def fewest_steps(self, units: int) -> Trips | None:
-        """Iterative deepening, from the bound."""
-        if units < len(self._stops):
-            for steps in range(self._bound(units, 0)[0], self._max_steps + 1):
-                if (stops := self._visit(0, units, 0, steps, 0, set())) is not None:
-                    return [list(trip) for is_trip, trip in itertools.groupby(stops, bool) if is_trip]
+    In its methods, `wanted` is the number of units still to take, and `load` the number being carried.
+    """
+
+    def __init__(self, state: State) -> None:
+        grid = state["grid"]
+        self._max_steps = state["max_actions"]
+        self._carry_limit = state["carry_limit"]
+        self._limit_can_bind = self._carry_limit < self._max_steps
+
+        # A cell is known by its index in this list.
+        all_cells = itertools.product(range(len(grid)), range(len(grid[0])))
+        self._cells = [cell for cell in all_cells if is_free(grid, *cell)]
+        self._cell_distances = _distances(np.array(self._cells), bool(state["diagonals"]), self._max_steps)
+        start_cell = self._cells.index((state["start"][0], state["start"][1]))
+        # A unit is in reach if the way there and back fits, with a TAKE and a DROP.
+        in_reach = 2 * self._cell_distances[start_cell] + 2 <= self._max_steps
+        self._stop_cells = [start_cell]
+        for index, (row, column) in enumerate(self._cells):
+            if grid[row][column] == "E" and in_reach[index]:
+                self._stop_cells.append(index)
+
+        stop_distances = self._cell_distances[np.ix_(self._stop_cells, self._stop_cells)]
+        self._stop_distances: list[list[int]] = stop_distances.tolist()
+        # A leg is the way to a stop, and the TAKE or DROP there. No leg leads from a stop to itself.
+        self._leg_steps = stop_distances + 1
+        np.fill_diagonal(self._leg_steps, self._max_steps + 1)
+        self._bounds_cache: dict[tuple[int, int], list[int]] = {}
+        self._next_stops_cache: dict[tuple[int, int, int], list[tuple[int, int]]] = {}
+
+    def shortest_trips(self, units: int) -> Trips | None:
+        """Returns the trips that deliver this many units in the fewest steps, or None if that cannot be done."""
+        if units >= len(self._stop_cells):
+            return None
+        fewest_possible = self._lower_bounds(units, 0)[_START]
+        for steps in range(fewest_possible, self._max_steps + 1):
+            stops = self._visit(_START, wanted=units, load=0, steps=steps, taken=0, failed=set())
+            if stops is not None:
+                runs = itertools.groupby(stops, key=lambda stop: stop == _START)
+                return [list(trip) for is_start, trip in runs if not is_start]
         return None
 
-    def _bound(self, wanted: int, load: int) -> list[int]:
-        """From each stop, the fewest steps to deliver `wanted` more units, if a unit could be taken again later."""
-        if (wanted, load) not in self._bounds:
-            ways = []
+    def actions(self, trips: Trips) -> Iterator[str]:
+        """Yields the actions that make these trips."""
+        cell = self._stop_cells[_START]
+        for trip in trips:
+            for stop in (*trip, _START):
+                yield from self._moves_between(cell, self._stop_cells[stop])
+                yield "DROP" if stop == _START else "TAKE"
+                cell = self._stop_cells[stop]
+
+    def _moves_between(self, cell: int, goal: int) -> Iterator[str]:
+        to_goal = self._cell_distances[goal]
+        while cell != goal:
+            is_nearer_neighbour = (self._cell_distances[cell] == 1) & (to_goal < to_goal[cell])
+            next_cell = int(np.argmax(is_nearer_neighbour))
+            row, column = self._cells[cell]
+            next_row, next_column = self._cells[next_cell]
+            yield MOVE_NAMES[next_row - row, next_column - column]
+            cell = next_cell
+
+    def _lower_bounds(self, wanted: int, load: int) -> list[int]:
+        """Returns for each stop the fewest steps to finish from there, if a unit could be taken again later."""
+        key = (wanted, load)
+        if key not in self._bounds_cache:
+            alternatives = []
             if load:
-                ways.append(self._legs[:, 0] + self._bound(wanted, 0)[0])
-            if wanted and load < self._limit:
-                ways.append((self._legs[:, 1:] + self._bound(wanted - 1, self._loaded(load))[1:]).min(axis=1))
-            self._bounds[wanted, load] = np.min(ways, axis=0).tolist() if ways else [0]
-        return self._bounds[wanted, load]
+                drop_next = self._leg_steps[:, _START] + self._lower_bounds(wanted, 0)[_START]
+                alternatives.append(drop_next)
+            if wanted and load < self._carry_limit:
+                from_each_unit = self._lower_bounds(wanted - 1, self._load_after_take(load))[1:]
+                take_next = (self._leg_steps[:, 1:] + from_each_unit).min(axis=1)
+                alternatives.append(take_next)
+            # With nothing to take or drop, the agent is at the start and has finished.
+            self._bounds_cache[key] = np.min(alternatives, axis=0).tolist() if alternatives else [0]
+        return self._bounds_cache[key]
 
-    def _loaded(self, load: int) -> int:
-        """Under a limit that cannot be reached, all that matters is that there is a load."""
-        return load + 1 if self._limit < self._max_steps else 1
+    def _load_after_take(self, load: int) -> int:
+        """Returns the new load. Under a limit that cannot be reached, all that matters is that there is one."""
+        return load + 1 if self._limit_can_bind else 1
 
-    def _options(self, stop: int, wanted: int, load: int) -> list[tuple[int, int]]:
-        """Each next stop with the bound on going through it, the most promising first."""
-        if (key := (stop, wanted, load)) not in self._next:
-            options, legs = [], self._between[stop]
-            if wanted and load < self._limit:
-                bounds = self._bound(wanted - 1, self._loaded(load))
-                through = enumerate(map(operator.add, legs, bounds))
-                options = [
-                    (steps + 1, unit) for unit, steps in through if steps < self._max_steps and unit not in (0, stop)
-                ]
+    def _next_stops(self, stop: int, wanted: int, load: int) -> list[tuple[int, int]]:
+        """Returns pairs of a lower bound on the steps to finish and a next stop, the most promising first."""
+        key = (stop, wanted, load)
+        if key not in self._next_stops_cache:
+            distances = self._stop_distances[stop]
+            candidates = []
+            if wanted and load < self._carry_limit:
+                bounds = self._lower_bounds(wanted - 1, self._load_after_take(load))
+                for unit, steps in enumerate(map(operator.add, distances, bounds)):
+                    if steps < self._max_steps and unit != _START and unit != stop:
+                        candidates.append((steps + 1, unit))
             # With no limit, an early DROP only wastes a step.
-            if load and (not wanted or self._limit < self._max_steps):
-                options.append((legs[0] + 1 + self._bound(wanted, 0)[0], 0))
-            self._next[key] = sorted(options)
-        return self._next[key]
+            if load and (not wanted or self._limit_can_bind):
+                steps = distances[_START] + 1 + self._lower_bounds(wanted, 0)[_START]
+                candidates.append((steps, _START))
+            self._next_stops_cache[key] = sorted(candidates)
+        return self._next_stops_cache[key]
 
     def _visit(
         self, stop: int, wanted: int, load: int, steps: int, taken: int, failed: set[tuple[int, ...]]
     ) -> list[int] | None:
-        """The remaining stops of a plan within `steps`. `taken` has a bit for each unit."""
+        """Returns the remaining stops of a plan within `steps`, or None if there is none.
+
+        `taken` has a bit for each unit, and `failed` remembers the positions that led nowhere.
+        """
         if not wanted and not load:
             return []
-        if (key := (stop, load, steps, taken)) in failed:
+        position = (stop, load, steps, taken)
+        if position in failed:
             return None
-        for bound, following in self._options(stop, wanted, load):
+        for bound, next_stop in self._next_stops(stop, wanted, load):
             if bound > steps:
                 break
-            left = steps - self._between[stop][following] - 1
-            if not following:
-                rest = self._visit(0, wanted, 0, left, taken, failed)
-            elif not taken >> following & 1:
-                rest = self._visit(following, wanted - 1, self._loaded(load), left, taken | 1 << following, failed)
-            else:
+            steps_left = steps - self._stop_distances[stop][next_stop] - 1
+            bit = 1 << next_stop
+            if next_stop == _START:
+                later_stops = self._visit(_START, wanted, 0, steps_left, taken, failed)
+            elif taken & bit:
                 continue
-            if rest is not None:
-                return [following, *rest]
-        failed.add(key)
+            else:
+                new_load = self._load_after_take(load)
+                later_stops = self._visit(next_stop, wanted - 1, new_load, steps_left, taken | bit, failed)
+            if later_stops is not None:
+                return [next_stop, *later_stops]
+        failed.add(position)
         return None
 
-    def actions(self, trips: Trips) -> Iterator[str]:
-        here = self._home
-        for stop in (stop for trip in trips for stop in (*trip, 0)):
-            to_goal = self._apart[self._stops[stop]]
-            while to_goal[here]:
-                nearer = int(np.argmax((self._apart[here] == 1) & (to_goal < to_goal[here])))
-                (row, column), (next_row, next_column) = self._cells[here], self._cells[nearer]
-                yield MOVE_NAMES[next_row - row, next_column - column]
-                here = nearer
-            yield "TAKE" if stop else "DROP"
 
+def _distances(cells: np.ndarray, diagonals: bool, max_steps: int) -> np.ndarray:
+    """Returns the number of moves between all pairs of free cells.
 
-def _distances(cells: np.ndarray, diagonals: bool, beyond: int) -> np.ndarray:
-    """Between all pairs of free cells. `beyond` stands for no way, or one too long for any round trip."""
-    rows, columns = (np.abs(np.subtract.outer(axis, axis)) for axis in cells.T.astype(np.int16))
-    step = ((np.maximum(rows, columns) if diagonals else rows + columns) <= 1).astype(np.float32)
-    reached, distances = np.eye(len(cells), dtype=np.float32), np.zeros(step.shape, dtype=np.int16)
-    for _ in range(beyond // 2):
+    `max_steps` stands for no way, or one too long for any round trip.
+    """
+    rows, columns = cells.T.astype(np.int16)
+    rows_apart = np.abs(np.subtract.outer(rows, rows))
+    columns_apart = np.abs(np.subtract.outer(columns, columns))
+    apart = np.maximum(rows_apart, columns_apart) if diagonals else rows_apart + columns_apart
+    within_one_move = (apart <= 1).astype(np.float32)
+    # This is a breadth-first search from every cell at once. A pair gains 1 for each round that it is not reached.
+    reached = np.eye(len(cells), dtype=np.float32)
+    distances = np.zeros(within_one_move.shape, dtype=np.int16)
+    for _ in range(max_steps // 2):
         distances += reached == 0
-        reached = np.minimum(reached @ step, 1)
-    return np.where(reached == 0, beyond, distances)
+        reached = np.minimum(reached @ within_one_move, 1)
+    return np.where(reached == 0, max_steps, distances)

@@ -6,20 +6,38 @@ import os
 import random
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import NonNegativeInt, PositiveInt, validate_call
 
 from thinkrun.modules.world import State
 
 from ...errors import InputError
-from .minigrid_search import FACINGS, shortest_plan
+from .minigrid_search import FACINGS, Cell, shortest_plan
 from .world import Case, World
 
+
+class _Task(NamedTuple):
+    """A task's id in Gymnasium, its limit of steps, its goal in words, and how far a first call should plan."""
+
+    environment_id: str
+    max_steps: int
+    goal: str
+    first_part: str
+
+
+class _Episode(NamedTuple):
+    """The environment after a plan, the last step's reward, and the agent's cell at the start and after each step."""
+
+    environment: Any
+    reward: float
+    path: list[Cell]
+
+
 _TASKS = {
-    "unlock": ("MiniGrid-Unlock-v0", 288, "open the door", "up to holding the key"),
-    "doorkey": ("MiniGrid-DoorKey-8x8-v0", 640, "stand on the GOAL", "up to opening the door"),
-    "unlock_pickup": ("MiniGrid-UnlockPickup-v0", 288, "pick up the BOX", "up to opening the door"),
+    "unlock": _Task("MiniGrid-Unlock-v0", 288, "open the door", "up to holding the key"),
+    "doorkey": _Task("MiniGrid-DoorKey-8x8-v0", 640, "stand on the GOAL", "up to opening the door"),
+    "unlock_pickup": _Task("MiniGrid-UnlockPickup-v0", 288, "pick up the BOX", "up to opening the door"),
 }
 _RULES = """You are the AGENT on a grid. Row 0 is on top, and column 0 on the left. Your task is to {goal}.
 LEFT and RIGHT turn you by a quarter, in place. MOVE takes you one cell ahead, unless a WALL, a shut DOOR, the KEY or \
@@ -27,13 +45,20 @@ a BOX is there. PICKUP, DROP and UNLOCK act on the cell ahead. You hold one thin
 empty cell. The DOOR is locked, and UNLOCK opens it while you hold the KEY, which you keep. With or without the \
 KEY, UNLOCK shuts or reopens an unlocked door, and destroys a BOX. An action that cannot be done still uses a step.
 You score 1 - 0.9 * steps / {max_steps} on success within {max_steps} steps, and otherwise 0."""
-_LEGS = ("fetch the key", "open the door", "put the key out of the way", "lift the box")
-_DO_NOTHING = 6
-_FIRST_TRAINING_SEED, _SEEDS_FOR_EACH_SPLIT = 1_000, 10_000
+# A solution is shown in legs, each of which ends on an action that is no move or turn.
+_LEG = re.compile(r".*?(?:PICKUP|UNLOCK|DROP)(?:, )?")
+_LEG_PURPOSES = ("fetch the key", "open the door", "put the key out of the way", "lift the box")
+_MARKED_ACTIONS = ("PICKUP", "DROP", "UNLOCK")
+_DO_NOTHING = 6  # MiniGrid's id of an action without effect
+_FIRST_TRAINING_SEED = 1_000
+_TRAINING_SEEDS = 10_000  # for each data seed
 
 
 class MiniGrid(World):
-    """Seeds from 0 are the test split. Training seeds follow them, less any whose grid is also a test grid."""
+    """A MiniGrid task, with `size` test instances and `training` instances to learn from.
+
+    Seeds from 0 are the test split. Training seeds follow them, less any whose grid is also a test grid.
+    """
 
     actions = ("LEFT", "RIGHT", "MOVE", "PICKUP", "DROP", "UNLOCK")  # in the order of MiniGrid's ids
     arguments = (
@@ -54,70 +79,78 @@ class MiniGrid(World):
     ) -> None:
         if not importlib.util.find_spec("minigrid"):
             raise InputError('The MiniGrid tasks need an extra. Run pip install "thinkrun[minigrid]".')
-        self._name, self.max_actions, goal, self.first_part = _TASKS[task]
-        self.rules = _RULES.format(goal=goal, max_steps=self.max_actions)
-        self._size, self._training = size, training
-        self._first_training_seed = max(size, _FIRST_TRAINING_SEED) + _SEEDS_FOR_EACH_SPLIT * data_seed
+        spec = _TASKS[task]
+        self.max_actions = spec.max_steps
+        self.first_part = spec.first_part
+        self.rules = _RULES.format(goal=spec.goal, max_steps=spec.max_steps)
+        self._name = spec.environment_id
+        self._size = size
+        self._training = training
+        self._first_training_seed = max(size, _FIRST_TRAINING_SEED) + _TRAINING_SEEDS * data_seed
 
     def cases(self) -> Iterator[Case]:
-        test = [self._state(seed) for seed in range(self._size)]
-        yield from (Case(str(state["_seed"]), state, split="test") for state in test)
+        test_states = [self._initial_state(seed) for seed in range(self._size)]
+        for state in test_states:
+            yield Case(str(state["_seed"]), state, split="test")
         # The rooms are so small that other seeds often repeat a test grid.
-        seen = {str(state["grid"]) for state in test}
-        later = map(self._state, range(self._first_training_seed, self._first_training_seed + _SEEDS_FOR_EACH_SPLIT))
-        unseen = itertools.islice((state for state in later if str(state["grid"]) not in seen), self._training)
-        yield from (Case(str(state["_seed"]), state, split="calibration") for state in unseen)
+        test_grids = {str(state["grid"]) for state in test_states}
+        training_seeds = range(self._first_training_seed, self._first_training_seed + _TRAINING_SEEDS)
+        training_states = map(self._initial_state, training_seeds)
+        unseen_states = (state for state in training_states if str(state["grid"]) not in test_grids)
+        for state in itertools.islice(unseen_states, self._training):
+            yield Case(str(state["_seed"]), state, split="calibration")
 
-    def _start(self, seed: int) -> Any:
+    def _new_environment(self, seed: int) -> Any:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         import gymnasium
 
         environment: Any = gymnasium.make(f"minigrid:{self._name}", disable_env_checker=True).unwrapped
-        # Plans are made in advance, and the agent's view is most of the cost of a step.
+        # This switches off the agent's view. It is most of the cost of a step, and plans are made in advance.
         environment.gen_obs = dict
         environment.reset(seed=seed)
         return environment
 
-    def _state(self, seed: int) -> State:
-        return {**_observed(self._start(seed)), "_seed": seed}
+    def _initial_state(self, seed: int) -> State:
+        return {**_visible_state(self._new_environment(seed)), "_seed": seed}
 
-    def _play(self, state: State, plan: Sequence[str]) -> tuple[Any, float, list[tuple[int, int]]]:
-        environment, reward = self._start(state["_seed"]), 0.0
+    def _play(self, state: State, plan: Sequence[str]) -> _Episode:
+        """Runs a plan in a new environment, until it succeeds or runs out of steps."""
+        environment = self._new_environment(state["_seed"])
+        reward = 0.0
         path = [_agent_cell(environment)]
         for action in plan:
-            number = self.actions.index(action) if action in self.actions else _DO_NOTHING
-            _, reward, terminated, truncated, _ = environment.step(number)
+            action_id = self.actions.index(action) if action in self.actions else _DO_NOTHING
+            _, reward, terminated, truncated, _ = environment.step(action_id)
             path.append(_agent_cell(environment))
             if terminated or truncated:
                 break
-        return environment, float(reward), path
+        return _Episode(environment, float(reward), path)
 
     def score(self, state: State, plan: Sequence[str]) -> float:
-        return self._play(state, plan)[1]
+        return self._play(state, plan).reward
 
     def outcome(self, state: State, plan: Sequence[str]) -> dict[str, float]:
-        _, reward, path = self._play(state, plan)
-        return {"score": reward, "completed": reward > 0, "steps": len(path) - 1}
+        episode = self._play(state, plan)
+        return {"score": episode.reward, "completed": episode.reward > 0, "steps": len(episode.path) - 1}
 
     def describe(self, state: State) -> str:
-        rows = "\n".join(" ".join(f"{cell or '.':<5}" for cell in row).rstrip() for row in state["grid"])
+        rows = "\n".join(map(_shown_row, state["grid"]))
         return f"You face {state['facing']}. A dot is an empty cell.\n{rows}"
 
     def example(self, state: State, *, is_basic: bool) -> str:
-        """For the hardest task, with a solution, as in IPP."""
+        """Returns the state's description. For the hardest task it adds a solution, as in IPP."""
         if not any("BOX" in row for row in state["grid"]):
             return self.describe(state)
-        legs = re.findall(r".*?(?:PICKUP|UNLOCK|DROP)(?:, )?", ", ".join(shortest_plan(state)))
-        steps = "\n".join(f"{leg.strip()}  # {purpose}" for leg, purpose in zip(legs, _LEGS, strict=True))
+        legs = _LEG.findall(", ".join(shortest_plan(state)))
+        steps = "\n".join(f"{leg.strip()}  # {purpose}" for leg, purpose in zip(legs, _LEG_PURPOSES, strict=True))
         return f"{self.describe(state)}\n\nA solution to it:\n{steps}"
 
     def describe_after(self, state: State, plan: Sequence[str]) -> str:
-        environment = self._play(state, plan)[0]
-        held = f"the {environment.carrying.type.upper()}" if environment.carrying else "nothing"
+        environment = self._play(state, plan).environment
+        carried = f"the {environment.carrying.type.upper()}" if environment.carrying else "nothing"
         is_open = any(thing and thing.type == "door" and thing.is_open for thing in environment.grid.grid)
-        return (
-            f"You hold {held}, and the door is {'open' if is_open else 'shut'}. {self.describe(_observed(environment))}"
-        )
+        door = "open" if is_open else "shut"
+        return f"You hold {carried}, and the door is {door}. {self.describe(_visible_state(environment))}"
 
     def greedy_plan(self, state: State, draw: random.Random) -> list[str]:
         return shortest_plan(state, in_stages=True)
@@ -126,29 +159,27 @@ class MiniGrid(World):
         return shortest_plan(state)
 
     def sketch(self, state: State, plan: Sequence[str]) -> dict[str, Any]:
-        path = self._play(state, plan)[2]
-        marks = [
-            (*cell, action[0]) for cell, action in zip(path[:-1], plan, strict=False) if action in self.actions[3:]
-        ]
-        return {
-            "grid": [["#" if cell == "WALL" else cell for cell in row] for row in state["grid"]],
-            "path": path,
-            "marks": marks,
-        }
+        path = self._play(state, plan).path
+        marks = [(*cell, action[0]) for cell, action in zip(path[:-1], plan, strict=False) if action in _MARKED_ACTIONS]
+        labels = [["#" if cell == "WALL" else cell for cell in row] for row in state["grid"]]
+        return {"grid": labels, "path": path, "marks": marks}
 
 
-def _agent_cell(environment: Any) -> tuple[int, int]:
-    return int(environment.agent_pos[1]), int(environment.agent_pos[0])
+def _agent_cell(environment: Any) -> Cell:
+    column, row = environment.agent_pos
+    return int(row), int(column)
 
 
-def _observed(environment: Any) -> dict[str, Any]:
-    grid = [
-        [
-            thing.type.upper() if (thing := environment.grid.get(column, row)) else ""
-            for column in range(environment.width)
-        ]
-        for row in range(environment.height)
-    ]
-    row, column = _agent_cell(environment)
-    grid[row][column] = "AGENT"
+def _visible_state(environment: Any) -> dict[str, Any]:
+    """Returns the grid of names and the agent's direction, as a model or a policy gets them."""
+    grid = []
+    for row in range(environment.height):
+        things = [environment.grid.get(column, row) for column in range(environment.width)]
+        grid.append([thing.type.upper() if thing else "" for thing in things])
+    agent_row, agent_column = _agent_cell(environment)
+    grid[agent_row][agent_column] = "AGENT"
     return {"grid": grid, "facing": FACINGS[environment.agent_dir]}
+
+
+def _shown_row(row: Sequence[str]) -> str:
+    return " ".join(f"{cell or '.':<5}" for cell in row).rstrip()

@@ -1,4 +1,4 @@
-"""A world as a dataset."""
+"""Turns a world into a dataset."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -33,15 +33,11 @@ class World(simulation.World):
 
 
 def instances_of(world: World) -> list[Instance]:
-    form = f"the plan as one bracketed list of action names, such as [{', '.join(world.actions[:2])}]"
-    return [
-        Instance(
-            case.id,
-            Problem(f"{world.rules}\n\n{world.describe(case.state)}", form, (), case.state, world.find_plan, world),
-            "",
-            case.tags,
-            group=case.group,
-            split=case.split,
-        )
-        for case in world.cases()
-    ]
+    """Returns an instance for each of a world's cases. None has a gold answer, since the simulator scores the plan."""
+    answer_format = f"the plan as one bracketed list of action names, such as [{', '.join(world.actions[:2])}]"
+    instances = []
+    for case in world.cases():
+        text = f"{world.rules}\n\n{world.describe(case.state)}"
+        problem = Problem(text, answer_format, state=case.state, find_plan=world.find_plan, world=world)
+        instances.append(Instance(case.id, problem, "", case.tags, group=case.group, split=case.split))
+    return instances
