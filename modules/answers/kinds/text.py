@@ -49,7 +49,7 @@ class Text(Gold):
 
     def _follows_a_title(self, expected: list[str], given: list[str]) -> bool:
         """Returns whether one common noun of the question stands before the gold: "King Henry" for "Which king?"."""
-        if given[1:] != expected:
+        if not expected or given[1:] != expected:
             return False
         title = given[0].casefold()
         is_a_common_noun = re.search(rf"\b{re.escape(title)}\b", self.rules.question) and not is_direction(title)

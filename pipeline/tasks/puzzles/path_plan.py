@@ -35,7 +35,8 @@ _LAST_BOX_CORNER = 10  # the greatest x or y of a box's least corner
 _NUMBER = r"\(?\s*(-?(?:\d{1,9}\.?\d{0,25}|\.\d{1,25})(?:e-?\d{1,2})?)\s*\)?"
 _POINT = re.compile(rf"[(\[]\s*{_NUMBER},\s*{_NUMBER}\s*[)\]]")  # (0.1, -0.5) or [0.1, -0.5]
 # A Python list of two or more points, each perhaps with a comment.
-_POINT_LIST = re.compile(rf"\[\s*(?:{_POINT.pattern}\s*,?\s*(?:#.*\s*)?){{2,}}\]")
+# A point or a space that is matched is not given back, or a list that is cut short would take exponential time.
+_POINT_LIST = re.compile(rf"\[\s*(?:(?>{_POINT.pattern})\s*+,?\s*+(?:#.*\n\s*+)?){{2,}}(?:#.*)?\]")
 _ANSWER_FORMAT = "a list of waypoints from the start to the end, such as [(0.1, -0.5), (0.7, 0.25), (1.2, 0.3)]"
 _QUESTION = """Plan a path in a square arena. Walls fill everything where x or y is 1.4 or more, or -1.4 or less.
 The arena has these rectangles:

@@ -26,6 +26,11 @@ def test_the_cases_are_graded_as_labelled():
     assert [c for c in CASES if grade_reply(c["question"], c["gold"], c["reply"])[0] != c["correct"]] == []
 
 
+def test_a_gold_that_has_no_word_matches_no_word_of_the_question():
+    is_right, _ = grade_reply("Which king or what lake?", ".", "\\boxed{king}")
+    assert not is_right
+
+
 @pytest.mark.slow
 def test_the_cases_are_graded_as_labelled_in_a_run(project):
     rows = replay(project, [(case["question"], case["gold"], case["reply"]) for case in CASES])

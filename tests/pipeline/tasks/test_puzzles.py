@@ -90,6 +90,8 @@ def test_a_plan_is_read_alike_from_prose_from_output_and_from_a_value(lm, name):
         ("boxlift", "[{3: [1, 2], 1: [3]}, {2: [1]}]", [[(3, [1, 2]), (1, [3])], [(2, [1])]]),
         ("boxlift", "[(3, [1, 2]), (1, [3])]\n[(2, [1])]", [[(3, [1, 2]), (1, [3])], [(2, [1])]]),
         ("path_plan", "From (0, 0) I go: [(np.float64(0.5), np.float64(-1.0)), [1, 1]]", [(0.5, -1), (1, 1)]),
+        ("path_plan", "[(0.5, -1), # not (9, 9)\n (1, 1) # the end]", [(0.5, -1), (1, 1)]),
+        pytest.param("path_plan", "[" + "(0.5, -1),\n " * 60, [(0.5, -1)] * 60, id="a long path that is cut short"),
         ("path_plan", "1. Start at (0.5, -1)\n2. End at (1, 1)", [(0.5, -1), (1, 1)]),
     ],
 )
