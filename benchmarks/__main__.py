@@ -6,9 +6,11 @@ from .commands import calls, first_request, recorded_programs, scaling, sweep
 from .page import page
 from .parts import local_batching, one_program, policies
 from .serving import serve
+from .small import small
 
-_ALL = (sweep, calls, first_request, recorded_programs, one_program, scaling, policies, local_batching, page, serve)
-BENCHMARKS = {job.__name__: job for job in _ALL}
+_COMMANDS = (small, sweep, calls, first_request, recorded_programs, scaling)
+_PARTS = (one_program, policies, local_batching, page, serve)
+BENCHMARKS = {job.__name__: job for job in (*_COMMANDS, *_PARTS)}
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"There is no benchmark {min(unknown)}. They are: {', '.join(BENCHMARKS)}.")

@@ -8,7 +8,7 @@ import pytest
 from tests.support import hydra_memory
 from tests.support.endpoint import Endpoint
 from tests.support.project import Project
-from thinkrun.pipeline.tracking.views import QUIET_ENVIRONMENT
+from thinkrun.pipeline.tracking.environment import QUIET_ENVIRONMENT
 
 os.environ.update(QUIET_ENVIRONMENT, LITELLM_LOCAL_MODEL_COST_MAP="True")
 os.environ.pop("MLFLOW_TRACKING_URI", None)

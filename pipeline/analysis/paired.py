@@ -132,18 +132,23 @@ def paired_test(differences: Sequence[float] | np.ndarray, clusters: Sequence[Ha
 
 def _test_of_symmetry(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[float, str]:
     """Tests whether the gaps are symmetric about 0, and returns the p-value and the name of the test."""
-    # Here, as it takes a second to load, which a run with nothing to compare should not wait for.
-    from scipy import stats
-
     sums, _ = _sums_and_sizes(gaps, clusters)
     untied = sums[sums != 0]
     are_independent = len(sums) == len(gaps)
     if not (are_independent and set(np.abs(gaps)) <= {0, 1}):
         return sign_flip_p_value(untied), _SIGN_FLIPS
-    if len(untied) == 0:
-        return 1.0, _MCNEMAR
-    wins = int((untied > 0).sum())
-    return float(stats.binomtest(wins, len(untied)).pvalue), _MCNEMAR
+    return _binomial_p_value(wins=int((untied > 0).sum()), losses=int((untied < 0).sum())), _MCNEMAR
+
+
+def _binomial_p_value(wins: int, losses: int) -> float:
+    """Returns the two-sided p-value that a fair coin gave these counts. scipy.stats would take long to load."""
+    from scipy.special import betainc
+
+    fewer, more = sorted((wins, losses))
+    if more - fewer <= 1:
+        return 1.0
+    # The binomial distribution function is the regularized incomplete beta function.
+    return 2 * float(betainc(more, fewer + 1, 0.5))
 
 
 def _guard_against_skew(gaps: np.ndarray, clusters: Sequence[Hashable], test: str) -> PaddedMean | None:

@@ -18,6 +18,11 @@ def print_runs(results: Results) -> None:
         print_table(shared_rows)
 
 
+def print_runs_and_verdicts(results: Results) -> None:
+    print_runs(results)
+    print_verdicts(closing.closing_verdicts(results))
+
+
 def print_verdicts(verdicts: Iterable[Verdict]) -> None:
     for verdict in verdicts:
         say_wrapped(f"\n{verdict}")

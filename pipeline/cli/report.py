@@ -2,9 +2,13 @@
 
 import argparse
 from functools import partial
+from typing import TYPE_CHECKING
 
 from .console import as_cell, note, print_rows, say, warn
 from .options import add_selection
+
+if TYPE_CHECKING:
+    from ..reports.report import Content
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,30 +35,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..workflows.report import report
-    from .ending import conclude, print_verdicts
+    from ..tracking.helper import started_early
 
-    written = report(
-        arguments.selection,
+    with started_early():
+        return _report(arguments)
+
+
+def _report(arguments: argparse.Namespace) -> int:
+    from ..reports.report import Options
+    from ..workflows.load import load
+    from ..workflows.report import make_report
+    from .ending import conclude
+
+    options = Options(
         rows=arguments.rows,
         columns=arguments.columns,
         baseline=arguments.baseline,
-        names=dict(arguments.names),
         cost=arguments.cost,
-        max_loss=arguments.max_loss,
         traces=arguments.traces,
+        names=dict(arguments.names),
+        max_loss=arguments.max_loss,
     )
-    print_verdicts(written.verdicts.values())
-    tables = list(written.tables)
-    if written.paper.rows:
-        tables.insert(0, written.paper)
+    report = make_report(load(arguments.selection), options, on_content=_print)
+    note(f"\nThe page is {report.page}, with tables and plots beside it.")
+    return conclude(report.results, with_place=False)
+
+
+def _print(content: "Content") -> None:
+    from .ending import print_verdicts
+
+    print_verdicts(content.verdicts.values())
+    tables = list(content.tables)
+    if content.paper.rows:
+        tables.insert(0, content.paper)
     bold_cell = partial(as_cell, style="bold")
     underlined_cell = partial(as_cell, style="underline")
     for table in tables:
         say(f"\n{table.title}", "bold")
         print_rows(table.header, table.styled(as_cell, bold_cell, underlined_cell))
         say(" ".join(table.notes))
-    for warning in written.warnings:
+    for warning in content.warnings:
         warn(warning)
-    note(f"\nThe page is {written.page}, with tables and plots beside it.")
-    return conclude(written.results, with_place=False)

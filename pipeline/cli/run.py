@@ -14,23 +14,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..config.compose import Composer
-    from ..reports.closing import closing_verdicts
-    from ..workflows.sweep import sweep
-    from .ending import conclude, print_runs, print_verdicts
+    if arguments.cfg:
+        return _print_configs(arguments)
+    from ..tracking.helper import started_early
+
+    with started_early():
+        return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from ..workflows.sweep import run_sweep
+    from .ending import conclude, print_runs_and_verdicts
     from .progress import showing_progress
 
-    overrides = arguments.overrides
-    if arguments.cfg:
-        # Hydra's own spelling is `--cfg job`.
-        overrides = [word for word in overrides if word != "job"]
-    keys = keys_from(arguments, overrides)
-    if arguments.cfg:
-        documents = [config.settings.model_dump(mode="json") for config in Composer(keys).cells()]
-        say(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).rstrip())
-        return COMPLETE
+    keys = keys_from(arguments, arguments.overrides)
     with showing_progress():
-        results = sweep(keys)
-    print_runs(results)
-    print_verdicts(closing_verdicts(results))
+        results = run_sweep(keys, on_results=print_runs_and_verdicts)
     return conclude(results)
+
+
+def _print_configs(arguments: argparse.Namespace) -> int:
+    from ..config.compose import Composer
+
+    # Hydra's own spelling is `--cfg job`.
+    keys = keys_from(arguments, [word for word in arguments.overrides if word != "job"])
+    documents = [config.settings.model_dump(mode="json") for config in Composer(keys).cells()]
+    say(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True).rstrip())
+    return COMPLETE

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..tracking.database import artifacts_uri, has_database, local_uri, relocate_artifacts
-from ..tracking.views import QUIET_ENVIRONMENT, tracking_uri
+from ..tracking.environment import QUIET_ENVIRONMENT, tracking_uri
 from .console import COMPLETE, note
 from .options import output_dir_from
 

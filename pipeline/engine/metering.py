@@ -1,8 +1,10 @@
 """Lets DSPy modules call the run's model, and no other."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import dspy
@@ -15,9 +17,9 @@ from ..errors import Halt, SetupError
 from ..models.client import ModelClient
 from ..models.lm import MeteredLM
 
-# Naming these makes DSPy import them now. Its callbacks would do so in the first call, which among busy threads takes
-# many times as long.
-_PRELOADED = dspy.Evaluate, dspy.Tool, dspy.Embedder, dspy.CodeInterpreter, dspy.BootstrapFewShot, dspy.Image
+# DSPy imports these only when they are first named, which its callbacks do in the first call.
+_LAZY_PARTS_OF_DSPY = ("Evaluate", "Tool", "Embedder", "CodeInterpreter", "BootstrapFewShot", "Image")
+_loading = threading.Lock()
 
 
 def own_lm_refusal(lm: dspy.BaseLM) -> str:
@@ -89,6 +91,9 @@ def metered(client: ModelClient, seed: int, question: str | None = None) -> Iter
 
     An outage inside the block is raised at its end, even if a module swallowed it.
     """
+    # The other threads wait here meanwhile. Among busy threads, the imports would take many times as long.
+    with _loading:
+        _load_dspy()
     lm = MeteredLM(client, seed, question)
     try:
         # DSPy's context does not reach worker threads, so each enters its own.
@@ -97,3 +102,9 @@ def metered(client: ModelClient, seed: int, question: str | None = None) -> Iter
     finally:
         if lm.outages:
             raise lm.outages[0]
+
+
+@cache
+def _load_dspy() -> None:
+    for name in _LAZY_PARTS_OF_DSPY:
+        getattr(dspy, name)

@@ -1,32 +1,23 @@
-"""Puts a report together: works out its verdicts, tables and plots, and writes them to its folder."""
+"""Works out what a report says: its verdicts, its tables and the lines of its CSV files. `files.py` writes them."""
 
-import json
-import shutil
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
 from ..figures.series import best_unit
-from ..storage import write_atomically
-from ..store.layout import MANIFEST_FILE
 from ..store.stored import StoredRun
 from .comparisons import Comparison, compare_all, comparison_table
 from .curves import Curve, curve_table, curves_of
-from .formats import Table, as_csv, as_markdown
-from .latex import as_latex, as_latex_input
+from .formats import Table
 from .naming import Names, check_display, name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
-from .page.render import render_page
 from .panels import Narrowed, Panel, across_models, panels_of
 from .paper import paper_table
-from .plots import draw_plots, plots_of
 from .scores import ScoreCell, score_cells, score_tables
 from .verdict import Verdict, verdicts_of
 
 _INSTANCE_COLUMNS = "id group score answer gold failure unsure program_quality calls input_tokens output_tokens".split()
-_TRACE_KEYS = {"id", "question", "gold", "tags", "answer", "score", "failure", "program", "steps"}
 _OVER_TASKS_NOTE = (
     "Only strategies that have every task, with no errors. "
     "The normalized score is the mean percentage of each task's best."
@@ -58,15 +49,24 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Written:
-    """The content of a report, as it is written to its files.
+class Content:
+    """Everything that a report says, before any of it is drawn or written.
 
     Attributes:
+        names: What each run is called.
+        narrowed: The panels of each dataset, narrowed to the instances that all its models share.
+        unit: That of the costs.
         paper: The one table that is laid out for a paper.
         warnings: Lines to show with the tables.
         records: The lines of each CSV file.
     """
 
+    names: dict[StoredRun, Names]
+    cells: list[ScoreCell]
+    panels: list[Panel]
+    narrowed: Narrowed
+    curves: list[Curve]
+    unit: str
     verdicts: dict[str, Verdict]
     paper: Table
     tables: list[Table]
@@ -74,8 +74,7 @@ class Written:
     records: Records
 
 
-def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> Written:
-    """Writes the report on these runs to a folder, in place of whatever that held."""
+def content_of(runs: Sequence[StoredRun], options: Options) -> Content:
     if options.names:
         check_display(runs, options.names)
     cells = score_cells(runs, options.rows, options.columns, options.names)
@@ -90,17 +89,7 @@ def write_report(runs: Sequence[StoredRun], options: Options, folder: Path) -> W
     names = name_runs(runs, (), options.names)
     records = _records(cells, comparisons, curves, panels, names)
     tables = _tables(cells, comparisons, curves, records, options)
-    written = Written(verdicts, paper, tables, warnings, records)
-
-    shutil.rmtree(folder, ignore_errors=True)
-    plots = draw_plots(plots_of(panels, narrowed, curves, unit), folder / "plots")
-    for name, text in _text_files(written).items():
-        write_atomically(folder / name, text)
-    write_atomically(folder / MANIFEST_FILE, json.dumps(_manifest(runs, cells), indent=1) + "\n")
-    write_atomically(folder / "report.html", render_page(panels, verdicts, paper, tables, warnings, plots))
-    if options.traces:
-        write_atomically(folder / "traces.jsonl", _traces(names))
-    return written
+    return Content(names, cells, panels, narrowed, curves, unit, verdicts, paper, tables, warnings, records)
 
 
 def _warnings(runs: Sequence[StoredRun], panels: Sequence[Panel], verdicts: dict[str, Verdict]) -> list[str]:
@@ -149,19 +138,6 @@ def _tables(
     return tables
 
 
-def _text_files(content: Written) -> dict[str, str]:
-    """Returns the CSV, Markdown, LaTeX and JSON forms of the content, by file name."""
-    csv_files = {f"{name}.csv": as_csv(lines) for name, lines in content.records.items() if lines}
-    verdict_records = [asdict(verdict) | {"text": str(verdict)} for verdict in content.verdicts.values()]
-    return csv_files | {
-        "tables.md": as_markdown(content.tables, map(str, content.verdicts.values())),
-        "tables.tex": as_latex(content.tables),
-        "paper.md": as_markdown([content.paper]),
-        "paper.tex": as_latex_input(content.paper, "tab:thinkrun"),
-        "verdict.json": json.dumps(verdict_records, indent=1) + "\n",
-    }
-
-
 def _paper(
     panels: list[Panel], narrowed: Narrowed, comparisons: list[Comparison], options: Options, unit: str
 ) -> Table:
@@ -180,28 +156,8 @@ def _instance_count(panels: Sequence[Panel]) -> int:
     return sum(len(series.instances) for panel in panels for series in panel.unfiltered.values())
 
 
-def _manifest(runs: Sequence[StoredRun], cells: Sequence[ScoreCell]) -> dict[str, Any]:
-    """Records which runs are behind each cell of the score tables, and what each run was."""
-    cell_records = []
-    for cell in cells:
-        folders = [run.folder.name for run in cell.series.runs]
-        cell_records.append({"table": cell.table, "row": cell.row, "column": cell.column, "runs": folders})
-    return {
-        "cells": cell_records,
-        "runs": {
-            run.folder.name: {
-                "scored": len(run.rows),
-                "expected": run.expected,
-                "params": run.params,
-                "digests": run.spec.digests.as_dict(),
-                **run.state.model_dump(include={"price", "stage_prices"}),
-            }
-            for run in runs
-        },
-    }
-
-
-def _run_columns(run: StoredRun, names: Names) -> dict[str, Any]:
+def run_columns(run: StoredRun, names: Names) -> dict[str, Any]:
+    """Returns the columns that say which run a line is of."""
     return {**names, "seed": int(run.params["seed"]), "data_seed": int(run.params["data_seed"]), "run": run.folder.name}
 
 
@@ -209,7 +165,7 @@ def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
     """Returns the lines of instances.csv: one for each scored instance of each run."""
     return [
         {
-            **_run_columns(run, names),
+            **run_columns(run, names),
             **{column: getattr(row, column) for column in _INSTANCE_COLUMNS},
             "cost": run.state.prices.cost(row.stages),
             "seconds": round(row.seconds, 3),
@@ -218,11 +174,3 @@ def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
         for run, names in runs.items()
         for row in run.rows.values()
     ]
-
-
-def _traces(runs: dict[StoredRun, Names]) -> Iterator[str]:
-    """Yields the lines of traces.jsonl one at a time, since the texts may not fit in memory."""
-    for run, names in runs.items():
-        for row in run.with_texts():
-            if row.steps:
-                yield json.dumps(_run_columns(run, names) | row.model_dump(include=_TRACE_KEYS)) + "\n"

@@ -1,7 +1,7 @@
 """Handles the MLflow store of an output folder as an SQLite file, without loading MLflow."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ..errors import InputError
@@ -18,6 +18,11 @@ _SELECT_OLD_LOCATIONS = """
     select distinct artifact_location from experiments join runs using (experiment_id) join tags using (run_uuid)
     where key = ? and artifact_location like 'file:%/artifacts' and artifact_location != ?
 """
+_SELECT_ENDED_RUN = """
+    select run_uuid from experiments join runs using (experiment_id) join tags using (run_uuid)
+    where experiments.name = ? and key = ? and value = ? and status in ('FINISHED', 'FAILED')
+    and experiments.lifecycle_stage = 'active' and runs.lifecycle_stage = 'active'
+"""
 
 
 def local_uri(output_dir: Path) -> str:
@@ -32,6 +37,16 @@ def artifacts_uri(output_dir: Path) -> str:
 def has_database(output_dir: Path) -> bool:
     path = output_dir / DATABASE_FILE
     return path.exists() and path.stat().st_size > 0
+
+
+def ended_run_with_tag(output_dir: Path, experiment: str, tag: str, value: str) -> str | None:
+    """Returns the id of such a run that is not deleted. A store that cannot be read has none."""
+    if not has_database(output_dir):
+        return None
+    with suppress(sqlite3.DatabaseError), closing(_connect(output_dir)) as database:
+        for [run_id] in database.execute(_SELECT_ENDED_RUN, (experiment, tag, value)):
+            return str(run_id)
+    return None
 
 
 def relocate_artifacts(output_dir: Path) -> None:

@@ -5,21 +5,29 @@ It is a process apart because MLflow takes seconds to load, and more processor t
 
 import atexit
 import gc
+import importlib
 import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from .views import QUIET_ENVIRONMENT, View
+from .environment import QUIET_ENVIRONMENT, is_tracking
+
+if TYPE_CHECKING:
+    from .views import View
 
 _ATTEMPTS = 2
 _NICENESS = 10
 _ALLOCATIONS_PER_COLLECTION = 50_000
 _PARENT_POLL_SECONDS = 0.2
+_LIBRARIES_NOT_NEEDED = ("pandas", "pyarrow", "scipy")
 _STDOUT = 1
 _STDERR = 2
 
@@ -31,7 +39,21 @@ def _helper() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, initializer=_set_up_helper, initargs=(os.getpid(),), env=environment)
 
 
-def apply(uri: str, output_dir: Path, command_id: str, view: View) -> str | None:
+@contextmanager
+def started_early() -> Iterator[None]:
+    """Lets the helper load MLflow while the command loads its own libraries. If it is not needed, nobody waits."""
+    if not is_tracking():
+        yield
+        return
+    loading = _helper().submit(_load_mlflow)
+    try:
+        yield
+    finally:
+        if not loading.done():
+            kill()
+
+
+def apply(uri: str, output_dir: Path, command_id: str, view: "View") -> str | None:
     """Has the helper write a view to MLflow, and returns what went wrong, if anything.
 
     A helper that has died is replaced once.
@@ -51,7 +73,22 @@ def kill() -> None:
     _helper.cache_clear()
 
 
-def _apply_in_helper(uri: str, output_dir: Path, command_id: str, view: View) -> str | None:
+def _load_mlflow() -> None:
+    """Imports MLflow as quickly as it can be."""
+    # MLflow works without these libraries, but imports them if it finds them.
+    hidden = [name for name in _LIBRARIES_NOT_NEEDED if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        importlib.import_module("mlflow.store.tracking.sqlalchemy_store")
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]
+
+
+def _apply_in_helper(uri: str, output_dir: Path, command_id: str, view: "View") -> str | None:
     from . import mirror
 
     return mirror.apply(uri, output_dir, command_id, view)

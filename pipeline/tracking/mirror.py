@@ -18,6 +18,7 @@ from ..text import one_line
 from .database import KEY_TAG
 from .mirrored_run import PARENT_TAG, SAMPLES_TAG, MirroredRun
 from .store import Store
+from .up_to_date import CONTENT_TAG, content_hash
 from .views import REPORT_KEY_PREFIX, AggregateView, RunView, View
 
 _MAX_ERROR_CHARACTERS = 300
@@ -45,7 +46,10 @@ class _Mirror:
                 run = MirroredRun(self._store, view, self._parent_id(view))
             _open_runs[run.id] = self._store
             if view.has_ended and not view.is_sample:
+                # Taken first, since another command may add to the journal meanwhile.
+                content = content_hash(view)
                 run.finish(view)
+                self._note_content(run.id, content)
                 del _open_runs[run.id]
             else:
                 run.send_traces(view)
@@ -67,6 +71,7 @@ class _Mirror:
         longest = max((child.end_time - child.start_time for child in children if child.end_time), default=0)
         status = "FINISHED" if view.complete else "FAILED"
         store.client.set_terminated(run_id, status, run.info.start_time + longest)
+        self._note_content(run_id, content_hash(view))
         _open_runs.pop(run_id, None)
 
     def forget(self, view: View) -> None:
@@ -77,6 +82,11 @@ class _Mirror:
         all_reports = store.search_everywhere(f"tags.`{KEY_TAG}` LIKE '{REPORT_KEY_PREFIX}%'")
         reports = [report for report in all_reports if view.name in self._runs_of_report(report)]
         store.erase([*runs, *runs_of_repeats, *reports])
+
+    def _note_content(self, run_id: str, content: str) -> None:
+        """Records that a view has been logged in full, so that a later command can leave it out."""
+        if content:
+            self._store.client.set_tag(run_id, CONTENT_TAG, content)
 
     def _runs_of_report(self, report: Run) -> list[str]:
         """Returns the folder names of the runs that a logged report includes."""

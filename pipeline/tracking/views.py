@@ -1,6 +1,5 @@
 """Defines the views: small records that say what MLflow should show, and are sent to the helper process."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,29 +7,10 @@ from typing import Any
 from ..records import Figures
 from ..store.stored import StoredRun
 from ..text import one_line
-from .database import local_uri
 
 REPORT_KEY_PREFIX = "report-"
 NAME_SEPARATOR = " · "
 _MAX_VALUE_CHARACTERS_IN_NAME = 40
-
-# Keeps MLflow from printing, and from calling out to anything but the store.
-QUIET_ENVIRONMENT = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_MODEL_CATALOG_URI": "",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
-    # Its default of several minutes would hold up the end of a run whose results are safe already.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
-    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "60",
-}
-
-
-def tracking_uri(output_dir: Path) -> str:
-    """Returns where runs are logged: MLFLOW_TRACKING_URI, or else the store in the output folder."""
-    return os.environ.get("MLFLOW_TRACKING_URI") or local_uri(output_dir)
 
 
 def setting_in_name(key: str, value: str) -> str:

@@ -20,7 +20,7 @@ from ..reports import switch_report, switch_text
 from ..reports.formats import as_csv
 from ..reports.results import Results
 from ..storage import digest, write_atomically
-from ..tracking.tracker import log_now
+from ..tracking.sender import log_now
 from ..tracking.views import AggregateView, View
 from .jobs import runner_for
 from .launch import launch, sweep_view

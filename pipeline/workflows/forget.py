@@ -19,8 +19,9 @@ from ..store.latest import drop_from_latest
 from ..store.layout import LOCK_FILE, MANIFEST_FILE, RESULTS_FILE, read_fit, runs_in_manifest
 from ..store.stored import StoredRun
 from ..tracking.database import has_database, local_uri
-from ..tracking.tracker import is_tracking, log_now
-from ..tracking.views import Forgotten, tracking_uri
+from ..tracking.environment import is_tracking, tracking_uri
+from ..tracking.sender import log_now
+from ..tracking.views import Forgotten
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ from ..notices import warn
 from ..reports.results import Outcome, Results
 from ..storage import process_lock_file
 from ..text import one_line
+from ..tracking.sender import Sender
+from ..tracking.tracker import Tracker
 from ..tracking.views import View
 from .job_headers import remove_headers, with_headers_hidden, with_headers_restored
 from .launch import Runner, run_here
@@ -110,7 +112,9 @@ class _Job:
         with ExitStack() as stack:
             for observer in self.observers:
                 stack.enter_context(watching(observer))
-            return run_here(replace(self.sweep, cells=cells, asked=cells), self.view)
+            sender = stack.enter_context(Sender(self.sweep.output_dir))
+            results = run_here(replace(self.sweep, cells=cells, asked=cells), Tracker(sender, self.view))
+        return replace(results, untracked=sender.problems)
 
     def _cells(self, job_number: int) -> list[Cell]:
         folder, configs = list(self.configs_by_run.items())[job_number]

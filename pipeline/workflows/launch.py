@@ -15,54 +15,66 @@ from ..reports.closing import runs_table
 from ..reports.results import Results
 from ..storage import digest
 from ..store.latest import remember_sweep
-from ..tracking.tracker import Tracker, log_now
+from ..tracking.sender import Sender
+from ..tracking.tracker import Tracker
 from ..tracking.views import NAME_SEPARATOR, AggregateView, View
-from .outcomes import outcome_of, results_of, with_repeats_pooled
+from .outcomes import outcome_of, results_of, views_of_repeats, with_repeats_pooled
 from .policy_drawer import PolicyDrawer
 from .readiness import check_ready
 
-Runner = Callable[[Sweep, View | None], Results]  # `run_here`, or one that hands the cells to a launcher's jobs
+Runner = Callable[[Sweep, View | None], Results]  # hands the cells to a launcher's jobs
 
 
-def launch(sweep: Sweep, runner: Runner | None = None, *, view: View | None = None, as_latest: bool = False) -> Results:
+def launch(
+    sweep: Sweep,
+    runner: Runner | None = None,
+    *,
+    view: View | None = None,
+    as_latest: bool = False,
+    on_results: Callable[[Results], None] | None = None,
+) -> Results:
     """Checks the sweep, runs it, and sums it up.
 
     Args:
+        runner: Runs the cells elsewhere than in this process.
         view: The parent run in MLflow, in place of the sweep's own.
         as_latest: Whether `report` is to read these runs by default.
+        on_results: Is given the results as soon as they are known, while MLflow may still be taking them in.
     """
     if view is None and len(sweep.repeat_groups) > 1:
         view = sweep_view(sweep)
     check_ready(sweep)
     if as_latest:
         remember_sweep(sweep.output_dir, [cell.as_asked() for cell in sweep.cells])
-    results = (runner or run_here)(sweep, view)
-    if sweep.repeats > 1:
-        results = with_repeats_pooled(results, sweep)
-    if view and not results.untracked:
-        results.untracked.extend(_log_parent(sweep, view, results))
+    with Sender(sweep.output_dir) as sender:
+        results = runner(sweep, view) if runner else run_here(sweep, Tracker(sender, view))
+        if sweep.repeats > 1:
+            results = with_repeats_pooled(results, sweep)
+        # If a launcher's jobs could not reach MLflow, this process need not try.
+        if not results.untracked:
+            for summing_up in (*views_of_repeats(sweep), *_views_of_parent(sweep, view, results)):
+                sender.log(summing_up)
+        if on_results:
+            on_results(results)
+    results.untracked.extend(sender.problems)
     return results
 
 
-def run_here(sweep: Sweep, view: View | None, pilot: int | None = None) -> Results:
-    """Runs the cells in this process. With `pilot`, it scores only so many of each, and MLflow is not told."""
+def run_here(sweep: Sweep, tracker: Tracker | None, pilot: int | None = None) -> Results:
+    """Runs the cells in this process. With `pilot`, it scores only so many instances of each."""
     cells = sweep.cells
     model_count = len({model_key(model) for cell in cells for model in cell.stage_models.by_key.values()})
     workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), model_count, len(cells))
     models = Models(sweep.output_dir, workers, sweep.cap, sweep.offline)
     runs = [Run(cell, models.client(cell.stage_models, cell.folder), pilot) for cell in cells]
-    tracker = Tracker(sweep.output_dir, view)
     observers = [*watchers.get(), PolicyDrawer()]
-    if pilot is None:
+    if tracker:
         observers.append(tracker)
     contestants = runs if sweep.race and pilot is None else []
-    try:
-        with racing(contestants, workers, most_open, sweep.output_dir) as races, Clusters(models) as clusters:
-            interrupted = Scheduler(runs, workers, most_open, sweep.cap, observers, clusters.work_of, races).run()
-    finally:
-        untracked = tracker.close()
+    with racing(contestants, workers, most_open, sweep.output_dir) as races, Clusters(models) as clusters:
+        interrupted = Scheduler(runs, workers, most_open, sweep.cap, observers, clusters.work_of, races).run()
     outcomes = [outcome_of(run.cell, [run.asked], run.figures, run.problem) for run in runs]
-    return replace(results_of(outcomes, sweep.output_dir), interrupted=interrupted, untracked=untracked)
+    return replace(results_of(outcomes, sweep.output_dir), interrupted=interrupted)
 
 
 def sweep_view(sweep: Sweep) -> View:
@@ -80,9 +92,11 @@ def sweep_view(sweep: Sweep) -> View:
     )
 
 
-def _log_parent(sweep: Sweep, view: View, results: Results) -> list[str]:
-    """Gives the parent run the sweep's table, in each experiment. Returns what to tell the user if that failed."""
+def _views_of_parent(sweep: Sweep, view: View | None, results: Results) -> list[AggregateView]:
+    """Returns the parent run with the sweep's table, for each experiment. A single run has no parent."""
+    if view is None:
+        return []
     complete = not any(outcome.problem for outcome in results.outcomes)
     parent = AggregateView(**vars(view), complete=complete, tables={"comparison.json": runs_table(results.outcomes)})
     experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in sweep.asked)
-    return log_now(sweep.output_dir, *(replace(parent, experiment=name) for name in experiments))
+    return [replace(parent, experiment=name) for name in experiments]

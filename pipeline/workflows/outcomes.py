@@ -15,7 +15,7 @@ from ..records import Figures
 from ..reports.curves import Curve
 from ..reports.results import Outcome, Results
 from ..store.stored import StoredRun
-from ..tracking.tracker import log_now, views_of
+from ..tracking.tracker import views_of
 from ..tracking.views import Repeats, RunView
 
 
@@ -32,19 +32,23 @@ def results_of(outcomes: Sequence[Outcome], output_dir: Path) -> Results:
 
 
 def with_repeats_pooled(results: Results, sweep: Sweep) -> Results:
-    """Returns the results with one outcome for the repeats of each cell, and gives MLflow their pooled figures."""
+    """Returns the results with one outcome for the repeats of each cell."""
     outcome_by_folder = {outcome.run.folder: outcome for outcome in results.outcomes}
     pooled = []
-    views = []
     for cells in sweep.repeat_groups:
         outcomes = [outcome_by_folder[cell.folder] for cell in cells]
         repeats = [outcome.run for outcome in outcomes]
         problems = [outcome.problem for outcome in outcomes if outcome.problem]
         gravest = max(problems, key=_gravity, default=None)
         pooled.append(outcome_of(cells[0], repeats, figures_of(repeats), gravest))
-        views += _views_of_repeats(cells)
-    untracked = results.untracked or log_now(results.output_dir, *views)
-    return replace(results, outcomes=pooled, untracked=untracked)
+    return replace(results, outcomes=pooled)
+
+
+def views_of_repeats(sweep: Sweep) -> list[RunView]:
+    """Returns what gives MLflow the pooled figures of each cell's repeats."""
+    if sweep.repeats == 1:
+        return []
+    return [view for cells in sweep.repeat_groups for view in _pooled_views(cells)]
 
 
 def _gravity(problem: Halt) -> int:
@@ -53,7 +57,7 @@ def _gravity(problem: Halt) -> int:
     return 0 if isinstance(problem, Unfinished) else 1
 
 
-def _views_of_repeats(cells: Sequence[Cell]) -> list[RunView]:
+def _pooled_views(cells: Sequence[Cell]) -> list[RunView]:
     """Like any run in MLflow, repeats are shown with all that is stored, which may be more than was asked for now."""
     runs = list(filter(None, (StoredRun.if_any(cell.folder) for cell in cells)))
     if not runs:

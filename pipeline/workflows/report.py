@@ -1,18 +1,19 @@
 """Making a report of stored runs."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..figures.series import UNITS
 from ..reports.formats import Table
-from ..reports.report import Options, write_report
+from ..reports.report import Content, Options, Records, content_of
 from ..reports.results import Results
 from ..reports.verdict import Verdict
 from ..storage import digest
-from ..tracking.tracker import log_now
+from ..tracking.sender import log_now
 from ..tracking.views import REPORT_KEY_PREFIX, AggregateView
 from .load import Choice, load
 
@@ -27,25 +28,40 @@ class Report:
     Attributes:
         folder: Where its files are.
         verdicts: A `Verdict` for each dataset, by its name.
-        scores: The frame of scores.csv.
-        comparisons: The frame of comparisons.csv.
-        curves: The frame of curves.csv.
     """
 
     folder: Path
     tables: list[Table]
     warnings: list[str]
-    scores: "pandas.DataFrame"
-    comparisons: "pandas.DataFrame"
     results: Results
-    curves: "pandas.DataFrame"
     verdicts: dict[str, Verdict]
     paper: Table
+    records: Records = field(repr=False)
+
+    @cached_property
+    def scores(self) -> "pandas.DataFrame":
+        """The frame of scores.csv."""
+        return self._frame("scores")
+
+    @cached_property
+    def comparisons(self) -> "pandas.DataFrame":
+        """The frame of comparisons.csv."""
+        return self._frame("comparisons")
+
+    @cached_property
+    def curves(self) -> "pandas.DataFrame":
+        """The frame of curves.csv."""
+        return self._frame("curves")
 
     @property
     def page(self) -> Path:
         """The web page, which is one file."""
         return self.folder / "report.html"
+
+    def _frame(self, name: str) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.records[name])
 
 
 def report(
@@ -70,24 +86,43 @@ def report(
         traces: Also write every step of every instance, as JSON Lines.
         names: What to call models, datasets and strategies, as in `{"cot": "Chain of thought"}`.
     """
-    import pandas
-
-    results = load(*selection, **filters)
     options = Options(rows, columns, baseline, cost, traces, dict(names or {}), max_loss)
-    if cost not in (None, *UNITS):
+    return make_report(load(*selection, **filters), options)
+
+
+def make_report(results: Results, options: Options, on_content: Callable[[Content], None] | None = None) -> Report:
+    """Makes the report. `on_content` is given its verdicts and tables before the plots are drawn and MLflow is told."""
+    runs = results.stored
+    if options.cost not in (None, *UNITS):
         raise InputError("cost takes dollars, tokens or calls.")
-    if not any(run.rows for run in results.stored):
+    if not any(run.rows for run in runs):
         raise InputError("None of these runs has a scored instance yet. Run their command first.")
-    key = digest([sorted((run.folder.name, len(run.rows)) for run in results.stored), vars(options)])[:12]
-    made = write_report(results.stored, options, folder := results.output_dir / "reports" / key)
-    shown = {
-        f"table_{number}.json": [dict(zip(table.header, row, strict=True)) for row in table.rows]
-        for number, table in enumerate(made.tables, start=1)
-    }
-    experiment, files = results.stored[0].state.experiment, sorted(folder.iterdir())
-    figures = AggregateView(
-        experiment=experiment, name="report", key=REPORT_KEY_PREFIX + key, tables=shown, files=files
+    content = content_of(runs, options)
+    if on_content:
+        on_content(content)
+    # Only now, since matplotlib takes a while to load.
+    from ..reports.files import write_report
+
+    key = digest([sorted((run.folder.name, len(run.rows)) for run in runs), vars(options)])[:12]
+    folder = results.output_dir / "reports" / key
+    write_report(content, folder, with_traces=options.traces)
+    untracked = log_now(results.output_dir, _view(content, folder, runs[0].state.experiment))
+    return Report(
+        folder=folder,
+        tables=content.tables,
+        warnings=content.warnings,
+        results=Results(runs, results.output_dir, untracked=untracked),
+        verdicts=content.verdicts,
+        paper=content.paper,
+        records=content.records,
     )
-    results = Results(results.stored, results.output_dir, untracked=log_now(results.output_dir, figures))
-    scores, comparisons, curves = (pandas.DataFrame(made.records[name]) for name in ("scores", "comparisons", "curves"))
-    return Report(folder, made.tables, made.warnings, scores, comparisons, results, curves, made.verdicts, made.paper)
+
+
+def _view(content: Content, folder: Path, experiment: str) -> AggregateView:
+    """Returns the report as a run in MLflow, with its tables and its files."""
+    tables = {
+        f"table_{number}.json": [dict(zip(table.header, row, strict=True)) for row in table.rows]
+        for number, table in enumerate(content.tables, start=1)
+    }
+    key = REPORT_KEY_PREFIX + folder.name
+    return AggregateView(experiment=experiment, name="report", key=key, tables=tables, files=sorted(folder.iterdir()))

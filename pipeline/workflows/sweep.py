@@ -1,5 +1,6 @@
 """Running a sweep."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,12 @@ def sweep(config: Config = (), /, *, config_dir: str | Path | None = None, **key
         InputError: The keys, the data or an API key are wrong.
         Halt: A run cannot go on, as with no credit or a dead server.
     """
-    composer = Composer(Keys.of(config, keys, config_dir))
+    return run_sweep(Keys.of(config, keys, config_dir))
+
+
+def run_sweep(keys: Keys, on_results: Callable[[Results], None] | None = None) -> Results:
+    """Runs the sweep. `on_results` is given the results as soon as they are known, before MLflow has them."""
+    composer = Composer(keys)
     configs = composer.repeated_cells()
     planned = Sweep.of(Builder().cells(configs))
-    return launch(planned, runner_for(composer, configs, planned), as_latest=True)
+    return launch(planned, runner_for(composer, configs, planned), as_latest=True, on_results=on_results)
