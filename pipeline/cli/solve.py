@@ -43,13 +43,16 @@ def execute(arguments: argparse.Namespace) -> int:
     overrides = [word for word in arguments.words if _OVERRIDE.fullmatch(word)]
     other_words = [word for word in arguments.words if word not in overrides]
     question = _question(other_words, arguments.file)
+    from thinkrun.modules.steps import Step
+
+    from ..engine.usage import as_stored
     from ..workflows.solve import solve
     from .progress import showing_progress
     from .steps import print_step
 
-    def show_step(step: object) -> None:
+    def show_step(step: Step) -> None:
         if not arguments.json:
-            print_step(vars(step), in_full=False)
+            print_step(as_stored(step), in_full=False)
 
     with showing_progress():
         solved, paid = solve(question, arguments.image, keys_from(arguments, overrides), show_step)
@@ -58,7 +61,7 @@ def execute(arguments: argparse.Namespace) -> int:
     usage = solved.used
     if arguments.json:
         figures = usage.model_dump(include={"calls", "input_tokens", "output_tokens", "cost"})
-        steps = [vars(step) for step in solved.steps]
+        steps = [as_stored(step) for step in solved.steps]
         say(json.dumps({"answer": answer, "failure": failure, **figures, "paid": paid, "steps": steps}))
     else:
         out.rule()

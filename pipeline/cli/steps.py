@@ -9,7 +9,7 @@ from rich.text import Text
 from thinkrun.modules import Execution
 from thinkrun.modules.programs.extraction import python_spans
 
-from ..records import StoredStep, ending_of
+from ..records import StoredCall, StoredProgram, StoredStep, ending_of
 from ..text import printable
 from .console import out, say
 
@@ -33,7 +33,7 @@ def print_step(step: StoredStep, *, in_full: bool) -> None:
             _print_call(step, in_full=in_full)
 
 
-def _print_program_run(step: StoredStep, *, in_full: bool) -> None:
+def _print_program_run(step: StoredProgram, *, in_full: bool) -> None:
     heading("program run")
     if in_full and step["code"]:
         _print_code(step["code"])
@@ -45,7 +45,7 @@ def _print_program_run(step: StoredStep, *, in_full: bool) -> None:
     say(text, "dim")
 
 
-def _print_call(step: StoredStep, *, in_full: bool) -> None:
+def _print_call(step: StoredCall, *, in_full: bool) -> None:
     title = step["stage"]
     if in_full:
         parts = [(message["role"], message["content"]) for message in step["messages"]]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from thinkrun.modules.pips.switch import OUT_OF_RANGE, UNREADABLE
 from thinkrun.modules.stage import TOO_LONG
 
-from ..records import Figures
+from ..records import Figures, calls_among
 from ..store.journal import read_results
 from .cell import Cell
 from .parts import stages_of
@@ -124,8 +124,8 @@ def _refusals(cell: Cell, figures: Figures) -> Iterator[str]:
     refused = figures.failures.get("refused", 0)
     if not figures.n or refused < _NOTABLE_SHARE * figures.n:
         return
-    steps = (step for result in read_results(cell.folder) for step in result.steps)
-    categories = sorted(set(filter(None, (step.get("refusal_category") for step in steps))))
+    calls = (call for result in read_results(cell.folder) for call in calls_among(result.steps))
+    categories = sorted(set(filter(None, (call.get("refusal_category") for call in calls))))
     named = f" (as {', '.join(categories)})" if categories else ""
     yield f"The provider refused {refused} of {figures.n} instances{named}, which score 0. Check its content filter."
 

@@ -1,6 +1,7 @@
 """From the steps of an attempt to what is stored of them."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from thinkrun.modules.steps import Call, Step
 
@@ -15,7 +16,11 @@ def stage_usage(steps: Iterable[Step]) -> dict[str, Usage]:
 
 def stored_steps(steps: Iterable[Step]) -> list[StoredStep]:
     """Returns the steps as a journal keeps them, in the order in which they started."""
-    return [vars(step) for step in sorted(steps, key=lambda step: step.started)]
+    return [as_stored(step) for step in sorted(steps, key=lambda step: step.started)]
+
+
+def as_stored(step: Step) -> StoredStep:
+    return cast(StoredStep, vars(step))
 
 
 def _call_usage(call: Call) -> Usage:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from thinkrun.modules import Problem
 from thinkrun.modules.answers.extraction import StatedAnswer, read_printed, read_reply
 
-from ..records import Instance, Result, StoredStep
+from ..records import Instance, Result, StoredStep, calls_among
 from .answers import GoldGrader
 from .grade import Grader
 
@@ -50,7 +50,7 @@ def _uncertainty(kind: str, text: str) -> Uncertainty:
 
 def _uncertainty_of_no_answer(result: Result, problem: Problem) -> Uncertainty | None:
     """Returns an uncertainty if the last reply may state an answer that the rules did not find."""
-    calls = [step for step in result.steps if step["kind"] == "call"]
+    calls = calls_among(result.steps)
     if result.failure != "no_answer" or not calls:
         return None
     text, stated = _read_step(calls[-1], problem)

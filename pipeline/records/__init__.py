@@ -2,8 +2,9 @@
 
 from .figures import Figures, FitFigures, Interval, PolicyVersion, Scored, Unsure
 from .instance import CALIBRATION_SHARE, Instance
-from .result import Fit, Result, StoredStep, ending_of
+from .result import Fit, Result
 from .run import NO_MODEL, SCORING_VERSION, Digests, Elimination, RunSpec, RunState
+from .steps import StoredCall, StoredProgram, StoredStep, calls_among, ending_of
 
 __all__ = [
     "CALIBRATION_SHARE",
@@ -21,7 +22,10 @@ __all__ = [
     "RunSpec",
     "RunState",
     "Scored",
+    "StoredCall",
+    "StoredProgram",
     "StoredStep",
     "Unsure",
+    "calls_among",
     "ending_of",
 ]

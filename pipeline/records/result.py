@@ -5,9 +5,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from .base import Record
+from .steps import StoredStep
 from .usage import Usage
-
-StoredStep = dict[str, Any]  # the fields of a Call or a ProgramRun of thinkrun.modules.steps
 
 
 class Result(Record):
@@ -81,10 +80,3 @@ class Fit(Record):
     seconds: float
     stages: dict[str, Usage]
     steps: list[StoredStep]
-
-
-def ending_of(call: StoredStep) -> str:
-    """Returns a remark for the heading of a reply that the provider cut off, or refused under a named policy."""
-    if category := call.get("refusal_category"):
-        return f" (refused: {category})"
-    return " (truncated)" if call["truncated"] else ""

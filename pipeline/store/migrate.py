@@ -13,7 +13,7 @@ from typing import Any, cast
 
 import yaml
 
-from ..records import Result, RunSpec, RunState, StoredStep
+from ..records import Result, RunSpec, RunState, StoredCall, calls_among
 from ..storage import digest
 from ..text import flatten
 from .layout import CONFIG_FILE, SUMMARY_FILE
@@ -91,7 +91,7 @@ def question_key(result: Result) -> str:
     """
     if result.question_key:
         return result.question_key
-    messages = [message for step in result.steps for message in step.get("messages", ())]
+    messages = [message for call in calls_among(result.steps) for message in call["messages"]]
     has_image = any("[image]" in message["content"] for message in messages)
     if result.question and not has_image:
         return digest(result.question)[:16]
@@ -103,7 +103,7 @@ def is_known_only_by_id(result: Result) -> bool:
     return result.question_key == f"id {result.id}"
 
 
-def reply_mark(call: StoredStep) -> tuple[float | None, int | None, int | None]:
+def reply_mark(call: StoredCall) -> tuple[float | None, int | None, int | None]:
     """Returns what tells the cached reply of a call that has no `cache_key`.
 
     A call repeats its reply's duration, to the nanosecond, and its counts of tokens.

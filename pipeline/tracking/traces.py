@@ -6,7 +6,7 @@ from typing import Any
 
 from mlflow.entities import Span
 
-from ..records import Result, StoredStep
+from ..records import Result, StoredCall, StoredProgram
 from ..records.usage import Charge, Usage
 from ..storage import digest
 from ..store.stored import StoredRun
@@ -15,8 +15,6 @@ _ROOT = 0  # the number of the root span; the steps follow from 1
 _MAX_NAME_CHARACTERS = 200
 _SHORTEST_FENCE = 3
 
-# MLflow's name for each count of cached tokens, and ours.
-_CACHE_COUNTS = {"cache_read_input_tokens": "cached_tokens", "cache_creation_input_tokens": "cache_write_tokens"}
 
 _MARKDOWN_SYNTAX = re.compile(
     r"""
@@ -86,7 +84,7 @@ def _root_attributes(result: Result, run: StoredRun) -> dict[str, Any]:
     return attributes
 
 
-def _call_attributes(call: StoredStep, run: StoredRun) -> dict[str, Any]:
+def _call_attributes(call: StoredCall, run: StoredRun) -> dict[str, Any]:
     stage = call["stage"]
     attributes = {
         "mlflow.spanType": "CHAT_MODEL",
@@ -103,9 +101,9 @@ def _call_attributes(call: StoredStep, run: StoredRun) -> dict[str, Any]:
     return attributes
 
 
-def _openai_choice(call: StoredStep) -> dict[str, Any]:
+def _openai_choice(call: StoredCall) -> dict[str, Any]:
     """Returns the reply as a choice of OpenAI's chat format, which MLflow draws as a conversation."""
-    message = {"role": "assistant", "content": call["reply"]}
+    message: dict[str, Any] = {"role": "assistant", "content": call["reply"]}
     if call["thinking"]:
         message["reasoning"] = call["thinking"]
     if call.get("tool_calls"):
@@ -120,20 +118,21 @@ def _openai_choice(call: StoredStep) -> dict[str, Any]:
     return {"index": 0, "message": message, "finish_reason": finish_reason}
 
 
-def _token_usage(call: StoredStep) -> dict[str, int] | None:
+def _token_usage(call: StoredCall) -> dict[str, int] | None:
     """Returns the call's token counts under MLflow's names, or None if the provider gave none."""
     input_tokens = call["input_tokens"]
     output_tokens = call["output_tokens"]
     if input_tokens is None or output_tokens is None:
         return None
     usage = {"input_tokens": input_tokens, "output_tokens": output_tokens, "total_tokens": input_tokens + output_tokens}
-    for mlflow_name, our_name in _CACHE_COUNTS.items():
-        if call.get(our_name):
-            usage[mlflow_name] = call[our_name]
+    if cached_tokens := call.get("cached_tokens"):
+        usage["cache_read_input_tokens"] = cached_tokens
+    if cache_write_tokens := call.get("cache_write_tokens"):
+        usage["cache_creation_input_tokens"] = cache_write_tokens
     return usage
 
 
-def _costs(call: StoredStep, run: StoredRun) -> dict[str, float] | None:
+def _costs(call: StoredCall, run: StoredRun) -> dict[str, float] | None:
     """Returns the call's cost in dollars under MLflow's names, or None if it is unknown."""
     usage = Usage.model_validate(call)
     price = run.state.prices.of(call["stage"])
@@ -148,7 +147,7 @@ def _costs(call: StoredStep, run: StoredRun) -> dict[str, float] | None:
     return {"input_cost": total - output_cost, "output_cost": output_cost, "total_cost": total}
 
 
-def _program_attributes(step: StoredStep) -> dict[str, Any]:
+def _program_attributes(step: StoredProgram) -> dict[str, Any]:
     return {
         "mlflow.spanType": "TOOL",
         "mlflow.spanInputs": {"code": _verbatim(step["code"], "python")},

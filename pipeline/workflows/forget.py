@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import InputError
 from ..models.account import SPEND_FILE
 from ..models.cache import entry_path, read_entry
-from ..records import StoredStep
+from ..records import StoredCall
 from ..storage import RecordReader, try_lock
 from ..store import migrate
 from ..store.latest import drop_from_latest
@@ -108,7 +108,7 @@ class _Cache:
         return keys
 
 
-def _calls_of(folder: Path) -> Iterator[StoredStep]:
+def _calls_of(folder: Path) -> Iterator[StoredCall]:
     """Yields the run's calls, its learning included. It reads leniently, so that a damaged run can be forgotten."""
     learning: list[dict[str, Any]] = []
     with suppress(InputError):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...records import Result, StoredStep, ending_of
+from ...records import Result, StoredCall, StoredProgram, ending_of
 from ...store.stored import StoredRun
 from ...text import dollars
 from .typeset import as_answer, as_code, as_prose
@@ -58,7 +58,7 @@ def _usage_text(run: StoredRun, row: Result) -> str:
     return ", ".join(figures)
 
 
-def _call_parts(step: StoredStep) -> list[Part]:
+def _call_parts(step: StoredCall) -> list[Part]:
     stage = step["stage"]
     prompt = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in step["messages"])
     parts = [Part("prompt", f"{stage}: prompt", prompt)]
@@ -68,7 +68,7 @@ def _call_parts(step: StoredStep) -> list[Part]:
     return parts
 
 
-def _program_parts(step: StoredStep, earlier: Sequence[Part]) -> list[Part]:
+def _program_parts(step: StoredProgram, earlier: Sequence[Part]) -> list[Part]:
     """Returns a program and what it gave. Its code is left out where a reply has already shown it."""
     parts = []
     code = step["code"].strip()
