@@ -1,4 +1,8 @@
-"""Whether a program computes its result or merely states it, judged from the code that feeds the result."""
+"""Whether a program computes its result or merely states it, judged from the code that feeds the result.
+
+On held-out programs, most false alarms had dummy constants, and were labelled as placeholders. Most misses wrote the
+answer as a fraction, as a date, or as one operation on numbers that are also in the question.
+"""
 
 import ast
 import re

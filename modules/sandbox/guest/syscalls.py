@@ -1,4 +1,7 @@
-"""Linux system call numbers, as (x86-64, aarch64). None where the processor has no such call."""
+"""Linux system call numbers, as (x86-64, aarch64). None where the processor has no such call.
+
+The numbers for aarch64 are checked against the kernel's headers, but have not been run.
+"""
 
 import platform
 import sys

@@ -58,7 +58,8 @@ def with_cache_breakpoints(messages: list[Json], cache_control: Json | None) -> 
     """Returns the messages with marks that ask Claude to cache what instances share.
 
     That is the instructions, and the worked examples before the question. A request's own `cache_control` marks only
-    its end, which no other instance has.
+    its end, which no other instance has. Claude caches only when it is asked to. Writing costs a quarter more than
+    plain input, and reading a tenth or less, so caching pays in a loop.
     """
     if not cache_control:
         return messages
