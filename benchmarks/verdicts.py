@@ -105,7 +105,7 @@ def _run(cell: int, seed: int, scores: np.ndarray, beaten: Elimination | None) -
     state = RunState(expected=QUESTIONS, price=price, experiment="simulation", eliminated=beaten, thinkrun_version="")
     run = StoredRun(Path(spec.fingerprint), spec, state)
     reached = scores[: beaten.after if beaten else QUESTIONS].tolist()
-    vars(run)["attempts"] = [_RESULTS[place][str(score)] for place, score in enumerate(reached)]
+    vars(run)["all_results"] = [_RESULTS[place][str(score)] for place, score in enumerate(reached)]
     return run
 
 

@@ -139,8 +139,9 @@ class Stage(dspy.Predict):
     def ask(self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str) -> Reply:
         """Makes one call with the problem, its images, and the signature's other `inputs`.
 
-        `turns` continue the conversation, as pairs of an earlier reply and what was said back. `options` are DSPy's for
-        the call, such as `tools`. A prompt that does not fit raises DSPy's ContextWindowExceededError.
+        An empty input is left out of the prompt. `turns` continue the conversation, as pairs of an earlier reply and
+        what was said back. `options` are DSPy's for the call, such as `tools`. A prompt that does not fit raises DSPy's
+        ContextWindowExceededError.
         """
         adapter = PlainAdapter(self.placement, problem.images, turns)
         config = {"config": options} if options else {}

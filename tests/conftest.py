@@ -1,3 +1,11 @@
+"""The fixtures that most tests use.
+
+- `endpoint` is a scripted model on loopback. Set its `reply`, and read its `requests`.
+- `project` is a user's empty folder with that endpoint. `project.run("strategy=pot")` is the real command, and
+  `project.summary()` and `project.rows()` read what it stored. Mark a test `tracked` to have MLflow on.
+- `lm` makes the endpoint DSPy's model, for calling a strategy directly.
+"""
+
 import os
 import shutil
 import signal

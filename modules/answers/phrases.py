@@ -10,7 +10,8 @@ _MAX_PHRASES = 20
 _MAX_LIST_LINES = 500
 
 ENGLISH_PHRASE = re.compile(
-    # "answer is", "final answer:", "answer to the question would be". The word `final` or `correct` makes it firm.
+    # "answer is", "final answer:", "answer to the question would be". With `final` or `correct` it is `firm`,
+    # and can overrule an earlier box.
     r"\b(?P<firm>(?:final|correct) )?answer(?: to (?:the|this|your) (?:question|problem))?[*_]*[ \t]*"
     r"(?:(?:is|would be|will be|should be|must be)\b[*_]*[ \t]*:?|[:=])"
     # A heading on a line of its own: "## Final Answer".
@@ -68,6 +69,7 @@ def find_statements(
 
 def is_label(phrase: re.Match[str]) -> bool:
     """Returns whether the phrase is a label or a heading, as `Answer:` is and "the answer is" is not."""
+    # "#" ends GSM8K's label, "####".
     return bool(phrase["heading"] or phrase[0].endswith((":", "：", "#")))
 
 

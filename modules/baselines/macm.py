@@ -73,7 +73,7 @@ class MACM(Strategy):
     Args:
         refinements: The most rounds of deriving a condition.
         samples: The number of voters. With several, up to two more break a tie.
-        temperature: That of the voters. None is the model's own.
+        temperature: The temperature of the voters. None is the model's own.
     """
 
     version = 2

@@ -101,7 +101,7 @@ class SelfConsistency(Strategy):
     Args:
         voter: The strategy to sample.
         samples: The most samples. 0 means no vote, and so one sample.
-        temperature: That of the samples. None is the model's own.
+        temperature: The temperature of the samples. None is the model's own.
         confidence: Stop once the leading answer is this likely to stay ahead (arXiv 2305.11860).
     """
 

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 def clusters(members: Iterable[tuple[Hashable, Hashable | None]]) -> list[Hashable]:
-    """Returns the label of each member's cluster. A member is a pair of a question and its group, or None.
+    """Returns the label of each member's cluster. A member is a question with its group, which may be None.
 
     Members that share a question or a group, even through others, get one label: these are connected components,
     found by union-find. scipy's DisjointSet would add 0.2 seconds of imports to every run.

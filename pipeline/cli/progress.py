@@ -102,8 +102,8 @@ class Progress(Observer):
     def started(self, run: Run) -> None:
         """Counts the results that earlier commands left in the run's journal."""
         pending = run.pending()
-        for position in run.wanted.keys() - pending.keys():
-            self.result(run, run.journal.results[run.wanted[position].id])
+        for position in run.instances.keys() - pending.keys():
+            self.result(run, run.journal.results[run.instances[position].id])
 
     def result(self, run: Run, result: Result) -> None:
         with self._counting:
@@ -115,7 +115,7 @@ class Progress(Observer):
             self._unfinished -= 1
             if run.eliminated and not run.figures.complete:
                 self._tallies[run.cell.repeat_group].is_eliminated = True
-                self._total.expected -= max(0, len(run.wanted) - run.figures.n)
+                self._total.expected -= max(0, len(run.instances) - run.figures.n)
             if not self._unfinished:
                 self.end()
 
@@ -182,7 +182,7 @@ class Progress(Observer):
 
 
 def _instance_count(runs: Sequence[Run]) -> int:
-    return sum(len(run.wanted) for run in runs)
+    return sum(len(run.instances) for run in runs)
 
 
 @contextmanager

@@ -12,8 +12,10 @@ from .compose import CellConfig
 from .identity import instances_digest
 from .targets import instantiate, target_of
 
+# The keys under `dataset` that thinkrun itself uses, and does not pass to the dataset's `_target_`.
 NOT_FOR_LOADERS = ("name", "grader", "tolerance", "tag_algorithmic", "margin", "where")
-# The reader of tables takes these all the same. It filters its own rows, since the others need not be readable.
+# A loader that has a parameter of one of these names is given it after all. The reader of tables applies `where`
+# itself, so that a row which is filtered out need not be readable.
 _FOR_LOADERS_THAT_TAKE_THEM = ("margin", "where")
 
 
@@ -52,6 +54,7 @@ class Datasets:
 
 
 def _load(given: Any, loader: dict[str, Any], where: dict[str, Any]) -> tuple[list[Instance], str]:
+    """`given` is the list of instances or the world that was passed from Python, if any. Else the loader is called."""
     instances = checked_instances(given or instantiate(loader, "dataset"))
     if "where" not in loader:
         instances = kept_where(instances, where, _tag)

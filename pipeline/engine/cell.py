@@ -34,7 +34,7 @@ class Cell:
         prices: The prices at which its cost is counted.
         containment: The sandbox's level, if the strategy runs programs.
         swept: The values that tell this cell from the others of its sweep.
-        fit_instances: Those that the strategy learns from first, if it learns.
+        fit_instances: The instances that the strategy learns from first, if it learns.
         other_splits: The folders of the runs that differ from this one only in `split`.
         experiment_file: The choice in the config group `experiment`.
         duplicates: The other cells of the sweep that are the same run.
@@ -113,8 +113,8 @@ class Cell:
     def worker(self, client: ModelClient) -> Worker:
         return Worker(self.source, self.scorer, client)
 
-    def as_asked(self) -> StoredRun:
-        """Returns its run as this command asks for it, whatever earlier commands have asked."""
+    def requested_run(self) -> StoredRun:
+        """Returns its run with only what this command asks for. The folder need not exist yet."""
         state = RunState(
             expected=len(self.by_position),
             ids=[instance.id for instance in self.instances] if self.settings.ids else None,
@@ -125,7 +125,7 @@ class Cell:
             experiment=self.settings.tracking.experiment,
             thinkrun_version=version(),
         )
-        return StoredRun(self.folder, self.spec, state, as_asked=True, swept=self.swept)
+        return StoredRun(self.folder, self.spec, state, only_expected=True, swept=self.swept)
 
 
 def merged(cells: Sequence[Cell]) -> list[Cell]:

@@ -1,4 +1,4 @@
-"""What a run keeps from earlier commands. A later command adds to a run, and takes nothing away."""
+"""What a run keeps from earlier commands. A lower `limit` takes no score, price or experiment away."""
 
 from collections.abc import Iterable, Sequence
 

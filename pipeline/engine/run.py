@@ -30,12 +30,15 @@ _IDS_NAMED = 5
 class Run:
     """The work on one cell. With `pilot`, only so many instances are scored for now, and it joins no experiment.
 
+    A folder may hold more than this command asks for, as when `limit` was higher before. So there are two views of it:
+    the table that ends the command shows `requested`, and summary.json and MLflow show `stored`.
+
     Attributes:
-        wanted: The instances that this command is to score, by their positions.
-        asked: The run as this command asked for it.
-        figures: Those of `asked`, once the run is closed.
-        stored: The run as it is in its folder, with all that any command has asked for. None until it is open.
-        stored_figures: Those of `stored`, once the run is closed.
+        instances: The instances that this command is to score, by their positions.
+        requested: The run with only what this command asked for.
+        figures: The figures of `requested`, once the run is closed.
+        stored: The run with all that any command has asked for. None until it is open.
+        stored_figures: The figures of `stored`, once the run is closed.
         eliminated: Set when a race drops it. It then ends with the instances that it has.
         problem: What is missing and why, once it is closed.
     """
@@ -43,8 +46,8 @@ class Run:
     def __init__(self, cell: Cell, client: ModelClient, pilot: int | None = None) -> None:
         self.cell = cell
         self.client = client
-        self.wanted = dict(itertools.islice(cell.by_position.items(), pilot))
-        self.asked = cell.as_asked()
+        self.instances = dict(itertools.islice(cell.by_position.items(), pilot))
+        self.requested = cell.requested_run()
         self.figures = Figures()
         self.stored: StoredRun | None = None
         self.stored_figures = Figures()
@@ -72,8 +75,8 @@ class Run:
         earlier = StoredRun.if_any(folder)
         if not self.has_scored_all():
             self._adopt_results_of_other_splits()
-        state = resumed_state(self.cell, self.asked.state, earlier, self.journal, is_pilot=self._is_pilot)
-        self.stored = replace(self.asked, state=state)
+        state = resumed_state(self.cell, self.requested.state, earlier, self.journal, is_pilot=self._is_pilot)
+        self.stored = replace(self.requested, state=state)
         if not (earlier and self.has_scored_all()):
             # Should this process be killed, the summary of a smaller, finished run must not stand for this one.
             self._save(state)
@@ -84,7 +87,7 @@ class Run:
         """Returns the instances that are still to be scored, by their positions."""
         return {
             position: instance
-            for position, instance in self.wanted.items()
+            for position, instance in self.instances.items()
             if not self.journal.is_settled(instance.id, self.cell.began)
         }
 
@@ -125,7 +128,7 @@ class Run:
                     del self.journal
 
     def _append(self, result: Result) -> None:
-        self.journal.append(result.model_copy(update={"chosen": bool(self.asked.state.ids)}))
+        self.journal.append(result.model_copy(update={"chosen": bool(self.requested.state.ids)}))
 
     def _tell_models_of_earlier_errors(self) -> None:
         failed = [result.question_key for result in self.journal.results.values() if result.status == "error"]
@@ -146,7 +149,7 @@ class Run:
         used_stages = self.cell.stage_models.stages
         config["stages"] = {stage: model for stage, model in config["stages"].items() if stage in used_stages}
         config["model"]["price"] = state.price.model_dump()
-        if (state.expected, state.ids) != (self.asked.state.expected, self.asked.state.ids):
+        if (state.expected, state.ids) != (self.requested.state.expected, self.requested.state.ids):
             config["limit"] = state.expected
             config["ids"] = state.ids
         write_atomically(self.cell.folder / CONFIG_FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
@@ -168,10 +171,10 @@ class Run:
             self.journal = Journal(self.cell.folder)
         stop_error = self.client.stop_error
         stopped = str(stop_error) if stop_error else None
-        self.asked = _with_state(self.asked, stopped=stopped, eliminated=self.eliminated)
-        asked = replace(self.asked, journal=self.journal)
-        self.figures = figures_of([asked])
-        self.problem = self._what_is_missing(asked.attempts)
+        self.requested = _with_state(self.requested, stopped=stopped, eliminated=self.eliminated)
+        requested = replace(self.requested, journal=self.journal)
+        self.figures = figures_of([requested])
+        self.problem = self._what_is_missing(requested.all_results)
         if self.stored:
             ending = {
                 "stopped": None if self.figures.complete else stopped,
@@ -180,7 +183,7 @@ class Run:
             self._save(self.stored.state.model_copy(update=ending))
 
     def _what_is_missing(self, attempts: Sequence[Result]) -> Halt | None:
-        missing = sum(not self.journal.is_scored(instance.id) for instance in self.wanted.values())
+        missing = sum(not self.journal.is_scored(instance.id) for instance in self.instances.values())
         if not missing or self.eliminated:
             return None
         if self.client.stop_error:
@@ -191,11 +194,11 @@ class Run:
         return Unfinished(_account_of(errors))
 
     def _save(self, state: RunState) -> None:
-        figures = figures_of([replace(self.asked, state=state, journal=self.journal)])
+        figures = figures_of([replace(self.requested, state=state, journal=self.journal)])
         state = state.model_copy(update={"updated": time.time()})
         if figures.complete:
             state = state.model_copy(update={"stopped": None, "eliminated": None})
-        self.stored = replace(self.asked, state=state)
+        self.stored = replace(self.requested, state=state)
         self.stored_figures = figures
         write_run(self.cell.folder, self.cell.spec, state, figures)
 

@@ -197,7 +197,7 @@ class Scheduler:
         work = self._work_of(run)
         return [
             Job(run, place, partial(self._attempt, run, work, position, instance))
-            for place, (position, instance) in enumerate(run.wanted.items())
+            for place, (position, instance) in enumerate(run.instances.items())
             if position in pending
         ]
 
@@ -260,5 +260,5 @@ class Scheduler:
 def _thread_count(runs: Sequence[Run], workers: int) -> int:
     """Spare threads take the place of those that only wait for a reply which another run has asked for."""
     spare = min(_MAX_SPARE_THREADS, workers * min(len(runs) - 1, ENTRIES_A_WORKER - 1))
-    instances = sum(len(run.wanted) for run in runs)
+    instances = sum(len(run.instances) for run in runs)
     return min(workers + spare, instances)

@@ -18,13 +18,13 @@ class Sweep:
     """The cells of one command, which run under one cap.
 
     Attributes:
-        cells: One for each run.
-        asked: The cells as the command asked for them, in which several may be the same run.
-        other_models: Those of any other work that the command pays for, such as optimizing.
+        cells: One cell for each run.
+        all_cells: Every cell that the command named. Several of them may be the same run.
+        other_models: The models of any other work that the command pays for, such as optimizing.
     """
 
     cells: Sequence[Cell]
-    asked: Sequence[Cell]
+    all_cells: Sequence[Cell]
     cap: Cap | None
     output_dir: Path
     offline: bool
@@ -33,14 +33,14 @@ class Sweep:
     other_models: Sequence[StageModels] = ()
 
     @classmethod
-    def of(cls, asked: Sequence[Cell], other_work: Mapping[Path, StageModels] | None = None) -> "Sweep":
+    def of(cls, all_cells: Sequence[Cell], other_work: Mapping[Path, StageModels] | None = None) -> "Sweep":
         """Makes the sweep. `other_work` has the folder and the models of anything else that counts towards the cap."""
-        settings = shared_by_all([cell.settings for cell in asked])
-        cells = merged(asked)
+        settings = shared_by_all([cell.settings for cell in all_cells])
+        cells = merged(all_cells)
         other_work = other_work or {}
         return cls(
             cells=cells,
-            asked=asked,
+            all_cells=all_cells,
             cap=_cap(settings, cells, other_work),
             output_dir=settings.output_dir,
             offline=settings.offline,

@@ -1,8 +1,11 @@
 """Working out the `Figures` of a run, or of its repeats together.
 
-To add a figure, give `Figures` a field and work it out in `figures_of`. It is then a key of summary.json. To show it
-elsewhere, add it to `tracking/metrics.py` for MLflow, `reports/closing.py` for the table that ends a sweep, or
-`reports/results.py` for `Results.runs`.
+To add a figure, give `Figures` a field, work it out in `figures_of`, and describe it in docs/formats.md. It is then a
+key of summary.json. To show it elsewhere too, name it in:
+
+- `tracking/metrics.py`, for MLflow;
+- `reports/closing.py`, for the table that ends a sweep;
+- `_RUN_COLUMNS` of `reports/results.py`, and docs/python.md, for `Results.runs`.
 """
 
 from collections.abc import Sequence
@@ -21,7 +24,7 @@ from .series import Gap, Series, failures_in
 def figures_of(repeats: Sequence[StoredRun]) -> Figures:
     """Returns the figures of one run, or of several that differ only in their seeds.
 
-    Those of repeats cover the instances that all have scored. Their counts, `n` among them, are of attempts.
+    With repeats, only the instances that all have scored count, and `n` and the other counts add up over the repeats.
     """
     first = repeats[0]
     prices = first.state.prices
@@ -29,7 +32,7 @@ def figures_of(repeats: Sequence[StoredRun]) -> Figures:
     if len(repeats) == 1:
         series = _with_overtaken_as_gaps(series, first)
     rows = series.rows
-    errors = sum(len(run.attempts) - len(run.rows) for run in repeats)
+    errors = sum(len(run.all_results) - len(run.rows) for run in repeats)
     stages = by_stage(stage for row in rows for stage in row.stages.items())
     accounts = [_account(run) for run in repeats]
     by_tag = scores_by_tag(series)
@@ -66,7 +69,7 @@ def _with_overtaken_as_gaps(series: Series, run: StoredRun) -> Series:
     """
     if run.state.ids:
         return series
-    attempted = {attempt.position for attempt in run.attempts}
+    attempted = {attempt.position for attempt in run.all_results}
     gaps = list(series.gaps)
     for position in sorted(set(range(max(attempted, default=0))) - attempted):
         name = f"(position {position})"

@@ -58,7 +58,7 @@ class Series:
     """The results of one cell, over all its seeds.
 
     Attributes:
-        results: Those of the instances that have a score in every sample.
+        results: The results of the instances that have a score in every sample.
         gaps: The other instances. Gaps fall on hard questions, so a series that has any has a `range` for its score.
         compared_limits: The lowest and the highest score of the series that it is compared with.
     """
@@ -73,13 +73,13 @@ class Series:
         """Pools runs. Within one `data_seed`, an instance counts only if every seed that began has attempted it."""
         results = []
         gaps = []
-        begun = (run for run in runs if run.attempts)
+        begun = (run for run in runs if run.all_results)
         for replicates in grouped(begun, lambda run: run.params["data_seed"]).values():
             scored_in_all = set.intersection(*(set(run.rows) for run in replicates))
             other_attempts = []
             for run in replicates:
                 results += [(run, row) for row in run.rows.values() if row.id in scored_in_all]
-                other_attempts += [attempt for attempt in run.attempts if attempt.id not in scored_in_all]
+                other_attempts += [attempt for attempt in run.all_results if attempt.id not in scored_in_all]
             for samples in grouped(other_attempts, lambda attempt: attempt.id).values():
                 if len(samples) == len(replicates):
                     gaps.append(Gap(replicates[0], samples[0], [sample.score for sample in samples]))
@@ -201,7 +201,7 @@ class Series:
     @property
     def is_finished(self) -> bool:
         """Whether every instance that was asked for has a score or an error."""
-        return all(len(run.attempts) >= run.expected for run in self.runs)
+        return all(len(run.all_results) >= run.expected for run in self.runs)
 
     @property
     def eliminated(self) -> Elimination | None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Halt, SetupError
-from ..records.usage import Prices
 from ..storage import digest
 from .account import Account
 from .cache import Expiry, KeyedCompletion
@@ -71,24 +70,27 @@ class ModelClient(Caller):
         self.stage_models = stage_models
         self.cap = shared.cap
         self._folder = folder
-        # The route under None is for every stage that has no model of its own.
-        self._routes: dict[str | None, tuple[Model, Ledger]] = {}
+        # The entry under None is for every stage that has no model of its own.
+        self._by_stage: dict[str | None, tuple[Model, Ledger]] = {}
         for stage in (None, *stage_models.stages):
             model = shared.model(stage_models.of(stage))
             ledger = Ledger(folder, stage_models, stage, shared.output_dir / "locks", self.cap)
-            self._routes[stage] = (model, ledger)
-        self.models = frozenset(model for model, _ in self._routes.values())
+            self._by_stage[stage] = (model, ledger)
+        self.models = frozenset(model for model, _ in self._by_stage.values())
 
     def fork(self, expiry: Expiry) -> "ModelClient":
-        """Returns a client for one request to `serve`. It has the same models and ledgers, but stops by itself."""
+        """Returns a client for one request to `serve`. It shares the models and ledgers, but not a stop."""
         forked = copy.copy(self)
         # Replaces the stop state, which the copy would share with this client.
         Caller.__init__(forked, is_isolated=True, expiry=expiry)
         return forked
 
     def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> KeyedCompletion:
-        """Returns the reply of the stage's model. A stop error stops this client, and is raised."""
-        model, ledger = self._routes.get(stage) or self._routes[None]
+        """Returns the reply of the stage's model. A `Halt` stops this client, and is raised.
+
+        `draw` tells this sample from others of the same request, and `question` is the key of the problem.
+        """
+        model, ledger = self._by_stage.get(stage) or self._by_stage[None]
         try:
             return model.complete(ModelRequest(body, draw, question, self, ledger, self.models))
         except Halt as error:
@@ -97,6 +99,6 @@ class ModelClient(Caller):
             self.stop(error)
             raise error from None
 
-    def account(self, prices: Prices | None = None) -> Account:
+    def account(self) -> Account:
         """Reads what the run has spent so far."""
-        return Account(self._folder, prices or self.stage_models.prices).refresh()
+        return Account(self._folder, self.stage_models.prices).refresh()

@@ -69,7 +69,7 @@ class Fault:
     """A server's error for one request.
 
     Attributes:
-        secrets: Those that were sent, so that they can be kept out of messages.
+        secrets: The secrets that were sent, so that they can be kept out of messages.
         body: The request.
         content: The text of the response.
         retry_after: The seconds that the response's header asks us to wait.

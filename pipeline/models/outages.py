@@ -24,8 +24,8 @@ class Attempts:
 
     Attributes:
         question: What it is about. The requests of several cells about one hard question tend to fail together.
-        failures: Those that count against its retries. Refusals at a rate limit usually do not.
-        costly_failures: Those that were probably billed in full.
+        failures: How many failures count against its retries. Refusals at a rate limit usually do not.
+        costly_failures: How many failures were probably billed in full.
     """
 
     question: str

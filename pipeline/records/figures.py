@@ -60,7 +60,8 @@ class PolicyVersion(Record):
 class Figures(PricedUsage, Scored):
     """Everything that is measured of a run, or of its repeats together. The defaults stand for no instance yet.
 
-    Each field is a key of summary.json, and docs/formats.md says what it means.
+    Each field is a key of summary.json, and docs/formats.md says what it means. Each needs a default, so that a summary
+    which lacks it can be read.
     """
 
     complete: bool = False

@@ -12,7 +12,8 @@ from .usage import Usage
 class Result(Record):
     """One line of a journal: an instance, the answer to it, its grade, and what it took.
 
-    With the status `error`, the instance could not be measured, and has no score.
+    With the status `error`, the instance could not be measured, and has no score. `seconds` is time on the clock, so it
+    is short if the replies came from the cache. The `seconds` of its `stages` are those of the original calls.
     """
 
     id: str

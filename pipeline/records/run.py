@@ -6,7 +6,7 @@ from typing import Any
 from .base import Record
 from .usage import Price, Prices
 
-# Of the rules by which replies are read and scored. Raise it in a release that raises any class's `version`.
+# The version of the rules that read and score replies. Raise it in a release that raises any class's `version`.
 SCORING_VERSION = 3
 NO_MODEL = "no-model"  # the model's label in a run whose strategy calls none
 SEEDS = ("seed", "strategy.seed")  # the params that change only the sampling
@@ -18,11 +18,11 @@ class Digests(Record):
     """Hashes of what decides a run's results, but is too large to be one of its params.
 
     Attributes:
-        data: Of all the instances of the dataset.
-        grader: Of the grader, and of any judge.
-        prompts: Of everything that the strategy may say to a model, and of its `version`.
-        files: Of each file or source file of the user's that the run loads.
-        weights: Of a local model's files.
+        data: A hash of all the instances of the dataset.
+        grader: A hash of the grader, and of any judge.
+        prompts: A hash of everything that the strategy may say to a model, and of its `version`.
+        files: A hash of each file or source file of the user's that the run loads.
+        weights: A hash of a local model's files.
     """
 
     data: str
@@ -32,7 +32,7 @@ class Digests(Record):
     weights: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        """Returns those that the run has."""
+        """Returns the digests that the run has, leaving out the empty ones."""
         return self.model_dump(exclude_defaults=True)
 
 
@@ -88,8 +88,8 @@ class RunState(Record):
 
     Attributes:
         expected: How many instances were asked for: the first so many, or those of `ids`.
-        price: That of the run's model. `stage_prices` are those of the stages that have their own.
-        judge_price: In a derived run, that of the judge, which is the only model that such a run calls.
+        price: The price of the run's model. `stage_prices` has that of each stage with a model of its own.
+        judge_price: In a derived run, the price of the judge, which is the only model that such a run calls.
         containment: The sandbox's level, if the strategy runs programs.
         experiment: The first MLflow experiment that used the run. `experiments` are all of them.
         tracking_tags: Every value that a command gave to `experiment` and to each of `tracking.tags`.

@@ -57,6 +57,7 @@ class Usage(Record):
 
     Attributes:
         truncated: How many of the replies were cut at a limit on their length.
+        seconds: The time that the calls took when they were first made, even if they have come from the cache since.
         charge: What was billed, if the token counts do not tell.
     """
 

@@ -57,7 +57,7 @@ def _reached_by_all(runs: Sequence[StoredRun]) -> int:
 
 
 def _attempted_positions(run: StoredRun) -> set[int]:
-    return {attempt.position for attempt in run.attempts}
+    return {attempt.position for attempt in run.all_results}
 
 
 def closing_verdicts(results: Results) -> list[Verdict]:

@@ -55,7 +55,7 @@ class Content:
     Attributes:
         names: What each run is called.
         narrowed: The panels of each dataset, narrowed to the instances that all its models share.
-        unit: That of the costs.
+        unit: The unit of the costs: dollars, tokens or calls.
         paper: The one table that is laid out for a paper.
         warnings: Lines to show with the tables.
         records: The lines of each CSV file.

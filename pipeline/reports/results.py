@@ -1,6 +1,7 @@
 """Runs as pandas frames: what `sweep` and `load` return."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -131,7 +132,7 @@ def _run_figures(run: StoredRun) -> dict[str, Any]:
     if run.eliminated:
         row["beaten_by"] = run.eliminated.by
     row["run"] = run.folder.name
-    return row
+    return {column: math.nan if value is None else value for column, value in row.items()}
 
 
 def _instance_figures(run: StoredRun, result: Result) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def _run_of(folder: Path, stored_entry: dict[str, Any]) -> StoredRun:
     if (folder / SUMMARY_FILE).exists():
         asked = {name: getattr(state, name) for name in ("expected", "ids", "experiment", "price", "stage_prices")}
         state = StoredRun.read(folder).state.model_copy(update=asked)
-    return StoredRun(folder, entry.spec, state, as_asked=True, swept=entry.swept)
+    return StoredRun(folder, entry.spec, state, only_expected=True, swept=entry.swept)
 
 
 def _read(output_dir: Path) -> Any:

@@ -50,7 +50,7 @@ class Selection:
         return list(dict.fromkeys(run for place in places for run in _runs_in(place)))
 
     def matching(self, runs: list[StoredRun]) -> list[StoredRun]:
-        """Returns those that pass the filters. They are sorted, unless the user has named several in an order."""
+        """Returns the runs that pass the filters, sorted unless the user has named several in an order."""
         if len(self.folders) < 2:
             runs = sorted(runs, key=lambda run: natural(" ".join(run.params.values())))
         for key, values in self.filters.items():

@@ -38,7 +38,7 @@ class StoredRun:
     """A run and its results. Its journal is read when it is first needed.
 
     Attributes:
-        as_asked: Whether it shows only the instances that `state` names, even if the journal has more.
+        only_expected: Whether it shows only the instances that `state` names, even if the journal has more scores.
         swept: The values that told it from the other cells of its sweep.
         journal: The run's journal, if that is in memory already.
     """
@@ -46,7 +46,7 @@ class StoredRun:
     folder: Path
     spec: RunSpec
     state: RunState
-    as_asked: bool = False
+    only_expected: bool = False
     swept: dict[str, str] = field(default_factory=dict)
     journal: Journal | None = None
 
@@ -78,20 +78,20 @@ class StoredRun:
         return migrate.config(config)
 
     @cached_property
-    def attempts(self) -> list[Result]:
-        """Its results in order, errors included, without their texts."""
+    def all_results(self) -> list[Result]:
+        """The latest result of each instance, in order, errors included, without their texts."""
         journal = self.journal or Journal(self.folder)
-        count = self.state.expected if self.as_asked else max(self.state.expected, journal.extent)
+        count = self.state.expected if self.only_expected else max(self.state.expected, journal.extent)
         return journal.covering(count, self.state.ids)
 
     @cached_property
     def rows(self) -> dict[str, Result]:
-        """The attempts that have a score, by their ids."""
-        return {result.id: result for result in self.attempts if result.status == "ok"}
+        """The results that have a score, by their ids."""
+        return {result.id: result for result in self.all_results if result.status == "ok"}
 
     @cached_property
     def expected(self) -> int:
-        """How many instances it has when it is complete. That is never fewer than its scores reach to."""
+        """How many instances it has when it is complete: `state.expected`, or more if its scores reach further."""
         if self.state.ids:
             return self.state.expected
         reach = max((row.position + 1 for row in self.rows.values()), default=0)
@@ -120,9 +120,9 @@ class StoredRun:
         return self.state.prices.total(self.fit.stages) if self.fit else None
 
     def with_texts(self, *, errors: bool = False) -> Iterator[Result]:
-        """Yields the rows, or with `errors` all the attempts, with their texts, in the journal's order."""
-        attempts = self.attempts if errors else self.rows.values()
-        wanted = {(attempt.id, attempt.status, attempt.started) for attempt in attempts}
+        """Yields the rows, or with `errors` all the results, with their texts, in the journal's order."""
+        results = self.all_results if errors else self.rows.values()
+        wanted = {(result.id, result.status, result.started) for result in results}
         for result in read_results(self.folder):
             if (result.id, result.status, result.started) in wanted:
                 yield result

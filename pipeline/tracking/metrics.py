@@ -73,7 +73,7 @@ def busy_seconds(runs: Sequence[StoredRun]) -> float:
     """Returns the time during which some instance was being worked on, or something learned. Overlaps count once."""
     periods = []
     for run in runs:
-        for attempt in run.attempts:
+        for attempt in run.all_results:
             periods.append((attempt.started, attempt.started + attempt.seconds))
         if fit := run.fit:
             periods.append((fit.started, fit.started + fit.seconds))

@@ -33,7 +33,7 @@ class Calibration:
 
     Attributes:
         problem: Why no switch was fitted, if none was.
-        figures: Those of figures.json.
+        figures: The content of figures.json.
         advice: Sentences on which rule to use.
     """
 
@@ -92,7 +92,7 @@ def calibrate(
 def _saved(study: Study, unit: str, sweep: Sweep, results: Results, folder: Path) -> Calibration:
     """Writes the switch with its figures and its plots."""
     # In a switch for PIPS, the last route is the one that rates the questions.
-    rating = sweep.asked[-1]
+    rating = sweep.all_cells[-1]
     criteria = [] if study.plan.between else rating.strategy.switch.criteria
     with_bbeh = any(is_bbeh(run.spec) for run in results.stored)
     figures = switch_report.metrics(study, unit, with_bbeh)
@@ -127,8 +127,8 @@ def _draw(study: Study, unit: str, folder: Path) -> None:
 def _log(calibration: Calibration, sweep: Sweep, view: View) -> Sequence[str]:
     """Gives the parent run in MLflow the switch's figures. Returns what to tell the user if that failed."""
     assert calibration.folder is not None
-    datasets = dict.fromkeys(cell.spec.labels["dataset"] for cell in sweep.asked)
-    params = {"model": sweep.asked[0].spec.labels["model"], "datasets": ", ".join(datasets)}
+    datasets = dict.fromkeys(cell.spec.labels["dataset"] for cell in sweep.all_cells)
+    params = {"model": sweep.all_cells[0].spec.labels["model"], "datasets": ", ".join(datasets)}
     parent = AggregateView(
         **vars(replace(view, params=params)),
         complete=not calibration.problem,

@@ -50,7 +50,7 @@ def runner_for(composer: Composer, configs: Sequence[CellConfig], sweep: Sweep) 
     hides_headers = "joblib" not in launcher._target_
     remove_headers(composer.master)
     configs_by_run: ConfigsByRun = {}
-    for config, cell in zip(configs, sweep.asked, strict=True):
+    for config, cell in zip(configs, sweep.all_cells, strict=True):
         sent = with_headers_hidden(config) if hides_headers else config
         configs_by_run.setdefault(cell.folder, []).append(with_settings(sent, split=cell.settings.split))
     return partial(_run_as_jobs, composer, configs_by_run, hides_headers)
@@ -59,7 +59,7 @@ def runner_for(composer: Composer, configs: Sequence[CellConfig], sweep: Sweep) 
 def _run_as_jobs(
     composer: Composer, configs_by_run: ConfigsByRun, hides_headers: bool, sweep: Sweep, view: View | None
 ) -> Results:
-    without_cells = replace(sweep, cells=[], asked=[])
+    without_cells = replace(sweep, cells=[], all_cells=[])
     lock_file = process_lock_file(sweep.output_dir / "locks")
     job = _Job(configs_by_run, hides_headers, without_cells, view, lock_file, watchers.get())
     try:
@@ -82,7 +82,7 @@ def _run_as_jobs(
 
 
 def _outcome_from_folder(cell: Cell, stop_error: Halt) -> Outcome:
-    run = cell.as_asked()
+    run = cell.requested_run()
     figures = figures_of([run])
     return outcome_of(cell, [run], figures, None if figures.complete else stop_error)
 
@@ -113,7 +113,7 @@ class _Job:
             for observer in self.observers:
                 stack.enter_context(watching(observer))
             sender = stack.enter_context(Sender(self.sweep.output_dir))
-            results = run_here(replace(self.sweep, cells=cells, asked=cells), Tracker(sender, self.view))
+            results = run_here(replace(self.sweep, cells=cells, all_cells=cells), Tracker(sender, self.view))
         return replace(results, untracked=sender.problems)
 
     def _cells(self, job_number: int) -> list[Cell]:

@@ -45,7 +45,7 @@ def launch(
         view = sweep_view(sweep)
     check_ready(sweep)
     if as_latest:
-        remember_sweep(sweep.output_dir, [cell.as_asked() for cell in sweep.cells])
+        remember_sweep(sweep.output_dir, [cell.requested_run() for cell in sweep.cells])
     with Sender(sweep.output_dir) as sender:
         results = runner(sweep, view) if runner else run_here(sweep, Tracker(sender, view))
         if sweep.repeats > 1:
@@ -73,13 +73,13 @@ def run_here(sweep: Sweep, tracker: Tracker | None, pilot: int | None = None) ->
     contestants = runs if sweep.race and pilot is None else []
     with racing(contestants, workers, most_open, sweep.output_dir) as races, Clusters(models) as clusters:
         interrupted = Scheduler(runs, workers, most_open, sweep.cap, observers, clusters.work_of, races).run()
-    outcomes = [outcome_of(run.cell, [run.asked], run.figures, run.problem) for run in runs]
+    outcomes = [outcome_of(run.cell, [run.requested], run.figures, run.problem) for run in runs]
     return replace(results_of(outcomes, sweep.output_dir), interrupted=interrupted)
 
 
 def sweep_view(sweep: Sweep) -> View:
     """Returns the sweep's parent run in MLflow, with a name such as "sweep strategy · gpt-6-luna · math500"."""
-    first = sweep.asked[0]
+    first = sweep.all_cells[0]
     name_parts = [" ".join(["sweep", *first.swept])]
     for key in ("model", "dataset"):
         if all(cell.spec.labels[key] == first.spec.labels[key] for cell in sweep.cells):
@@ -98,5 +98,5 @@ def _views_of_parent(sweep: Sweep, view: View | None, results: Results) -> list[
         return []
     complete = not any(outcome.problem for outcome in results.outcomes)
     parent = AggregateView(**vars(view), complete=complete, tables={"comparison.json": runs_table(results.outcomes)})
-    experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in sweep.asked)
+    experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in sweep.all_cells)
     return [replace(parent, experiment=name) for name in experiments]

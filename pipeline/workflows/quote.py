@@ -32,7 +32,7 @@ class Quote:
     """What `quote` returns. A run with no scored instance has no forecast, and leaves the totals None.
 
     Attributes:
-        results: Those of the pilot.
+        results: The results of the pilot.
         paid: The dollars that these runs have cost so far, or None if a price is unknown.
     """
 
@@ -96,14 +96,14 @@ def _piloted(cell: Cell, pilot: int) -> Cell:
 
 
 def _saved_figures(cell: Cell) -> Figures:
-    """Returns those that an earlier command left, or else those of a run that has done nothing."""
+    """Returns the figures that an earlier command left, or empty figures if there was none."""
     with suppress(InputError):
         return read_figures(cell.folder)
     return Figures()
 
 
 def _forecast(repeats: Sequence[Cell]) -> Forecast | None:
-    done = [row for cell in repeats for row in cell.as_asked().rows.values()]
+    done = [row for cell in repeats for row in cell.requested_run().rows.values()]
     if not done:
         return None
     first = repeats[0]

@@ -27,7 +27,7 @@ _WEAK_CONTAINMENT = {
 
 
 def check_ready(sweep: Sweep) -> None:
-    cells = sweep.asked
+    cells = sweep.all_cells
     if any(cell.settings.runner.backend == "dask" for cell in cells) and not importlib.util.find_spec("distributed"):
         raise InputError('runner=dask needs an extra. Run pip install "thinkrun[dask]".')
     try:
@@ -68,11 +68,11 @@ def switch_warning(strategy: dspy.Module, stage_models: StageModels) -> str | No
 
 def _check_each_stage_is_used(sweep: Sweep) -> None:
     """A model for a stage that no cell has is most likely a misspelling."""
-    given = {stage for cell in sweep.asked for stage in cell.settings.stages}
-    all_models = [*(cell.stage_models for cell in sweep.asked), *sweep.other_models]
+    given = {stage for cell in sweep.all_cells for stage in cell.settings.stages}
+    all_models = [*(cell.stage_models for cell in sweep.all_cells), *sweep.other_models]
     used = {stage for models in all_models for stage in models.stages}
     if unused := given - used:
-        known = {stage for cell in sweep.asked for stage in stages_of(cell.strategy, cell.settings.dataset)}
+        known = {stage for cell in sweep.all_cells for stage in stages_of(cell.strategy, cell.settings.dataset)}
         raise no_such_stage(min(unused), known)
 
 

@@ -35,6 +35,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     sys.modules["__main__"] = module
     sys.modules[_FILE_NAME] = module
     _seed()
+    # The server's exit handlers came with the fork, and are not the program's to run.
     atexit._clear()
     _send(replies, {"ready": True})
     for turn, line in enumerate(requests, start=1):
@@ -116,11 +117,12 @@ def _evaluate(
         variable = namespace.get("answer")
         return None if isinstance(variable, types.FunctionType) else variable
 
+    # A turn of a session has no `calls`, and is never the only one.
     is_only_call = len(request.get("calls", ())) == 1
     if is_only_call:
         end_as_python_does()
     elif answer() is None:
-        # More is to come in this process. As in a notebook, what has its answer may leave threads running.
+        # More calls follow in this process, so its threads are waited for only if one may yet set the answer.
         threads.wait()
     if threads.crash and answer() is None:
         # What was printed before the crash is no answer.

@@ -55,7 +55,7 @@ def packed(panels: Sequence[Panel], verdicts: Mapping[str, Verdict]) -> Iterator
     indexes = []
     block_names = (f"block-{number}" for number in itertools.count())
     for dataset, dataset_panels in grouped(panels, lambda panel: panel.dataset).items():
-        entries = {run: entry for entry in entries_of(dataset_panels) for run in entry.series.runs if run.attempts}
+        entries = {run: entry for entry in entries_of(dataset_panels) for run in entry.series.runs if run.all_results}
         if not entries:
             continue
         cells = [(entry.model, entry.strategy) for entry in entries.values()]
@@ -79,7 +79,7 @@ def _first_pair(cells: list[tuple[str, str]], verdict: Verdict | None) -> list[i
 
 def _blocks(index: _Index, titles: Mapping[StoredRun, str], block_names: Iterator[str]) -> Iterator[Block]:
     """Yields the attempts and the questions of one dataset, and fills in its index on the way."""
-    rows = {key_of(run, row): row for run in titles for row in run.attempts}
+    rows = {key_of(run, row): row for run in titles for row in run.all_results}
     places = {key: place for place, key in enumerate(rows)}
     index.ids = [row.id for row in rows.values()]
     index.questions = [None] * len(rows)

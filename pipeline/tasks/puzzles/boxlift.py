@@ -86,7 +86,8 @@ def _ends_a_step(between: str) -> bool:
     # Between two lifts of one step, at most the lift's own bracket closes.
     if len(re.findall(r"[\])}]", between)) > 1:
         return True
-    # A lift in a dict has no bracket of its own, so a closing brace ends the step, unless each lift is a dict.
+    # In `{50: [0], 60: [1]}, {70: [0]}` a closing brace ends the step. If each lift is a dict of its own, as in
+    # `{'box': 50, 'agents': [0]}`, it does not; the next lift's key then stands between the two.
     if "}" in between and "box" not in between.lower() and "'" not in between:
         return True
     continues_a_list = "," in between and re.search(r"[\[({]", between) is not None

@@ -61,4 +61,5 @@ def test_a_strategy_keeps_its_fingerprints_and_cache_keys(project, name):
     if os.environ.get("UPDATE_GOLDEN"):
         golden[name] = golden.get(name, found) | {"fingerprints": found["fingerprints"]}
         GOLDEN.write_text(json.dumps(golden, indent=1, sort_keys=True) + "\n")
+    assert name in golden, "Record a new strategy by running this test with UPDATE_GOLDEN=1."
     assert found == golden[name]
