@@ -24,19 +24,20 @@ Tree = dict[str, Any]
 def deciding_keys(tree: Tree) -> Tree:
     """Returns the tree with only the keys that decide results."""
     if "_target_" not in tree:
-        return set_keys(tree)
+        return _set_keys(tree)
     if _is_ours(tree):
         return _of_our_class(tree)
     return _of_users_class(tree)
 
 
-def set_keys(tree: Tree) -> Tree:
+def _set_keys(tree: Tree) -> Tree:
     """Returns the tree without the keys that are null or an empty mapping."""
     kept = {}
     for key, value in _without_files(tree).items():
         # `extra_body` is sent as it is, so a null in it means something.
         if isinstance(value, dict) and key != "extra_body":
-            value = deciding_keys(value)
+            # A loader declares nothing: what it is given shows in the digest of its instances.
+            value = _set_keys(value) if key == "dataset" else deciding_keys(value)
         if value is not None and value != {}:
             kept[key] = value
     if _is_ours(tree):
@@ -57,7 +58,7 @@ def _of_our_class(tree: Tree) -> Tree:
             continue
         # A null that is not the default must not be dropped as unset, or it would pass for the default.
         kept[key] = "null" if value is None and key not in main else value
-    return set_keys(kept)
+    return _set_keys(kept)
 
 
 def _of_users_class(tree: Tree) -> Tree:

@@ -23,7 +23,7 @@ from ..models.environment import concealed
 from ..models.settings import ModelSettings
 from ..records import CALIBRATION_SHARE, Digests, Instance, RunSpec
 from ..storage import digest
-from .deciding_keys import Tree, deciding_keys, set_keys
+from .deciding_keys import Tree, deciding_keys
 from .own_files import file_digests
 from .params import params_of
 from .wording import prompts_digest
@@ -62,7 +62,7 @@ def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_diges
     loading_files = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
     tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
     share = settings.fit.share
-    definition: Tree = {
+    definition = {
         "model": model,
         "stages": stages,
         "dataset": _dataset_definition(settings, judge),
@@ -80,8 +80,7 @@ def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_diges
             "weights": digest(weights) if weights else None,
         },
     }
-    # What a loader is given shows in the digest of its instances, so an unset key of a user's loader can be left out.
-    return deciding_keys(definition) | {"dataset": set_keys(definition["dataset"])}
+    return deciding_keys(definition)
 
 
 def define_strategy(settings: Settings, strategy: dspy.Module) -> Tree:

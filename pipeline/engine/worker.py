@@ -39,7 +39,9 @@ class Worker:
         if attempt.result.status == "error":
             return attempt.result
         try:
-            return self.scorer.score(attempt, instance, self.client)
+            result = self.scorer.score(attempt, instance, self.client)
+            # A user's strategy or grader may have given a value of the wrong type, which would spoil the journal.
+            return Result.model_validate(vars(result))
         except (Halt, NotCached):
             raise
         except Exception as error:

@@ -43,3 +43,12 @@ def test_a_regraded_score_that_is_no_number_is_an_error(project):
     regraded = regrade(results, {"dataset.grader": Undefined()})
     assert regraded.runs[["n", "errors", "score", "complete"]].values.tolist() == [[1, 1, 0.5, False]]
     assert "The grader gave the score nan" in regraded.instances.set_index("id").error["b"]
+
+
+def test_a_failure_that_is_no_text_is_an_error_and_leaves_the_journal_readable(project):
+    class Coded(Grader):
+        def grade(self, answer, instance):
+            return Grade(0, failure=404)
+
+    keys = {"dataset": [Instance("a", Problem("a"), "0")], "dataset.grader": Coded()}
+    assert sweep(project.endpoint.overrides, **keys).runs[["n", "errors"]].values.tolist() == [[0, 1]]
