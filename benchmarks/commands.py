@@ -1,4 +1,18 @@
-"""Whole commands, against Inspect and against the time that latency alone takes."""
+"""Whole commands, against Inspect and against the time that latency alone takes.
+
+Both harnesses have compiled bytecode and an empty output folder. Inspect has `--max-connections 64`, and a task for
+each cell. In a sweep, a reply's time is lognormal, with a median of 2 s, a sigma of 0.9 and a limit of 20 s, and each
+harness meets the same times in the same order. The recorded programs and the first request need ../shared/data.
+
+Where the time goes:
+
+- The first requests go 8 ms apart, because replies that come in one burst queue for the interpreter.
+- An instance's processor time is spread over DSPy, HTTP, the cache and the ledger. Taking turns to reserve money under
+  the cap adds 1 to 5% to the job of 1,024 instances.
+- Of steering's start, 1.5 s goes to generating and reading its 14 datasets.
+- The recorded programs run for 59 s, of which 40 s are four timeouts, so two cores need about 30 s.
+- MLflow takes several milliseconds of processor time to store a trace, in a helper process beside the run.
+"""
 
 import json
 import random

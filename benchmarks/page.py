@@ -1,4 +1,7 @@
-"""How long a report's page takes to open and to search, in a real browser."""
+"""How long a report's page takes to open and to search, in a real browser.
+
+The recorded replies have about 2,000 characters each. The browser's times are medians of three.
+"""
 
 import json
 import shutil

@@ -1,4 +1,9 @@
-"""Single parts against the plain way of doing the same."""
+"""Single parts against the plain way of doing the same.
+
+Program times are medians of 25. The next child is forked while the sandbox is idle, so programs that come back to back
+take a few milliseconds more each. A streamed policy call costs the calling process about 0.07 ms, which shows only
+beside a policy as quick as greedy. Without ../shared/data, the policies run on generated grids.
+"""
 
 import inspect
 import random

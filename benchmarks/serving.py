@@ -1,4 +1,7 @@
-"""`thinkrun serve` under 64 clients, against the same clients asking the model directly."""
+"""`thinkrun serve` under 64 clients, against the same clients asking the model directly.
+
+The server has `workers=64` and a cap, the questions all differ, and all the processes share the cores.
+"""
 
 import http.client
 import json

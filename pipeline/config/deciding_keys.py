@@ -11,6 +11,7 @@ is changed, the class's `version` must be raised. In a user's class, every argum
 
 import inspect
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import dspy
@@ -83,10 +84,15 @@ def _defaults(target: Any) -> dict[str, Any]:
     """Returns the default of each parameter that has one, as a configuration would spell it."""
     # The metaclass of a DSPy module hides the signature of its class.
     is_module = inspect.isclass(target) and issubclass(target, dspy.Module)
+    return _defaults_of_function(target.__init__ if is_module else target)
+
+
+@cache
+def _defaults_of_function(function: Any) -> dict[str, Any]:
     defaults = {}
     # A built-in function may have no signature.
     with suppress(ValueError):
-        for name, parameter in inspect.signature(target.__init__ if is_module else target).parameters.items():
+        for name, parameter in inspect.signature(function).parameters.items():
             if parameter.default is not parameter.empty:
                 defaults[name] = list(parameter.default) if isinstance(parameter.default, tuple) else parameter.default
     return defaults
