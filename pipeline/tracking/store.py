@@ -21,6 +21,7 @@ from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 from ..grouping import batched
 from ..storage import digest, locked
 from .database import DATABASE_FILE, KEY_TAG, artifacts_uri, compact, has_database, local_uri, relocate_artifacts
+from .up_to_date import CONTENT_TAG
 from .views import NAME_SEPARATOR, View, setting_in_name
 
 _MAX_KEY_CHARACTERS = 250
@@ -88,7 +89,11 @@ class Store:
         """Returns the view's run, and whether it had to be made."""
         with locked(self._lock_file):
             if existing := self.find_runs(view, f"tags.`{KEY_TAG}` = '{view.key}'"):
-                return existing[0], False
+                run = existing[0]
+                # The run is about to change, and an update that fails half-way must not leave it marked as up to date.
+                if CONTENT_TAG in run.data.tags:
+                    self.client.delete_tag(run.info.run_id, CONTENT_TAG)
+                return run, False
             name_hash = digest(view.name)[:12]
             namesakes = self.find_runs(view, f"tags.`{_NAME_TAG}` = '{name_hash}'")
             run = self.client.create_run(

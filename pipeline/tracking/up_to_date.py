@@ -4,6 +4,7 @@ When a view has been logged in full, its MLflow run gets a hash of it as a tag. 
 store that is lost, or put back from a backup, is brought up to date.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 from ..storage import digest
@@ -17,9 +18,12 @@ CONTENT_TAG = "thinkrun.content"
 def is_up_to_date(uri: str, output_dir: Path, view: View) -> bool:
     if uri != local_uri(output_dir):
         return False
-    content = content_hash(view)
-    run_id = ended_run_with_tag(output_dir, view.experiment, CONTENT_TAG, content) if content else None
-    return run_id is not None and (output_dir / "artifacts" / run_id).is_dir()
+    # If a file cannot be read, the helper is left to meet that fault and report it.
+    with suppress(OSError):
+        content = content_hash(view)
+        run_id = ended_run_with_tag(output_dir, view.experiment, CONTENT_TAG, content) if content else None
+        return run_id is not None and (output_dir / "artifacts" / run_id).is_dir()
+    return False
 
 
 def content_hash(view: View) -> str:

@@ -46,6 +46,18 @@ def test_whatever_the_store_has_lost_is_logged_again(project, empty_store):
     assert (len(project.tracked()), len(project.tracked("other")), len(project.endpoint.requests)) == (3, 3, 4)
 
 
+@pytest.mark.slow
+def test_an_update_that_fails_half_way_is_put_right_by_the_earlier_command(project):
+    project.run("limit=1", "model.price={input:1000,output:0}")
+    [table] = project.folder.glob("outputs/artifacts/*/artifacts/results.json")
+    table.unlink()
+    table.mkdir()
+    assert "not up to date" in project.run("limit=1", "model.price={input:2000,output:0}", status=1).err
+    table.rmdir()
+    project.run("limit=1", "model.price={input:1000,output:0}")
+    assert by_strategy(project)["cot"].data.metrics["cost"] == pytest.approx(0.1)
+
+
 @pytest.mark.usefixtures("blank_plots")
 def test_the_verdict_of_a_report_comes_before_mlflow_is_told(project, monkeypatch):
     project.run(*SWEEP)
