@@ -115,7 +115,9 @@ def test_the_other_starts(project):
     project.run("-m", *GRASP, "strategy=ipp,direct", "budget.refinements=0", "limit=4", *PRICED)
     assert project.rows("ipp").keys() == project.rows("direct").keys()
     project.endpoint.requests.clear()
-    project.run("-m", *GRASP, "strategy=ipp", "strategy.start=pseudocode,curriculum", "budget.refinements=0", "limit=4")
+    # With one worker, the two cells learn one after the other, so their requests come in a known order.
+    starts = ["strategy=ipp", "strategy.start=pseudocode,curriculum", "budget.refinements=0", "workers=1"]
+    project.run("-m", *GRASP, *starts, "limit=4")
     pseudocode, *steps = (request.text for request in project.endpoint.requests)
     assert "breadth-first" in pseudocode
     assert [("UPLEFT" in text, "obstacle" in text) for text in steps] == [
