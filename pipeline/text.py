@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -34,6 +35,12 @@ def one_line(thing: object, most: int = 200) -> str:
     if not text and isinstance(thing, BaseException):
         return type(thing).__name__
     return text
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Returns the names with commas between them. If there are over `most`, "..." stands for the rest."""
+    shown = [*names[:most], "..."] if len(names) > most else names
+    return ", ".join(shown)
 
 
 def dollars(amount: float | None) -> str:

@@ -17,9 +17,8 @@ from typing import Any
 import dspy
 
 from .own_files import is_file
+from .stages import Tree
 from .targets import target_of
-
-Tree = dict[str, Any]
 
 
 def deciding_keys(tree: Tree) -> Tree:

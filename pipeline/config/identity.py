@@ -23,9 +23,10 @@ from ..models.environment import concealed
 from ..models.settings import ModelSettings
 from ..records import CALIBRATION_SHARE, Digests, Instance, RunSpec
 from ..storage import digest
-from .deciding_keys import Tree, deciding_keys
+from .deciding_keys import deciding_keys
 from .own_files import file_digests
 from .params import params_of
+from .stages import Tree
 from .wording import prompts_digest
 
 # These choose or name the data, which counts by its digest.

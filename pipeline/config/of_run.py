@@ -26,9 +26,7 @@ from .examples import chosen_examples
 from .explanations import explain_invalid
 from .identity import define_strategy
 from .keys import Keys
-from .stages import deep_merged
-
-Tree = dict[str, Any]
+from .stages import Tree, deep_merged
 
 _OF_THE_COMMAND = ("max_cost", "workers", "offline", "output_dir")
 _OF_THE_RUN = ("model", "stages", "strategy", "dataset", "prompts", "fit", "seed", "data_seed")

@@ -1,9 +1,12 @@
 """Keeping a command within the number of files that the system lets a process have open."""
 
 import resource
+from collections.abc import Iterable
 from contextlib import suppress
 
+from ..models.client import model_key
 from ..models.model import ENTRIES_A_WORKER
+from ..models.settings import StageModels
 from ..notices import warn
 
 _FILES_FOR_THE_REST = 64
@@ -11,9 +14,10 @@ _FILES_A_SANDBOX = 4
 _FILES_A_CALL = 2  # its connection and its ledger
 
 
-def within_open_files(workers: int, models: int, runs: int) -> tuple[int, int]:
+def within_open_files(workers: int, all_models: Iterable[StageModels], runs: int) -> tuple[int, int]:
     """Returns how many workers there can be, and how many runs open at once. The limit is raised if it can be."""
-    files_a_worker = (ENTRIES_A_WORKER + _FILES_A_CALL) * models + _FILES_A_SANDBOX
+    distinct_models = {model_key(model) for models in all_models for model in models.by_key.values()}
+    files_a_worker = (ENTRIES_A_WORKER + _FILES_A_CALL) * len(distinct_models) + _FILES_A_SANDBOX
     needed = _FILES_FOR_THE_REST + runs + files_a_worker * workers
     limit = _raise_limit_towards(needed)
     if limit >= needed:

@@ -19,7 +19,7 @@ from ..store.journal import Journal, read_results
 from ..store.layout import CONFIG_FILE, LOCK_FILE
 from ..store.run_files import write_run
 from ..store.stored import StoredRun
-from ..text import version
+from ..text import first_few, version
 from .cell import Cell
 from .resuming import resumed_state
 
@@ -104,7 +104,7 @@ class Run:
                 return False
             self._append(result)
             if self.stored.state.thinkrun_version != version():
-                self.stored = _with_state(self.stored, thinkrun_version=version())
+                self.stored = self.stored.with_state(thinkrun_version=version())
             # Instances that failed before come first on a rerun, and must not keep the rest from being tried.
             if result.status == "error" and not before:
                 self._stop_after_many_errors(result)
@@ -171,7 +171,7 @@ class Run:
             self.journal = Journal(self.cell.folder)
         stop_error = self.client.stop_error
         stopped = str(stop_error) if stop_error else None
-        self.requested = _with_state(self.requested, stopped=stopped, eliminated=self.eliminated)
+        self.requested = self.requested.with_state(stopped=stopped, eliminated=self.eliminated)
         requested = replace(self.requested, journal=self.journal)
         self.figures = figures_of([requested])
         self.problem = self._what_is_missing(requested.all_results)
@@ -203,10 +203,6 @@ class Run:
         write_run(self.cell.folder, self.cell.spec, state, figures)
 
 
-def _with_state(run: StoredRun, **changes: object) -> StoredRun:
-    return replace(run, state=run.state.model_copy(update=changes))
-
-
 def _replaces(result: Result, before: Result) -> bool:
     """Whether a result takes the place of an earlier one. A provisional score stands until another is measured."""
     if before.status != "ok":
@@ -221,10 +217,8 @@ def _account_of(errors: Sequence[Result]) -> str:
     latest = max(errors, key=lambda result: result.started)
     if len(errors) == 1:
         return f"1 instance had an error. {_error_of(latest)}"
-    named = [result.id for result in errors[:_IDS_NAMED]]
-    if len(errors) > _IDS_NAMED:
-        named.append("...")
-    return f"{len(errors)} instances had errors ({', '.join(named)}). {_error_of(latest)}"
+    ids = first_few([result.id for result in errors], _IDS_NAMED)
+    return f"{len(errors)} instances had errors ({ids}). {_error_of(latest)}"
 
 
 def _error_of(result: Result) -> str:

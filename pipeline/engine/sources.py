@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import dspy
@@ -141,10 +141,7 @@ class StoredAnswers:
     """Gives results that were stored earlier, by their ids, with today's gold answers and without their review."""
 
     results: Mapping[str, Result]
-
-    @property
-    def strategy(self) -> dspy.Module:
-        return NoStrategy()
+    strategy: dspy.Module = field(default_factory=NoStrategy)
 
     def answer(self, position: int, instance: Instance, client: ModelClient) -> Attempt:
         golds = {"gold": instance.gold, "alternatives": list(instance.alternatives)}

@@ -13,7 +13,7 @@ from ..grouping import grouped
 from ..records import Elimination, Interval, Result, Unsure
 from ..records.usage import PricedUsage, by_stage
 from ..store.stored import StoredRun
-from ..text import natural
+from ..text import first_few, natural
 from .instance_keys import Key, clusters_of, key_of, question_of
 
 UNITS = {"dollars": "cost", "tokens": "tokens", "calls": "calls"}  # and their names in a PricedUsage
@@ -189,10 +189,8 @@ class Series:
         counts = failures_in(self.rows)
         if not counts:
             return ""
-        kinds = [f"{kind} {count}" for kind, count in counts.most_common(_FAILURE_KINDS_SHOWN)]
-        if len(counts) > _FAILURE_KINDS_SHOWN:
-            kinds.append("...")
-        return f"{counts.total()} of {len(self.results)} ({', '.join(kinds)})"
+        kinds = first_few([f"{kind} {count}" for kind, count in counts.most_common()], _FAILURE_KINDS_SHOWN)
+        return f"{counts.total()} of {len(self.results)} ({kinds})"
 
     @property
     def complete(self) -> bool:

@@ -38,8 +38,8 @@ def table_at_common_size(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
         return 0, []
     lines = []
     for outcome in outcomes:
-        limit = {"expected": min(reached, outcome.run.expected)}
-        shortened = [replace(run, state=run.state.model_copy(update=limit)) for run in outcome.runs]
+        limit = min(reached, outcome.run.expected)
+        shortened = [run.with_state(expected=limit) for run in outcome.runs]
         line = _line_of(replace(outcome, runs=shortened, figures=figures_of(shortened)))
         del line["paid"]
         lines.append(line)

@@ -44,8 +44,8 @@ def summary_of(spec: RunSpec, state: RunState, figures: Figures) -> dict[str, An
 
 def read_run(folder: Path) -> tuple[RunSpec, RunState]:
     """Returns the run's spec and state, in whichever format they are stored."""
-    _check_format_of(folder / SUMMARY_FILE)
     if (folder / RUN_FILE).exists():
+        _check_format_of(folder / SUMMARY_FILE)
         with _reading(folder / RUN_FILE) as run:
             return RunSpec.model_validate(run["spec"]), RunState.model_validate(run["state"])
     with _reading(folder / SUMMARY_FILE) as summary:

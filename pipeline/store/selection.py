@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
-from ..text import natural
+from ..text import first_few, natural
 from .latest import LATEST_FILE, latest_runs
 from .layout import SUMMARY_FILE
 from .migrate import key_across_versions
@@ -74,10 +74,8 @@ def find_run(output_dir: Path, name: str) -> Path:
     if not matches:
         raise InputError(f"There is no run {name} in {output_dir}. `thinkrun runs` lists them.")
     if len(matches) > 1:
-        names = [folder.name for folder in matches[:_MOST_RUNS_NAMED]]
-        if len(matches) > _MOST_RUNS_NAMED:
-            names.append("...")
-        raise InputError(f"{len(matches)} runs match {name}: {', '.join(names)}. Give more of the name.")
+        names = first_few([folder.name for folder in matches], _MOST_RUNS_NAMED)
+        raise InputError(f"{len(matches)} runs match {name}: {names}. Give more of the name.")
     return matches[0]
 
 

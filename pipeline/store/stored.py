@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,10 @@ class StoredRun:
         with suppress(InputError):
             return cls.read(folder)
         return None
+
+    def with_state(self, **changes: object) -> "StoredRun":
+        """Returns the same run with some fields of its state changed. Nothing is written."""
+        return replace(self, state=self.state.model_copy(update=changes))
 
     @property
     def params(self) -> dict[str, str]:

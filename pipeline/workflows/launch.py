@@ -10,7 +10,7 @@ from ..engine.race import racing
 from ..engine.run import Run
 from ..engine.scheduler import Scheduler
 from ..engine.sweep import Sweep
-from ..models.client import Models, model_key
+from ..models.client import Models
 from ..reports.closing import runs_table
 from ..reports.results import Results
 from ..storage import digest
@@ -63,8 +63,8 @@ def launch(
 def run_here(sweep: Sweep, tracker: Tracker | None, pilot: int | None = None) -> Results:
     """Runs the cells in this process. With `pilot`, it scores only so many instances of each."""
     cells = sweep.cells
-    model_count = len({model_key(model) for cell in cells for model in cell.stage_models.by_key.values()})
-    workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), model_count, len(cells))
+    all_models = [cell.stage_models for cell in cells]
+    workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), all_models, len(cells))
     models = Models(sweep.output_dir, workers, sweep.cap, sweep.offline)
     runs = [Run(cell, models.client(cell.stage_models, cell.folder), pilot) for cell in cells]
     observers = [*watchers.get(), PolicyDrawer()]

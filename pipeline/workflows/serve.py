@@ -104,8 +104,7 @@ def _solvers(strategies: Sequence[_ServedStrategy], settings: Settings, queue: i
     models_by_folder = {folder: served.stage_models for folder, served in by_folder.items()}
     check_models(models_by_folder.values(), settings.output_dir, offline=settings.offline, may_be_cached=False)
     _check_local_models_fit(models_by_folder.values())
-    model_count = len({model_key(model) for models in models_by_folder.values() for model in models.by_key.values()})
-    workers, _ = within_open_files(settings.workers, model_count, settings.workers + queue)
+    workers, _ = within_open_files(settings.workers, models_by_folder.values(), settings.workers + queue)
     cap = settings.cap_over(models_by_folder, is_final=False)
     models = Models(settings.output_dir, workers, cap, settings.offline)
     names = _names([served.spec for served in by_folder.values()])
