@@ -27,6 +27,7 @@ model:
   engine: endpoint # or local
   name: ???
   id: null # stands for the address in the cache and the fingerprint, for a server that moves
+  revision: null # any text that tells one deployment at an address from another. For a local model, its Hub revision
   temperature: 0.0 # null leaves a setting to the server
   top_p: null
   max_tokens: 4096
@@ -62,7 +63,6 @@ model:
   endings: [] # further values of finish_reason with which this server ends a complete reply
   context: null # tokens that Ollama is asked to hold. null is the server's own setting
   # For a local model:
-  revision: null
   device: null # null is a GPU where there is one
   dtype: null # null is the checkpoint's own on a GPU, and float32 on a CPU
   batch_size: 16

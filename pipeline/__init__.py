@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from .errors import Halt, InputError
     from .reports.results import Results
     from .workflows.calibrate import calibrate
+    from .workflows.compare import compare
+    from .workflows.import_runs import import_runs
     from .workflows.load import load
     from .workflows.quote import quote
     from .workflows.regrade import regrade
@@ -14,7 +16,20 @@ if TYPE_CHECKING:
     from .workflows.solve import connect
     from .workflows.sweep import sweep
 
-__all__ = ["Halt", "InputError", "Results", "calibrate", "connect", "load", "quote", "regrade", "report", "sweep"]
+__all__ = [
+    "Halt",
+    "InputError",
+    "Results",
+    "calibrate",
+    "compare",
+    "connect",
+    "import_runs",
+    "load",
+    "quote",
+    "regrade",
+    "report",
+    "sweep",
+]
 
 # The modules of the names that are offered as they are. Each of the others is in the workflow module of its name.
 _UNWRAPPED = {"Halt": "errors", "InputError": "errors", "Results": "reports.results", "connect": "workflows.solve"}

@@ -13,6 +13,12 @@ MAX_QUESTION_CHARACTERS = 2_000_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Splits "k=2.5 of 10" into "k=", "2.5", " of " and "10".
 _NUMBER_OR_WORDS = re.compile(r"\d{1,30}(?:\.\d{1,30})?|\D+")
+# Text that a spreadsheet would run as a formula, after any apostrophes.
+_START_OF_A_FORMULA = re.compile(
+    r"'*(?:\s*[=@]"
+    r"|\s*[-+](?!\d+(?:\.\d+)?$)"  # a sign, unless the text is a plain number such as -1.5
+    r"|[\t\r])"
+)
 
 
 @cache
@@ -24,6 +30,16 @@ def version() -> str:
 def printable(text: str) -> str:
     """Replaces control characters, so that those in a question or a reply cannot drive the terminal."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def for_spreadsheet(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula, or that looks as if it had got one."""
+    return f"'{text}" if _START_OF_A_FORMULA.match(text) else text
+
+
+def from_spreadsheet(text: str) -> str:
+    """Undoes `for_spreadsheet`."""
+    return text.removeprefix("'") if _START_OF_A_FORMULA.match(text) else text
 
 
 def one_line(thing: object, most: int = 200) -> str:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def like_a_command(workflow: Callable[P, T]) -> Callable[P, T]:
-    """Wraps a workflow that returns `Results`, or a record that has them as `results`."""
+    """Wraps a workflow. If it returns `Results`, or a record that has them as `results`, their problems are told."""
 
     @functools.wraps(workflow)
     def call(*arguments: P.args, **keys: P.kwargs) -> T:
@@ -23,7 +23,7 @@ def like_a_command(workflow: Callable[P, T]) -> Callable[P, T]:
             value = workflow(*arguments, **keys)
         results: Any = getattr(value, "results", value)
         # If the caller passed these results in, the call that made them has told of their problems.
-        if results not in arguments:
+        if isinstance(results, Results) and results not in arguments:
             _raise_if_stopped(results)
             for line in _warnings(value, results):
                 warn(line)

@@ -48,11 +48,15 @@ def add_selection(parser: argparse.ArgumentParser, default: str = "the latest `r
     )
 
 
+def add_max_loss(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-loss", type=float, metavar="SCORE", help="the loss of score to accept (default: 0.02)")
+
+
 def add_run(parser: argparse.ArgumentParser, *, with_instance_id: bool = False) -> None:
     """Adds the arguments that name one stored run, and on request one of its instances."""
     parser.add_argument("run", metavar="RUN", help="a run's folder, or a part of its name that no other has")
     if with_instance_id:
-        parser.add_argument("id", metavar="ID", help="the instance's id")
+        parser.add_argument("id", nargs="?", metavar="ID", help="the instance's id")
     parser.add_argument("overrides", nargs="*", metavar="output_dir=DIR", help="default: outputs")
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from .console import as_cell, note, print_rows, say, warn
-from .options import add_selection
+from .options import add_max_loss, add_selection
 
 if TYPE_CHECKING:
     from ..reports.report import Content
@@ -28,9 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to call a model, dataset or strategy; repeat it for more",
     )
     parser.add_argument("--cost", choices=("dollars", "tokens", "calls"), help="default: the first that is known")
-    parser.add_argument(
-        "--max-loss", type=float, metavar="SCORE", help="the score that you would give up to pay less (default: 0.02)"
-    )
+    add_max_loss(parser)
     parser.add_argument("--traces", action="store_true", help="also write every step of every instance, as JSON Lines")
 
 

@@ -1,12 +1,18 @@
-"""Print one instance of a run, with every prompt, reply, program and output."""
+"""Print a run's figures, and a command that repeats it.
+
+With an id, print that instance instead, with every prompt, reply, program and output.
+"""
 
 import argparse
 from pathlib import Path
 
 from ..errors import InputError
+from ..models.environment import variables_in
 from ..records import Result
 from ..store.journal import read_results
+from ..store.layout import CONFIG_FILE
 from ..store.selection import find_run
+from ..store.stored import StoredRun
 from .console import COMPLETE, say
 from .options import add_run, output_dir_from
 
@@ -19,10 +25,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    instance_id = arguments.id
+    overrides = arguments.overrides
+    if instance_id and instance_id.startswith("output_dir="):
+        overrides = [instance_id, *overrides]
+        instance_id = None
+    folder = find_run(output_dir_from(overrides), arguments.run)
+    if instance_id is None:
+        _print_run(StoredRun.read(folder))
+    else:
+        _print_instance(folder, instance_id)
+    return COMPLETE
+
+
+def _print_run(run: StoredRun) -> None:
+    from ..reports.closing import line_of_run
+    from ..reports.report import caveats_of_import
+
+    say(run.folder.name, "bold")
+    for name, value in line_of_run(run).items():
+        say(f"{name}: {value}")
+    for caveat in caveats_of_import(run):
+        say(caveat)
+    command = run.state.command
+    if command is None:
+        say(
+            "\nNo command can be given for it: it was made with Python objects, or before commands were recorded. "
+            f"Its settings are in {run.folder / CONFIG_FILE}."
+        )
+        return
+    place = "" if Path(command.folder) == Path.cwd() else f", in {command.folder}"
+    say(f"\nTo repeat it{place}:")
+    say(str(command))
+    if variables := variables_in(command.words):
+        say(f"It reads {', '.join(dict.fromkeys(variables))} from the environment.")
+
+
+def _print_instance(folder: Path, instance_id: str) -> None:
     from .steps import heading, print_step
 
-    folder = find_run(output_dir_from(arguments.overrides), arguments.run)
-    result = _latest_result(folder, arguments.id)
+    result = _latest_result(folder, instance_id)
     heading(f"{result.id} of {folder.name}")
     say(result.question)
     for step in result.steps:
@@ -33,7 +75,6 @@ def execute(arguments: argparse.Namespace) -> int:
     fields |= result.tags
     for name, value in fields.items():
         say(f"{name}: {value}")
-    return COMPLETE
 
 
 def _latest_result(folder: Path, instance_id: str) -> Result:

@@ -24,6 +24,7 @@ from ..records import NO_MODEL, Instance
 from ..records.run import folder_name
 from ..storage import digest
 from ..tasks.questions.reader import Question
+from ..text import flatten
 from .checks import check_gradable, check_strategy_suits_dataset
 from .components import build_grader, build_strategy, containment
 from .compose import CellConfig
@@ -114,6 +115,7 @@ class Builder:
             stage_models=stage_models,
             prices=stage_models.prices,
             containment=containment(strategy) if self._will_call else None,
+            command=config.command,
             swept=config.swept,
             fit_instances=fit_instances,
             # What learns is scored on one split only.
@@ -185,13 +187,23 @@ def with_settings(config: CellConfig, **changes: Any) -> CellConfig:
     return replace(config, settings=config.settings.model_copy(update=changes))
 
 
+def with_keys(config: CellConfig, **changes: str | int | None) -> CellConfig:
+    """Returns a copy of the configuration with some settings changed, and with those in its command too."""
+    command = config.command
+    for key, value in flatten(changes).items():
+        command = command.with_key(key, value) if command else None
+    return replace(with_settings(config, **changes), command=command)
+
+
 def _with_split(config: CellConfig, sweep_learns: bool) -> CellConfig:
     """Gives the configuration its default split, unless it names one."""
     if config.settings.split:
         return config
+    if sweep_learns:
+        # The cell's command lacks the other cells, so it must name the split.
+        return with_keys(config, split="test")
     # A second file is there to be learned from, not to be scored.
-    holds_some_out = sweep_learns or config.settings.calibration_data
-    return with_settings(config, split="test" if holds_some_out else "all")
+    return with_settings(config, split="test" if config.settings.calibration_data else "all")
 
 
 def _all_or_every_fault(build: Callable[..., T], *arguments: Sequence[Any]) -> list[T]:

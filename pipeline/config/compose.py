@@ -11,6 +11,8 @@ from hydra.types import RunMode
 from ..engine.settings import DEFAULT_CAP, Settings
 from ..errors import InputError
 from ..grouping import grouped
+from ..records import Command
+from .commands import command_of
 from .explanations import errors_explained
 from .files import ConfigFiles
 from .grid import Axes, Point, axes_of, check_sweep_size, points_of
@@ -31,6 +33,7 @@ class CellConfig:
         swept: The values that tell this cell from the others of its sweep, as they are shown to the user.
         point: The value of each key that the command or its experiment sets, spelled for Hydra.
         overrides: The overrides from which Hydra composes this cell.
+        command: A command that runs this cell alone, with its repeats. None if an object was given.
         config_dir: The user's own folder of config files, if any.
         objects: The strategy, dataset or grader that was given as an object, under its key.
         sample: Which of the `repeats` it is, from 0.
@@ -41,6 +44,7 @@ class CellConfig:
     swept: dict[str, str]
     point: Point
     overrides: list[str]
+    command: Command | None
     config_dir: Path | None
     objects: dict[str, Any] = field(default_factory=dict)
     sample: int = 0
@@ -66,6 +70,7 @@ class Composer:
             master_overrides = for_hydra + self._overrides(_master_point(self._command_axes))
             self.master = self.files.loader.load_configuration("config", master_overrides, RunMode.MULTIRUN)
             self.files.extend_search_path(for_hydra)
+        self._for_hydra = for_hydra
 
     def cells(self, model: dict[str, Any] | None = None) -> list[CellConfig]:
         """Returns the configuration of each cell of the sweep. `model` is a stored one, which is used as it is."""
@@ -95,6 +100,8 @@ class Composer:
         cells = self.cells()
         repeats = cells[0].settings.repeats
         first_seed = cells[0].settings.seed
+        if any(cell.settings.repeats != repeats for cell in cells):
+            raise InputError("repeats holds for the whole command and cannot be swept. Give it one value.")
         if repeats > 1 and any(cell.settings.seed != first_seed for cell in cells):
             raise InputError("repeats runs each cell under several seeds already. Give seed one value, the first.")
         check_sweep_size(len(cells) * repeats)
@@ -103,7 +110,7 @@ class Composer:
             repeated.append(cell)
             for sample in range(1, repeats):
                 reseeded = self.cell(cell.point | {"seed": str(first_seed + sample)})
-                repeated.append(replace(reseeded, swept=cell.swept, sample=sample))
+                repeated.append(replace(reseeded, swept=cell.swept, command=cell.command, sample=sample))
         return repeated
 
     def cell(self, point: Point, swept: Sequence[str] = (), model: dict[str, Any] | None = None) -> CellConfig:
@@ -126,9 +133,14 @@ class Composer:
             swept={as_typed(key): self._shown_value(key, point[key]) for key in swept if key in point},
             point=point,
             overrides=overrides,
+            command=None if objects else self._command_of_cell(overrides),
             config_dir=self._keys.config_dir,
             objects={key: named.value for key, named in objects.items()},
         )
+
+    def _command_of_cell(self, overrides: Sequence[str]) -> Command:
+        # Alone, a cell has nothing to race; and elsewhere, its replies are not cached.
+        return command_of(["run"], [*overrides, *self._for_hydra], self.files).without(["race", "offline"])
 
     def _axes(self, overrides: Sequence[str]) -> Axes:
         return axes_of(map(self.files.parse, overrides))

@@ -75,7 +75,7 @@ def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_diges
         "data_seed": settings.data_seed,
         "digests": {
             "data": data_digest,
-            "grader": _grader_digest(grader, dataset.get("tolerance"), judge),
+            "grader": grader_digest(grader, dataset.get("tolerance"), judge),
             "prompts": prompts_digest(strategy, tagging, is_object="_target_" not in settings.strategy),
             "files": dict(file_digests(loading_files)),
             "weights": digest(weights) if weights else None,
@@ -133,7 +133,7 @@ def _prompts_definition(settings: Settings) -> Tree:
     return {"system": prompts.system or None, "examples": examples, "shots": prompts.shots or None}
 
 
-def _grader_digest(grader: Grader, tolerance: float | None, judge: ModelSettings | None) -> str:
+def grader_digest(grader: Grader, tolerance: float | None, judge: ModelSettings | None = None) -> str:
     parts: list[object] = [type(grader).__name__, grader.version, tolerance]
     if judge:
         parts += [model_definition(judge), prompts_digest(Judge.for_unsure_grades(JUDGE), [], is_object=False)]

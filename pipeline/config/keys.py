@@ -73,7 +73,7 @@ class Keys:
             elif key in _KEYS_THAT_CHOOSE_FILES and isinstance(item, str):
                 spellings.append(item)
             else:
-                spellings.append(_spell_value(key, item))
+                spellings.append(spell_value(key, item))
         self.overrides.append(f"{key}={','.join(spellings)}")
 
     def _add_object(self, value: Any) -> str:
@@ -127,7 +127,7 @@ def _from_array(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _spell_value(key: str, value: Any) -> str:
+def spell_value(key: str, value: Any) -> str:
     """Returns a value in Hydra's override syntax. Text stays text: Hydra neither splits nor interpolates it."""
     match _from_array(value):
         case None:
@@ -139,7 +139,7 @@ def _spell_value(key: str, value: Any) -> str:
             escaped = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
             return QuotedString(escaped, Quote.single).with_quotes()
         case list() | tuple() | range() as items:
-            return f"[{','.join(_spell_value(key, item) for item in items)}]"
+            return f"[{','.join(spell_value(key, item) for item in items)}]"
     raise InputError(
         f"{key} cannot be a {type(value).__name__}. Only these take objects: strategy, a dspy.Module such as CoT(); "
         "dataset, a list of Instance; and dataset.grader, a Grader."

@@ -43,6 +43,8 @@ def rebuilt(run: StoredRun, keys: Keys) -> tuple[CellConfig, dspy.Module]:
     `keys` may say how the run's models are reached and what may be spent, but not what is asked of them.
     """
     name = run.folder.name
+    if run.spec.origin:
+        raise InputError(f"{name} was imported, so thinkrun cannot ask its model. Give keys in place of the run.")
     if run.spec.derived_from:
         raise InputError(f"{name} only grades the answers of another run. Name that one.")
     if "_target_" not in run.config["strategy"]:

@@ -14,11 +14,13 @@ from ..errors import InputError
 from ..grading import Grader
 from ..grading.answers import PLAN_OBJECTION, with_date_order
 from ..grading.judge import Judge
+from ..logs.questions import answer_in
 from ..models.settings import StageModels
 from ..notices import note, warn
-from ..records import Instance, Result, RunSpec
+from ..records import Instance, Result, RunSpec, calls_among
 from ..records.usage import Price
 from ..storage import digest
+from ..store.migrate import is_known_only_by_id
 from ..store.stored import StoredRun
 from .build import with_settings
 from .components import build_grader
@@ -45,7 +47,7 @@ def regrading_cell(run: StoredRun, config: CellConfig, given: Collection[str], d
     grading = {key: (settings.dataset if judges_all else dataset).get(key) for key in _GRADING_KEYS}
     grader = _grader(run, config, grading, is_new="grader" in changed)
 
-    originals = {result.id: result for result in run.with_texts()}
+    originals = {result.id: _read_anew(run, result, judges_all) for result in run.with_texts(errors=True)}
     current, data_digest = _current_data(run, with_settings(config, dataset=dataset), datasets, "path" in changed)
     instances = _instances(run, originals, current)
     grader = with_date_order(grader, (current or instances).values())
@@ -65,7 +67,19 @@ def regrading_cell(run: StoredRun, config: CellConfig, given: Collection[str], d
         stage_models=_stage_models(settings),
         prices=run.state.prices,
         containment=run.state.containment,
+        command=config.command,
+        lost=frozenset(originals.keys() - run.rows.keys()),
     )
+
+
+def _read_anew(run: StoredRun, result: Result, judges_all: bool) -> Result:
+    """How another tool found the answer in a reply is a part of its grading, so that is done again too."""
+    calls = calls_among(result.steps)
+    if not (run.spec.origin and run.spec.origin.extracts_answers and calls and result.status == "ok"):
+        return result
+    answer = calls[-1]["reply"].strip() if judges_all else answer_in(calls, result.question)
+    failure = "truncated" if calls[-1]["truncated"] and not answer else None
+    return result.model_copy(update={"answer": answer or None, "failure": failure})
 
 
 def _grader(run: StoredRun, config: CellConfig, grading: dict[str, Any], *, is_new: bool) -> Grader:
@@ -104,17 +118,22 @@ def _spec(run: StoredRun, settings: Settings, scorer: Scorer, grading: dict[str,
     # The grading is defined as a run is, with the judge for its strategy.
     as_a_run = {"model": judge or settings.model, "stages": {}, "strategy": {}, "dataset": grading}
     definition = define(settings.model_copy(update=as_a_run), scorer.judge or NoStrategy(), scorer.grader, "", None)
-    digests = run.spec.digests.model_copy(update={"data": data_digest, "grader": digest(definition)[:16]})
+    # Under one of our graders alone, it can be compared with a run that had that grader from the start.
+    is_plain = isinstance(grading["grader"], str) and not judge
+    grader_digest = definition["digests"]["grader"] if is_plain else digest(definition)[:16]
+    digests = run.spec.digests.model_copy(update={"data": data_digest, "grader": grader_digest})
     labels = run.spec.labels | {"grader": params["dataset.grader"]}
-    fingerprint = fingerprint_of(labels, {"regraded": run.spec.fingerprint, "digests": digests.as_dict()})
+    deciding = {"regraded": run.spec.fingerprint, "grading": definition, "digests": digests.as_dict()}
+    origin = run.spec.origin
     return RunSpec(
-        fingerprint=fingerprint,
+        fingerprint=fingerprint_of(labels, deciding),
         labels=labels,
         params=params,
         digests=digests,
         choices=run.spec.choices,
         scoring_version=run.spec.scoring_version,
         derived_from=run.spec.fingerprint,
+        origin=origin.model_copy(update={"scorer": None}) if origin else None,
     )
 
 
@@ -127,7 +146,7 @@ def _current_data(
     """
     stored_digest = run.spec.digests.data
     is_given = bool(config.objects["dataset"])
-    has_loader = bool(config.settings.dataset.keys() - {*NOT_FOR_LOADERS})
+    has_loader = must_load if run.spec.origin else bool(config.settings.dataset.keys() - {*NOT_FOR_LOADERS})
     if not (is_given or has_loader):
         return {}, stored_digest
     try:
@@ -148,13 +167,21 @@ def _instances(run: StoredRun, originals: Mapping[str, Result], current: Mapping
     instances = {}
     corrected = 0
     unmatched = 0
-    for instance_id in run.rows:
-        old = originals[instance_id]
+    by_question = {instance.problem.key: instance for instance in current.values()}
+    for row in run.all_results:
+        old = originals[row.id]
         stored = Instance(old.id, Problem(old.question), old.gold, old.tags, tuple(old.alternatives), old.group)
-        new = current.get(instance_id)
-        if new and old.question in ("", new.problem.prompt):
+        new = current.get(old.id)
+        if not run.spec.origin:
+            new = new if new and old.question in ("", new.problem.prompt) else None
+        elif not is_known_only_by_id(row) and not (new and new.problem.key == row.question_key):
+            # A log has ids of its own.
+            new = by_question.get(row.question_key)
+        if new:
             corrected += new.golds != stored.golds
-            instances[old.position] = replace(new, problem=stored.problem, alternatives=tuple(new.alternatives))
+            instances[old.position] = replace(
+                new, id=old.id, problem=stored.problem, alternatives=tuple(new.alternatives)
+            )
         else:
             unmatched += 1
             instances[old.position] = stored
@@ -169,6 +196,13 @@ def _check_gradable(
     run: StoredRun, instances: Mapping[int, Instance], originals: Mapping[str, Result], grader: Grader
 ) -> None:
     for instance in instances.values():
+        if instance.id not in run.rows:
+            continue
+        if run.spec.origin and not instance.gold:
+            raise InputError(
+                f"{run.folder.name} has no gold answer for instance {instance.id}. Leave that run out, or give a file "
+                "of its questions and answers as dataset.path."
+            )
         objection = PLAN_OBJECTION if originals[instance.id].is_plan else grader.objection(instance)
         if objection:
             raise InputError(
@@ -179,5 +213,5 @@ def _check_gradable(
 def _remark_on_rules_alone(run: StoredRun, *, is_unchanged: bool) -> None:
     if "dataset.judge" in run.params:
         warn(f"{run.folder.name} had a judge, and is now scored by the rules alone. Add judge=MODEL only=unsure.")
-    elif is_unchanged:
+    elif is_unchanged and not run.spec.origin:
         note(f"No gold answer of {run.folder.name} has changed. For another grader, add dataset.grader or judge.")

@@ -6,6 +6,7 @@ voter=pot               strategy@voter=pot
 tracking.tags.team=a    ++tracking.tags.team=a
 stages.review=tiny      ++stages.review.preset=tiny
 judge=tiny              ++stages.judge.preset=tiny
+model.revision=1.10     model.revision='1.10'
 """
 
 import re
@@ -21,6 +22,8 @@ _OPEN_MAPPINGS = ("model.extra_body", "model.headers", "stages", "tracking.tags"
 _BEFORE_OPEN_MAPPING = re.compile(rf"^\+*(?=(?:{'|'.join(map(re.escape, _OPEN_MAPPINGS))})[.=])")
 # Matches `stages.review=`, unless the value is a mapping in braces.
 _STAGE_SET_TO_PRESET = re.compile(r"^(?P<key>\+*stages\.[^.=]+)=(?!\{)")
+# Matches a revision, or a sweep of them, that has no quotes. Hydra would read 1.10 as 1.1, and 12e34 as a number too.
+_BARE_REVISIONS = re.compile(r"^(?P<key>\+*(?:model|stages\.\w+)\.revision)=(?P<values>[\w.,+-]+)$")
 
 
 def expand_shorthand(override: str) -> str:
@@ -29,7 +32,13 @@ def expand_shorthand(override: str) -> str:
     override = re.sub(r"^\+experiment=", "experiment=", override)
     override = re.sub(r"^voter=", f"{VOTER}=", override)
     override = _STAGE_SET_TO_PRESET.sub(rf"\g<key>.{PRESET}=", override)
+    override = _BARE_REVISIONS.sub(_with_quotes, override)
     return _BEFORE_OPEN_MAPPING.sub("++", override)
+
+
+def _with_quotes(match: re.Match[str]) -> str:
+    values = [value if value == "null" else f"'{value}'" for value in match["values"].split(",")]
+    return f"{match['key']}={','.join(values)}"
 
 
 def as_typed(key: str) -> str:

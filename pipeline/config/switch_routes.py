@@ -12,7 +12,7 @@ from ..analysis.switch_study import Plan
 from ..engine.parts import part_of
 from ..errors import InputError
 from ..grouping import grouped
-from .build import with_settings
+from .build import with_keys
 from .components import build_strategy
 from .compose import CellConfig, Composer
 
@@ -84,4 +84,5 @@ def _routes_of_pips(composer: Composer, config: CellConfig) -> list[CellConfig]:
 
 def _on_split(config: CellConfig, split: str) -> CellConfig:
     limit = config.settings.fit.limit if split == "calibration" else config.settings.limit
-    return replace(with_settings(config, split=split, limit=limit), swept=config.swept | {"split": split})
+    config = with_keys(config, split=split, limit=limit)
+    return replace(config, swept=config.swept | {"split": split})

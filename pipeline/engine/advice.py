@@ -19,6 +19,9 @@ _ENOUGH_TO_TELL = 3  # instances
 
 
 def advice(cell: Cell, figures: Figures) -> list[str]:
+    if cell.spec.origin:
+        # No key of ours changes how another tool's replies were made.
+        return [*_unsure_grades(cell, figures), *_unreadable_judge(cell, figures)]
     checks = (
         _truncated_replies,
         _unusable_replies,
@@ -82,6 +85,8 @@ def _unsure_grades(cell: Cell, figures: Figures) -> Iterator[str]:
         remedy = "The judge gave no readable verdict on them"
     elif unsure.n >= _NOTABLE_SHARE * figures.n:
         remedy = "Add judge=MODEL to have them settled"
+        if cell.spec.origin:
+            remedy = "`thinkrun regrade judge=MODEL only=unsure` has them settled"
     else:
         return
     kinds = ", ".join(f"{kind} {count}" for kind, count in unsure.kinds.items())

@@ -12,7 +12,7 @@ from ..grading import Grader
 from ..grouping import grouped
 from ..models.client import ModelClient
 from ..models.settings import StageModels
-from ..records import Instance, RunSpec, RunState
+from ..records import Command, Instance, RunSpec, RunState
 from ..records.usage import Price, Prices
 from ..storage import digest
 from ..store.stored import StoredRun
@@ -33,6 +33,8 @@ class Cell:
         stage_models: The models that it may call, its judge among them.
         prices: The prices at which its cost is counted.
         containment: The sandbox's level, if the strategy runs programs.
+        command: A command that makes its run, if any can.
+        lost: The ids of the instances for which an imported file has only an error, which no command can mend.
         swept: The values that tell this cell from the others of its sweep.
         fit_instances: The instances that the strategy learns from first, if it learns.
         other_splits: The folders of the runs that differ from this one only in `split`.
@@ -50,6 +52,8 @@ class Cell:
     stage_models: StageModels
     prices: Prices
     containment: str | None
+    command: Command | None
+    lost: frozenset[str] = frozenset()
     swept: dict[str, str] = field(default_factory=dict)
     fit_instances: list[Instance] = field(default_factory=list)
     other_splits: Sequence[Path] = ()
@@ -123,6 +127,7 @@ class Cell:
             judge_price=self.stage_models.model.price if self.spec.derived_from else Price(),
             containment=self.containment,
             experiment=self.settings.tracking.experiment,
+            command=self.command,
             thinkrun_version=version(),
         )
         return StoredRun(self.folder, self.spec, state, only_expected=True, swept=self.swept)
@@ -140,8 +145,11 @@ def _as_one(duplicates: list[Cell]) -> Cell:
     if not others:
         return widest
     by_position = widest.by_position
+    command = widest.command
     if widest.settings.ids:
         picked = {position: instance for cell in duplicates for position, instance in cell.by_position.items()}
         by_position = dict(sorted(picked.items()))
+        if command:
+            command = command.covering(len(picked), [instance.id for instance in by_position.values()])
     common = {key: value for key, value in widest.swept.items() if all(cell.swept.get(key) == value for cell in others)}
-    return replace(widest, by_position=by_position, swept=common, duplicates=others)
+    return replace(widest, by_position=by_position, command=command, swept=common, duplicates=others)

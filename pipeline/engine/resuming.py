@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..records import RunState
+from ..records import Command, RunState
 from ..records.usage import Price
 from ..store.journal import Journal
 from ..store.stored import StoredRun
@@ -20,9 +20,11 @@ def resumed_state(
     experiments = _union(before.experiments, [cell.settings.tracking.experiment for cell in joining])
     # Picked instances would bias the score of a run that also has the first so many, so then only those count.
     ids = _union(before.ids, asked.ids) if before.ids and asked.ids else None
+    expected = len(ids) if ids else _size(asked, before, journal)
     kept = {
-        "expected": len(ids) if ids else _size(asked, before, journal),
+        "expected": expected,
         "ids": ids,
+        "command": _command(asked, before, expected, ids),
         "price": _given_or(asked.price, before.price),
         "stage_prices": {name: _given_or(price, before.prices.of(name)) for name, price in asked.stage_prices.items()},
         "experiment": experiments[0] if experiments else asked.experiment,
@@ -32,6 +34,15 @@ def resumed_state(
         "thinkrun_version": before.thinkrun_version,
     }
     return asked.model_copy(update=kept)
+
+
+def _command(asked: RunState, before: RunState, expected: int, ids: list[str] | None) -> Command | None:
+    """Returns the latest command, widened to all the instances that the run has been asked for."""
+    for state in (asked, before):
+        if state.command and (state.expected, state.ids) == (expected, ids):
+            return state.command
+    command = asked.command or before.command
+    return command.covering(expected, ids) if command else None
 
 
 def _size(asked: RunState, before: RunState, journal: Journal) -> int:

@@ -88,7 +88,7 @@ class Run:
         return {
             position: instance
             for position, instance in self.instances.items()
-            if not self.journal.is_settled(instance.id, self.cell.began)
+            if not (self.journal.is_settled(instance.id, self.cell.began) or self._is_lost(instance.id))
         }
 
     def has_scored_all(self) -> bool:
@@ -106,7 +106,7 @@ class Run:
             if self.stored.state.thinkrun_version != version():
                 self.stored = self.stored.with_state(thinkrun_version=version())
             # Instances that failed before come first on a rerun, and must not keep the rest from being tried.
-            if result.status == "error" and not before:
+            if result.status == "error" and not before and not self._is_lost(result.id):
                 self._stop_after_many_errors(result)
             return True
 
@@ -126,6 +126,10 @@ class Run:
                 # A sweep's journals need not all fit in memory.
                 with suppress(AttributeError):
                     del self.journal
+
+    def _is_lost(self, instance_id: str) -> bool:
+        """Whether the journal has an error for the instance that would only come again."""
+        return instance_id in self.cell.lost and instance_id in self.journal.results
 
     def _append(self, result: Result) -> None:
         self.journal.append(result.model_copy(update={"chosen": bool(self.requested.state.ids)}))
@@ -183,12 +187,13 @@ class Run:
             self._save(self.stored.state.model_copy(update=ending))
 
     def _what_is_missing(self, attempts: Sequence[Result]) -> Halt | None:
-        missing = sum(not self.journal.is_scored(instance.id) for instance in self.instances.values())
+        ids = [instance.id for instance in self.instances.values() if not self._is_lost(instance.id)]
+        missing = sum(not self.journal.is_scored(instance_id) for instance_id in ids)
         if not missing or self.eliminated:
             return None
         if self.client.stop_error:
             return self.client.stop_error
-        errors = [result for result in attempts if result.status == "error"]
+        errors = [result for result in attempts if result.status == "error" and not self._is_lost(result.id)]
         if self.cell.settings.offline and missing > len(errors):
             return Unfinished(str(NotCached()))
         return Unfinished(_account_of(errors))

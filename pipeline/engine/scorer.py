@@ -23,13 +23,17 @@ class Scorer:
         judge: Reviews the grades that the rules are unsure of.
         judges_all: Whether the judge grades every answer instead, in place of the rules. The answers must be stored
             ones, since each keeps its earlier score if the judge gives no readable decision.
+        keeps_scores: Whether nothing is graded, since each attempt has a score from another tool.
     """
 
     grader: Grader
     judge: Judge | None = None
     judges_all: bool = False
+    keeps_scores: bool = False
 
     def score(self, attempt: Attempt, instance: Instance, client: ModelClient) -> Result:
+        if self.keeps_scores:
+            return attempt.result
         if self.judges_all:
             result = self._by_the_judge(attempt.result, instance, client)
         else:

@@ -15,7 +15,7 @@ from ..records.base import Checked
 Split = Literal["all", "calibration", "test"]
 DEFAULT_CAP = 10  # as in conf/config.yaml
 JUDGE = "grade"  # the stage that `judge=` gives a model. MACM has a stage named judge
-_OF_THE_WHOLE_COMMAND = ("max_cost", "output_dir", "offline", "repeats", "race")
+_OF_THE_WHOLE_COMMAND = ("max_cost", "output_dir", "offline", "race")
 
 
 class TrackingSettings(Checked):

@@ -1,4 +1,4 @@
-"""Where a run's answers come from: a strategy that is called, or results that are stored."""
+"""Where a run's answers come from: a strategy that is called, results that are stored, or another tool's log."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -14,6 +14,7 @@ from thinkrun.modules.programs.audit import quality
 from thinkrun.modules.steps import Step, recording
 
 from ..errors import Halt, NotCached
+from ..logs.log import Answer
 from ..models.client import ModelClient
 from ..records import Instance, Result
 from ..records.usage import Prices, Usage
@@ -147,6 +148,43 @@ class StoredAnswers:
         golds = {"gold": instance.gold, "alternatives": list(instance.alternatives)}
         unreviewed: dict[str, object] = {"unsure": None, "judgement": None, "overruled": None, "gains": {}}
         return Attempt(self.results[instance.id].model_copy(update=golds | unreviewed))
+
+
+@dataclass(frozen=True)
+class ImportedAnswers:
+    """Gives the answers of a log, by their ids, with any scores that it has."""
+
+    answers: Mapping[str, Answer]
+    prices: Prices
+    strategy: dspy.Module = field(default_factory=NoStrategy)
+
+    def answer(self, position: int, instance: Instance, client: ModelClient) -> Attempt:
+        answer = self.answers[instance.id]
+        used = self.prices.total(answer.stages)
+        # Without a gold, the log may be of a task that has no answers, only likelihoods.
+        lacks_answer = answer.answer is None and answer.score == 0 and bool(answer.gold)
+        result = Result(
+            id=answer.id,
+            position=position,
+            answer=answer.answer,
+            score=answer.score,
+            failure=answer.failure or ("no_answer" if lacks_answer else None),
+            gold=answer.gold,
+            alternatives=list(answer.alternatives),
+            tags=answer.tags,
+            group=answer.group,
+            question_key=answer.question_key,
+            calls=used.calls,
+            input_tokens=used.input_tokens,
+            output_tokens=used.output_tokens,
+            cost=used.cost,
+            started=answer.started,
+            seconds=answer.seconds,
+            stages=answer.stages,
+            question=answer.question,
+            steps=list(answer.steps),
+        )
+        return Attempt(result.as_error(answer.error) if answer.error else result)
 
 
 def _with_algorithmic_tag(instance: Instance, client: ModelClient) -> Instance:

@@ -28,7 +28,6 @@ class Sweep:
     cap: Cap | None
     output_dir: Path
     offline: bool
-    repeats: int
     race: bool
     other_models: Sequence[StageModels] = ()
 
@@ -44,10 +43,13 @@ class Sweep:
             cap=_cap(settings, cells, other_work),
             output_dir=settings.output_dir,
             offline=settings.offline,
-            repeats=settings.repeats,
             race=settings.race,
             other_models=list(other_work.values()),
         )
+
+    @property
+    def has_repeats(self) -> bool:
+        return any(cell.settings.repeats > 1 for cell in self.cells)
 
     @property
     def repeat_groups(self) -> list[list[Cell]]:

@@ -12,7 +12,7 @@ Key = tuple[str, str]  # the data's digest, and an id in it
 
 def key_of(run: StoredRun, row: Result) -> Key:
     """Returns the key of a result's instance, which is the same in every run on the same data."""
-    return run.spec.digests.data, row.id
+    return run.spec.digests.data, run.shared_ids.get(row.id, row.id)
 
 
 def question_of(run: StoredRun, row: Result) -> Hashable:

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -112,13 +112,16 @@ class Series:
         if self.is_finished or self.eliminated or not self.instances:
             return self
         last_position = max(row.position for _, row in self.instances.values())
-        no_scores = [None] * max(1, self.repeats)
-        overtaken = {}
+        earlier: dict[Key, tuple[StoredRun, Result]] = {}
         for other in compared:
-            for key, (run, row) in other.instances.items():
-                if key not in self.instances and row.position < last_position:
-                    overtaken[key] = Gap(run, row, no_scores)
-        return replace(self, gaps=[*self.gaps, *overtaken.values()]) if overtaken else self
+            earlier |= {key: (run, row) for key, (run, row) in other.instances.items() if row.position < last_position}
+        return self.with_gaps_for(earlier)
+
+    def with_gaps_for(self, instances: Mapping[Key, tuple[StoredRun, Result]]) -> "Series":
+        """Adds a gap for each of another series' `instances` that this one lacks."""
+        no_scores = [None] * max(1, self.repeats)
+        lacking = [Gap(run, row, no_scores) for key, (run, row) in instances.items() if key not in self.instances]
+        return replace(self, gaps=[*self.gaps, *lacking]) if lacking else self
 
     @cached_property
     def instances(self) -> dict[Key, tuple[StoredRun, Result]]:
@@ -219,6 +222,9 @@ class Series:
     @cached_property
     def route(self) -> Literal["text", "code"] | None:
         """The way in which nearly all its attempts came to their answer. None for a hybrid, or with no model."""
+        if self.runs[0].spec.origin:
+            # A log does not show which programs were run.
+            return None
         route, count = Counter(map(_route_of, self.rows)).most_common(1)[0]
         return route if count >= _SHARE_FOR_A_ROUTE * len(self.results) else None
 
@@ -278,12 +284,14 @@ class Series:
                 uses[unit] = None
             else:
                 uses[unit] = sum(getattr(usage, name) * weight for usage, weight in weighted) / len(self.results)
+        if any(run.spec.origin and not run.spec.origin.counts_calls for run in self.runs):
+            uses["calls"] = None
         return uses
 
 
 def best_unit(compared: Sequence[Series]) -> str:
     """Returns the first unit that tells the costs of these series apart. Some costs may be unknown in it."""
-    with_calls = [series for series in compared if series.use("calls")]
+    with_calls = [series for series in compared if series.results and series.use("calls") != 0]
     for unit in UNITS:
         amounts = [series.use(unit) for series in with_calls]
         is_free_beside_unknown = 0 in amounts and None in amounts

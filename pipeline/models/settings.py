@@ -160,6 +160,8 @@ class ModelSettings(Checked):
     def identity(self) -> dict[str, Any]:
         """Returns what tells this model from another, in the cache and the fingerprint."""
         identity: dict[str, Any] = {"name": self.name}
+        if self.revision:
+            identity["revision"] = self.revision
         if self.id:
             identity["id"] = self.id
             if self.api not in ("chat", "ollama"):

@@ -1,15 +1,18 @@
 """The records that pass between the layers, and that are stored. docs/formats.md explains the stored keys."""
 
+from .command import Command
 from .figures import Figures, FitFigures, Interval, PolicyVersion, Scored, Unsure
 from .instance import CALIBRATION_SHARE, Instance
 from .result import Fit, Result
-from .run import NO_MODEL, SCORING_VERSION, Digests, Elimination, RunSpec, RunState
+from .run import NO_MODEL, SCORING_VERSION, BriefSpec, Digests, Elimination, Origin, RunSpec, RunState
 from .steps import StoredCall, StoredProgram, StoredStep, calls_among, ending_of
 
 __all__ = [
     "CALIBRATION_SHARE",
     "NO_MODEL",
     "SCORING_VERSION",
+    "BriefSpec",
+    "Command",
     "Digests",
     "Elimination",
     "Figures",
@@ -17,6 +20,7 @@ __all__ = [
     "FitFigures",
     "Instance",
     "Interval",
+    "Origin",
     "PolicyVersion",
     "Result",
     "RunSpec",

@@ -4,12 +4,14 @@ import re
 from typing import Any
 
 from .base import Record
+from .command import Command
 from .usage import Price, Prices
 
 # The version of the rules that read and score replies. Raise it in a release that raises any class's `version`.
 SCORING_VERSION = 3
 NO_MODEL = "no-model"  # the model's label in a run whose strategy calls none
 SEEDS = ("seed", "strategy.seed")  # the params that change only the sampling
+GRADING_KEYS = ("dataset.grader", "dataset.tolerance", "dataset.margin", "dataset.judge")
 
 _LONGEST_LABEL = 40
 
@@ -36,6 +38,38 @@ class Digests(Record):
         return self.model_dump(exclude_defaults=True)
 
 
+class Origin(Record):
+    """The file that a run's answers were imported from.
+
+    Attributes:
+        file: Its name.
+        scorer: What the file calls the scores that the run has kept. None if thinkrun has graded the answers.
+        count: How many answers it has for the run and its repeats.
+        stated_count: How many its header says that there were to be. A table has no such header.
+        counts_calls: Whether the file tells how many calls each answer took. If not, each is stored as one.
+        extracts_answers: Whether the other tool found each answer in the last reply, by its own rules.
+    """
+
+    file: str
+    scorer: str | None
+    count: int
+    stated_count: int | None
+    counts_calls: bool
+    extracts_answers: bool
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.stated_count is not None and self.count < self.stated_count
+
+
+class BriefSpec(Record):
+    """The part of a run's spec that a report's instances.csv keeps, so that the file can stand for the run."""
+
+    params: dict[str, str]
+    grader: str
+    prompts: str
+
+
 class RunSpec(Record):
     """What decides a run's results. `config/identity.py` makes it.
 
@@ -45,7 +79,8 @@ class RunSpec(Record):
         params: The labels and the settings as flat keys, spelled as on the command line.
         choices: The config file that was chosen in each group.
         scoring_version: The `SCORING_VERSION` under which its replies were read.
-        derived_from: Where its answers come from, if no strategy gave them: the fingerprint of a run that it regrades.
+        derived_from: The fingerprint of the run whose answers it grades again, if it is such a run.
+        origin: Where its answers were imported from, if they were.
     """
 
     fingerprint: str
@@ -55,6 +90,7 @@ class RunSpec(Record):
     choices: dict[str, str | None] = {}
     scoring_version: int = SCORING_VERSION
     derived_from: str | None = None
+    origin: Origin | None = None
 
     @property
     def name(self) -> str:
@@ -65,6 +101,15 @@ class RunSpec(Record):
     def is_outdated(self) -> bool:
         """Whether a later release has changed how such a run is scored."""
         return self.scoring_version < SCORING_VERSION
+
+    @property
+    def brief(self) -> BriefSpec:
+        return BriefSpec(params=self.params, grader=self.digests.grader, prompts=self.digests.prompts)
+
+    @property
+    def grading_params(self) -> dict[str, str]:
+        """The params that say how its answers were graded."""
+        return {key: value for key, value in self.params.items() if key.startswith(GRADING_KEYS)}
 
     @property
     def unseeded_params(self) -> dict[str, str]:
@@ -93,6 +138,7 @@ class RunState(Record):
         containment: The sandbox's level, if the strategy runs programs.
         experiment: The first MLflow experiment that used the run. `experiments` are all of them.
         tracking_tags: Every value that a command gave to `experiment` and to each of `tracking.tags`.
+        command: A command that makes the run. None if it was given Python objects, or made by release 0.2 or earlier.
         stopped: Why the latest command stopped before the run was complete.
         thinkrun_version: The release that last added a result.
         updated: The Unix time of the latest command.
@@ -107,6 +153,7 @@ class RunState(Record):
     experiment: str
     experiments: list[str] = []
     tracking_tags: dict[str, list[str]] = {}
+    command: Command | None = None
     stopped: str | None = None
     eliminated: Elimination | None = None
     thinkrun_version: str

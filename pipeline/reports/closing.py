@@ -24,6 +24,11 @@ def runs_table(outcomes: Sequence[Outcome]) -> list[Line]:
     return [_line_of(outcome) for outcome in outcomes]
 
 
+def line_of_run(run: StoredRun) -> Line:
+    """Returns the row of a stored run, with figures from its journal."""
+    return _line_of(Outcome(run.folder.name, run.spec.labels, [run], figures_of([run]), problem=None, advice=[]))
+
+
 def table_at_common_size(outcomes: Sequence[Outcome]) -> tuple[int, list[Line]]:
     """Returns how many instances every run had reached at a stop, and the table for just those.
 

@@ -7,16 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ..text import printable
+from ..text import for_spreadsheet, printable
 
 DOLLARS_FOR = 1000  # instances, since one costs too little to read
 RANGE_NOTE = "A cell with errors has a range: its score if they were all wrong, and if they were all right."
 _MARKDOWN_SIGN = re.compile(r"([\\`*_\[\]<>|&$#~])")
-_START_OF_A_FORMULA = re.compile(
-    r"\s*[=@]"
-    r"|\s*[-+](?!\d+(?:\.\d+)?$)"  # a sign, unless the text is a plain number such as -1.5
-    r"|[\t\r]"
-)
 
 T = TypeVar("T")
 Places = set[tuple[int, int]]  # the row and the column of each of some cells
@@ -92,10 +87,7 @@ def as_csv(records: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _safe_in_a_spreadsheet(value: Any) -> Any:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(value, str) and _START_OF_A_FORMULA.match(value):
-        return f"'{value}"
-    return value
+    return for_spreadsheet(value) if isinstance(value, str) else value
 
 
 def cost_scale(unit: str) -> tuple[str, int]:

@@ -19,7 +19,7 @@ DIMENSIONS = ("model", "dataset", "strategy")
 _LONGEST_VALUE = 80  # characters; a value may be a whole prompt
 _DIGEST_LENGTH = 6
 _SEEDS = (*SEEDS, "data_seed")
-_NOT_SHOWN = {*DIMENSIONS, *_SEEDS, "split", "regraded", "dataset.seeded"}
+_NOT_SHOWN = {*DIMENSIONS, *_SEEDS, "split", "regraded", "imported", "dataset.seeded"}
 
 
 def name_runs(
@@ -79,8 +79,22 @@ def _varied_keys(same_label: list[StoredRun], dimension: str, axes: Collection[s
     if dimension == "strategy":
         # A strategy's settings may follow from the model, as its worked examples do.
         groups = list(grouped(same_label, partial(_label, "model")).values())
-    varied = {key for group in groups for key in differing([run.params for run in group])}
-    return sorted(key for key in varied - {*_NOT_SHOWN, *axes} if _dimension_of(key) == dimension)
+    varied = {key for group in groups for key in differing_settings(group)}
+    # The settings of a log differ from dataset to dataset, so its name has them only where it must.
+    shown = (key for key in varied - {*_NOT_SHOWN, *axes} if key.partition(".")[0] != "log")
+    return sorted(key for key in shown if _dimension_of(key) == dimension)
+
+
+def differing_settings(runs: Sequence[StoredRun]) -> set[str]:
+    """Returns the params in which the runs differ. One that an import lacks beside a run of ours is just unknown."""
+    all_params = [run.params for run in runs]
+    by_kind = grouped(runs, lambda run: run.spec.origin is None)
+    keys = {key for same_kind in by_kind.values() for key in differing([run.params for run in same_kind])}
+    if len(by_kind) > 1:
+        keys.update(
+            key for key in differing(all_params) if len({params.get(key) for params in all_params} - {None}) > 1
+        )
+    return keys
 
 
 def _dimension_of(key: str) -> str:
@@ -114,7 +128,7 @@ def _add_other_differences(names: dict[StoredRun, Names], axes: Sequence[str]) -
         namesakes = grouped(names, lambda run: (names[run][dimension], within(run), *map(run.params.get, axes)))
         for runs in namesakes.values():
             if len(set(map(value_of, runs))) > 1:
-                for run in runs:
+                for run in filter(value_of, runs):
                     names[run][dimension] += f" {trait}={value_of(run)}"
 
     def model_name(run: StoredRun) -> str:
@@ -129,6 +143,8 @@ def _add_other_differences(names: dict[StoredRun, Names], axes: Sequence[str]) -
     for run in names:
         if run.params["split"] == "calibration" and "split" not in axes:
             names[run]["dataset"] += " (calibration split)"
+    tell_apart("strategy", "log", lambda run: run.params.get("log", ""), within=model_and_dataset_names)
+    tell_apart("strategy", "regraded", lambda run: run.params.get("regraded", ""), within=model_and_dataset_names)
     tell_apart("strategy", "prompts", partial(_short_digest, "prompts"), within=model_name)
     tell_apart("strategy", "split", lambda run: run.params["split"], within=model_and_dataset_names)
     _add_fingerprints(names, axes)

@@ -1,12 +1,16 @@
 """Works out what a report says: its verdicts, its tables and the lines of its CSV files. `files.py` writes them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
+from ..figures.same_data import on_common_data
 from ..figures.series import best_unit
+from ..records import Result
 from ..store.stored import StoredRun
+from ..text import one_line
 from .comparisons import Comparison, compare_all, comparison_table
 from .curves import Curve, curve_table, curves_of
 from .formats import Table
@@ -75,6 +79,7 @@ class Content:
 
 
 def content_of(runs: Sequence[StoredRun], options: Options) -> Content:
+    runs = on_common_data(runs)
     if options.names:
         check_display(runs, options.names)
     cells = score_cells(runs, options.rows, options.columns, options.names)
@@ -96,10 +101,20 @@ def _warnings(runs: Sequence[StoredRun], panels: Sequence[Panel], verdicts: dict
     warnings = []
     if outdated := sum(run.spec.is_outdated for run in runs):
         warnings.append(_OUTDATED.format(outdated, len(runs)))
+    warnings += dict.fromkeys(caveat for run in runs for caveat in caveats_of_import(run))
     for dataset in dict.fromkeys(panel.dataset for panel in panels):
         if dataset not in verdicts:
             warnings.append(_NO_VERDICT.format(dataset))
     return warnings
+
+
+def caveats_of_import(run: StoredRun) -> Iterator[str]:
+    """Yields what a reader of an imported run's score must know."""
+    origin = run.spec.origin
+    if origin and origin.scorer:
+        yield f"Imported scores on {run.params['dataset']} are {origin.scorer}, and were not graded again."
+    if origin and origin.is_cut_short:
+        yield f"{origin.file} is cut short: it has {origin.count:,} of its {origin.stated_count:,} answers."
 
 
 def _records(
@@ -162,15 +177,28 @@ def run_columns(run: StoredRun, names: Names) -> dict[str, Any]:
 
 
 def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
-    """Returns the lines of instances.csv: one for each scored instance of each run."""
-    return [
-        {
-            **run_columns(run, names),
-            **{column: getattr(row, column) for column in _INSTANCE_COLUMNS},
-            "cost": run.state.prices.cost(row.stages),
-            "seconds": round(row.seconds, 3),
-            **{f"tag.{tag}": value for tag, value in row.tags.items()},
-        }
-        for run, names in runs.items()
-        for row in run.rows.values()
-    ]
+    """Returns the lines of instances.csv, from which `thinkrun import` can make the runs again.
+
+    There is one for each instance of each run, even if it had an error. The first of a run also has its settings.
+    """
+    records = []
+    for run, names in runs.items():
+        of_the_run = [run_columns(run, names) | _instance_columns(run, row) for row in run.all_results]
+        if of_the_run:
+            of_the_run[0]["settings"] = run.spec.brief.model_dump_json()
+        records += of_the_run
+    return records
+
+
+def _instance_columns(run: StoredRun, row: Result) -> dict[str, Any]:
+    columns = {column: getattr(row, column) for column in _INSTANCE_COLUMNS}
+    if run.spec.origin and not run.spec.origin.counts_calls:
+        columns["calls"] = None
+    return columns | {
+        "cost": run.state.prices.cost(row.stages),
+        "seconds": round(row.seconds, 3),
+        "error": one_line(row.error) if row.error else None,
+        "alternatives": json.dumps(row.alternatives, ensure_ascii=False) if row.alternatives else None,
+        "question_key": row.question_key,
+        **{f"tag.{tag}": value for tag, value in row.tags.items()},
+    }

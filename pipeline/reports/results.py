@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import Halt
 from ..figures.compute import figures_of
+from ..figures.same_data import on_common_data
 from ..grouping import differing, grouped
 from ..records import Elimination, Figures, Result
 from ..store.stored import StoredRun
@@ -93,7 +94,7 @@ class Results:
 
     @cached_property
     def _panels(self) -> list[Panel]:
-        return panels_of(self.stored)
+        return panels_of(on_common_data(self.stored))
 
     @cached_property
     def _labels(self) -> dict[StoredRun, dict[str, Any]]:

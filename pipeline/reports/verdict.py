@@ -82,6 +82,7 @@ class Verdict:
     dataset: str
     n: int  # the best cell's instances
     complete: bool  # whether every cell has all its scores, or was eliminated
+    imported: bool  # whether all its cells were imported
     narrowed: bool  # whether instances that only one cell has were left out
     is_share: bool  # whether the scores can be given as percentages
     unit: str
@@ -133,6 +134,7 @@ def _verdict(panels: Sequence[Panel], unfiltered: Sequence[Entry], unit: str | N
         dataset=panels[0].dataset,
         n=best.n,
         complete=not any(entry.series.is_partial for entry in unfiltered),
+        imported=all(run.spec.origin for entry in unfiltered for run in entry.series.runs),
         narrowed=_lost_instances(unfiltered, begun),
         is_share=all(entry.series.is_share for entry in scored),
         unit=unit,

@@ -92,7 +92,7 @@ def _errors(verdict: "Verdict") -> Iterator[str]:
         yield f"There are errors in {listed(others)} too."
     if verdict.unscored:
         yield f"There are only errors for {listed(verdict.unscored)}."
-    if with_errors or verdict.unscored:
+    if (with_errors or verdict.unscored) and not verdict.imported:
         yield "The same command tries the errors again."
     ahead_early = [f"{cell.name} (n={cell.n:,})" for cell in verdict.ranking if cell.could_be_best and not cell.errors]
     if ahead_early:

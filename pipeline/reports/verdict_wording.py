@@ -1,4 +1,4 @@
-"""How the sentences of a verdict write their numbers and lists."""
+"""How the sentences of a verdict or a gate write their numbers and lists."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ from ..text import dollars
 from .formats import DOLLARS_FOR
 
 if TYPE_CHECKING:
+    from .gate import Gate, Side
     from .verdict import Standing, Verdict
 
 MAX_NAMED = 3  # cells in one sentence or line
@@ -16,22 +17,22 @@ def instances_text(count: int) -> str:
     return "1 instance" if count == 1 else f"{count:,} instances"
 
 
-def score_text(verdict: "Verdict", score: float) -> str:
+def score_text(verdict: "Verdict | Gate", score: float) -> str:
     """Returns a score as `84.0%`, or as `0.150` on a dataset whose scores are not shares."""
     return f"{score:.1%}" if verdict.is_share else f"{score:.3f}"
 
 
-def standing_text(verdict: "Verdict", cell: "Standing") -> str:
+def standing_text(verdict: "Verdict | Gate", cell: "Standing | Side") -> str:
     """Returns a cell's score, or its range if it has errors, as in `60.0% to 100.0%`."""
     return " to ".join(score_text(verdict, score) for score in cell.range or [cell.score])
 
 
-def difference_text(verdict: "Verdict", difference: float) -> str:
+def difference_text(verdict: "Verdict | Gate", difference: float) -> str:
     """Returns a difference of scores as `12.0 points`, or as `0.713` on a dataset whose scores are not shares."""
     return f"{100 * difference:.1f} points" if verdict.is_share else f"{difference:.3f}"
 
 
-def price_text(verdict: "Verdict", cell: "Standing") -> str:
+def price_text(verdict: "Verdict | Gate", cell: "Standing | Side") -> str:
     """Returns a cell's cost as words that follow its score, such as ` at 110 tokens an instance`."""
     if cell.cost is None:
         return ", at an unknown cost"

@@ -30,6 +30,7 @@ def summary_of(spec: RunSpec, state: RunState, figures: Figures) -> dict[str, An
     flat_state = state.model_dump(exclude={"judge_price"})
     flat_state["beaten"] = flat_state.pop("eliminated")
     flat_state["marks"] = flat_state.pop("tracking_tags")
+    flat_state["command"] = str(state.command) if state.command else None
     return {
         "format": FORMAT,
         **figures.model_dump(),
@@ -39,6 +40,7 @@ def summary_of(spec: RunSpec, state: RunState, figures: Figures) -> dict[str, An
         "params": spec.params,
         "choices": spec.choices,
         "digests": spec.digests.as_dict(),
+        "origin": spec.origin.model_dump() if spec.origin else None,
     }
 
 

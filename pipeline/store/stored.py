@@ -1,6 +1,6 @@
 """A run, read back from its folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -41,6 +41,7 @@ class StoredRun:
         only_expected: Whether it shows only the instances that `state` names, even if the journal has more scores.
         swept: The values that told it from the other cells of its sweep.
         journal: The run's journal, if that is in memory already.
+        shared_ids: For an imported run that is paired with others, the id that each of its instances has in those.
     """
 
     folder: Path
@@ -49,6 +50,7 @@ class StoredRun:
     only_expected: bool = False
     swept: dict[str, str] = field(default_factory=dict)
     journal: Journal | None = None
+    shared_ids: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "StoredRun":
@@ -143,6 +145,8 @@ class StoredRun:
             return [*self.state.experiments, *tagged]
         if key.startswith("tracking.tags."):
             return tagged
+        if key in ("regraded", "imported"):
+            return [self.params.get(key, "false")]
         return [value for value in (self.params.get(key), self.spec.choices.get(key)) if value]
 
 

@@ -39,14 +39,14 @@ class _JournalFollower:
         self._reader = RecordReader(folder / RESULTS_FILE)
 
     def new_final_results(self) -> Iterator[Result]:
-        """Yields the results, new since the last call, that have a score and made a call.
+        """Yields the results, new since the last call, that have a score and the steps of a call.
 
         Provisional ones are held back until the run ends, since a later one may take their place.
         """
         for result in map(Result.model_validate, self._reader):
             if replaced := self.provisional.pop(result.id, None):
                 self.replaced_trace_ids.add(trace_id(self.namespace, replaced))
-            if result.status != "ok" or not result.calls:
+            if result.status != "ok" or not (result.calls and result.steps):
                 continue
             if result.provisional:
                 self.provisional[result.id] = result

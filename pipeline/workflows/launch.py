@@ -48,7 +48,7 @@ def launch(
         remember_sweep(sweep.output_dir, [cell.requested_run() for cell in sweep.cells])
     with Sender(sweep.output_dir) as sender:
         results = runner(sweep, view) if runner else run_here(sweep, Tracker(sender, view))
-        if sweep.repeats > 1:
+        if sweep.has_repeats:
             results = with_repeats_pooled(results, sweep)
         # If a launcher's jobs could not reach MLflow, this process need not try.
         if not results.untracked:
@@ -77,10 +77,10 @@ def run_here(sweep: Sweep, tracker: Tracker | None, pilot: int | None = None) ->
     return replace(results_of(outcomes, sweep.output_dir), interrupted=interrupted)
 
 
-def sweep_view(sweep: Sweep) -> View:
+def sweep_view(sweep: Sweep, kind: str = "sweep") -> View:
     """Returns the sweep's parent run in MLflow, with a name such as "sweep strategy · gpt-6-luna · math500"."""
     first = sweep.all_cells[0]
-    name_parts = [" ".join(["sweep", *first.swept])]
+    name_parts = [" ".join([kind, *first.swept])]
     for key in ("model", "dataset"):
         if all(cell.spec.labels[key] == first.spec.labels[key] for cell in sweep.cells):
             name_parts.append(first.spec.labels[key])

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..config.build import Builder, with_settings
+from ..config.build import Builder, with_keys, with_settings
 from ..config.compose import CellConfig, Composer
 from ..config.identity import model_definition
-from ..config.keys import Keys
+from ..config.keys import Keys, spell_value
 from ..config.prompts import Prompts, stage_prompts
 from ..engine import optimizing
 from ..engine.cell import Cell
@@ -67,7 +67,8 @@ def optimize(keys: Keys, optimizer: str, effort: int) -> Optimization:
             _tune(before, instances, client, optimizer, effort, path)
 
     tuned = with_settings(config, prompts=settings.prompts.model_copy(update={"path": str(path)}))
-    [after] = builder.cells([replace(tuned, swept={"prompts": "after"})])
+    command = config.command.with_key("prompts.path", spell_value("prompts.path", path)) if config.command else None
+    [after] = builder.cells([replace(tuned, command=command, swept={"prompts": "after"})])
     if stage_prompts(after.strategy) == stage_prompts(before.strategy):
         note("The optimizer found nothing better, so the saved prompts are those that it started from.")
     results = launch(Sweep.of([before, after], tuning), as_latest=True)
@@ -81,7 +82,7 @@ def _only_config(keys: Keys, effort: int) -> CellConfig:
             "optimize takes one cell and an --effort of 1 or more, and uses both splits. Leave out -m and split."
         )
     config.settings.refuse_repeats_and_race("optimize")
-    return replace(with_settings(config, split="test"), swept={"prompts": "before"})
+    return replace(with_keys(config, split="test"), swept={"prompts": "before"})
 
 
 def _check_can_be_tuned(cell: Cell) -> None:

@@ -46,9 +46,8 @@ def with_repeats_pooled(results: Results, sweep: Sweep) -> Results:
 
 def views_of_repeats(sweep: Sweep) -> list[RunView]:
     """Returns what gives MLflow the pooled figures of each cell's repeats."""
-    if sweep.repeats == 1:
-        return []
-    return [view for cells in sweep.repeat_groups for view in _pooled_views(cells)]
+    repeated = [cells for cells in sweep.repeat_groups if len(cells) > 1]
+    return [view for cells in repeated for view in _pooled_views(cells)]
 
 
 def _gravity(problem: Halt) -> int:

@@ -40,7 +40,7 @@ def check_ready(sweep: Sweep) -> None:
         cell.stage_models.model.check_key_name()
     check_models(sweep.models_called, sweep.output_dir, offline=sweep.offline)
     with_a_model = [cell for cell in cells if uses_model(cell.strategy)]
-    if sweep.repeats > 1:
+    if sweep.has_repeats:
         _check_repeats_would_differ(with_a_model)
     if sweep.race:
         _check_models_can_race(with_a_model)

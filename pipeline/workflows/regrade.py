@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config.build import with_settings
+from ..config.commands import command_of
 from ..config.compose import Composer
 from ..config.datasets import Datasets
 from ..config.keys import Keys
@@ -50,7 +51,11 @@ def regrade(*selection: Choice, config_dir: str | Path | None = None, **keys: An
     for run in _complete_originals(stored):
         [config] = composer.cells(run.config["model"])
         config = with_settings(config, output_dir=stored.output_dir)
-        config = replace(config, objects=config.objects | {"dataset": corrected})
+        command = None
+        if not (corrected or settings.objects):
+            words = ["regrade", str(run.folder), f"output_dir={stored.output_dir}"]
+            command = command_of(words, settings.overrides, composer.files)
+        config = replace(config, command=command, objects=config.objects | {"dataset": corrected})
         cells.append(regrading_cell(run, config, given, datasets))
     sweep = Sweep.of(cells)
     return launch(sweep, view=replace(sweep_view(sweep), name="regrade") if len(cells) > 1 else None)
@@ -89,7 +94,8 @@ def _complete_originals(stored: Results) -> list[StoredRun]:
     for run in stored.stored:
         if run.spec.derived_from:
             continue
-        if run.complete:
+        # An import's errors are final.
+        if run.complete or (run.spec.origin and len(run.all_results) == run.expected):
             runs.append(run)
         else:
             warn(f"{run.folder.name} is incomplete, and is left out. Finish it, or run it again with a lower limit.")

@@ -32,7 +32,7 @@ class Golds:
         name = bare_name(roles.answer)
         self._has_plural_name = "answers" in name or name == "ideal"
         # A table that has no lists of its own, such as a CSV file, spells them. Elsewhere, brackets may be an interval.
-        spells_lists = all(map(_is_list_of_quoted, cells))
+        spells_lists = all(map(is_list_of_quoted, cells))
         self._parses_lists = reading.lists == "any" or self._has_plural_name or spells_lists
         self._all_are_single_items = all(
             isinstance(value, list) and len(value) == 1 for value in map(self._parse, cells)
@@ -144,7 +144,7 @@ class Golds:
                     return marked
                 return None if _is_prose(text) and self._holds_solutions else text
             case "hashes":
-                if marked := _after_hashes(text):
+                if marked := after_hashes(text):
                     return marked
                 return None if _is_prose(text) else _without_thousands(text)
             case "box":
@@ -170,12 +170,12 @@ def _item_text(item: Any) -> str:
 
 def _marked_in(text: str) -> str | None:
     """Returns the answer that a text marks with ####, with a box, or in prose with words such as "The answer is"."""
-    if answer := _after_hashes(text) or last_box(text)[0]:
+    if answer := after_hashes(text) or last_box(text)[0]:
         return answer
     return marked_answer(text) if _is_prose(text) else None
 
 
-def _after_hashes(text: str) -> str | None:
+def after_hashes(text: str) -> str | None:
     last_line = text.strip().rpartition("\n")[2]
     match = _HASHES.search(last_line)
     return _without_thousands(match[1].strip()) if match else None
@@ -189,6 +189,6 @@ def _is_prose(text: str) -> bool:
     return len(text.split()) >= _MIN_PROSE_WORDS and bool(re.search(r"[.:=\n]", text))
 
 
-def _is_list_of_quoted(cell: Any) -> bool:
+def is_list_of_quoted(cell: Any) -> bool:
     """Returns whether a cell is a text such as ['Paris', 'City of Light']."""
     return isinstance(cell, str) and bool(re.match(r"\s*\[['\"]", cell)) and isinstance(structured(cell), list)
