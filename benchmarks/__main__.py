@@ -3,12 +3,13 @@
 import sys
 
 from .commands import calls, first_request, recorded_programs, scaling, sweep
+from .importing import importing
 from .page import page
 from .parts import local_batching, one_program, policies
 from .serving import serve
 from .small import small
 
-_COMMANDS = (small, sweep, calls, first_request, recorded_programs, scaling)
+_COMMANDS = (small, sweep, calls, first_request, recorded_programs, scaling, importing)
 _PARTS = (one_program, policies, local_batching, page, serve)
 BENCHMARKS = {job.__name__: job for job in (*_COMMANDS, *_PARTS)}
 

@@ -8,6 +8,7 @@ It takes 7 minutes on two cores. Among equal cells, the first counts as the best
 import itertools
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import joblib
@@ -22,7 +23,7 @@ from thinkrun.pipeline.store.stored import StoredRun
 
 QUESTIONS = 100
 MAX_LOSS = 0.1  # wide, so that 100 questions can show a cell to be within it
-_MEAN_CHANCE = 0.75
+MEAN_CHANCE = 0.75
 _SHARE_WITH_ERRORS = 0.3  # of the cells
 _STAGES = {"reason": Usage(calls=1, input_tokens=100, output_tokens=10)}
 
@@ -44,7 +45,7 @@ class Design:
             "beyond": np.full(others, MAX_LOSS + 0.001),
             "spread": np.linspace(0.3, 0, others, endpoint=False)[::-1],
         }
-        return _MEAN_CHANCE - np.array([0, *losses[self.truth]])
+        return MEAN_CHANCE - np.array([0, *losses[self.truth]])
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Rates:
 def _scores(design: Design, draw: np.random.Generator) -> np.ndarray:
     """By cell, repeat and question, with NaN for an error. A cell with errors has them on up to 40% of questions."""
     ease = draw.beta(0.6, 0.2, QUESTIONS)
-    chances = ease * design.true_scores()[:, None, None] / _MEAN_CHANCE
+    chances = ease * design.true_scores()[:, None, None] / MEAN_CHANCE
     scores = (draw.random((design.cells, design.repeats, QUESTIONS)) < chances).astype(float)
     for cell in np.flatnonzero(draw.random(design.cells) < _SHARE_WITH_ERRORS):
         is_hard = ease <= np.quantile(ease, draw.uniform(0, 0.4))
@@ -83,17 +84,15 @@ def _race(scores: np.ndarray) -> dict[int, Elimination]:
     return beaten
 
 
-def _result(position: int, score: float) -> Result:
-    outcome = {"status": "error"} if np.isnan(score) else {"score": score, "answer": str(score)}
+@cache
+def _result(position: int, score: str) -> Result:
+    outcome = {"status": "error"} if score == "nan" else {"score": float(score), "answer": score}
     place = {"id": str(position), "position": position, "question_key": str(position)}
     return Result(**place, **outcome, gold="1.0", started=0, seconds=0, calls=1, stages=_STAGES)
 
 
-_RESULTS = [{str(score): _result(place, score) for score in (0.0, 1.0, np.nan)} for place in range(QUESTIONS)]
-
-
-def _run(cell: int, seed: int, scores: np.ndarray, beaten: Elimination | None) -> StoredRun:
-    """As if it had been read from a folder."""
+def simulated_run(cell: int, seed: int, scores: np.ndarray, beaten: Elimination | None = None) -> StoredRun:
+    """Returns a run with these scores, in which NaN is an error, as if it had been read from a folder."""
     labels = {"model": f"m{cell}", "dataset": "d", "strategy": "cot"}
     spec = RunSpec(
         fingerprint=f"{cell}-{seed}",
@@ -102,10 +101,10 @@ def _run(cell: int, seed: int, scores: np.ndarray, beaten: Elimination | None) -
         digests=Digests(data="d", grader="g", prompts="p"),
     )
     price = Price(input=100 - cell, output=100 - cell)
-    state = RunState(expected=QUESTIONS, price=price, experiment="simulation", eliminated=beaten, thinkrun_version="")
+    state = RunState(expected=len(scores), price=price, experiment="simulation", eliminated=beaten, thinkrun_version="")
     run = StoredRun(Path(spec.fingerprint), spec, state)
-    reached = scores[: beaten.after if beaten else QUESTIONS].tolist()
-    vars(run)["all_results"] = [_RESULTS[place][str(score)] for place, score in enumerate(reached)]
+    reached = scores[: beaten.after if beaten else None].tolist()
+    vars(run)["all_results"] = [_result(place, str(score)) for place, score in enumerate(reached)]
     return run
 
 
@@ -113,7 +112,7 @@ def _verdict(design: Design, draw: np.random.Generator) -> Verdict:
     scores = _scores(design, draw)
     beaten = _race(scores) if design.race else {}
     places = itertools.product(range(design.cells), range(design.repeats))
-    panels = panels_of([_run(cell, seed, scores[cell, seed], beaten.get(cell)) for cell, seed in places])
+    panels = panels_of([simulated_run(cell, seed, scores[cell, seed], beaten.get(cell)) for cell, seed in places])
     return verdicts_of(panels, across_models(panels), max_loss=MAX_LOSS)["d"]
 
 

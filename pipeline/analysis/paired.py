@@ -82,10 +82,14 @@ class PaddedMean:
 
     def interval(self, level: float) -> tuple[float, float]:
         """Returns Student's t interval, which misses the true mean with a probability of `level`."""
+        margin = self.critical_value(level) * self.standard_error
+        return self.mean - margin, self.mean + margin
+
+    def critical_value(self, level: float) -> float:
+        """Returns how many standard errors that interval reaches on each side."""
         from scipy.special import stdtrit
 
-        margin = float(stdtrit(self.degrees_of_freedom, 1 - level / 2)) * self.standard_error
-        return self.mean - margin, self.mean + margin
+        return float(stdtrit(self.degrees_of_freedom, 1 - level / 2))
 
     @property
     def p_value(self) -> float:

@@ -13,7 +13,7 @@ from ..records import Command
 from .files import ConfigFiles
 from .shorthands import as_typed, expand_shorthand
 
-_PLAIN_TEXT = re.compile(r"[A-Za-z./][\w./-]*")
+_PLAIN_TEXT = re.compile(r"(?:[A-Za-z/]|\.+/)[\w./:-]*", re.ASCII)  # a name, a path or an address
 
 
 def command_of(words: Sequence[str], overrides: Sequence[str], files: ConfigFiles) -> Command:
@@ -33,35 +33,29 @@ def command_of(words: Sequence[str], overrides: Sequence[str], files: ConfigFile
 
 
 def _as_typed(override: Override) -> str:
-    expanded_key = override.get_key_element()
-    spelled = _spelled(override, _without_secrets(override._value, override.key_or_group))
-    short_key = as_typed(expanded_key)
-    means_the_same = expand_shorthand(f"{short_key}=") == f"{expanded_key}="
-    return f"{short_key if means_the_same else expanded_key}={spelled}"
-
-
-def _spelled(override: Override, value: Any) -> str:
-    """Spells a value for Hydra, without the quotes that a call from Python puts around every text."""
+    key = override.get_key_element()
+    if expand_shorthand(f"{as_typed(key)}=") == f"{key}=":
+        key = as_typed(key)
+    value = _as_recorded(override._value, override.key_or_group)
     if isinstance(value, QuotedString) and _is_plain(value.text):
-        return value.text
+        return f"{key}={value.text}"
     if isinstance(value, bool):
-        return str(value).lower()
-    return replace(override, _value=value).get_value_element_as_str()
+        return f"{key}={str(value).lower()}"
+    return f"{key}={replace(override, _value=value).get_value_element_as_str()}"
 
 
 def _is_plain(text: str) -> bool:
     """Tells whether Hydra reads the text as itself, even without quotes."""
-    is_keyword = text.lower() in ("null", "true", "false", "inf", "nan")
-    return bool(_PLAIN_TEXT.fullmatch(text)) and not is_keyword and not text[1:2].isdigit()
+    return bool(_PLAIN_TEXT.fullmatch(text)) and text.lower() not in ("null", "true", "false", "inf", "nan")
 
 
-def _without_secrets(value: Any, key: str) -> Any:
-    """Puts a variable of the environment in place of each header whose value is given outright."""
+def _as_recorded(value: Any, key: str) -> Any:
+    """Puts a variable in place of each header that is given outright, and quotes each text rather than escape it."""
     if isinstance(value, dict):
-        return {name: _without_secrets(item, f"{key}.{name}") for name, item in value.items()}
+        return {name: _as_recorded(item, f"{key}.{name}") for name, item in value.items()}
     parent, _, name = key.rpartition(".")
     text = value.text if isinstance(value, QuotedString) else str(value)
-    if not parent.endswith(".headers") or header_variables(text):
-        return value
-    variable = re.sub(r"\W", "_", f"HEADER_{name}").upper()
-    return QuotedString(f"${{oc.env:{variable}}}", Quote.single)
+    if parent.endswith(".headers") and not header_variables(text):
+        variable = re.sub(r"\W", "_", f"HEADER_{name}").upper()
+        return QuotedString(f"${{oc.env:{variable}}}", Quote.double)
+    return QuotedString(text, Quote.double) if isinstance(value, str | QuotedString) else value

@@ -169,6 +169,8 @@ class ImportedAnswers:
             answer=answer.answer,
             score=answer.score,
             failure=answer.failure or ("no_answer" if lacks_answer else None),
+            unsure=answer.unsure,
+            overruled=answer.overruled,
             gold=answer.gold,
             alternatives=list(answer.alternatives),
             tags=answer.tags,

@@ -30,17 +30,20 @@ class _Dataset:
 
     run: StoredRun
     rows: dict[str, Result]
+    graders: set[str]
 
     @classmethod
     def of(cls, runs: Sequence[StoredRun]) -> "_Dataset":
-        return cls(runs[0], {row.id: row for run in runs for row in run.all_results})
+        rows = {row.id: row for run in runs for row in run.all_results}
+        return cls(runs[0], rows, {run.spec.digests.grader for run in runs})
 
 
 def on_common_data(runs: Sequence[StoredRun], *, is_asked_for: bool = False) -> list[StoredRun]:
     """Returns the runs, with each imported one moved to the dataset of any others that have its questions.
 
-    No question may differ in its gold. Datasets of one name need only have some question in common, and those of
-    different names must have all in common. If the pairing `is_asked_for`, all those of the smaller one will do.
+    No question may differ in its gold. Datasets of one name need only have some question in common. Those of different
+    names must have one grader and all their questions in common; or if the pairing `is_asked_for`, all those of the
+    smaller one.
     """
     if not any(run.spec.origin for run in runs) or len(set(map(_data_and_name, runs))) == 1:
         return list(runs)
@@ -60,6 +63,7 @@ def on_common_data(runs: Sequence[StoredRun], *, is_asked_for: bool = False) -> 
         for row in dataset.rows.values():
             shared_id = ids.setdefault(row.id, f"{row.id} of {dataset.run.spec.digests.data}")
             target.rows.setdefault(shared_id, row)
+        target.graders |= dataset.graders
         moved |= {run: _moved(run, target.run, ids) for run in group}
     return [moved.get(run, run) for run in runs]
 
@@ -89,12 +93,13 @@ def _ids_if_the_same(dataset: _Dataset, other: _Dataset, is_asked_for: bool) -> 
     are_generated = "dataset.seeded" in params and "dataset.seeded" in other_params
     if are_generated and params["data_seed"] != other_params["data_seed"]:
         return {}
+    has_same_grader = bool(dataset.graders & other.graders)
     sizes = (len(dataset.rows), len(other.rows))
     if params["dataset"] == other_params["dataset"]:
         needed = 1
     elif is_asked_for:
         needed = min(sizes)
-    elif sizes[0] == sizes[1] and _shows_questions(dataset) and _shows_questions(other):
+    elif sizes[0] == sizes[1] and has_same_grader and _shows_questions(dataset) and _shows_questions(other):
         needed = sizes[0]
     else:
         return {}

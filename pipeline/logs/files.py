@@ -18,12 +18,15 @@ _SUFFIXES_IN_A_FOLDER = (".eval", ".json", ".jsonl", ".csv", ".tsv", ".parquet",
 _MOST_NAMED = 5
 
 
-def read_logs(paths: Sequence[Path], scorer: str | None, sheet: str | None) -> list[Log]:
-    """Returns the logs in these files, and in these folders at any depth. One error names every file at fault."""
+def read_logs(paths: Sequence[Path], scorer: str | None, sheet: str | None, output_dir: Path) -> list[Log]:
+    """Returns the logs in these files, and in these folders at any depth. One error names every file at fault.
+
+    If `output_dir` lies within a folder, it is not searched.
+    """
     logs = []
     faults = []
     passed_over = []
-    for path, is_named in _files(paths).items():
+    for path, is_named in _files(paths, output_dir).items():
         try:
             logs += _logs_in(path, scorer, sheet)
         except NoAnswers as error:
@@ -42,12 +45,12 @@ def read_logs(paths: Sequence[Path], scorer: str | None, sheet: str | None) -> l
     return logs
 
 
-def _files(paths: Sequence[Path]) -> dict[Path, bool]:
+def _files(paths: Sequence[Path], output_dir: Path) -> dict[Path, bool]:
     """Returns each file to read, and whether the user named it, as against a folder that it is in."""
     files: dict[Path, bool] = {}
     for path in paths:
         if path.is_dir():
-            files = dict.fromkeys(_with_samples_for_results(_files_in(path)), False) | files
+            files = dict.fromkeys(_with_samples_for_results(_files_in(path, output_dir)), False) | files
         elif path.is_file():
             files |= dict.fromkeys(_with_samples_for_results([path]), True)
         else:
@@ -55,10 +58,13 @@ def _files(paths: Sequence[Path]) -> dict[Path, bool]:
     return dict(sorted(files.items()))
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _files_in(folder: Path, output_dir: Path) -> list[Path]:
     """Returns the files that may be logs, without hidden ones and the lock files of a spreadsheet."""
     files = []
+    holds_outputs = folder.resolve() in output_dir.resolve().parents
     for path in folder.rglob("*"):
+        if holds_outputs and output_dir.resolve() in path.resolve().parents:
+            continue
         is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         if path.suffix.lower() in _SUFFIXES_IN_A_FOLDER and path.is_file() and not is_hidden:
             files.append(path)

@@ -40,6 +40,8 @@ class Answer:
     answer: str | None = None
     score: float | None = None
     failure: str | None = None
+    unsure: str | None = None
+    overruled: bool | None = None
     error: str | None = None
     stages: dict[str, Usage] = field(default_factory=dict)
     steps: Sequence[StoredCall] = ()

@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..records import BriefSpec
+from ..records import RunBrief
 from ..records.run import GRADING_KEYS
 from ..records.usage import Charge, Usage
 from ..storage import digest
@@ -62,7 +62,7 @@ class _Table:
         self._is_of_a_report = columns >= _COLUMNS_OF_A_REPORT
         self._answers: dict[tuple[str, ...], list[Answer]] = {}
         self._without_calls: set[tuple[str, ...]] = set()
-        self._specs: dict[tuple[str, ...], BriefSpec] = {}
+        self._briefs: dict[tuple[str, ...], list[RunBrief]] = {}
 
     def add(self, row: Row) -> None:
         if self._is_of_a_report:
@@ -71,9 +71,9 @@ class _Table:
         answer = self._answer(row)
         if self._is_of_a_report:
             answer = _with_columns_of_a_report(answer, row)
-            if row.text("settings") and labels not in self._specs:
+            if settings := row.text("settings"):
                 with damage_explained(f"The cell of settings in {row.place}"):
-                    self._specs[labels] = BriefSpec.model_validate_json(row.text("settings"))
+                    self._briefs.setdefault(labels, []).append(RunBrief.model_validate_json(settings))
         if not row.text("calls"):
             self._without_calls.add(labels)
         self._answers.setdefault(labels, []).append(answer)
@@ -89,7 +89,7 @@ class _Table:
                 scoring=_OWN_SCORES if any(answer.score is not None for answer in answers) else None,
                 counts_calls=labels not in self._without_calls,
             )
-            logs.append(_with_spec(log, self._specs[labels]) if labels in self._specs else log)
+            logs.append(_with_briefs(log, self._briefs[labels]) if labels in self._briefs else log)
         return logs
 
     def _answer(self, row: Row) -> Answer:
@@ -127,20 +127,31 @@ def _with_columns_of_a_report(answer: Answer, row: Row) -> Answer:
         alternatives=tuple(map(as_text, alternatives)) if isinstance(alternatives, list) else (),
         group=row.text("group") or None,
         failure=row.text("failure") or None,
+        unsure=row.text("unsure") or None,
+        overruled={"true": True, "false": False}.get(row.text("overruled").lower()),
         seconds=_number(row, "seconds") or 0,
     )
 
 
-def _with_spec(log: Log, spec: BriefSpec) -> Log:
-    """Gives the log the settings and the grader of the run that it was written from."""
+def _with_briefs(log: Log, briefs: Sequence[RunBrief]) -> Log:
+    """Gives the log the settings and the grader of the runs that it was written from, which differ only in seeds."""
+    params = briefs[0].params
     labels = dict(log.labels)
     for name, shown in log.labels.items():
         # A report adds settings to a name, as in `pot budget.k=2`, and will add them again.
-        if name in spec.params and shown.startswith(f"{spec.params[name]} "):
-            labels[name] = spec.params[name]
-    grading = {key: value for key, value in spec.params.items() if key.startswith(GRADING_KEYS)}
-    scoring = Scoring("the report's own", spec.grader, grading)
-    return replace(log, labels=labels, params=spec.params, prompts=spec.prompts, scoring=scoring)
+        if name in params and shown.startswith(f"{params[name]} "):
+            labels[name] = params[name]
+    grading = {key: value for key, value in params.items() if key.startswith(GRADING_KEYS)}
+    missing = sum(brief.missing for brief in briefs)
+    return replace(
+        log,
+        labels=labels,
+        params=params,
+        prompts=briefs[0].prompts,
+        scoring=Scoring("the report's own", briefs[0].grader, grading),
+        # Unless it is cut short, it counts as any table does, since rows may have been taken out.
+        stated_count=len(log.answers) + missing if missing else None,
+    )
 
 
 def _tags(row: Row, columns: Iterable[str]) -> dict[str, str]:

@@ -4,14 +4,13 @@ from .command import Command
 from .figures import Figures, FitFigures, Interval, PolicyVersion, Scored, Unsure
 from .instance import CALIBRATION_SHARE, Instance
 from .result import Fit, Result
-from .run import NO_MODEL, SCORING_VERSION, BriefSpec, Digests, Elimination, Origin, RunSpec, RunState
+from .run import NO_MODEL, SCORING_VERSION, Digests, Elimination, Origin, RunBrief, RunSpec, RunState
 from .steps import StoredCall, StoredProgram, StoredStep, calls_among, ending_of
 
 __all__ = [
     "CALIBRATION_SHARE",
     "NO_MODEL",
     "SCORING_VERSION",
-    "BriefSpec",
     "Command",
     "Digests",
     "Elimination",
@@ -23,6 +22,7 @@ __all__ = [
     "Origin",
     "PolicyVersion",
     "Result",
+    "RunBrief",
     "RunSpec",
     "RunState",
     "Scored",

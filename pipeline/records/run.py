@@ -62,12 +62,18 @@ class Origin(Record):
         return self.stated_count is not None and self.count < self.stated_count
 
 
-class BriefSpec(Record):
-    """The part of a run's spec that a report's instances.csv keeps, so that the file can stand for the run."""
+class RunBrief(Record):
+    """What a report's instances.csv keeps of a run beside its rows, so that the file can stand for the run.
+
+    Attributes:
+        grader: The digest of its grader. `prompts` is that of its prompts.
+        missing: How many of the instances that it was to have it never attempted.
+    """
 
     params: dict[str, str]
     grader: str
     prompts: str
+    missing: int
 
 
 class RunSpec(Record):
@@ -101,10 +107,6 @@ class RunSpec(Record):
     def is_outdated(self) -> bool:
         """Whether a later release has changed how such a run is scored."""
         return self.scoring_version < SCORING_VERSION
-
-    @property
-    def brief(self) -> BriefSpec:
-        return BriefSpec(params=self.params, grader=self.digests.grader, prompts=self.digests.prompts)
 
     @property
     def grading_params(self) -> dict[str, str]:

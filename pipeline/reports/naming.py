@@ -143,11 +143,18 @@ def _add_other_differences(names: dict[StoredRun, Names], axes: Sequence[str]) -
     for run in names:
         if run.params["split"] == "calibration" and "split" not in axes:
             names[run]["dataset"] += " (calibration split)"
+    tell_apart("strategy", "from", former_dataset, within=model_and_dataset_names)
     tell_apart("strategy", "log", lambda run: run.params.get("log", ""), within=model_and_dataset_names)
     tell_apart("strategy", "regraded", lambda run: run.params.get("regraded", ""), within=model_and_dataset_names)
     tell_apart("strategy", "prompts", partial(_short_digest, "prompts"), within=model_name)
     tell_apart("strategy", "split", lambda run: run.params["split"], within=model_and_dataset_names)
     _add_fingerprints(names, axes)
+
+
+def former_dataset(run: StoredRun) -> str:
+    """Returns an imported run's own name for its dataset, if it is shown under another; or else an empty text."""
+    own_name = run.spec.labels["dataset"]
+    return "" if own_name == run.params["dataset"] else own_name
 
 
 def _short_digest(trait: str, run: StoredRun) -> str:

@@ -8,13 +8,13 @@ from typing import Any
 from ..errors import InputError
 from ..figures.same_data import on_common_data
 from ..figures.series import best_unit
-from ..records import Result
+from ..records import Result, RunBrief
 from ..store.stored import StoredRun
 from ..text import one_line
 from .comparisons import Comparison, compare_all, comparison_table
 from .curves import Curve, curve_table, curves_of
 from .formats import Table
-from .naming import Names, check_display, name_runs
+from .naming import Names, check_display, former_dataset, name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
 from .panels import Narrowed, Panel, across_models, panels_of
 from .paper import paper_table
@@ -111,6 +111,8 @@ def _warnings(runs: Sequence[StoredRun], panels: Sequence[Panel], verdicts: dict
 def caveats_of_import(run: StoredRun) -> Iterator[str]:
     """Yields what a reader of an imported run's score must know."""
     origin = run.spec.origin
+    if own_name := former_dataset(run):
+        yield f"{own_name} has the same questions as {run.params['dataset']}, and is shown under that name."
     if origin and origin.scorer:
         yield f"Imported scores on {run.params['dataset']} are {origin.scorer}, and were not graded again."
     if origin and origin.is_cut_short:
@@ -185,9 +187,19 @@ def _instance_records(runs: dict[StoredRun, Names]) -> list[dict[str, Any]]:
     for run, names in runs.items():
         of_the_run = [run_columns(run, names) | _instance_columns(run, row) for row in run.all_results]
         if of_the_run:
-            of_the_run[0]["settings"] = run.spec.brief.model_dump_json()
+            of_the_run[0]["settings"] = _brief(run).model_dump_json()
         records += of_the_run
     return records
+
+
+def _brief(run: StoredRun) -> RunBrief:
+    missing = run.expected - len(run.all_results)
+    origin = run.spec.origin
+    # A log's count is over all its repeats, so the first of them stands for all.
+    if origin and origin.stated_count and run.params["seed"] == "0":
+        missing += max(0, origin.stated_count - origin.count)
+    digests = run.spec.digests
+    return RunBrief(params=run.params, grader=digests.grader, prompts=digests.prompts, missing=missing)
 
 
 def _instance_columns(run: StoredRun, row: Result) -> dict[str, Any]:
@@ -198,6 +210,7 @@ def _instance_columns(run: StoredRun, row: Result) -> dict[str, Any]:
         "cost": run.state.prices.cost(row.stages),
         "seconds": round(row.seconds, 3),
         "error": one_line(row.error) if row.error else None,
+        "overruled": row.overruled,
         "alternatives": json.dumps(row.alternatives, ensure_ascii=False) if row.alternatives else None,
         "question_key": row.question_key,
         **{f"tag.{tag}": value for tag, value in row.tags.items()},

@@ -15,7 +15,7 @@ from ..store.stored import StoredRun
 from .metrics import busy_seconds, metrics_of, results_table
 from .store import Store
 from .traces import spans_of, trace_id
-from .views import RunView
+from .views import MOST_IMPORTED_TRACES, RunView
 
 PARENT_TAG = "mlflow.parentRunId"
 SAMPLES_TAG = "thinkrun.samples"
@@ -154,6 +154,8 @@ class MirroredRun:
 
     def _send(self, results: Iterable[Result], namespace: str, run: StoredRun) -> None:
         """Sends the traces of the results, except those that an earlier command sent."""
+        if run.spec.origin:
+            results = (result for result in results if result.position < MOST_IMPORTED_TRACES)
         unsent = (result for result in results if trace_id(namespace, result) not in self._earlier_trace_ids)
         for batch in batched(unsent, _TRACES_PER_BATCH):
             spans = [span for result in batch for span in spans_of(result, namespace, run)]

@@ -10,6 +10,8 @@ from ..text import one_line
 
 REPORT_KEY_PREFIX = "report-"
 NAME_SEPARATOR = " · "
+# MLflow takes ten times as long over a trace as the rest of an import takes over an answer.
+MOST_IMPORTED_TRACES = 1000  # for each run
 _MAX_VALUE_CHARACTERS_IN_NAME = 40
 
 

@@ -22,6 +22,7 @@ from ..notices import note, warn
 from ..records import Command
 from ..reports.results import Results
 from ..text import first_few, flatten
+from ..tracking.views import MOST_IMPORTED_TRACES
 from .launch import launch, sweep_view
 
 # The values of these keys are taken as they are typed. Hydra reads those of the others.
@@ -49,7 +50,7 @@ def import_runs(*files: str | Path, **keys: Any) -> Results:
     overrides = [_override(key, value) for key, value in given.items() if key not in _TEXT_KEYS]
     composer = _composer(overrides, has_preset="model" in given)
     settings = _settings(composer)
-    logs = read_logs(paths, texts.get("scorer"), texts.get("dataset.sheet"))
+    logs = read_logs(paths, texts.get("scorer"), texts.get("dataset.sheet"), settings.output_dir)
     logs = with_names(logs, texts, defaults={"model": settings.model.label} if "model" in given else {})
 
     typed_keys = command_of([], overrides, composer.files).words + [f"{key}={given[key]}" for key in texts]
@@ -69,7 +70,7 @@ def import_runs(*files: str | Path, **keys: Any) -> Results:
 def read_as_sweep(path: Path, output_dir: Path) -> Sweep:
     """Returns the sweep that imports one file as it is, under any names that it lacks."""
     settings = _settings(_composer([_override("output_dir", str(output_dir))], has_preset=False))
-    logs = read_logs([path.expanduser()], scorer=None, sheet=None)
+    logs = read_logs([path.expanduser()], scorer=None, sheet=None, output_dir=output_dir)
     logs = with_names(logs, {}, defaults={"model": path.name, "strategy": "imported"})
     return Sweep.of([cell for log in logs for cell in importing_cells(log, settings, command=None)])
 
@@ -124,7 +125,9 @@ def _override(key: str, value: str) -> str:
 
 
 def _notes(log: Log, given: dict[str, str]) -> Iterator[str]:
-    """Says whose scores the runs have."""
+    """Says whose scores the runs have, and what MLflow will lack."""
+    if len({answer.id for answer in log.answers if answer.steps}) > MOST_IMPORTED_TRACES:
+        yield f"MLflow gets traces of the first {MOST_IMPORTED_TRACES:,} answers of a run. A report's page has all."
     if not log.scoring:
         yield f"{log.path.name} has answers without scores, so thinkrun grades those against its gold answers."
         return

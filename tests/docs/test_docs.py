@@ -74,7 +74,10 @@ class Reader:
         result = self.project.command(name, *words)
         if "needs an extra" in result.err:
             pytest.skip(result.err)
-        assert result.status == 0, f"thinkrun {name} {shlex.join(words)}\n{result.out}{result.err}"
+        # So few instances leave a comparison open.
+        assert result.status == (3 if name == "compare" else 0), (
+            f"thinkrun {name} {shlex.join(words)}\n{result.out}{result.err}"
+        )
 
     def filled_in(self, words):
         """Each placeholder, with what the earlier commands of the page made."""

@@ -13,6 +13,7 @@ from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.models import loading
 
 from .endpoint import calling
+from .logs import sample, write_inspect_log
 from .project import ROOT, python
 
 LIMIT = 2
@@ -93,6 +94,7 @@ def write_stand_ins(folder):
     grid = "\n".join("|" + "|".join(row) + "|" for row in ["E" * 11] * 5 + ["EEEEEAEEEEE"] + ["E" * 11] * 5)
     about = {"grid": grid, "energy": "random", "obstacle": "free", "start_position": "inner"}
     write(folder / "grasp/inner_random_free.jsonl", "".join(json.dumps(about | {"index": n}) + "\n" for n in range(8)))
+    write_inspect_log(folder / "logs/sums.eval", [sample(1), sample(2)])
     write(folder / "question.txt", "Number 1?")
     Image.new("RGB", (1, 1)).save(folder / "figure.png")
 

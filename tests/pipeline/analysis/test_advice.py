@@ -1,5 +1,7 @@
 """What the verdict offers in place of the best cell, and how sure it says that is."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -32,10 +34,10 @@ def test_max_loss_decides_the_offer_and_whether_it_is_shown(project):
     sweep_of(project, 100, {"cot": 90, "direct": 85}, *PRICED)
     text = reported(project, "--max-loss", "0.08")[0].out
     assert "The cheapest cell measured within 8.0 points of the best is direct: 85.0% at 33% of the price." in text
-    assert "That is still open: it could be up to 10.0 points worse. About 360 more questions would settle it." in text
+    assert "That is still open: it could be up to 11.3 points worse. About 470 more questions would settle it." in text
     [verdict] = report(max_loss=0.15).verdicts.values()
     assert (verdict.cheapest.name, verdict.cheapest.loss.outcome) == ("direct", "shown")
-    assert "That is shown: it is at most 10.0 points worse." in str(verdict)
+    assert "That is shown: it is at most 11.3 points worse." in str(verdict)
     for wrong in (2, -0.1, float("nan"), "0.1"):
         with pytest.raises(InputError, match="two points are"):
             report(max_loss=wrong)
@@ -50,6 +52,16 @@ def test_so_many_more_questions_do_settle_it_and_far_fewer_do_not(won, lost, set
     first = judged(1)
     copies = 1 + -(-first.more_questions // 50)
     assert (first.outcome, judged(copies // 3 or 1).outcome, judged(copies).outcome) == ("open", "open", settled)
+
+
+@pytest.mark.parametrize(("count", "max_loss"), [(43, 0.1), (140, 0.02), (295, 0.02), (277, 0.01)])
+def test_a_rare_loss_of_just_max_loss_is_seldom_shown_to_be_within_it(count, max_loss):
+    def is_shown(lost):
+        losses = (np.arange(count) < lost).astype(float)
+        return judge_loss(losses, losses, range(count), 1, max_loss, 0.05).outcome == "shown"
+
+    chances = [math.comb(count, k) * max_loss**k * (1 - max_loss) ** (count - k) for k in range(12) if is_shown(k)]
+    assert sum(chances) <= 0.025
 
 
 def test_an_unpriced_model_leaves_the_others_in_dollars(project):
