@@ -92,11 +92,8 @@ class Builder:
         by_position = self._instances(config, strategy, labels["dataset"])
         instances = list(by_position.values())
 
-        fit_limit = None
-        fit_instances = []
-        if learner:
-            fit_limit = settings.fit.limit or learner.fit_limit
-            fit_instances = self.to_learn_from(config, fit_limit)
+        fit_limit = (settings.fit.limit or learner.fit_limit) if learner else None
+        fit_instances = self.to_learn_from(config, fit_limit) if learner else []
 
         check_strategy_suits_dataset(strategy, labels, instances[0].problem.world)
         stage_models = settings.stage_models(stages_of(strategy, settings.dataset))

@@ -171,11 +171,13 @@ def _params(header: Header) -> dict[str, str]:
 def _stated_count(header: Header) -> int | None:
     """Returns how many samples the run was to have, over all its epochs."""
     run = header.eval
+    epochs = run.epochs or 1
     if run.sample_ids:
-        return len(run.sample_ids) * (run.epochs or 1)
+        return len(run.sample_ids) * epochs
     if header.total_samples or run.dataset_size is None or isinstance(run.limit, list):
         return header.total_samples
-    return min(run.dataset_size, run.limit or run.dataset_size) * (run.epochs or 1)
+    questions = min(run.dataset_size, run.limit or run.dataset_size)
+    return questions * epochs
 
 
 def _stated_score(header: Header, scorer: str | None) -> float | None:

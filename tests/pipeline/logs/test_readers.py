@@ -142,10 +142,10 @@ def test_what_is_too_large_is_refused_before_it_is_read(tmp_path):
             file.truncate(1001 * 2**20)
         with pytest.raises(InputError, match="larger than 1,000 MB"):
             answers(path)
-    with zipfile.ZipFile(tmp_path / "a.eval", "w", zipfile.ZIP_ZSTANDARD) as archive:
-        with archive.open("header.json", "w") as member:
-            for _ in range(201):
-                member.write(bytes(2**20))
+    archive = zipfile.ZipFile(tmp_path / "a.eval", "w", zipfile.ZIP_ZSTANDARD)
+    with archive, archive.open("header.json", "w") as member:
+        for _ in range(201):
+            member.write(bytes(2**20))
     with pytest.raises(InputError, match=r"header\.json in .* is larger than 200 MB"):
         answers(tmp_path / "a.eval")
 
