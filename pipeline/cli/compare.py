@@ -18,7 +18,9 @@ _STATUS_OF_OUTCOME = {"pass": 0, "worse": 1, "open": 3}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("base", metavar="BASE", help="a run, a KEY=VALUE that matches one cell, or a file to import")
     parser.add_argument("new", metavar="NEW", help="the same")
-    parser.add_argument("keys", nargs="*", metavar="KEY=VALUE", help="values that both must have, and output_dir")
+    parser.add_argument(
+        "keys", nargs="*", metavar="KEY=VALUE", help="values that both must have, output_dir, or scorer"
+    )
     add_max_loss(parser)
     parser.add_argument("--json", action="store_true", help="print the comparison as JSON, with every changed question")
 

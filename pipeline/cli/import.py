@@ -1,9 +1,10 @@
 """Store the logs of Inspect or lm-evaluation-harness, or a table of answers, as runs. No model is called.
 
-A table needs the columns model, strategy, id and answer, and score or gold. These keys fill in what a file lacks:
-dataset.name, model.name, model.revision, strategy, and model.price.input and model.price.output or model=PRESET.
-scorer=NAME chooses among a log's scorers, and dataset.sheet among a workbook's sheets. dataset.grader,
-dataset.tolerance and dataset.margin say how to grade answers that have no scores. output_dir and tracking are as usual.
+A table needs the columns model, strategy, id and answer, and score or gold. dataset.name, model.name and strategy name
+the runs, in place of any one name in the file. model.revision tells deployments apart, and model.price.input and
+model.price.output, or model=PRESET, price the tokens. scorer chooses among a log's scorers. dataset.sheet and
+dataset.decimal say how to read a table, and dataset.grader, dataset.tolerance and dataset.margin how to grade answers
+that have no scores. output_dir and tracking are as usual.
 """
 
 import argparse

@@ -12,7 +12,7 @@ from ..engine.settings import DEFAULT_CAP, Settings
 from ..errors import InputError
 from ..grouping import grouped
 from ..records import Command
-from .commands import command_of
+from .commands import as_resolved, command_of
 from .explanations import errors_explained
 from .files import ConfigFiles
 from .grid import Axes, Point, axes_of, check_sweep_size, points_of
@@ -133,14 +133,15 @@ class Composer:
             swept={as_typed(key): self._shown_value(key, point[key]) for key in swept if key in point},
             point=point,
             overrides=overrides,
-            command=None if objects else self._command_of_cell(overrides),
+            command=None if objects else self._command_of_cell(overrides, config),
             config_dir=self._keys.config_dir,
             objects={key: named.value for key, named in objects.items()},
         )
 
-    def _command_of_cell(self, overrides: Sequence[str]) -> Command:
+    def _command_of_cell(self, overrides: Sequence[str], config: dict[str, Any]) -> Command:
+        resolved = [as_resolved(override, config) for override in overrides]
         # Alone, a cell has nothing to race; and elsewhere, its replies are not cached.
-        return command_of(["run"], [*overrides, *self._for_hydra], self.files).without(["race", "offline"])
+        return command_of(["run"], [*resolved, *self._for_hydra], self.files).without(["race", "offline"])
 
     def _axes(self, overrides: Sequence[str]) -> Axes:
         return axes_of(map(self.files.parse, overrides))

@@ -84,7 +84,7 @@ def importing_cells(log: Log, settings: Settings, command: Command | None) -> li
                 prices=prices,
                 containment=None,
                 command=command,
-                lost=frozenset(answer.id for answer in answers_by_id.values() if answer.error),
+                lost={answer.id: answer.error for answer in answers_by_id.values() if answer.error},
                 sample=seed,
             )
             cells.append(cell)

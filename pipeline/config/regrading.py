@@ -68,7 +68,7 @@ def regrading_cell(run: StoredRun, config: CellConfig, given: Collection[str], d
         prices=run.state.prices,
         containment=run.state.containment,
         command=config.command,
-        lost=frozenset(originals.keys() - run.rows.keys()),
+        lost={result.id: result.error for result in run.all_results if result.error},
     )
 
 
@@ -200,8 +200,8 @@ def _check_gradable(
             continue
         if run.spec.origin and not instance.gold:
             raise InputError(
-                f"{run.folder.name} has no gold answer for instance {instance.id}. Leave that run out, or give a file "
-                "of its questions and answers as dataset.path."
+                f"{run.folder.name} has no gold answer for instance {instance.id}. Choose only the others, as in "
+                "dataset=NAME,NAME; or give a file of its questions and answers as dataset.path."
             )
         objection = PLAN_OBJECTION if originals[instance.id].is_plan else grader.objection(instance)
         if objection:

@@ -34,7 +34,7 @@ class Cell:
         prices: The prices at which its cost is counted.
         containment: The sandbox's level, if the strategy runs programs.
         command: A command that makes its run, if any can.
-        lost: The ids of the instances for which an imported file has only an error, which no command can mend.
+        lost: The errors of an imported file, by their instances' ids. No command can mend those.
         swept: The values that tell this cell from the others of its sweep.
         fit_instances: The instances that the strategy learns from first, if it learns.
         other_splits: The folders of the runs that differ from this one only in `split`.
@@ -53,7 +53,7 @@ class Cell:
     prices: Prices
     containment: str | None
     command: Command | None
-    lost: frozenset[str] = frozenset()
+    lost: dict[str, str] = field(default_factory=dict)
     swept: dict[str, str] = field(default_factory=dict)
     fit_instances: list[Instance] = field(default_factory=list)
     other_splits: Sequence[Path] = ()

@@ -11,14 +11,14 @@ from .inspect_logs import inspect_log
 from .json_logs import read_json
 from .lm_eval_format import RESULTS_NAME, SAMPLES_NAME, samples_beside
 from .lm_eval_logs import lm_eval_log
-from .log import Log, NoAnswers
+from .log import Log, NoAnswers, ReadingOptions
 from .tables import table_logs
 
 _SUFFIXES_IN_A_FOLDER = (".eval", ".json", ".jsonl", ".csv", ".tsv", ".parquet", ".xlsx", ".gz")
 _MOST_NAMED = 5
 
 
-def read_logs(paths: Sequence[Path], scorer: str | None, sheet: str | None, output_dir: Path) -> list[Log]:
+def read_logs(paths: Sequence[Path], options: ReadingOptions, output_dir: Path) -> list[Log]:
     """Returns the logs in these files, and in these folders at any depth. One error names every file at fault.
 
     If `output_dir` lies within a folder, it is not searched.
@@ -28,7 +28,7 @@ def read_logs(paths: Sequence[Path], scorer: str | None, sheet: str | None, outp
     passed_over = []
     for path, is_named in _files(paths, output_dir).items():
         try:
-            logs += _logs_in(path, scorer, sheet)
+            logs += _logs_in(path, options)
         except NoAnswers as error:
             if is_named:
                 faults.append(str(error))
@@ -39,7 +39,7 @@ def read_logs(paths: Sequence[Path], scorer: str | None, sheet: str | None, outp
     if faults or not logs:
         reasons = list(dict.fromkeys(faults or passed_over))
         nothing_found = f"There is no log or table in {first_few([str(path) for path in paths], _MOST_NAMED)}."
-        raise InputError("\n".join([*(reasons or [nothing_found]), "Nothing was imported."]))
+        raise InputError("Nothing was imported. " + "\n".join(reasons or [nothing_found]))
     for reason in passed_over:
         warn(f"Passed over: {reason}")
     return logs
@@ -79,19 +79,19 @@ def _with_samples_for_results(files: Sequence[Path]) -> Iterator[Path]:
         yield from samples or [path]
 
 
-def _logs_in(path: Path, scorer: str | None, sheet: str | None) -> list[Log]:
+def _logs_in(path: Path, options: ReadingOptions) -> list[Log]:
     if path.suffix.lower() == ".eval":
         with parts_of_archive(path) as (header, samples):
-            return [inspect_log(path, header, samples, scorer)]
+            return [inspect_log(path, header, samples, options.scorer)]
     if match := SAMPLES_NAME.fullmatch(path.name):
-        return [lm_eval_log(path, match["task"], match["time"], scorer)]
+        return [lm_eval_log(path, match["task"], match["time"], options.scorer)]
     if RESULTS_NAME.fullmatch(path.name):
         raise NoAnswers(f"{path} has only totals, with no samples beside it. Run lm-eval with --log_samples.")
     if path.suffix.lower() == ".json" and _opens_like_a_log(path):
         document = read_json(path)
         if is_inspect_log(document):
-            return [inspect_log(path, *parts_of_json(path, document), scorer)]
-    return table_logs(path, sheet)
+            return [inspect_log(path, *parts_of_json(path, document), options.scorer)]
+    return table_logs(path, options)
 
 
 def _opens_like_a_log(path: Path) -> bool:

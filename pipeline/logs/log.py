@@ -19,6 +19,15 @@ class NoAnswers(InputError):
     """A file is sound, but has no answers to import. In a folder, it is passed over."""
 
 
+@dataclass(frozen=True)
+class ReadingOptions:
+    """What the user says of the files: the keys `scorer`, `dataset.sheet` and `dataset.decimal`."""
+
+    scorer: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Answer:
     """One attempt at one question. Its fields mean what those of a `Result` do.

@@ -57,7 +57,7 @@ def _cell_of(log: Log) -> str:
 def _completed(answer: Answer | None, question: Answer, log: Log) -> Answer:
     """Returns the answer with all that is known of its question, and with an error if it cannot be counted."""
     if answer is None:
-        return replace(question, answer=None, score=None, error="The file lacks this repeat.", stages={}, steps=())
+        return replace(question, answer=None, score=None, error="Only other samples have this id.", stages={}, steps=())
     if (answer.gold, answer.question_key) != (question.gold, question.question_key):
         answer = replace(answer, question=question.question, question_key=question.question_key, gold=question.gold)
     if log.scoring and answer.score is None and not answer.error:

@@ -7,17 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..notices import warn
 from ..records import RunBrief
 from ..records.run import GRADING_KEYS
 from ..records.usage import Charge, Usage
 from ..storage import digest
-from ..tasks.questions.cells import trusted_text
+from ..tasks.questions.cells import trusted_text, with_decimal_point
 from ..tasks.tables import Row, read_rows
 from ..tasks.tables.header import HeaderHints
 from ..tasks.tables.rows import as_text, bare_name, missing_column, structured
 from ..text import from_spreadsheet, one_line
 from .json_logs import damage_explained
-from .log import STAGE, Answer, Log, NoAnswers, Scoring, call_step
+from .log import STAGE, Answer, Log, NoAnswers, ReadingOptions, Scoring, call_step
 from .questions import answer_in, problem_of
 
 _LABELS = ("model", "dataset", "strategy")
@@ -35,8 +36,8 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+(?:[eE][-+]?\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # 1,234
 
 
-def table_logs(path: Path, sheet: str | None) -> list[Log]:
-    rows = read_rows(path, HeaderHints(likely=frozenset(map(bare_name, _COLUMNS))), sheet=sheet)
+def table_logs(path: Path, options: ReadingOptions) -> list[Log]:
+    rows = read_rows(path, HeaderHints(likely=frozenset(map(bare_name, _COLUMNS))), sheet=options.sheet)
     header = list(dict.fromkeys(name for row in rows for name in row.values))
     usual_names = {bare_name(column): column for column in _COLUMNS}
     renamed = {name: usual_names.get(bare_name(name), name) for name in header}
@@ -47,7 +48,7 @@ def table_logs(path: Path, sheet: str | None) -> list[Log]:
         remedy = "A table of answers needs the columns model, strategy, id and answer."
         raise NoAnswers(str(missing_column(path, f'column "{"answer" if "id" in columns else "id"}"', header, remedy)))
 
-    table = _Table(path, columns)
+    table = _Table(path, columns, options.decimal)
     for row in rows:
         table.add(replace(row, values={renamed[name]: value for name, value in row.values.items()}))
     return table.logs()
@@ -56,9 +57,10 @@ def table_logs(path: Path, sheet: str | None) -> list[Log]:
 class _Table:
     """Gathers the answers of a table's rows under their model, dataset and strategy."""
 
-    def __init__(self, path: Path, columns: set[str]) -> None:
+    def __init__(self, path: Path, columns: set[str], decimal: str | None) -> None:
         self._path = path
         self._columns = columns
+        self._decimal = decimal
         self._is_of_a_report = columns >= _COLUMNS_OF_A_REPORT
         self._answers: dict[tuple[str, ...], list[Answer]] = {}
         self._without_calls: set[tuple[str, ...]] = set()
@@ -89,7 +91,11 @@ class _Table:
                 scoring=_OWN_SCORES if any(answer.score is not None for answer in answers) else None,
                 counts_calls=labels not in self._without_calls,
             )
-            logs.append(_with_briefs(log, self._briefs[labels]) if labels in self._briefs else log)
+            if labels in self._briefs:
+                log = _with_briefs(log, self._briefs[labels])
+            elif self._is_of_a_report and "settings" in self._columns:
+                warn(f"{self._path} has lost the settings in the first line of {' '.join(labels)}, and so its grader.")
+            logs.append(log)
         return logs
 
     def _answer(self, row: Row) -> Answer:
@@ -99,17 +105,22 @@ class _Table:
         if reply := row.values.get("reply"):
             messages = [{"role": "user", "content": problem.text}] if problem.text else []
             steps = [call_step(messages, reply if isinstance(reply, str) else as_text(reply), usage)]
+        gold = trusted_text(row, "gold")
+        answer = trusted_text(row, "answer") if "answer" in self._columns else answer_in(steps, problem.text)
+        # A gold such as 3,5 must be understood if it is to be graded by.
+        if self._decimal or "score" not in self._columns:
+            gold = with_decimal_point(gold, row, self._decimal)
+        if self._decimal and answer:
+            answer = with_decimal_point(answer, row, self._decimal)
         error = row.text("error")
         return Answer(
             id=row.required_text("id"),
             sample=row.text("sample"),
             question=problem.text,
             question_key=problem.key if problem.text else "",
-            gold=trusted_text(row, "gold"),
+            gold=gold,
             tags=_tags(row, self._columns),
-            answer=(trusted_text(row, "answer") or None)
-            if "answer" in self._columns
-            else answer_in(steps, problem.text),
+            answer=answer or None,
             score=_score(row),
             error=None if error.lower() in (*_WORDS_FOR_NO_VALUE, "false", "0") else error,
             stages={STAGE: usage} if usage.calls else {},

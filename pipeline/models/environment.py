@@ -15,6 +15,8 @@ _REFERENCE_START = "${oc.env:"
 _REFERENCE = re.compile(r"(?<!\\)(?:\\\\)*\$\{oc\.env:\s*(\w+)")
 # Any `${`, with the backslashes before it.
 _INTERPOLATION_START = re.compile(r"(?P<backslashes>\\*)\$\{(?P<resolver>oc\.env:|oc\.decode:)?")
+# The name of an option that holds a secret, such as api_key, but not such as prompt_cache_key or eos_token.
+_NAME_OF_A_SECRET = re.compile(r"(?i)(?:api|access|auth|secret)[_-]?(?:key|token)$|secret$|password$|authorization$")
 
 
 def left_for_later(text: str) -> str:
@@ -73,4 +75,28 @@ def concealed(options: dict[str, Any]) -> dict[str, Any]:
             copy[key] = concealed(value)
         elif variables_in(value):
             copy[key] = Concealed(str(value), copy[key])
+        elif is_secret_option(key, value):
+            copy[key] = Concealed(reference_for("option", key), value)
+    return copy
+
+
+def is_secret_option(name: str, value: Any) -> bool:
+    """Tells whether an option of `extra_body` is a secret that was given outright, as far as its name shows."""
+    return isinstance(value, str) and bool(_NAME_OF_A_SECRET.search(str(name))) and not variables_in(value)
+
+
+def reference_for(kind: str, name: str) -> str:
+    """Returns what is stored in place of a secret, such as `${oc.env:HEADER_API_KEY}` for the header api-key."""
+    variable = re.sub(r"\W", "_", f"{kind}_{name}").upper()
+    return f"{_REFERENCE_START}{variable}}}"
+
+
+def without_secret_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Returns a copy of `extra_body` with a variable of the environment in place of each secret."""
+    copy = dict(options)
+    for key, value in options.items():
+        if isinstance(value, dict):
+            copy[key] = without_secret_options(value)
+        elif is_secret_option(key, value):
+            copy[key] = reference_for("option", key)
     return copy

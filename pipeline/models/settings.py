@@ -17,7 +17,7 @@ from ..records.base import Checked
 from ..records.usage import Price, Prices
 from ..storage import Concealed
 from .addresses import API_PATHS, base_address, check_address
-from .environment import filled, variables_in
+from .environment import filled, variables_in, without_secret_options
 from .headers import check_header, filled_header, header_variables
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
@@ -90,6 +90,10 @@ class ModelSettings(Checked):
     def _without_secrets(self, headers: dict[str, str]) -> dict[str, str]:
         """Keeps only the headers that name a variable. Any value that was given outright may be a secret."""
         return {name: value for name, value in headers.items() if header_variables(value)}
+
+    @pydantic.field_serializer("extra_body", when_used="json")
+    def _without_secret_options(self, options: dict[str, Any]) -> dict[str, Any]:
+        return without_secret_options(options)
 
     @pydantic.field_validator("headers")
     @classmethod

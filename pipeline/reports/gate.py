@@ -66,7 +66,7 @@ class Gate:
         difference: The new score less the baseline's. Errors are taken to make it as low as can be.
         interval: Its 95% interval, which holds whatever the errors would have scored.
         more_questions: If it is open whether the loss is within `max_loss`, about how many more would settle that.
-        left_out: How many instances only one side was asked.
+        left_out: How many instances only one side was asked. None of the baseline's is, unless by a lower `limit`.
         unit: The unit of the costs: `dollars`, `tokens` or `calls`.
         cost_change: The new cost less the baseline's, as a share of the baseline's. None if that is unknown.
         settings: The baseline's value and the new one, for each key that differs. None stands for unset.
@@ -103,7 +103,10 @@ def gate_of(base_runs: Sequence[StoredRun], new_runs: Sequence[StoredRun], max_l
     pair = _paired(base, new)
     if not pair.first.results:
         raise InputError("BASE has no score on any instance that NEW has. Run both on the same split.")
-    max_loss = checked_max_loss(max_loss, pair.span)
+    _check_same_scale(base, new)
+    # The candidate must have no say in what is accepted of it.
+    lowest, highest = base.limits
+    max_loss = checked_max_loss(max_loss, highest - lowest)
     loss = pair.loss(max_loss, LEVEL)
     unit = best_unit([pair.first, pair.second])
     names = name_runs(runs)
@@ -153,18 +156,25 @@ def _paired(base: Series, new: Series) -> Pair:
 
     The slow and the failed ones go missing first, so leaving those out would flatter the side that lacks them.
     """
-    # A table does not say what it was to have, so the baseline's questions count.
-    is_new_a_table = any(run.spec.origin and run.spec.origin.stated_count is None for run in new.runs)
-    if _may_lack_answers(new) or is_new_a_table:
+    # Only between runs of our own is a smaller NEW known to be a fair sample: by `limit`, from the same dataset.
+    has_imports = any(run.spec.origin for run in (*base.runs, *new.runs))
+    if has_imports or not new.is_finished or any(run.state.ids for run in new.runs):
         new = new.with_gaps_for(base.instances)
-    if _may_lack_answers(base):
+    if not base.is_finished or any(run.spec.origin and run.spec.origin.is_cut_short for run in base.runs):
         base = base.with_gaps_for(new.instances)
     pair = Pair(base.within(new.instances), new.within(base.instances))
     return Pair(replace(pair.first, compared_limits=pair.limits), replace(pair.second, compared_limits=pair.limits))
 
 
-def _may_lack_answers(series: Series) -> bool:
-    return not series.is_finished or any(run.spec.origin and run.spec.origin.is_cut_short for run in series.runs)
+def _check_same_scale(base: Series, new: Series) -> None:
+    """All tables count as having one grader, though one may score in percent, or mark an error with -1."""
+    has_kept_scores = any(run.spec.origin and run.spec.origin.scorer for run in new.runs)
+    if has_kept_scores and base.is_share and not new.is_share:
+        row = next(row for row in new.rows if not 0 <= row.points <= 1)
+        raise InputError(
+            f"BASE has scores from 0 to 1, but NEW gives instance {row.id} the score {row.points:g}. Put both on one "
+            "scale, and leave the score of an error empty."
+        )
 
 
 def _outcome(loss: Loss) -> Outcome:
@@ -190,7 +200,7 @@ def _relative_change(before: float | None, after: float | None) -> float | None:
         return None
     if before == 0:
         return None if after else 0.0
-    return round(after / before - 1, DECIMALS)
+    return round(after / before, DECIMALS) - 1
 
 
 def _changed_settings(base: StoredRun, new: StoredRun) -> dict[str, tuple[str | None, str | None]]:

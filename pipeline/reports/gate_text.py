@@ -24,9 +24,9 @@ def findings(gate: "Gate") -> Iterator[str]:
     yield f"{_difference(gate)} {_cost(gate)}"
     for role, side in sides.items():
         if side.errors:
-            yield f"{role} has no score on {instances_text(side.errors)}. The outcome holds whatever those would score."
+            yield f"{role} has no score on {instances_text(side.errors)}. The interval allows for any score there."
     if gate.left_out:
-        yield f"Only one of them was asked {instances_text(gate.left_out)} more, which are left out."
+        yield f"Left out, since only one side was to answer them: {instances_text(gate.left_out)}."
 
 
 def _outcome(gate: "Gate") -> str:

@@ -106,4 +106,6 @@ def _runs_in(folder: Path) -> list[Path]:
     for pattern in (SUMMARY_FILE, f"*/{SUMMARY_FILE}", f"runs/*/{SUMMARY_FILE}"):
         if summaries := sorted(folder.glob(pattern)):
             return [path.parent.resolve() for path in summaries]
-    raise InputError(f"There are no runs in {folder}. Start one with `thinkrun run`, or add output_dir=DIR.")
+    raise InputError(
+        f"There are no runs in {folder}. Make some with `thinkrun run` or `import`, or add output_dir=DIR."
+    )

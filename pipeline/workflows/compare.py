@@ -29,7 +29,8 @@ def compare(base: Choice, new: Choice, *keys: str, max_loss: float | None = None
     Args:
         base: One cell, with any repeats: a run, `Results`, keys to match, or a file that `import_runs` can read.
         new: The same.
-        keys: More `KEY=VALUE` that both must match, and `output_dir`. `filters` are the same as keywords.
+        keys: More `KEY=VALUE` that both must match, `output_dir`, or a file's `scorer`.
+        filters: The same, as keywords.
         max_loss: How much score you would give up. By default it is 0.02, on scores from 0 to 1.
 
     Raises:
@@ -52,27 +53,35 @@ def compare(base: Choice, new: Choice, *keys: str, max_loss: float | None = None
 
 
 def _runs_of(choice: Choice, common: Sequence[str | Path], scratch: Path) -> Sequence[StoredRun]:
-    if isinstance(choice, str | Path) and Path(choice).expanduser().is_file():
-        _import(Path(choice), scratch)
-        return load(common, scratch / "runs").stored
-    if isinstance(choice, str) and not Path(choice).exists():
-        choice = _BETWEEN_KEYS.split(choice)
     if isinstance(choice, Results) and not common:
         return choice.stored
-    # Without a folder, an empty filter would stand for the latest sweep.
-    if not list(as_items([choice])):
+    if isinstance(choice, str) and not Path(choice).exists():
+        choice = _BETWEEN_KEYS.split(choice)
+    items = list(filter(None, as_items([choice])))
+    # With nothing to match, `load` would give the latest sweep.
+    if not items:
         raise InputError("compare needs a run, a KEY=VALUE or a file on each side.")
-    return load(common, choice).stored
+    first, *others = items
+    if Path(first).expanduser().is_file():
+        return _imported(Path(first), [*common, *others], scratch)
+    return load(common, items).stored
 
 
-def _import(path: Path, output_dir: Path) -> None:
-    # Only now, since these load DSPy, which two stored runs do not need.
+def _imported(path: Path, keys: Sequence[str | Path], output_dir: Path) -> Sequence[StoredRun]:
+    """Imports the file, and returns those of its runs that match the keys."""
+    # Only now, since these load slowly, and two stored runs do not need them.
     from .import_runs import read_as_sweep
     from .launch import run_here
 
-    results = run_here(read_as_sweep(path, output_dir), tracker=None)
+    scorers = [str(key).partition("=")[2] for key in keys if _is_scorer(key)]
+    results = run_here(read_as_sweep(path, scorers[-1] if scorers else None, output_dir), tracker=None)
     if results.interrupted:
         raise KeyboardInterrupt
+    return load([key for key in keys if not _is_scorer(key)], output_dir / "runs").stored
+
+
+def _is_scorer(item: str | Path) -> bool:
+    return str(item).startswith("scorer=")
 
 
 def _one_cell(role: str, runs: Sequence[StoredRun]) -> Sequence[StoredRun]:

@@ -70,7 +70,9 @@ def forget(folder: Path, replies: Replies | None) -> Leftovers:
         if not try_lock(lock):
             raise InputError(f"{folder.name} is running. Stop its command first.")
         run = StoredRun.if_any(folder)
-        kept = [*_kept_in_the_cache(output_dir, replies), *_kept_elsewhere(folder)]
+        has_no_replies = run is not None and run.spec.origin is not None and not run.spec.derived_from
+        kept = [] if has_no_replies else list(_kept_in_the_cache(output_dir, replies))
+        kept += _kept_elsewhere(folder)
         if replies:
             for path in replies.own:
                 path.unlink(missing_ok=True)

@@ -17,16 +17,16 @@ from ..engine.sweep import Sweep
 from ..errors import InputError
 from ..grouping import grouped
 from ..logs.files import read_logs
-from ..logs.log import Log
+from ..logs.log import Log, ReadingOptions
 from ..notices import note, warn
 from ..records import Command
 from ..reports.results import Results
-from ..text import first_few, flatten
+from ..text import first_few, flatten, one_line
 from ..tracking.views import MOST_IMPORTED_TRACES
 from .launch import launch, sweep_view
 
 # The values of these keys are taken as they are typed. Hydra reads those of the others.
-_TEXT_KEYS = (*NAMING_KEYS.values(), "model.revision", "scorer", "dataset.sheet")
+_TEXT_KEYS = (*NAMING_KEYS.values(), "model.revision", "scorer", "dataset.sheet", "dataset.decimal")
 _OTHER_KEY = re.compile(r"model|model\.price(?:\.\w+)?|dataset\.(?:grader|tolerance|margin)|tracking\..+|output_dir")
 # An import calls no model and loads no dataset, but every run's settings have both.
 _STAND_INS = ["dataset=file", "dataset.path=null", "max_cost=null", "workers=1"]
@@ -50,7 +50,7 @@ def import_runs(*files: str | Path, **keys: Any) -> Results:
     overrides = [_override(key, value) for key, value in given.items() if key not in _TEXT_KEYS]
     composer = _composer(overrides, has_preset="model" in given)
     settings = _settings(composer)
-    logs = read_logs(paths, texts.get("scorer"), texts.get("dataset.sheet"), settings.output_dir)
+    logs = read_logs(paths, _reading_options(texts), settings.output_dir)
     logs = with_names(logs, texts, defaults={"model": settings.model.label} if "model" in given else {})
 
     typed_keys = command_of([], overrides, composer.files).words + [f"{key}={given[key]}" for key in texts]
@@ -60,19 +60,26 @@ def import_runs(*files: str | Path, **keys: Any) -> Results:
         cells += importing_cells(log, settings, command)
     for remark in dict.fromkeys(remark for log in logs for remark in _notes(log, given)):
         note(remark)
-    for warning in dict.fromkeys(_warnings(logs, settings)):
+    for warning in dict.fromkeys([*_warnings(logs, settings), *_errors(cells)]):
         warn(warning)
     sweep = Sweep.of(_told_apart(cells))
     view = sweep_view(sweep, "import") if len(sweep.repeat_groups) > 1 else None
     return launch(sweep, view=view, as_latest=True)
 
 
-def read_as_sweep(path: Path, output_dir: Path) -> Sweep:
+def read_as_sweep(path: Path, scorer: str | None, output_dir: Path) -> Sweep:
     """Returns the sweep that imports one file as it is, under any names that it lacks."""
     settings = _settings(_composer([_override("output_dir", str(output_dir))], has_preset=False))
-    logs = read_logs([path.expanduser()], scorer=None, sheet=None, output_dir=output_dir)
+    logs = read_logs([path.expanduser()], ReadingOptions(scorer), output_dir)
     logs = with_names(logs, {}, defaults={"model": path.name, "strategy": "imported"})
     return Sweep.of([cell for log in logs for cell in importing_cells(log, settings, command=None)])
+
+
+def _reading_options(texts: dict[str, str]) -> ReadingOptions:
+    decimal = texts.get("dataset.decimal")
+    if decimal not in (None, "point", "comma"):
+        raise InputError("dataset.decimal takes point or comma.")
+    return ReadingOptions(texts.get("scorer"), texts.get("dataset.sheet"), decimal)
 
 
 def _told_apart(cells: list[Cell]) -> list[Cell]:
@@ -156,6 +163,15 @@ def _warnings(logs: Sequence[Log], settings: Settings) -> Iterator[str]:
     models = list(dict.fromkeys(log.labels["model"] for log in logs))
     if settings.model.charges and len(models) > 1:
         yield f"One price stands for {first_few(models, _MOST_NAMED)}. If theirs differ, import each with its own."
+
+
+def _errors(cells: Sequence[Cell]) -> Iterator[str]:
+    """Says, for each file, how many of its answers count as errors, and why the first does."""
+    for file, of_one_file in grouped(cells, lambda cell: cell.spec.origin and cell.spec.origin.file).items():
+        lost = [(instance_id, error) for cell in of_one_file for instance_id, error in cell.lost.items()]
+        if lost:
+            instance_id, error = lost[0]
+            yield f"Answers in {file} that count as errors: {len(lost):,}. Instance {instance_id}: {one_line(error)}"
 
 
 def _mean_over_questions(log: Log) -> float:

@@ -117,6 +117,24 @@ def test_a_header_is_recorded_only_as_a_variable(project, monkeypatch, key):
     assert project.endpoint.requests[-1].headers["api-key"] == SECRET
 
 
+@slow
+def test_a_key_among_the_options_is_sent_but_recorded_only_as_a_variable(project, monkeypatch):
+    project.run(f"model.extra_body.auth.api_key={SECRET}", "model.extra_body.prompt_cache_key=mine", "limit=1")
+    assert project.endpoint.requests[0]["auth"] == {"api_key": SECRET}
+    assert SECRET not in "".join(path.read_text() for path in project.folder.glob("outputs/**/*.*"))
+    assert project.summary()["params"]["model.extra_body.prompt_cache_key"] == "mine"
+    monkeypatch.setenv("OPTION_API_KEY", SECRET)
+    assert repeated(project, project.only_run()) == {project.only_run().name: 1}
+
+
+@slow
+def test_a_setting_from_the_environment_is_recorded_as_it_was(project, monkeypatch):
+    monkeypatch.setenv("RELEASE", "1.10")
+    project.run("model.revision=${oc.env:RELEASE}", "limit=1")
+    monkeypatch.setenv("RELEASE", "2")
+    assert repeated(project, project.only_run()) == {project.only_run().name: 1}
+
+
 def test_a_run_of_an_earlier_release_shows_its_figures(project):
     run = min((ROOT / "tests/fixtures/format_1").glob("**/summary.json")).parent
     shown = project.command("show", run)

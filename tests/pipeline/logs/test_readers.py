@@ -10,11 +10,12 @@ from backports.zstd import zipfile
 from tests.support.logs import lm_eval_row, sample, table_rows, write_inspect_log, write_lm_eval_log, write_table
 from thinkrun.pipeline import InputError
 from thinkrun.pipeline.logs.files import read_logs
+from thinkrun.pipeline.logs.log import ReadingOptions
 from thinkrun.pipeline.text import for_spreadsheet, from_spreadsheet
 
 
 def answers(path, scorer=None):
-    [log] = read_logs([path], scorer, None, path / "outputs")
+    [log] = read_logs([path], ReadingOptions(scorer), path / "outputs")
     return log.answers
 
 
@@ -60,7 +61,7 @@ def test_a_run_that_never_ended_is_read_from_its_first_header(tmp_path):
         run = {"task": "sums", "model": "m", "dataset": {"samples": 50}, "config": {"limit": 9, "epochs": 2}}
         archive.writestr("_journal/start.json", json.dumps({"eval": run}))
         archive.writestr("samples/1_epoch_1.json", json.dumps(sample(1)))
-    [log] = read_logs([tmp_path / "a.eval"], None, None, tmp_path / "outputs")
+    [log] = read_logs([tmp_path / "a.eval"], ReadingOptions(), tmp_path / "outputs")
     assert (len(log.answers), log.stated_count) == (1, 18)
 
 
@@ -109,7 +110,7 @@ def test_a_table_reads_alike_in_every_format(tmp_path):
     typed = [{"Input Tokens": "1.200", "Cost": "$0,25", "Score": word} for word in ("TRUE", "false")]
     others = frame.drop(columns=["input_tokens", "cost", "score"]).to_dict("records")
     write_table(tmp_path / "a.csv", [row | cells for row, cells in zip(others, typed, strict=True)], ";")
-    logs = read_logs([tmp_path], None, None, tmp_path / "outputs")
+    logs = read_logs([tmp_path], ReadingOptions(), tmp_path / "outputs")
     assert len(logs) == 5
     for log in logs:
         first, second = log.answers

@@ -87,15 +87,48 @@ def test_errors_in_the_baseline_or_only_errors_in_new_do_not_pass_either(project
 
 
 @slow
-def test_a_log_that_is_cut_short_does_not_pass_but_one_with_a_limit_may(project):
+def test_a_log_must_have_all_the_questions_of_its_baseline(project):
     samples = [sample(n) for n in range(60)]
-    write_inspect_log(project.folder / "base.eval", samples)
+    write_inspect_log(project.folder / "whole.eval", samples)
     write_inspect_log(project.folder / "limited.eval", samples[:30])
     write_inspect_log(project.folder / "cut.eval", samples[:30], ids=list(range(60)))
-    status, gate = compared(project, "base.eval", "limited.eval", "--max-loss", "0.2")
+    for new in ("limited.eval", "cut.eval"):
+        status, gate = compared(project, "whole.eval", new, "--max-loss", "0.2")
+        assert (status, gate["n"], gate["new"]["errors"]) == (3, 60, 30)
+    status, gate = compared(project, "limited.eval", "whole.eval", "--max-loss", "0.2")
     assert (status, gate["n"], gate["left_out"]) == (0, 30, 30)
-    status, gate = compared(project, "base.eval", "cut.eval", "--max-loss", "0.2")
-    assert (status, gate["n"], gate["new"]["errors"], project.runs()) == (3, 60, 30, [])
+    assert compared(project, "cut.eval", "whole.eval")[1]["base"]["errors"] == 30
+    assert project.runs() == []
+
+
+@slow
+def test_a_smaller_run_passes_only_if_it_is_a_fair_sample(project):
+    project.endpoint.reply = "\\boxed{1}"
+    keys = questions(project, 40)
+    chosen = ",".join(map(str, range(1, 21)))
+    for more in (["model.revision=base"], ["model.revision=a", "limit=20"], ["model.revision=b", f"ids=[{chosen}]"]):
+        project.run(*keys, *more)
+    assert [compared(project, "model.revision=base", f"model.revision={new}", "--max-loss=0.2")[0] for new in "ab"] == [
+        0,
+        3,
+    ]
+
+
+@slow
+def test_a_file_takes_keys_that_choose_its_cell_and_its_scorer(project):
+    write_table(project.folder / "a.csv", table_rows("old", [1] * 20) + table_rows("new", [0] * 20))
+    assert compared(project, "a.csv model=old", "a.csv model=new")[0] == 1
+    write_inspect_log(project.folder / "a.eval", [sample(1, False)])
+    assert compared(project, "a.eval", "a.eval", "scorer=includes")[1]["new"]["score"] == 1
+
+
+@slow
+def test_the_scores_of_new_do_not_widen_what_is_accepted(project):
+    store(project, [1] * 40, [0] * 39 + [100])
+    result = project.command("compare", *SIDES)
+    assert (result.status, "NEW gives instance q39 the score 100" in result.err) == (2, True)
+    write_table(project.folder / "wide.csv", table_rows("a", [10] * 40) + table_rows("b", [0] * 39 + [1000]))
+    assert compared(project, "wide.csv model=a", "wide.csv model=b")[1]["max_loss"] == 0.2
 
 
 @slow

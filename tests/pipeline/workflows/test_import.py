@@ -46,6 +46,7 @@ def test_epochs_are_repeats_failures_are_errors_and_importing_again_adds_nothing
     said = imported(project, write_inspect_log(project.folder / "a.eval", samples)).err
     assert "Inspect's match, and are kept" in said
     assert ("scorer=includes" in said, "it has 5 of the 6 answers" in said) == (True, True)
+    assert "count as errors: 3. Instance 3: The server is down." in said
     figures = [(run["n"], run["errors"], run["range"], run["paid"]) for run in summaries(project)]
     assert figures == [(2, 1, [1 / 3, 2 / 3], 0), (1, 2, [1 / 3, 1], 0)]
     before = journals(project)
@@ -63,6 +64,15 @@ def test_a_table_keeps_its_scores_and_costs_and_one_without_scores_is_graded(pro
     assert project.summary("kept").items() >= {"score": 0.25, "cost": 0.5, "input_tokens": None}.items()
     assert project.summary("graded").items() >= {"score": 1, "cost": None}.items()
     assert project.summary("kept")["params"].items() >= {"dataset": "mine", "dataset.grader": "table"}.items()
+
+
+@slow
+def test_a_decimal_comma_in_a_gold_is_not_guessed(project):
+    row = {"model": "m", "strategy": "cot", "id": 1, "gold": "3,5", "answer": "3,50"}
+    write_table(project.folder / "mine.csv", [row], ";")
+    assert "dataset.decimal=comma" in imported(project, "mine.csv", status=2).err
+    imported(project, "mine.csv", "dataset.decimal=comma")
+    assert project.summary()["score"] == 1
 
 
 @slow
