@@ -8,7 +8,6 @@ It takes 7 minutes on two cores. Among equal cells, the first counts as the best
 import itertools
 import sys
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import joblib
@@ -26,6 +25,7 @@ MAX_LOSS = 0.1  # wide, so that 100 questions can show a cell to be within it
 MEAN_CHANCE = 0.75
 _SHARE_WITH_ERRORS = 0.3  # of the cells
 _STAGES = {"reason": Usage(calls=1, input_tokens=100, output_tokens=10)}
+_RESULTS: dict[tuple[int, str], Result] = {}  # joblib could not send a function with functools' cache to its workers
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,13 @@ def _race(scores: np.ndarray) -> dict[int, Elimination]:
     return beaten
 
 
-@cache
 def _result(position: int, score: str) -> Result:
+    if (position, score) not in _RESULTS:
+        _RESULTS[position, score] = _new_result(position, score)
+    return _RESULTS[position, score]
+
+
+def _new_result(position: int, score: str) -> Result:
     outcome = {"status": "error"} if score == "nan" else {"score": float(score), "answer": score}
     place = {"id": str(position), "position": position, "question_key": str(position)}
     return Result(**place, **outcome, gold="1.0", started=0, seconds=0, calls=1, stages=_STAGES)

@@ -13,6 +13,7 @@ from ..engine.sources import ImportedAnswers
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.answers import with_date_order
+from ..grading.named import GRADERS
 from ..grouping import grouped
 from ..logs.log import STAGE, Answer, Log
 from ..logs.samples import Samples, content_digest, data_digest, samples_of
@@ -150,8 +151,17 @@ def _settings(log: Log, settings: Settings) -> Settings:
     """Returns what goes in the run's config.yaml, from which `regrade` takes its grader."""
     changes = {
         "model": settings.model.model_copy(update={"name": log.labels["model"]}),
-        "dataset": settings.dataset | {"name": log.labels["dataset"]},
+        "dataset": settings.dataset | _grading_of_the_original(log) | {"name": log.labels["dataset"]},
         "strategy": {},
         "split": "all",
     }
     return settings.model_copy(update=changes)
+
+
+def _grading_of_the_original(log: Log) -> dict[str, object]:
+    """Returns the grader and the allowances that a report's file records, if that grader is one of ours."""
+    grader = log.params.get("dataset.grader")
+    if grader not in GRADERS:
+        return {}
+    allowances = {key: log.params.get(f"dataset.{key}") for key in ("tolerance", "margin")}
+    return {"grader": grader} | {key: float(text) for key, text in allowances.items() if text}

@@ -172,16 +172,16 @@ def _instances(run: StoredRun, originals: Mapping[str, Result], current: Mapping
         old = originals[row.id]
         stored = Instance(old.id, Problem(old.question), old.gold, old.tags, tuple(old.alternatives), old.group)
         new = current.get(old.id)
-        if not run.spec.origin:
-            new = new if new and old.question in ("", new.problem.prompt) else None
-        elif not is_known_only_by_id(row) and not (new and new.problem.key == row.question_key):
+        if run.spec.origin and not is_known_only_by_id(row):
             # A log has ids of its own.
-            new = by_question.get(row.question_key)
+            is_same = new is not None and new.problem.key == row.question_key
+            new = new if is_same else by_question.get(row.question_key)
+        elif new and old.question not in ("", new.problem.prompt):
+            new = None
         if new:
             corrected += new.golds != stored.golds
-            instances[old.position] = replace(
-                new, id=old.id, problem=stored.problem, alternatives=tuple(new.alternatives)
-            )
+            new = replace(new, id=old.id, problem=stored.problem, alternatives=tuple(new.alternatives))
+            instances[old.position] = new
         else:
             unmatched += 1
             instances[old.position] = stored

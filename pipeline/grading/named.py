@@ -6,7 +6,7 @@ from .bbeh import BBEHGrader
 from .grade import Grader
 from .theoremqa import TheoremQAGrader
 
-_GRADERS: dict[str, type[GoldGrader]] = {
+GRADERS: dict[str, type[GoldGrader]] = {
     "auto": AutoGrader,
     "math": MathGrader,
     "number": NumberGrader,
@@ -19,9 +19,9 @@ _GRADERS: dict[str, type[GoldGrader]] = {
 
 def grader_named(name: str, tolerance: float | None, margin: float | None = None) -> Grader:
     """Builds the grader of this name. Raises InputError for an unknown name, or an allowance that is no share."""
-    if name not in _GRADERS:
-        raise InputError(f"There is no grader {name}. dataset.grader takes {', '.join(_GRADERS)}.")
+    if name not in GRADERS:
+        raise InputError(f"There is no grader {name}. dataset.grader takes {', '.join(GRADERS)}.")
     for key, share in (("tolerance", tolerance), ("margin", margin)):
         if share is not None and not (isinstance(share, int | float) and 0 <= share < 1):
             raise InputError(f"dataset.{key} takes a share from 0 to 1, such as 0.001.")
-    return _GRADERS[name](tolerance=tolerance or 0.0, margin=margin or 0.0)
+    return GRADERS[name](tolerance=tolerance or 0.0, margin=margin or 0.0)

@@ -69,7 +69,7 @@ def _runs_of(choice: Choice, common: Sequence[str | Path], scratch: Path) -> Seq
 
 def _imported(path: Path, keys: Sequence[str | Path], output_dir: Path) -> Sequence[StoredRun]:
     """Imports the file, and returns those of its runs that match the keys."""
-    # Only now, since these load slowly, and two stored runs do not need them.
+    # Only now, since these load Hydra, which two stored runs do not need.
     from .import_runs import read_as_sweep
     from .launch import run_here
 

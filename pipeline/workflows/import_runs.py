@@ -1,8 +1,7 @@
 """Storing the results of other tools as runs."""
 
 import re
-import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,15 +14,14 @@ from ..engine.cell import Cell
 from ..engine.settings import Settings
 from ..engine.sweep import Sweep
 from ..errors import InputError
-from ..grouping import grouped
 from ..logs.files import read_logs
-from ..logs.log import Log, ReadingOptions
-from ..notices import note, warn
+from ..logs.log import ReadingOptions
 from ..records import Command
 from ..reports.results import Results
-from ..text import first_few, flatten, one_line
-from ..tracking.views import MOST_IMPORTED_TRACES
+from ..text import flatten
+from .import_notices import tell_of_import
 from .launch import launch, sweep_view
+from .load import as_items
 
 # The values of these keys are taken as they are typed. Hydra reads those of the others.
 _TEXT_KEYS = (*NAMING_KEYS.values(), "model.revision", "scorer", "dataset.sheet", "dataset.decimal")
@@ -31,11 +29,9 @@ _OTHER_KEY = re.compile(r"model|model\.price(?:\.\w+)?|dataset\.(?:grader|tolera
 # An import calls no model and loads no dataset, but every run's settings have both.
 _STAND_INS = ["dataset=file", "dataset.path=null", "max_cost=null", "workers=1"]
 _STAND_IN_MODEL = ["model=endpoint", "model.name=imported", "model.base_url=http://imported.invalid"]
-_ROUNDING = 5e-4
-_MOST_NAMED = 5
 
 
-def import_runs(*files: str | Path, **keys: Any) -> Results:
+def import_runs(*files: str | Path | Iterable[str | Path], **keys: Any) -> Results:
     """Stores the logs of Inspect or lm-evaluation-harness, or a table of answers, as runs. No model is called.
 
     Args:
@@ -45,7 +41,8 @@ def import_runs(*files: str | Path, **keys: Any) -> Results:
     Raises:
         InputError: A file is damaged or too large. Nothing is then imported.
     """
-    paths, given = _paths_and_keys([*files, *(f"{key}={value}" for key, value in flatten(keys).items())])
+    keywords = [f"{key}={value}" for key, value in flatten(keys).items() if value != "null"]
+    paths, given = _paths_and_keys([*as_items(files), *keywords])
     texts = {key: _unquoted(value) for key, value in given.items() if key in _TEXT_KEYS}
     overrides = [_override(key, value) for key, value in given.items() if key not in _TEXT_KEYS]
     composer = _composer(overrides, has_preset="model" in given)
@@ -58,10 +55,7 @@ def import_runs(*files: str | Path, **keys: Any) -> Results:
     for log in logs:
         command = Command(words=["import", str(log.path), *typed_keys], folder=str(Path.cwd()))
         cells += importing_cells(log, settings, command)
-    for remark in dict.fromkeys(remark for log in logs for remark in _notes(log, given)):
-        note(remark)
-    for warning in dict.fromkeys([*_warnings(logs, settings), *_errors(cells)]):
-        warn(warning)
+    tell_of_import(logs, cells, settings, given)
     sweep = Sweep.of(_told_apart(cells))
     view = sweep_view(sweep, "import") if len(sweep.repeat_groups) > 1 else None
     return launch(sweep, view=view, as_latest=True)
@@ -129,54 +123,3 @@ def _override(key: str, value: str) -> str:
     if key == "output_dir":
         return Keys.of([], {key: _unquoted(value)}).overrides[0]
     return f"{key}={value}"
-
-
-def _notes(log: Log, given: dict[str, str]) -> Iterator[str]:
-    """Says whose scores the runs have, and what MLflow will lack."""
-    if len({answer.id for answer in log.answers if answer.steps}) > MOST_IMPORTED_TRACES:
-        yield f"MLflow gets traces of the first {MOST_IMPORTED_TRACES:,} answers of a run. A report's page has all."
-    if not log.scoring:
-        yield f"{log.path.name} has answers without scores, so thinkrun grades those against its gold answers."
-        return
-    kept = f"The scores are {log.scoring.name}, and are kept as they are. `thinkrun regrade` grades the answers anew"
-    if grading_keys := [key for key in given if key in ("dataset.grader", "dataset.tolerance", "dataset.margin")]:
-        kept += f", and only then is {' and '.join(grading_keys)} used"
-    yield f"{kept}."
-    if log.scoring.others:
-        choices = first_few([f"scorer={name}" for name in log.scoring.others], _MOST_NAMED)
-        yield f"For other scores than {log.scoring.name}, add one of: {choices}"
-
-
-def _warnings(logs: Sequence[Log], settings: Settings) -> Iterator[str]:
-    for log in logs:
-        count = len(log.answers)
-        if log.stated_count and count < log.stated_count:
-            yield (
-                f"{log.path} is cut short: it has {count:,} of the {log.stated_count:,} answers that its run was to "
-                "have. Only those are imported, and their score may be far from that of all."
-            )
-        elif log.stated_score is not None and abs(log.stated_score - _mean_over_questions(log)) > _ROUNDING:
-            yield (
-                f"{log.path} states a score of {log.stated_score:.3f}, which is not the mean of its answers' scores. "
-                "thinkrun goes by that mean."
-            )
-    models = list(dict.fromkeys(log.labels["model"] for log in logs))
-    if settings.model.charges and len(models) > 1:
-        yield f"One price stands for {first_few(models, _MOST_NAMED)}. If theirs differ, import each with its own."
-
-
-def _errors(cells: Sequence[Cell]) -> Iterator[str]:
-    """Says, for each file, how many of its answers count as errors, and why the first does."""
-    for file, of_one_file in grouped(cells, lambda cell: cell.spec.origin and cell.spec.origin.file).items():
-        lost = [(instance_id, error) for cell in of_one_file for instance_id, error in cell.lost.items()]
-        if lost:
-            instance_id, error = lost[0]
-            yield f"Answers in {file} that count as errors: {len(lost):,}. Instance {instance_id}: {one_line(error)}"
-
-
-def _mean_over_questions(log: Log) -> float:
-    """Returns the score as other tools give it: without the errors, and with every question counted once."""
-    scores = [(answer.id, answer.score) for answer in log.answers if answer.score is not None and not answer.error]
-    by_question = grouped(scores, lambda pair: pair[0]).values()
-    means = [statistics.fmean(score for _, score in pairs) for pairs in by_question]
-    return statistics.fmean(means or [0])

@@ -230,6 +230,14 @@ def test_the_instances_of_a_report_import_as_the_runs_that_they_were(project):
 
 
 @slow
+def test_the_copy_of_a_run_is_regraded_as_that_run_would_be(project):
+    project.endpoint.reply = "\\boxed{101}"
+    project.run(*project.questions([("How many?", "100")]), "dataset.grader=number", "dataset.margin=0.02")
+    [copy] = regrade(import_runs([reported(project)[1] / "instances.csv"], output_dir="elsewhere")).stored
+    assert (copy.params["dataset.grader"], copy.rows["1"].score) == ("number", 1)
+
+
+@slow
 @pytest.mark.tracked
 def test_mlflow_has_one_run_for_a_log_and_its_epochs_with_a_trace_of_each_reply(project):
     write_inspect_log(project.folder / "a.eval", [sample(n, n > 1, epoch=epoch) for n in (1, 2) for epoch in (1, 2)])
