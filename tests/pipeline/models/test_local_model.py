@@ -41,12 +41,12 @@ def test_a_reply_does_not_depend_on_its_batch():
 
 
 INTERRUPTED_WHILE_GENERATING = """
-import os, signal, sys, threading, time, traceback
+import os, signal, sys, threading, time
 from thinkrun.pipeline.cli.main import main
 
 def is_generating():
-    stacks = map(traceback.walk_stack, sys._current_frames().values())
-    return any(frame.f_code.co_qualname == "LlamaModel.forward" for stack in stacks for frame, _ in stack)
+    # Only the innermost frames, since another thread's stack may change while it is walked.
+    return any(frame.f_code.co_qualname == "Linear.forward" for frame in sys._current_frames().values())
 
 def interrupt_twice():
     while not is_generating():
