@@ -62,6 +62,11 @@ def damaged(place: object, error: Exception, remedy: str) -> SetupError:
     return SetupError(f"{place} is damaged ({cause}). {remedy}.")
 
 
+def cannot_use(error: OSError) -> str:
+    """Returns a sentence on a file that the system would not let a command read or write."""
+    return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}."
+
+
 def cannot_write(error: OSError) -> Halt:
     """Returns the error that stops a run whose files cannot be written."""
     remedy = "Lower workers, or raise ulimit -n" if error.errno == errno.EMFILE else "Make room, or change output_dir"

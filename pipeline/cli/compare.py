@@ -8,8 +8,8 @@ import argparse
 import json
 from dataclasses import asdict
 
-from ..errors import InputError
-from .console import as_cell, print_rows, say, say_wrapped
+from ..errors import InputError, cannot_use
+from .console import say, say_wrapped
 from .options import add_max_loss
 
 _STATUS_OF_OUTCOME = {"pass": 0, "worse": 1, "open": 3}
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from ..reports.gate_text import gate_tables
     from ..workflows.compare import compare
+    from .ending import print_titled_tables
     from .progress import showing_progress
 
     try:
@@ -35,14 +36,10 @@ def execute(arguments: argparse.Namespace) -> int:
             gate = compare(arguments.base, arguments.new, *arguments.keys, max_loss=arguments.max_loss)
     except OSError as error:
         # Its usual status would say that NEW is worse.
-        raise InputError(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.") from error
+        raise InputError(cannot_use(error)) from error
     if arguments.json:
         say(json.dumps(asdict(gate) | {"text": str(gate)}, indent=1))
     else:
         say_wrapped(str(gate))
-        for table in gate_tables(gate):
-            say(f"\n{table.title}", "bold")
-            print_rows(table.header, table.styled(as_cell, as_cell, as_cell))
-            for remark in table.notes:
-                say(remark)
+        print_titled_tables(gate_tables(gate))
     return _STATUS_OF_OUTCOME[gate.outcome]

@@ -1,12 +1,27 @@
 """Ends a command that ran something: prints its last lines, and chooses its exit status."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from ..errors import SetupError
 from ..reports import closing
+from ..reports.formats import Table
 from ..reports.results import Results
 from ..reports.verdict import Verdict
-from .console import BAD_INPUT, COMPLETE, INCOMPLETE, complain, note, out, print_table, say_wrapped, warn
+from .console import (
+    BAD_INPUT,
+    COMPLETE,
+    INCOMPLETE,
+    as_cell,
+    complain,
+    note,
+    out,
+    print_rows,
+    print_table,
+    say,
+    say_wrapped,
+    warn,
+)
 
 
 def print_runs(results: Results) -> None:
@@ -26,6 +41,17 @@ def print_runs_and_verdicts(results: Results) -> None:
 def print_verdicts(verdicts: Iterable[Verdict]) -> None:
     for verdict in verdicts:
         say_wrapped(f"\n{verdict}")
+
+
+def print_titled_tables(tables: Iterable[Table]) -> None:
+    """Prints each table between its title and its notes."""
+    bold_cell = partial(as_cell, style="bold")
+    underlined_cell = partial(as_cell, style="underline")
+    for table in tables:
+        say(f"\n{table.title}", "bold")
+        print_rows(table.header, table.styled(as_cell, bold_cell, underlined_cell))
+        if table.notes:
+            say(" ".join(table.notes))
 
 
 def conclude(results: Results, *, with_place: bool = True) -> int:

@@ -9,7 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from ..errors import Halt, InputError
+from ..errors import Halt, InputError, cannot_use
 from ..text import version
 from .console import BAD_INPUT, INCOMPLETE, complain
 
@@ -63,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain(str(error))
         return INCOMPLETE
     except OSError as error:
-        complain(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. What was finished is kept.")
+        complain(f"{cannot_use(error)} What was finished is kept.")
         return INCOMPLETE
     except KeyboardInterrupt:
         complain("Interrupted. The same command goes on from here.")

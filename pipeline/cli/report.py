@@ -1,10 +1,9 @@
 """Give the verdict on finished runs, with tables, paired comparisons, plots and a web page. No model is called."""
 
 import argparse
-from functools import partial
 from typing import TYPE_CHECKING
 
-from .console import as_cell, note, print_rows, say, warn
+from .console import note, warn
 from .options import add_max_loss, add_selection
 
 if TYPE_CHECKING:
@@ -60,17 +59,12 @@ def _report(arguments: argparse.Namespace) -> int:
 
 
 def _print(content: "Content") -> None:
-    from .ending import print_verdicts
+    from .ending import print_titled_tables, print_verdicts
 
     print_verdicts(content.verdicts.values())
     tables = list(content.tables)
     if content.paper.rows:
         tables.insert(0, content.paper)
-    bold_cell = partial(as_cell, style="bold")
-    underlined_cell = partial(as_cell, style="underline")
-    for table in tables:
-        say(f"\n{table.title}", "bold")
-        print_rows(table.header, table.styled(as_cell, bold_cell, underlined_cell))
-        say(" ".join(table.notes))
+    print_titled_tables(tables)
     for warning in content.warnings:
         warn(warning)

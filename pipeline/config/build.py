@@ -28,7 +28,7 @@ from ..text import flatten
 from .checks import check_gradable, check_strategy_suits_dataset
 from .components import build_grader, build_strategy, containment
 from .compose import CellConfig
-from .datasets import Datasets
+from .datasets import Datasets, dataset_named_after
 from .examples import chosen_examples
 from .identity import define, fingerprint_of, spec_of
 
@@ -240,7 +240,7 @@ def _dataset_label(config: CellConfig) -> str:
         repo_name = str(dataset["repo"]).rpartition("/")[2]
         return "-".join(filter(None, [repo_name, dataset.get("subset")]))
     if choice == "file" and "path" in dataset:
-        return Path(str(dataset["path"]).removesuffix(".gz")).absolute().stem
+        return dataset_named_after(dataset["path"])
     return str(choice)
 
 

@@ -1,6 +1,7 @@
 """Loading the dataset of each cell, once for all the cells that share it."""
 
 import inspect
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -51,6 +52,11 @@ class Datasets:
         if key not in self._orders:
             self._orders[key] = select(instances, split, seed, share)
         return self._orders[key]
+
+
+def dataset_named_after(path: str | Path) -> str:
+    """Returns the name that a file or folder gives its dataset, such as `sums` for data/sums.csv.gz."""
+    return Path(str(path).removesuffix(".gz")).absolute().stem
 
 
 def _load(given: Any, loader: dict[str, Any], where: dict[str, Any]) -> tuple[list[Instance], str]:

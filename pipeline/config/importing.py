@@ -2,9 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-
-from thinkrun.modules import Problem
 
 from ..engine.cell import Cell
 from ..engine.scorer import Scorer
@@ -23,6 +20,7 @@ from ..records.run import GRADING_KEYS, SEEDS
 from ..records.usage import Price, Prices
 from .checks import check_gradable
 from .components import build_grader
+from .datasets import dataset_named_after
 from .identity import fingerprint_of, grader_digest
 
 # The key that gives each label.
@@ -51,7 +49,7 @@ def with_names(logs: Sequence[Log], given: Mapping[str, str], defaults: Mapping[
         for label in chosen:
             if len({log.labels[label] for log in of_one_file}) > 1:
                 raise InputError(f"{path} has several values of {label}. Leave out {NAMING_KEYS[label]}.")
-        fallbacks = {"dataset": Path(path.name.removesuffix(".gz")).stem, **defaults}
+        fallbacks = {"dataset": dataset_named_after(path), **defaults}
         params = {key: given[key] for key in ("model.name", "model.revision") if key in given}
         for log in of_one_file:
             labels = {label: name or fallbacks.get(label, "") for label, name in log.labels.items()} | chosen
@@ -68,7 +66,7 @@ def importing_cells(log: Log, settings: Settings, command: Command | None) -> li
     cells = []
     for data_seed, answers in grouped(log.answers, lambda answer: answer.data_seed).items():
         samples = samples_of(log, answers)
-        instances = [_instance(answer) for answer in samples[0].values()]
+        instances = [answer.instance for answer in samples[0].values()]
         grading = _grading(log, settings, samples, instances)
         digests = Digests(data=data_digest(samples), grader=grading.digest, prompts=log.prompts)
         by_position = dict(enumerate(instances))
@@ -90,10 +88,6 @@ def importing_cells(log: Log, settings: Settings, command: Command | None) -> li
             )
             cells.append(cell)
     return cells
-
-
-def _instance(answer: Answer) -> Instance:
-    return Instance(answer.id, Problem(answer.question), answer.gold, answer.tags, answer.alternatives, answer.group)
 
 
 def _grading(log: Log, settings: Settings, samples: Samples, instances: Sequence[Instance]) -> _Grading:

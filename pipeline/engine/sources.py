@@ -84,30 +84,12 @@ class StrategyAnswers:
 
     def _unanswered(self, position: int, instance: Instance, steps: Sequence[Step], started: float) -> Result:
         """Returns a result that has the instance and what its steps used, but no answer yet."""
-        problem = instance.problem
         stages = stage_usage(steps)
-        used = Usage.total(stages.values())
+        result = _begun_result(position, instance, stages, self.prices, started)
         # A world's rules would be most of the journal of a policy, which is never shown them.
-        was_shown = bool(stages) or not problem.world
-        return Result(
-            id=instance.id,
-            position=position,
-            gold=instance.gold,
-            alternatives=list(instance.alternatives),
-            is_plan=problem.find_plan is not None,
-            tags=instance.stored_tags,
-            group=instance.group,
-            question_key=problem.key,
-            calls=used.calls,
-            input_tokens=used.input_tokens,
-            output_tokens=used.output_tokens,
-            cost=self.prices.cost(stages),
-            started=started,
-            seconds=time.time() - started,
-            stages=stages,
-            question=problem.prompt if was_shown else "",
-            steps=stored_steps(steps),
-        )
+        was_shown = bool(stages) or not instance.problem.world
+        texts = {"question": instance.problem.prompt if was_shown else "", "steps": stored_steps(steps)}
+        return result.model_copy(update=texts)
 
     def _answered(self, result: Result, instance: Instance, solution: Solution, *, is_provisional: bool) -> Attempt:
         program = solution.program
@@ -160,33 +142,46 @@ class ImportedAnswers:
 
     def answer(self, position: int, instance: Instance, client: ModelClient) -> Attempt:
         answer = self.answers[instance.id]
-        used = self.prices.total(answer.stages)
         # Without a gold, the log may be of a task that has no answers, only likelihoods.
         lacks_answer = answer.answer is None and answer.score == 0 and bool(answer.gold)
-        result = Result(
-            id=answer.id,
-            position=position,
-            answer=answer.answer,
-            score=answer.score,
-            failure=answer.failure or ("no_answer" if lacks_answer else None),
-            unsure=answer.unsure,
-            overruled=answer.overruled,
-            gold=answer.gold,
-            alternatives=list(answer.alternatives),
-            tags=answer.tags,
-            group=answer.group,
-            question_key=answer.question_key,
-            calls=used.calls,
-            input_tokens=used.input_tokens,
-            output_tokens=used.output_tokens,
-            cost=used.cost,
-            started=answer.started,
-            seconds=answer.seconds,
-            stages=answer.stages,
-            question=answer.question,
-            steps=list(answer.steps),
-        )
+        from_the_log = {
+            "answer": answer.answer,
+            "score": answer.score,
+            "failure": answer.failure or ("no_answer" if lacks_answer else None),
+            "unsure": answer.unsure,
+            "overruled": answer.overruled,
+            "question_key": answer.question_key,
+            "seconds": answer.seconds,
+            "question": answer.question,
+            "steps": list(answer.steps),
+        }
+        result = _begun_result(position, answer.instance, answer.stages, self.prices, answer.started)
+        result = result.model_copy(update=from_the_log)
         return Attempt(result.as_error(answer.error) if answer.error else result)
+
+
+def _begun_result(
+    position: int, instance: Instance, stages: dict[str, Usage], prices: Prices, started: float
+) -> Result:
+    """Returns a result that has the instance and what its calls used, but no answer and no texts."""
+    used = Usage.total(stages.values())
+    return Result(
+        id=instance.id,
+        position=position,
+        gold=instance.gold,
+        alternatives=list(instance.alternatives),
+        is_plan=instance.problem.find_plan is not None,
+        tags=instance.stored_tags,
+        group=instance.group,
+        question_key=instance.problem.key,
+        calls=used.calls,
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+        cost=prices.cost(stages),
+        started=started,
+        seconds=time.time() - started,
+        stages=stages,
+    )
 
 
 def _with_algorithmic_tag(instance: Instance, client: ModelClient) -> Instance:

@@ -120,10 +120,8 @@ def _matching_ids(rows: Rows, other_rows: Rows) -> dict[str, str]:
             ids[id_] = id_
     for identity in _WAYS_TO_MATCH:
         taken = set(ids.values())
-        free: dict[Hashable, list[str]] = {}
-        for other_id, other_row in other_rows.items():
-            if other_id not in taken:
-                free.setdefault(identity(other_row), []).append(other_id)
+        identities = {other_id: identity(row) for other_id, row in other_rows.items() if other_id not in taken}
+        free = grouped(identities, identities.__getitem__)
         for id_, row in reversed(list(rows.items())):
             if id_ not in ids and free.get(identity(row)):
                 ids[id_] = free[identity(row)].pop()

@@ -61,9 +61,10 @@ def _files(paths: Sequence[Path], output_dir: Path) -> dict[Path, bool]:
 def _files_in(folder: Path, output_dir: Path) -> list[Path]:
     """Returns the files that may be logs, without hidden ones and the lock files of a spreadsheet."""
     files = []
-    holds_outputs = folder.resolve() in output_dir.resolve().parents
+    output_dir = output_dir.resolve()
+    holds_outputs = folder.resolve() in output_dir.parents
     for path in folder.rglob("*"):
-        if holds_outputs and output_dir.resolve() in path.resolve().parents:
+        if holds_outputs and output_dir in path.resolve().parents:
             continue
         is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         if path.suffix.lower() in _SUFFIXES_IN_A_FOLDER and path.is_file() and not is_hidden:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from thinkrun.modules import Problem
+
 from ..errors import InputError
-from ..records import StoredCall
+from ..records import Instance, StoredCall
 from ..records.usage import Usage
 from ..storage import digest
 
@@ -56,6 +58,10 @@ class Answer:
     steps: Sequence[StoredCall] = ()
     started: float = field(default_factory=time.time)
     seconds: float = 0.0
+
+    @property
+    def instance(self) -> Instance:
+        return Instance(self.id, Problem(self.question), self.gold, self.tags, self.alternatives, self.group)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..notices import warn
 from ..records import RunBrief
-from ..records.run import GRADING_KEYS
+from ..records.run import grading_among
 from ..records.usage import Charge, Usage
 from ..storage import digest
 from ..tasks.questions.cells import trusted_text, with_decimal_point
@@ -60,6 +60,7 @@ class _Table:
     def __init__(self, path: Path, columns: set[str], decimal: str | None) -> None:
         self._path = path
         self._columns = columns
+        self._tag_columns = sorted(column for column in columns if column.startswith("tag."))
         self._decimal = decimal
         self._is_of_a_report = columns >= _COLUMNS_OF_A_REPORT
         self._answers: dict[tuple[str, ...], list[Answer]] = {}
@@ -119,7 +120,7 @@ class _Table:
             question=problem.text,
             question_key=problem.key if problem.text else "",
             gold=gold,
-            tags=_tags(row, self._columns),
+            tags=_tags(row, self._tag_columns),
             answer=answer or None,
             score=_score(row),
             error=None if error.lower() in (*_WORDS_FOR_NO_VALUE, "false", "0") else error,
@@ -152,22 +153,21 @@ def _with_briefs(log: Log, briefs: Sequence[RunBrief]) -> Log:
         # A report adds settings to a name, as in `pot budget.k=2`, and will add them again.
         if name in params and shown.startswith(f"{params[name]} "):
             labels[name] = params[name]
-    grading = {key: value for key, value in params.items() if key.startswith(GRADING_KEYS)}
     missing = sum(brief.missing for brief in briefs)
     return replace(
         log,
         labels=labels,
         params=params,
         prompts=briefs[0].prompts,
-        scoring=Scoring("the report's own", briefs[0].grader, grading),
-        # Unless it is cut short, it counts as any table does, since rows may have been taken out.
+        scoring=Scoring("the report's own", briefs[0].grader, grading_among(params)),
+        # Only a run that stopped early tells how many rows there were to be.
         stated_count=len(log.answers) + missing if missing else None,
     )
 
 
 def _tags(row: Row, columns: Iterable[str]) -> dict[str, str]:
     """Returns the cells of the columns that are named `tag.NAME`. Other columns may be private, and are not stored."""
-    cells = {column.removeprefix("tag."): row.text(column) for column in sorted(columns) if column.startswith("tag.")}
+    cells = {column.removeprefix("tag."): row.text(column) for column in columns}
     return {name: value for name, value in cells.items() if value}
 
 

@@ -58,8 +58,9 @@ class Origin(Record):
     extracts_answers: bool
 
     @property
-    def is_cut_short(self) -> bool:
-        return self.stated_count is not None and self.count < self.stated_count
+    def missing(self) -> int:
+        """How many answers the file lacks, by its header. It is cut short if it lacks any."""
+        return max(0, (self.stated_count or 0) - self.count)
 
 
 class RunBrief(Record):
@@ -111,7 +112,7 @@ class RunSpec(Record):
     @property
     def grading_params(self) -> dict[str, str]:
         """The params that say how its answers were graded."""
-        return {key: value for key, value in self.params.items() if key.startswith(GRADING_KEYS)}
+        return grading_among(self.params)
 
     @property
     def unseeded_params(self) -> dict[str, str]:
@@ -165,6 +166,11 @@ class RunState(Record):
     def prices(self) -> Prices:
         """The prices at which the run's `cost` is counted."""
         return Prices(self.price, self.stage_prices)
+
+
+def grading_among(params: dict[str, str]) -> dict[str, str]:
+    """Returns those of the params that say how answers were graded."""
+    return {key: value for key, value in params.items() if key.startswith(GRADING_KEYS)}
 
 
 def folder_name(labels: dict[str, str], fingerprint: str) -> str:

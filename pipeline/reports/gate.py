@@ -160,7 +160,7 @@ def _paired(base: Series, new: Series) -> Pair:
     has_imports = any(run.spec.origin for run in (*base.runs, *new.runs))
     if has_imports or not new.is_finished or any(run.state.ids for run in new.runs):
         new = new.with_gaps_for(base.instances)
-    if not base.is_finished or any(run.spec.origin and run.spec.origin.is_cut_short for run in base.runs):
+    if not base.is_finished or any(run.spec.origin and run.spec.origin.missing for run in base.runs):
         base = base.with_gaps_for(new.instances)
     pair = Pair(base.within(new.instances), new.within(base.instances))
     return Pair(replace(pair.first, compared_limits=pair.limits), replace(pair.second, compared_limits=pair.limits))

@@ -115,7 +115,7 @@ def caveats_of_import(run: StoredRun) -> Iterator[str]:
         yield f"{own_name} has the same questions as {run.params['dataset']}, and is shown under that name."
     if origin and origin.scorer:
         yield f"Imported scores on {run.params['dataset']} are {origin.scorer}, and were not graded again."
-    if origin and origin.is_cut_short:
+    if origin and origin.missing:
         yield f"{origin.file} is cut short: it has {origin.count:,} of its {origin.stated_count:,} answers."
 
 
@@ -196,8 +196,8 @@ def _brief(run: StoredRun) -> RunBrief:
     missing = run.expected - len(run.all_results)
     origin = run.spec.origin
     # A log's count is over all its repeats, so the first of them stands for all.
-    if origin and origin.stated_count and run.params["seed"] == "0":
-        missing += max(0, origin.stated_count - origin.count)
+    if origin and run.params["seed"] == "0":
+        missing += origin.missing
     digests = run.spec.digests
     return RunBrief(params=run.params, grader=digests.grader, prompts=digests.prompts, missing=missing)
 
