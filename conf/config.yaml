@@ -95,6 +95,9 @@ switch: # of pips
   criteria: ten # ten, twenty, or a list of your own statements, the overall one last
   examples: ${model.examples}
 
+cascade:
+  path: null # for strategy=cascade: a file from `thinkrun cascade`, whose steps have their own models and settings
+
 prompts:
   path: null # a file from `thinkrun prompts` or `thinkrun optimize`
   system: null # opens the system message of every stage

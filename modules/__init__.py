@@ -5,6 +5,7 @@ Wherever they occur, `sandbox` limits the programs, and is `Sandbox()` by defaul
 worked examples; and `first_block` runs a reply's first program, and not the one that it ends on.
 """
 
+from .agreement import agree
 from .baselines.buffer import BufferOfThoughts
 from .baselines.codeact import CodeAct
 from .baselines.cot import CoT
@@ -72,4 +73,5 @@ __all__ = [
     "Strategy",
     "Switch",
     "TwoStepCoT",
+    "agree",
 ]

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from .agreement import agree
 from .baselines.cot import CoT
 from .baselines.pot import PoT
-from .baselines.voting import agree
 from .iipc.examples import SOLVED
 from .iipc.iipc import conclude
 from .iipc.refinement import Refinement

@@ -129,7 +129,15 @@ def current_predictor() -> dspy.Predict | None:
 def current_stage() -> str:
     """Returns the name of the stage that is running, or "model" for a call that no predictor makes."""
     predictor = current_predictor()
-    return "model" if predictor is None else stage_name(predictor)
+    name = "model" if predictor is None else stage_name(predictor)
+    return f"{dspy.settings.get('stage_prefix', '')}{name}"
+
+
+@contextmanager
+def stages_prefixed(prefix: str) -> Iterator[None]:
+    """Puts a prefix before the name of each stage that runs in the block, so that equal names can be told apart."""
+    with dspy.context(stage_prefix=prefix):
+        yield
 
 
 def stage_name(predictor: dspy.Predict) -> str:

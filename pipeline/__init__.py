@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .errors import Halt, InputError
     from .reports.results import Results
     from .workflows.calibrate import calibrate
+    from .workflows.cascade import cascade
     from .workflows.compare import compare
     from .workflows.import_runs import import_runs
     from .workflows.load import load
@@ -21,6 +22,7 @@ __all__ = [
     "InputError",
     "Results",
     "calibrate",
+    "cascade",
     "compare",
     "connect",
     "import_runs",

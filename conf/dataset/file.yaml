@@ -3,7 +3,7 @@ _target_: thinkrun.pipeline.tasks.own_file.own_file
 path: ???
 columns: # null finds a column by its usual names, and false means none. a.b is a field within a
   question: null
-  answer: null
+  answer: null # with false, answers are stored and nothing is scored
   id: null
   image: null
   context: null # one or a list of columns, shown above the question

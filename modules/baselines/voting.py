@@ -9,7 +9,7 @@ from functools import partial
 import dspy
 from dspy.utils.exceptions import ContextWindowExceededError
 
-from ..answers import equivalent
+from ..agreement import agree
 from ..problem import Problem, Solution, as_solution
 from ..stage import TOO_LONG
 from ..strategy import Background, Strategy, check_budgets
@@ -59,17 +59,6 @@ def _group_key(groups: AnswerGroups, problem: Problem, answer: str) -> str:
         if agree(problem, key, answer):
             return key
     return answer
-
-
-def agree(problem: Problem, first: str | None, second: str | None) -> bool:
-    """Returns whether two answers to a problem mean the same. A missing answer agrees with nothing."""
-    if not first or not second:
-        return False
-    # Plans are written in one set form, so there is nothing to interpret.
-    if first == second or problem.find_plan:
-        return first == second
-    # Each is tried as the reference, since "(B)" recognises an option's text but the text does not recognise "(B)".
-    return equivalent(first, second, problem.text) or equivalent(second, first, problem.text)
 
 
 def plurality(problem: Problem, solutions: list[Solution]) -> Solution:

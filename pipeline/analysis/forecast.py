@@ -45,23 +45,18 @@ def forecast(
         remaining=remaining,
         dollars=_dollars(known_costs, remaining) if len(known_costs) == len(costs) else None,
         seconds=_seconds(pilot, remaining, workers, rpm),
-        detectable=_detectable([result.points for result in pilot], cluster_count),
+        detectable=_detectable([result.score for result in pilot if result.score is not None], cluster_count),
     )
 
 
 def _seconds(pilot: Sequence[Result], remaining: int, workers: int, rpm: float | None) -> float:
     """Returns the time that the workers need, or that the rate limit imposes if that is longer."""
-    seconds_per_instance = statistics.fmean(_uncached_seconds(result) for result in pilot)
+    seconds_per_instance = statistics.fmean(result.uncached_seconds for result in pilot)
     working_seconds = seconds_per_instance * remaining / workers
     if not rpm:
         return working_seconds
     calls = remaining * statistics.fmean(result.calls for result in pilot)
     return max(working_seconds, 60 * calls / rpm)
-
-
-def _uncached_seconds(result: Result) -> float:
-    # A cached reply takes no time now, but remembers how long it took.
-    return max(result.seconds, sum(usage.seconds for usage in result.stages.values()))
 
 
 def _dollars(costs: Sequence[float], remaining: int) -> tuple[float, float, float]:
@@ -85,6 +80,8 @@ def _detectable(scores: Sequence[float], cluster_count: int) -> float | None:
 
     It assumes that two strategies err independently, so that their gap has twice the variance of a score.
     """
+    if not scores:
+        return None
     if all(0 <= score <= 1 for score in scores):
         # One more right and one more wrong, so that a pilot with no spread promises nothing.
         variance = statistics.pvariance([*scores, 0, 1])

@@ -48,7 +48,8 @@ class _Spread:
 
     @classmethod
     def of(cls, losses: np.ndarray, clusters: Sequence[Hashable], span: float) -> "_Spread":
-        return cls(float(losses.mean()), variance_of(losses, clusters), len(clusters) / len(set(clusters)), span)
+        variance = statistics.fmean(variance_of(row, clusters) for row in np.atleast_2d(losses))
+        return cls(float(losses.mean()), variance, len(clusters) / len(set(clusters)), span)
 
     def variance_if(self, true_mean: float) -> float:
         """Returns the variance that the losses would have under another true mean, as a score test needs it.
@@ -81,11 +82,14 @@ def judge_loss(
 
     `least` and `most` are the least and the most loss on each instance, which differ where a score is missing.
     Each of the outcomes `shown` and `refuted` is wrong with a probability of about half the `level`, at the most.
+
+    After cross-fitting, they have a row for each partition, and the rows' intervals are averaged. Averaging the losses
+    instead would hide how much they vary.
     """
     smallest_mean = round(float(least.mean()), GAP_DECIMALS)
     largest_mean = round(float(most.mean()), GAP_DECIMALS)
-    low = -_upper_bound(-least, clusters, span, level)
-    high = _upper_bound(most, clusters, span, level)
+    low = -statistics.fmean(_upper_bound(-row, clusters, span, level) for row in np.atleast_2d(least))
+    high = statistics.fmean(_upper_bound(row, clusters, span, level) for row in np.atleast_2d(most))
     # The interval stays within what is possible, and always holds what was measured.
     low = min(smallest_mean, max(-span, low))
     high = max(largest_mean, min(span, high))
@@ -100,7 +104,7 @@ def judge_loss(
         needed = _instances_needed(least, clusters, span, max_loss, level)
     else:
         return Loss(largest_mean, (low, high), "open", None)
-    more_questions = _rounded_up(max(1, needed - len(most)))
+    more_questions = _rounded_up(max(1, needed - len(clusters)))
     return Loss(largest_mean, (low, high), "open", more_questions)
 
 

@@ -36,6 +36,7 @@ def print_runs(results: Results) -> None:
 def print_runs_and_verdicts(results: Results) -> None:
     print_runs(results)
     print_verdicts(closing.closing_verdicts(results))
+    print_titled_tables(closing.closing_agreements(results))
 
 
 def print_verdicts(verdicts: Iterable[Verdict]) -> None:

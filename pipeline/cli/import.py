@@ -4,7 +4,7 @@ A table needs the columns model, strategy, id and answer, and score or gold. dat
 the runs, in place of any one name in the file. model.revision tells deployments apart, and model.price.input and
 model.price.output, or model=PRESET, price the tokens. scorer chooses among a log's scorers. dataset.sheet and
 dataset.decimal say how to read a table, and dataset.grader, dataset.tolerance and dataset.margin how to grade answers
-that have no scores. output_dir and tracking are as usual.
+that have no scores. With dataset.columns.answer=false, nothing is scored. output_dir and tracking are as usual.
 """
 
 import argparse

@@ -18,6 +18,7 @@ _COMMANDS = {
     "preview": "show the first problems as the model will see them, with their gold answers; makes no call",
     "quote": "pilot a run or sweep, and estimate its cost, its time and what it can detect",
     "report": "give the verdict on finished runs, with tables, plots and a web page",
+    "cascade": "find a rule that asks cheap cells first, and does as well as the best at a lower cost",
     "compare": "tell whether a new run is worse than a baseline, with an exit status for CI",
     "import": "store the logs of Inspect or lm-evaluation-harness, or a table of answers, as runs",
     "solve": "answer one question, showing each stage",

@@ -52,6 +52,10 @@ def add_max_loss(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-loss", type=float, metavar="SCORE", help="the loss of score to accept (default: 0.02)")
 
 
+def add_cost(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cost", choices=("dollars", "tokens", "calls"), help="default: the first that is known")
+
+
 def add_run(parser: argparse.ArgumentParser, *, with_instance_id: bool = False) -> None:
     """Adds the arguments that name one stored run, and on request one of its instances."""
     parser.add_argument("run", metavar="RUN", help="a run's folder, or a part of its name that no other has")

@@ -19,6 +19,7 @@ from ..engine.events import Observer, watching
 from ..engine.run import Run
 from ..grouping import grouped
 from ..records import Result
+from ..records.usage import known_sum
 from ..text import dollars, printable
 from .console import err, note, warn
 
@@ -39,21 +40,18 @@ class _Tally:
     expected: int
     title: str = ""
     scored: int = 0
-    points: float = 0.0
+    points: float | None = 0.0
     cost: float | None = 0.0
     errors: int = 0
     is_eliminated: bool = False
 
     def add(self, result: Result) -> None:
-        if result.score is None:
+        if result.status == "error":
             self.errors += 1
             return
         self.scored += 1
-        self.points += result.score
-        if self.cost is None or result.cost is None:
-            self.cost = None
-        else:
-            self.cost += result.cost
+        self.points = known_sum([self.points, result.score])
+        self.cost = known_sum([self.cost, result.cost])
 
     def bar(self) -> str:
         filled = _BAR_WIDTH * self.scored // self.expected
@@ -62,7 +60,7 @@ class _Tally:
     def text(self, *, with_score: bool) -> str:
         """Returns a text such as "40/100  score 0.750  cost $0.0120"."""
         parts = [f"{self.scored:,}/{self.expected:,}"]
-        if with_score and self.scored and not self.errors:
+        if with_score and self.scored and self.points is not None and not self.errors:
             parts.append(f"score {self.points / self.scored:.3f}")
         if self.scored:
             parts.append(f"cost {dollars(self.cost)}")

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from .console import note, warn
-from .options import add_max_loss, add_selection
+from .options import add_cost, add_max_loss, add_selection
 
 if TYPE_CHECKING:
     from ..reports.report import Content
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("OLD", "NEW"),
         help="what to call a model, dataset or strategy; repeat it for more",
     )
-    parser.add_argument("--cost", choices=("dollars", "tokens", "calls"), help="default: the first that is known")
+    add_cost(parser)
     add_max_loss(parser)
     parser.add_argument("--traces", action="store_true", help="also write every step of every instance, as JSON Lines")
 
@@ -62,7 +62,7 @@ def _print(content: "Content") -> None:
     from .ending import print_titled_tables, print_verdicts
 
     print_verdicts(content.verdicts.values())
-    tables = list(content.tables)
+    tables = content.all_tables
     if content.paper.rows:
         tables.insert(0, content.paper)
     print_titled_tables(tables)

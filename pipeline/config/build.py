@@ -9,6 +9,7 @@ import dspy
 
 from thinkrun.modules import Learner
 
+from ..engine.cascade import FittedCascade
 from ..engine.cell import Cell
 from ..engine.parts import learned_keys, part_of, stages_of, uses_model
 from ..engine.scorer import Scorer
@@ -17,16 +18,19 @@ from ..engine.sources import StrategyAnswers
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.answers import GoldGrader, with_date_order
+from ..grading.grade import NoGrader
 from ..grading.judge import Judge
 from ..grading.plans import PlanGrader
 from ..models.settings import StageModels
+from ..notices import note
 from ..records import NO_MODEL, Instance
 from ..records.run import folder_name
 from ..storage import digest
+from ..store.migrate import key_by_id
 from ..tasks.questions.reader import Question
 from ..text import flatten
-from .checks import check_gradable, check_strategy_suits_dataset
-from .components import build_grader, build_strategy, containment
+from .checks import check_gradable, check_needs_no_scores, check_strategy_suits_dataset
+from .components import build_grader, build_strategy, containment, step_configs
 from .compose import CellConfig
 from .datasets import Datasets, dataset_named_after
 from .examples import chosen_examples
@@ -53,7 +57,7 @@ class Builder:
     def cells(self, configs: Sequence[CellConfig]) -> list[Cell]:
         """Returns a cell for each configuration. If any cell learns, all default to the test split, to stay paired."""
         strategies = _all_or_every_fault(self._strategy, configs)
-        any_learns = any(part_of(strategy, Learner) or learned_keys(strategy) for strategy in strategies)
+        any_learns = any(map(_learns_from_the_calibration_split, strategies))
         any_has_examples_of_the_dataset = any(of_the_dataset for _, of_the_dataset in self._examples.values())
         configs = [_with_split(config, any_learns or any_has_examples_of_the_dataset) for config in configs]
         return _all_or_every_fault(self._cell, configs, strategies)
@@ -68,8 +72,7 @@ class Builder:
         return instances
 
     def _strategy(self, config: CellConfig) -> dspy.Module:
-        examples, _ = self._examples_of(config)
-        return build_strategy(config, examples)
+        return build_strategy(config, lambda part: self._examples_of(part)[0])
 
     def _examples_of(self, config: CellConfig) -> tuple[list[Question], bool]:
         """Returns the few-shot examples, and whether any is a question of the dataset."""
@@ -98,13 +101,16 @@ class Builder:
         check_strategy_suits_dataset(strategy, labels, instances[0].problem.world)
         stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
         scorer = self._scorer(config, labels["dataset"], is_world=bool(instances[0].problem.world))
+        is_scored = not isinstance(scorer.grader, NoGrader)
+        if not is_scored:
+            check_needs_no_scores(settings, labels["strategy"], learns=learner is not None)
         self._check_gradable(config, [*instances, *fit_instances], scorer.grader, stage_models)
 
         _, data_digest = self._datasets.all_instances(config)
         definition = define(settings, strategy, scorer.grader, data_digest, fit_limit)
         tags_algorithmic = bool(settings.dataset.get("tag_algorithmic"))
         return Cell(
-            spec=spec_of(labels, definition, config.choices),
+            spec=spec_of(labels, definition, config.choices, is_scored=is_scored),
             settings=settings,
             source=StrategyAnswers(strategy, settings.seed, stage_models.prices, tags_algorithmic),
             scorer=scorer,
@@ -127,7 +133,7 @@ class Builder:
         split = config.settings.split
         if learns and split == "calibration":
             raise InputError(f"{config.choices['strategy']} learns from the calibration split. Use split=test.")
-        _, has_examples_of_the_dataset = self._examples_of(config)
+        has_examples_of_the_dataset = any(self._examples_of(part)[1] for part in (config, *step_configs(config)))
         if has_examples_of_the_dataset and split != "test":
             raise InputError(
                 "prompts.examples has questions of the calibration split, which must not be scored as well. "
@@ -140,7 +146,10 @@ class Builder:
         ordered = self._datasets.ordered(config, settings.split or "all")
         where = f"split={settings.split}"
         if learned := learned_keys(strategy):
-            ordered = [instance for instance in ordered if instance.problem.key not in learned]
+            count = len(ordered)
+            ordered = [instance for instance in ordered if not _is_among(instance, learned)]
+            if settings.steps and len(ordered) < count and config.sample == 0:
+                note(f"{count - len(ordered):,} instances of {dataset} chose the cascade, so they are not scored.")
             where += " that was not learned from"
         if not ordered:
             raise InputError(f"{dataset} has no instance in {where}. Change split, or add data.")
@@ -160,6 +169,9 @@ class Builder:
             grader = PlanGrader() if scores_plans else build_grader(settings.dataset)
         all_instances, _ = self._datasets.all_instances(config)
         grader = with_date_order(grader, all_instances)
+        # A user's own grader may need no gold.
+        if not settings.has_gold and isinstance(grader, GoldGrader):
+            return Scorer(NoGrader())
         if JUDGE not in settings.stages:
             return Scorer(grader)
         if not isinstance(grader, GoldGrader):
@@ -190,6 +202,17 @@ def with_keys(config: CellConfig, **changes: str | int | None) -> CellConfig:
     for key, value in flatten(changes).items():
         command = command.with_key(key, value) if command else None
     return replace(with_settings(config, **changes), command=command)
+
+
+def _learns_from_the_calibration_split(strategy: dspy.Module) -> bool:
+    """A cascade was chosen on whatever its cells had answered, so only its steps can have learned from that split."""
+    parts = strategy.strategies if isinstance(strategy, FittedCascade) else [strategy]
+    return any(part_of(part, Learner) or learned_keys(part) for part in parts)
+
+
+def _is_among(instance: Instance, question_keys: frozenset[str]) -> bool:
+    """A question that was imported without its text is known only by its id."""
+    return instance.problem.key in question_keys or key_by_id(instance.id) in question_keys
 
 
 def _with_split(config: CellConfig, sweep_learns: bool) -> CellConfig:
@@ -225,7 +248,7 @@ def _labels(config: CellConfig, strategy: dspy.Module) -> dict[str, str]:
     if "voter" in config.settings.strategy:
         strategy_label += f"({config.choices['voter']})"
     return {
-        "model": config.settings.model.label if uses_model(strategy) else NO_MODEL,
+        "model": config.settings.model_label if uses_model(strategy) else NO_MODEL,
         "dataset": _dataset_label(config),
         "strategy": strategy_label,
     }

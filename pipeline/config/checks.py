@@ -13,6 +13,7 @@ from thinkrun.modules.answers import equivalent
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
 from ..engine.parts import takes
+from ..engine.settings import JUDGE, Settings
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.answers import AutoGrader, GoldGrader
@@ -96,6 +97,14 @@ def check_strategy_suits_dataset(strategy: dspy.Module, labels: dict[str, str], 
 def _defines(world: simulation.World | None, attribute: str) -> bool:
     """Returns whether the world, or its class, has its own value for an attribute, in place of that of World."""
     return getattr(type(world), attribute) != getattr(World, attribute) or attribute in vars(world)
+
+
+def check_needs_no_scores(settings: Settings, strategy: str, *, learns: bool) -> None:
+    """Refuses what cannot be done for questions that have no gold answers."""
+    needing = {"race": settings.race, "judge": JUDGE in settings.stages, f"strategy={strategy}": learns}
+    for name, is_given in needing.items():
+        if is_given:
+            raise InputError(f"{name} needs gold answers. Leave it out, or leave out dataset.columns.answer=false.")
 
 
 def check_gradable(dataset: str, instances: Sequence[Instance], grader: Grader, reads_images: bool) -> None:

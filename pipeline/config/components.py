@@ -1,27 +1,35 @@
 """Building the strategy and the grader that a configuration names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import dspy
 
 from thinkrun.modules import Learner, Sandbox, SandboxError
 
+from ..engine.cascade import FittedCascade
 from ..engine.metering import own_lm_refusal
 from ..engine.parts import part_of
+from ..engine.settings import PromptSettings
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.named import grader_named
 from ..tasks.questions.reader import Question
+from .cascade_steps import read_cascade
 from .compose import CellConfig
 from .examples import give_to_stages
 from .files import prepare_process
 from .prompts import load_prompts
 from .targets import instantiate
 
+ExamplesOf = Callable[[CellConfig], Sequence[Question]]  # chooses the few-shot examples of a cell, or of a step
 
-def build_strategy(config: CellConfig, examples: Sequence[Question] = ()) -> dspy.Module:
+
+def build_strategy(config: CellConfig, examples_of: ExamplesOf = lambda config: ()) -> dspy.Module:
     """Returns the cell's strategy, with any prompts and examples of the user's."""
+    if config.settings.steps:
+        return _build_cascade(config, examples_of)
     prepare_process(config.config_dir)
     prompts = config.settings.prompts
     strategy = config.objects.get("strategy")
@@ -38,8 +46,32 @@ def build_strategy(config: CellConfig, examples: Sequence[Question] = ()) -> dsp
         raise InputError(own_lm_refusal(lm))
     if prompts.path:
         load_prompts(strategy, str(config.choices["strategy"]), prompts.path)
-    give_to_stages(strategy, prompts.system, examples)
+    give_to_stages(strategy, prompts.system, examples_of(config))
     return strategy
+
+
+def step_configs(config: CellConfig) -> list[CellConfig]:
+    """Returns, for each step of a cascade from a file, the configuration with that step's strategy and prompts."""
+    configs = []
+    for step in config.settings.steps.values():
+        changes = {"strategy": step["strategy"], "prompts": PromptSettings(**step["prompts"]), "seed": step["seed"]}
+        settings = config.settings.model_copy(update=changes)
+        configs.append(replace(config, settings=settings, choices=config.choices | {"strategy": step["name"]}))
+    return configs
+
+
+def _build_cascade(config: CellConfig, examples_of: ExamplesOf) -> FittedCascade:
+    path = config.settings.strategy["path"]
+    steps = step_configs(config)
+    strategies = []
+    for number, step in enumerate(steps, start=1):
+        try:
+            strategies.append(build_strategy(step, examples_of))
+            if part_of(strategies[-1], Learner):
+                raise InputError(f"{step.choices['strategy']} learns from a dataset first. Choose another strategy.")
+        except InputError as error:
+            raise InputError(f"In step {number} of {path}: {error}") from error
+    return FittedCascade(strategies, [step.settings.seed for step in steps], read_cascade(path))
 
 
 def build_grader(dataset: dict[str, Any]) -> Grader:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from ..engine.settings import DEFAULT_CAP, Settings
 from ..errors import InputError
 from ..grouping import grouped
 from ..records import Command
+from .cascade_steps import check_cascade_is_used, with_steps
 from .commands import as_resolved, command_of
 from .explanations import errors_explained
 from .files import ConfigFiles
@@ -61,7 +61,6 @@ class Composer:
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
         self.files = ConfigFiles(keys.config_dir)
-        self._model_of_preset = cache(self._compose_preset)
         overrides = [expand_shorthand(override) for override in keys.overrides]
         with errors_explained(self.files):
             for_hydra = [override for override in overrides if self.files.parse(override).is_hydra_override()]
@@ -93,6 +92,7 @@ class Composer:
                 )
             cells = [self.cell(point, swept, model) for point in points_of(axes)]
         _check_each_file_is_one_benchmark(cells)
+        check_cascade_is_used([cell.settings for cell in cells], axes)
         return cells
 
     def repeated_cells(self) -> list[CellConfig]:
@@ -123,7 +123,10 @@ class Composer:
             config, hydra_choices = self.files.compose(overrides)
             if model:
                 config["model"] = model
-            config["stages"] = stage_models(config["stages"], config["model"], self._model_of_preset)
+            if hydra_choices.get("strategy") == "cascade" and config["cascade"]["path"]:
+                config = with_steps(config, self.files)
+            else:
+                config["stages"] = stage_models(config["stages"], config["model"], self.files.model_of_preset)
             is_cap_given = any(key.lstrip("+") == "max_cost" for key in point)
             config["cap_is_default"] = config["max_cost"] == DEFAULT_CAP and not is_cap_given
             settings = _validated_settings(config, objects)
@@ -156,11 +159,6 @@ class Composer:
         deletions = [f"~{key}" for key in objects if key in GROUPS]
         assignments = [f"{key}={value}" for key, value in point.items() if key not in objects]
         return deletions + assignments
-
-    def _compose_preset(self, name: str) -> dict[str, Any]:
-        """Returns the settings of a model preset, in which a stage may have yet to fill in a `???`."""
-        config, _ = self.files.compose([f"model={name}"], allow_missing=True)
-        return dict(config["model"])
 
     def _shown_value(self, key: str, spelled: str) -> str:
         """Returns a swept value as a run's params show it: without Hydra's quotes, escapes and capitals."""

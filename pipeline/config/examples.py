@@ -66,6 +66,8 @@ def _read_examples(path: Path, settings: Settings) -> list[Question]:
     if not path.exists():
         raise InputError(f"There is no file {path}. Check prompts.examples.")
     like_the_dataset = {key: value for key, value in settings.dataset.items() if key in _LAYOUT_KEYS + _ANSWER_KEYS}
+    if not settings.has_gold:
+        like_the_dataset["columns"] = like_the_dataset["columns"] | {"answer": None}
     with suppress(InputError, ValueError):
         return _read_as(path, Reading(**like_the_dataset, is_copy=True))
     without_layout = {key: settings.dataset.get(key) for key in _ANSWER_KEYS}

@@ -46,6 +46,7 @@ class ConfigFiles:
         config_dir: The user's own folder of config files, if any.
         loader: Hydra's loader of the same files.
         parse: Parses one override. It is cached, since the cells of a sweep share most of theirs.
+        model_of_preset: Returns the settings of a model preset. It is cached, so the result must not be changed.
     """
 
     def __init__(self, config_dir: Path | None) -> None:
@@ -62,6 +63,7 @@ class ConfigFiles:
 
         self._repository = _caching_repository(self.loader)
         self._lister = FileLister(self.loader, self._repository, self.parse)
+        self.model_of_preset = cache(self._compose_preset)
 
     def extend_search_path(self, hydra_overrides: Sequence[str]) -> None:
         """Also looks for files in the places that a `hydra.searchpath` among these overrides names."""
@@ -96,6 +98,11 @@ class ConfigFiles:
         resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=not allow_missing)
         del resolved[GIVEN_KEYS]
         return resolved, file_list.choices
+
+    def _compose_preset(self, name: str) -> dict[str, Any]:
+        """Returns the settings of a model preset, in which a stage may have yet to fill in a `???`."""
+        config, _ = self.compose([f"model={name}"], allow_missing=True)
+        return dict(config["model"])
 
     def _chooses_file(self, override: Override) -> bool:
         """Returns whether the override is like `model=tiny`, and not like `limit=5` or `model={name:a}`."""

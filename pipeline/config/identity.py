@@ -33,13 +33,16 @@ from .wording import prompts_digest
 _COVERED_BY_THE_DATA = ("path", "name", "data_seed")
 
 
-def spec_of(labels: dict[str, str], definition: Tree, choices: dict[str, str | None]) -> RunSpec:
+def spec_of(
+    labels: dict[str, str], definition: Tree, choices: dict[str, str | None], *, is_scored: bool = True
+) -> RunSpec:
     return RunSpec(
         fingerprint=fingerprint_of(labels, definition),
         labels=labels,
         params=params_of(labels, definition),
         digests=Digests.model_validate(definition["digests"]),
         choices={group: choice for group, choice in choices.items() if group != "experiment"},
+        is_scored=is_scored,
     )
 
 

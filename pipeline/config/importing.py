@@ -10,6 +10,7 @@ from ..engine.sources import ImportedAnswers
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.answers import with_date_order
+from ..grading.grade import NoGrader
 from ..grading.named import GRADERS
 from ..grouping import grouped
 from ..logs.log import STAGE, Answer, Log
@@ -25,6 +26,7 @@ from .identity import fingerprint_of, grader_digest
 
 # The key that gives each label.
 NAMING_KEYS = {"model": "model.name", "dataset": "dataset.name", "strategy": "strategy"}
+_NO_GOLD_KEY = "dataset.columns.answer"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class _Grading:
     scorer: Scorer
     digest: str
     params: dict[str, str]
+
+
+_NO_GRADING = _Grading(Scorer(NoGrader()), grader_digest(NoGrader(), None), {_NO_GOLD_KEY: "false"})
 
 
 def with_names(logs: Sequence[Log], given: Mapping[str, str], defaults: Mapping[str, str]) -> list[Log]:
@@ -62,19 +67,23 @@ def with_names(logs: Sequence[Log], given: Mapping[str, str], defaults: Mapping[
 
 def importing_cells(log: Log, settings: Settings, command: Command | None) -> list[Cell]:
     """Returns a cell for each repeat in the log. The same answers always give the same runs, whatever their file."""
+    has_gold = settings.has_gold and not _is_of_runs_without_gold(log)
+    if not has_gold:
+        answers = [replace(answer, gold="", alternatives=(), score=None) for answer in log.answers]
+        log = replace(log, answers=answers, scoring=None)
     log_id = content_digest(log)
     cells = []
-    for data_seed, answers in grouped(log.answers, lambda answer: answer.data_seed).items():
-        samples = samples_of(log, answers)
+    for data_seed, of_the_seed in grouped(log.answers, lambda answer: answer.data_seed).items():
+        samples = samples_of(log, of_the_seed)
         instances = [answer.instance for answer in samples[0].values()]
-        grading = _grading(log, settings, samples, instances)
+        grading = _grading(log, settings, samples, instances) if has_gold else _NO_GRADING
         digests = Digests(data=data_digest(samples), grader=grading.digest, prompts=log.prompts)
         by_position = dict(enumerate(instances))
         for seed, answers_by_id in enumerate(samples):
             seeds = {"seed": seed, "data_seed": data_seed}
             prices = _prices(answers_by_id, settings.model.price)
             cell = Cell(
-                spec=_spec(log, {**grading.params, **seeds, "log": log_id}, digests),
+                spec=_spec(log, {**grading.params, **seeds, "log": log_id}, digests, is_scored=has_gold),
                 settings=_settings(log, settings).model_copy(update={**seeds, "repeats": len(samples)}),
                 source=ImportedAnswers(answers_by_id, prices),
                 scorer=grading.scorer,
@@ -90,6 +99,11 @@ def importing_cells(log: Log, settings: Settings, command: Command | None) -> li
     return cells
 
 
+def _is_of_runs_without_gold(log: Log) -> bool:
+    """Tells whether the log is a report's file of such runs."""
+    return log.params.get(_NO_GOLD_KEY) == "false" and all(answer.score is None for answer in log.answers)
+
+
 def _grading(log: Log, settings: Settings, samples: Samples, instances: Sequence[Instance]) -> _Grading:
     """A log's own scores are kept. One that has none is graded as a run of thinkrun's own would be."""
     if log.scoring:
@@ -99,7 +113,7 @@ def _grading(log: Log, settings: Settings, samples: Samples, instances: Sequence
         if not instance.gold:
             raise InputError(
                 f"{log.path} has no scores for {log.labels['model']} {log.labels['strategy']}, and no gold answer for "
-                f'"{instance.id}" to grade it by. Give it a column named score, or one named gold.'
+                f'"{instance.id}" to grade it by. Give it a column named score or gold, or add {_NO_GOLD_KEY}=false.'
             )
     dataset = settings.dataset
     grader = with_date_order(build_grader(dataset), answered)
@@ -114,7 +128,7 @@ def _prices(answers: Mapping[str, Answer], price: Price) -> Prices:
     return Prices(price, dict.fromkeys(sorted(other_models), Price()))
 
 
-def _spec(log: Log, own_params: Mapping[str, object], digests: Digests) -> RunSpec:
+def _spec(log: Log, own_params: Mapping[str, object], digests: Digests, *, is_scored: bool) -> RunSpec:
     # A report's file has the params of the run that it was written from, and some are not true of the copy.
     replaced = (*GRADING_KEYS, *SEEDS, "regraded")
     params = log.labels | {"split": "all"}
@@ -138,6 +152,7 @@ def _spec(log: Log, own_params: Mapping[str, object], digests: Digests) -> RunSp
         digests=digests,
         choices={"model": params.get("model.name")},
         origin=origin,
+        is_scored=is_scored,
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import dspy
 import pydantic
@@ -18,6 +17,7 @@ from ..errors import InputError
 from ..notices import warn
 from ..records import Digests, Instance
 from ..store.stored import StoredRun
+from ..tasks.questions.reader import Question
 from ..text import version
 from .components import build_strategy
 from .compose import CellConfig, Composer
@@ -26,7 +26,7 @@ from .examples import chosen_examples
 from .explanations import explain_invalid
 from .identity import define_strategy
 from .keys import Keys
-from .stages import Tree, deep_merged
+from .stages import Tree, deep_merged, nested
 
 _OF_THE_COMMAND = ("max_cost", "workers", "offline", "output_dir")
 _OF_THE_RUN = ("model", "stages", "strategy", "dataset", "prompts", "fit", "seed", "data_seed")
@@ -51,8 +51,7 @@ def rebuilt(run: StoredRun, keys: Keys) -> tuple[CellConfig, dspy.Module]:
         raise InputError(f"The strategy of {name} was a Python object, which is not stored. Give it a YAML file.")
     config = _config(run, keys)
     try:
-        examples, _ = chosen_examples(config.settings, _instances_for_examples(config))
-        strategy = build_strategy(config, examples)
+        strategy = build_strategy(config, _examples_of)
     except InputError as error:
         raise InputError(f"{name}: {error} Start from the folder in which the run was made.") from error
     _check_unchanged(run, Digests.model_validate(define_strategy(config.settings, strategy)["digests"]))
@@ -80,7 +79,7 @@ def _config(run: StoredRun, keys: Keys) -> CellConfig:
     for key in filter(_WAY_TO_A_MODEL.match, overrides):
         if key.startswith("stages.") and key.split(".")[1] not in tree["stages"]:
             raise InputError(f"{run.folder.name} has no model of its own for that stage. Leave out {key}.")
-        tree = deep_merged(tree, _nested(key, composer.files.parse(overrides[key]).value()))
+        tree = deep_merged(tree, nested(key, composer.files.parse(overrides[key]).value()))
     try:
         settings = Settings.model_validate(tree)
     except pydantic.ValidationError as error:
@@ -93,12 +92,6 @@ def _stored_over_defaults(run: StoredRun, defaults: Settings) -> Tree:
     tree = defaults.model_dump() | {key: run.config[key] for key in _OF_THE_RUN if key in run.config}
     tree["cap_is_default"] = defaults.cap_is_default
     return _with_paths_found(tree, Path(run.config["output_dir"]), run.folder.parents[1])
-
-
-def _nested(key: str, value: Any) -> Tree:
-    """Returns `{"a": {"b": value}}` for the key `a.b`."""
-    first, _, others = key.partition(".")
-    return {first: _nested(others, value) if others else value}
 
 
 def _with_paths_found(tree: Tree, old_outputs: Path, outputs: Path) -> Tree:
@@ -121,13 +114,14 @@ def _found_path(stored: str, old_outputs: Path, outputs: Path) -> str:
     return next((str(path) for path in candidates if path.exists()), stored)
 
 
-def _instances_for_examples(config: CellConfig) -> Sequence[Instance]:
+def _examples_of(config: CellConfig) -> list[Question]:
     """The dataset decided which examples were left out. If it is gone, the prompts' digest tells if that matters."""
+    instances: Sequence[Instance] = ()
     if config.settings.prompts.examples:
         with suppress(InputError):
             instances, _ = Datasets().all_instances(config)
-            return instances
-    return ()
+    examples, _ = chosen_examples(config.settings, instances)
+    return examples
 
 
 def _check_unchanged(run: StoredRun, now: Digests) -> None:

@@ -29,7 +29,7 @@ def stage_models(stages: Tree, model: Tree, model_of_preset: Callable[[str], Tre
         if changes.get("examples", model["examples"]) != model["examples"]:
             raise InputError(f"stages.{stage}.examples has no effect. model.examples holds for all stages.")
         models[stage] = _changed_model(stage, base, changes)
-        _check_complete(stage, models[stage])
+        check_complete(models[stage], f"stages.{stage}", place="the command")
     return models
 
 
@@ -43,11 +43,17 @@ def _changed_model(stage: str, base: Tree, changes: Tree) -> Tree:
     return deep_merged(base, changes)
 
 
-def _check_complete(stage: str, model: Tree) -> None:
+def check_complete(model: Tree, model_key: str, place: str) -> None:
     """Refuses a model that still has `???`, which is how a preset marks a value that the user must give."""
-    for key, value in flatten(model, f"stages.{stage}.").items():
+    for key, value in flatten(model, f"{model_key}.").items():
         if value == "???":
-            raise InputError(f"{key} needs a value. Add {key}=... to the command.")
+            raise InputError(f"{key} needs a value. Add {key}=... to {place}.")
+
+
+def nested(key: str, value: Any) -> Tree:
+    """Returns `{"a": {"b": value}}` for the key `a.b`."""
+    first, _, others = key.partition(".")
+    return {first: nested(others, value) if others else value}
 
 
 def deep_merged(base: Tree, changes: Tree) -> Tree:

@@ -70,7 +70,7 @@ def _ways_to_help(cell: Cell) -> str:
     if not strategy.get("voter", strategy).get("examples", True):
         remedies.append("model.examples=true, which shows worked examples")
     uses_system = any(getattr(stage, "placement", "system") == "system" for stage in cell.strategy.predictors())
-    if uses_system and cell.settings.model.instructions == "system":
+    if uses_system and cell.settings.model.instructions == "system" and not cell.settings.steps:
         remedies.append("model.instructions=user, which moves the instructions to the user's message")
     if not remedies:
         return "Read a few with `thinkrun show`."

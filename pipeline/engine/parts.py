@@ -7,6 +7,10 @@ import dspy
 from thinkrun.modules.steps import stage_name
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
+from ..records.cascade import step_name
+from ..records.usage import STEP_SEPARATOR
+from .cascade import FittedCascade
+
 T = TypeVar("T")
 
 
@@ -21,14 +25,20 @@ def part_of(strategy: dspy.Module, kind: type[T]) -> T | None:
 
 def stages_of(strategy: dspy.Module, dataset: dict[str, Any] | None = None) -> set[str]:
     """Returns the names of the stages that can be given a model. The dataset's settings may add one that tags."""
-    names = {stage_name(stage) for stage in strategy.predictors()}
+    if isinstance(strategy, FittedCascade):
+        names = set()
+        for number, step in enumerate(strategy.strategies, start=1):
+            names.add(step_name(number))
+            names.update(f"{step_name(number)}{STEP_SEPARATOR}{stage}" for stage in stages_of(step))
+    else:
+        names = {stage_name(stage) for stage in strategy.predictors()}
     if dataset and dataset.get("tag_algorithmic"):
         names.add("tag")
     return names
 
 
 def learned_keys(strategy: dspy.Module) -> frozenset[str]:
-    """Returns the keys of the problems that a loaded switch or loaded prompts were fitted on."""
+    """Returns the keys of the problems that a loaded switch, cascade or set of prompts was fitted on."""
     keys: set[str] = set()
     for _, module in strategy.named_sub_modules():
         keys.update(getattr(module, "learned_from", ()))
@@ -50,4 +60,6 @@ def takes(strategy: dspy.Module) -> tuple[str, ...]:
 
     A plain DSPy module does not say, and is trusted with either kind.
     """
+    if isinstance(strategy, FittedCascade):
+        return tuple(kind for kind in (QUESTIONS, WORLDS) if all(kind in takes(step) for step in strategy.strategies))
     return getattr(strategy, "takes", (QUESTIONS, WORLDS))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dspy.utils.exceptions import ContextWindowExceededError
 
 from ..grading import Grader
-from ..grading.grade import grade_answer
+from ..grading.grade import NoGrader, grade_answer
 from ..grading.judge import Judge
 from ..grading.unsure import uncertainty_of
 from ..models.client import ModelClient
@@ -32,6 +32,9 @@ class Scorer:
     keeps_scores: bool = False
 
     def score(self, attempt: Attempt, instance: Instance, client: ModelClient) -> Result:
+        if isinstance(self.grader, NoGrader):
+            failure = None if attempt.result.answer else attempt.result.failure or "no_answer"
+            return attempt.result.model_copy(update={"failure": failure})
         if self.keeps_scores:
             return attempt.result
         if self.judges_all:

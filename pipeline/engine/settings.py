@@ -15,6 +15,7 @@ from ..records.base import Checked
 Split = Literal["all", "calibration", "test"]
 DEFAULT_CAP = 10  # as in conf/config.yaml
 JUDGE = "grade"  # the stage that `judge=` gives a model. MACM has a stage named judge
+FITTED_CASCADE = "thinkrun.pipeline.engine.cascade.FittedCascade"  # the `_target_` that `cascade.path` gives
 _OF_THE_WHOLE_COMMAND = ("max_cost", "output_dir", "offline", "race")
 
 
@@ -39,6 +40,12 @@ class PromptSettings(Checked):
     system: str | None = None
     examples: str | None = None
     shots: NonNegativeInt | None = None
+
+
+class CascadeSettings(Checked):
+    """The key under `cascade`: the file that has its steps."""
+
+    path: str | None = None
 
 
 class FitSettings(Checked):
@@ -73,6 +80,7 @@ class Settings(Checked):
     protocol: dict[str, Any]
     sandbox: dict[str, Any]
     switch: dict[str, Any]
+    cascade: CascadeSettings
     prompts: PromptSettings
     fit: FitSettings
     runner: RunnerSettings
@@ -95,6 +103,23 @@ class Settings(Checked):
     def calibration_data(self) -> str | None:
         """The second file or split that the reader of tables is given. A user's own loader may mean otherwise by it."""
         return self.dataset.get("calibration") if "columns" in self.dataset else None
+
+    @property
+    def has_gold(self) -> bool:
+        """Whether the dataset has gold answers, as any has unless `dataset.columns.answer` is false."""
+        columns = self.dataset.get("columns")
+        return not (isinstance(columns, dict) and columns.get("answer") is False)
+
+    @property
+    def steps(self) -> dict[str, Any]:
+        """The settings of each step, by its name, if the strategy is a cascade from a file. Else it is empty."""
+        return self.strategy["steps"] if self.strategy.get("_target_") == FITTED_CASCADE else {}
+
+    @property
+    def model_label(self) -> str:
+        """What tables call its model. For a cascade from a file, that is those of its steps, as in `small+large`."""
+        labels = dict.fromkeys(self.stages[step].label for step in self.steps)
+        return "+".join(labels) or self.model.label
 
     def cap_over(
         self,

@@ -35,31 +35,39 @@ def figures_of(repeats: Sequence[StoredRun]) -> Figures:
     errors = sum(len(run.all_results) - len(run.rows) for run in repeats)
     stages = by_stage(stage for row in rows for stage in row.stages.items())
     accounts = [_account(run) for run in repeats]
-    by_tag = scores_by_tag(series)
-    return Figures(
+    figures = Figures(
         complete=len(rows) == sum(run.expected for run in repeats),
         n=len(rows),
         errors=errors,
-        score=series.score if rows else None,
-        interval=series.interval,
-        range=series.range,
         **dict(prices.total(stages)),
         paid=known_sum(account.paid for account in accounts),
         paid_unconfirmed=sum(account.unconfirmed for account in accounts),
         failures=dict(failures_in(rows).most_common()),
-        unsure=series.unsure,
         without_code=sum(row.without_code for row in rows),
         provisional=sum(row.provisional for row in rows),
         metrics=mean_metrics(rows),
         programs=program_shares(rows),
         gains=mean_gains(rows),
-        routes=route_shares(rows),
-        harmonic_mean=None if errors else _harmonic_mean_of_tasks(first.spec, by_tag),
         fit=_fit_figures(repeats, len(rows)),
         versions=read_versions(first.folder),
         by_stage={stage: prices.total({stage: usage}) for stage, usage in stages.items()},
-        by_tag=by_tag,
     )
+    return _with_scores(figures, series, first.spec) if first.spec.is_scored else figures
+
+
+def _with_scores(figures: Figures, series: Series, spec: RunSpec) -> Figures:
+    """Adds the figures that need gold answers."""
+    by_tag = scores_by_tag(series)
+    scores = {
+        "score": series.score if series.results else None,
+        "interval": series.interval,
+        "range": series.range,
+        "unsure": series.unsure,
+        "routes": route_shares(series.rows),
+        "harmonic_mean": None if figures.errors else _harmonic_mean_of_tasks(spec, by_tag),
+        "by_tag": by_tag,
+    }
+    return figures.model_copy(update=scores)
 
 
 def _with_overtaken_as_gaps(series: Series, run: StoredRun) -> Series:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 from ..analysis.intervals import limits_of, mean_interval, range_and_interval
 from ..analysis.unsure import unsure_in
@@ -15,28 +14,15 @@ from ..records.usage import PricedUsage, by_stage
 from ..store.stored import StoredRun
 from ..text import first_few, natural
 from .instance_keys import Key, clusters_of, key_of, question_of
+from .routes import Route, route_of
 
 UNITS = {"dollars": "cost", "tokens": "tokens", "calls": "calls"}  # and their names in a PricedUsage
 _FAILURE_KINDS_SHOWN = 2
-_SHARE_FOR_A_ROUTE = 0.9  # of a series' attempts, which must take one route for the series to count as that route
 
 
 def failures_in(rows: Iterable[Result]) -> Counter[str]:
     """Counts the results that gave no usable answer, by the kind of failure."""
     return Counter(row.failure for row in rows if row.failure)
-
-
-def _route_of(row: Result) -> Literal["text", "code"] | None:
-    """Returns how an attempt came to its answer, or None if it used both ways or no model.
-
-    An attempt is by code if each of its calls wrote a program, so that no model had the last word.
-    """
-    if not row.calls or "switch" in row.stages:
-        return None
-    programs_asked_for = row.programs_run + row.without_code
-    if not programs_asked_for:
-        return "text"
-    return "code" if row.calls <= programs_asked_for else None
 
 
 @dataclass(frozen=True)
@@ -144,7 +130,7 @@ class Series:
     @cached_property
     def limits(self) -> Interval:
         """The least and the most that a missing score can be."""
-        return limits_of([*self.compared_limits, *(row.points for row in self.rows)])
+        return limits_of([*self.compared_limits, *(row.score for row in self.rows if row.score is not None)])
 
     @cached_property
     def by_instance(self) -> dict[Key, list[tuple[StoredRun, Result]]]:
@@ -196,6 +182,11 @@ class Series:
         return f"{counts.total()} of {len(self.results)} ({kinds})"
 
     @property
+    def is_scored(self) -> bool:
+        """Whether its questions have gold answers. If not, it has answers and costs, but no score."""
+        return self.runs[0].spec.is_scored
+
+    @property
     def complete(self) -> bool:
         return all(run.complete for run in self.runs)
 
@@ -220,13 +211,10 @@ class Series:
         return all(0 <= row.points <= 1 for row in self.rows)
 
     @cached_property
-    def route(self) -> Literal["text", "code"] | None:
+    def route(self) -> Route | None:
         """The way in which nearly all its attempts came to their answer. None for a hybrid, or with no model."""
-        if self.runs[0].spec.origin:
-            # A log does not show which programs were run.
-            return None
-        route, count = Counter(map(_route_of, self.rows)).most_common(1)[0]
-        return route if count >= _SHARE_FOR_A_ROUTE * len(self.results) else None
+        # A log does not show which programs were run.
+        return None if self.runs[0].spec.origin else route_of(self.rows)
 
     @cached_property
     def score(self) -> float:

@@ -52,6 +52,10 @@ class Grader:
         return None
 
 
+class NoGrader(Grader):
+    """Stands for the grader of questions that have no gold answers. Nothing is graded."""
+
+
 def grade_answer(grader: Grader, answer: str | None, instance: Instance) -> Grade:
     """Returns the grade of an answer, or of its absence. Raises ValueError if the score is not finite."""
     grade = grader.grade(answer, instance) if answer else grader.unanswered(instance)

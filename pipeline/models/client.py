@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Halt, SetupError
+from ..records.usage import STEP_SEPARATOR, nearest_stage
 from ..storage import digest
 from .account import Account
 from .cache import Expiry, KeyedCompletion
@@ -90,13 +91,18 @@ class ModelClient(Caller):
 
         `draw` tells this sample from others of the same request, and `question` is the key of the problem.
         """
-        model, ledger = self._by_stage.get(stage) or self._by_stage[None]
+        own_stage = nearest_stage(stage, self.stage_models.stages)
+        model, ledger = self._by_stage[own_stage or None]
         try:
             return model.complete(ModelRequest(body, draw, question, self, ledger, self.models))
         except Halt as error:
-            if stage in self.stage_models.stages and isinstance(error, SetupError) and not self.stop_error:
-                error = type(error)(f"{error} (This is the model of a stage, whose keys begin with stages.{stage}.)")
-            self.stop(error)
+            if own_stage and isinstance(error, SetupError) and not self.stop_error:
+                error = type(error)(
+                    f"{error} (This is the model of a stage, whose keys begin with stages.{own_stage}.)"
+                )
+            # When a cascade is served, another step may yet answer.
+            if not (self.is_isolated and STEP_SEPARATOR in stage):
+                self.stop(error)
             raise error from None
 
     def account(self) -> Account:

@@ -33,6 +33,8 @@ class MeteredLM(dspy.BaseLM):
     Copies, such as those that voting makes, share the count of requests and all that is noted of them.
 
     Attributes:
+        client: The way to the run's models.
+        seed: The run's seed, which tells its samples from those of other runs.
         question: The key of the problem that its calls are about, if they are about one.
         stage: Set on a copy whose calls all count as that stage's.
         outages: Failures that were not the method's. They are kept even if the strategy swallows the exception.
@@ -41,8 +43,8 @@ class MeteredLM(dspy.BaseLM):
 
     def __init__(self, client: ModelClient, seed: int, question: str | None = None) -> None:
         super().__init__(client.stage_models.model.name, engine=self, cache=False, num_retries=0)
-        self._client = client
-        self._seed = seed
+        self.client = client
+        self.seed = seed
         self._times_sent: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._has_replied = threading.Event()
@@ -54,12 +56,12 @@ class MeteredLM(dspy.BaseLM):
     @property
     def instructions_in(self) -> str:
         """The role of the message in which the current stage's model takes instructions: `system` or `user`."""
-        return self._client.stage_models.of(self.stage or current_stage()).instructions
+        return self.client.stage_models.of(self.stage or current_stage()).instructions
 
     @property
     def paid(self) -> float | None:
         """The dollars that the run has spent so far, over all restarts. None if the model has no price."""
-        return self._client.account().paid
+        return self.client.account().paid
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return self.copy()
@@ -80,11 +82,11 @@ class MeteredLM(dspy.BaseLM):
     def complete(self, prompt: Request, sample: Any = None) -> Response:
         """Makes one call to the current stage's model. `sample` tells apart the rollouts of one request."""
         stage = self.stage or current_stage()
-        settings = self._client.stage_models.of(stage)
+        settings = self.client.stage_models.of(stage)
         body = _request_body(prompt, settings)
-        draw = [self._seed, sample, self._count_repeat(body, sample, settings)]
+        draw = [self.seed, sample, self._count_repeat(body, sample, settings)]
         try:
-            reply = self._client.complete(stage, body, draw, self.question)
+            reply = self.client.complete(stage, body, draw, self.question)
         except (Halt, ProviderError, OSError) as outage:
             self.outages.append(outage)
             raise

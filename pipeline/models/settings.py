@@ -14,7 +14,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from ..errors import InputError
 from ..records.base import Checked
-from ..records.usage import Price, Prices
+from ..records.usage import Price, Prices, nearest_stage
 from ..storage import Concealed
 from .addresses import API_PATHS, base_address, check_address
 from .environment import filled, variables_in, without_secret_options
@@ -263,11 +263,12 @@ class StageModels:
 
     def of(self, stage: str | None) -> ModelSettings:
         """Returns the model that a stage calls."""
-        return self.stages.get(stage or "", self.model)
+        return self.stages.get(nearest_stage(stage, self.stages), self.model)
 
     def key_of(self, stage: str | None) -> str:
         """Returns the config key under which that model is set."""
-        return f"stages.{stage}" if stage in self.stages else "model"
+        nearest = nearest_stage(stage, self.stages)
+        return f"stages.{nearest}" if nearest else "model"
 
     @property
     def by_key(self) -> dict[str, ModelSettings]:

@@ -12,8 +12,9 @@ from .usage import Usage
 class Result(Record):
     """One line of a journal: an instance, the answer to it, its grade, and what it took.
 
-    With the status `error`, the instance could not be measured, and has no score. `seconds` is time on the clock, so it
-    is short if the replies came from the cache. The `seconds` of its `stages` are those of the original calls.
+    With the status `error`, the instance could not be measured, and has no score. Nor has it one in a run without gold
+    answers. `seconds` is time on the clock, so it is short if the replies came from the cache. The `seconds` of its
+    `stages` are those of the original calls.
     """
 
     id: str
@@ -63,6 +64,11 @@ class Result(Record):
         """The score of a result that has one."""
         assert self.score is not None
         return self.score
+
+    @property
+    def uncached_seconds(self) -> float:
+        """The time that it took, or that its calls took when they were first made, if that is longer."""
+        return max(self.seconds, sum(usage.seconds for usage in self.stages.values()))
 
     def as_error(self, cause: str) -> "Result":
         """Returns a copy with no answer and no score. What went wrong must not count as the model's wrong answer."""

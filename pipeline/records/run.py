@@ -88,6 +88,7 @@ class RunSpec(Record):
         scoring_version: The `SCORING_VERSION` under which its replies were read.
         derived_from: The fingerprint of the run whose answers it grades again, if it is such a run.
         origin: Where its answers were imported from, if they were.
+        is_scored: False if its questions have no gold answers. Its results then have answers, but no scores.
     """
 
     fingerprint: str
@@ -98,6 +99,7 @@ class RunSpec(Record):
     scoring_version: int = SCORING_VERSION
     derived_from: str | None = None
     origin: Origin | None = None
+    is_scored: bool = True
 
     @property
     def name(self) -> str:
@@ -108,6 +110,11 @@ class RunSpec(Record):
     def is_outdated(self) -> bool:
         """Whether a later release has changed how such a run is scored."""
         return self.scoring_version < SCORING_VERSION
+
+    @property
+    def is_fitted_cascade(self) -> bool:
+        """Whether its strategy is a cascade from a file."""
+        return self.params["strategy"] == "cascade" and "strategy.file" in self.params
 
     @property
     def grading_params(self) -> dict[str, str]:

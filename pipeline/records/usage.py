@@ -1,6 +1,6 @@
 """What model calls use, and what that costs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ from pydantic import NonNegativeFloat
 
 from .base import Checked, Record
 
+STEP_SEPARATOR = "/"  # in step1/reason, which is a stage within a step of a cascade
 _TOKENS_PER_PRICE = 1e6
 
 
@@ -119,6 +120,14 @@ def by_stage(parts: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
     return {stage: Usage.total(stage_usages) for stage, stage_usages in usages.items()}
 
 
+def nearest_stage(stage: str | None, known: Container[str]) -> str:
+    """Returns the stage if it is known, or else the step of a cascade that it is in if that is, or else ""."""
+    if not stage:
+        return ""
+    step = stage.partition(STEP_SEPARATOR)[0]
+    return next((name for name in (stage, step) if name in known), "")
+
+
 def known_sum(amounts: Iterable[float | None]) -> float | None:
     """Returns the sum, or None if any amount is unknown."""
     terms = list(amounts)
@@ -151,7 +160,7 @@ class Prices:
 
     def of(self, stage: str | None) -> Price:
         """Returns the price that applies to a stage's calls."""
-        return self.stages.get(stage or "", self.model)
+        return self.stages.get(nearest_stage(stage, self.stages), self.model)
 
     def cost(self, by_stage: Mapping[str, Usage]) -> float | None:
         """Returns the cost of all stages, each at its own price, or None if any is unknown."""

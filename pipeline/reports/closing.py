@@ -5,12 +5,16 @@ from dataclasses import replace
 
 from ..analysis.intervals import score_text
 from ..figures.compute import figures_of
+from ..figures.same_data import on_common_data
 from ..figures.series import Series
 from ..grouping import grouped
 from ..records import Figures
 from ..store.stored import StoredRun
 from ..text import dollars
+from .agreement import agreements_of
 from .curves import last_point
+from .formats import Table
+from .panels import panels_of
 from .results import Outcome, Results
 from .verdict import Verdict
 
@@ -79,6 +83,15 @@ def closing_verdicts(results: Results) -> list[Verdict]:
     ]
 
 
+def closing_agreements(results: Results) -> list[Table]:
+    """Returns, for each dataset that has no gold answers and several cells, the table of their agreement."""
+    runs = [run for run in results.stored if not run.spec.is_scored]
+    if results.interrupted or len(runs) < 2:
+        return []
+    agreements = agreements_of(panels_of(on_common_data(runs)))
+    return [agreement.table() for agreement in agreements if len(agreement.cells) > 1]
+
+
 def problems(outcomes: Sequence[Outcome]) -> list[str]:
     """Returns a line for each reason why runs are incomplete. Among several runs, it names those that it is about."""
     titles_by_text = _titles_by_text((str(outcome.problem), outcome.title) for outcome in outcomes if outcome.problem)
@@ -116,7 +129,9 @@ def _line_of(outcome: Outcome) -> Line:
     errors = {"errors": str(figures.errors)} if figures.errors else {}
     if not figures.n:
         return line | {"score": score_text(None, figures.range), **errors, "paid": dollars(figures.paid)}
-    line |= _score_figures(figures, repeats) | errors | _failure_figures(figures) | _cost_figures(figures)
+    if outcome.run.spec.is_scored:
+        line |= _score_figures(figures, repeats)
+    line |= errors | _failure_figures(figures) | _cost_figures(figures)
     if outcome.eliminated:
         line["race"] = str(outcome.eliminated)
     return line

@@ -24,12 +24,11 @@ _TRACE_KEYS = {"id", "question", "gold", "tags", "answer", "score", "failure", "
 def write_report(content: Content, folder: Path, *, with_traces: bool) -> None:
     """Writes the report, in place of whatever the folder held."""
     shutil.rmtree(folder, ignore_errors=True)
-    plots = draw_plots(plots_of(content.panels, content.narrowed, content.curves, content.unit), folder / "plots")
+    plots = draw_plots(plots_of(content), folder / "plots")
     for name, text in _text_files(content).items():
         write_atomically(folder / name, text)
     write_atomically(folder / MANIFEST_FILE, json.dumps(_manifest(content.names, content.cells), indent=1) + "\n")
-    page = render_page(content.panels, content.verdicts, content.paper, content.tables, content.warnings, plots)
-    write_atomically(folder / "report.html", page)
+    write_atomically(folder / "report.html", render_page(content, plots))
     if with_traces:
         write_atomically(folder / "traces.jsonl", _traces(content.names))
 
@@ -39,8 +38,8 @@ def _text_files(content: Content) -> dict[str, str]:
     csv_files = {f"{name}.csv": as_csv(lines) for name, lines in content.records.items() if lines}
     verdict_records = [asdict(verdict) | {"text": str(verdict)} for verdict in content.verdicts.values()]
     return csv_files | {
-        "tables.md": as_markdown(content.tables, map(str, content.verdicts.values())),
-        "tables.tex": as_latex(content.tables),
+        "tables.md": as_markdown(content.all_tables, map(str, content.verdicts.values())),
+        "tables.tex": as_latex(content.all_tables),
         "paper.md": as_markdown([content.paper]),
         "paper.tex": as_latex_input(content.paper, "tab:thinkrun"),
         "verdict.json": json.dumps(verdict_records, indent=1) + "\n",

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from ..errors import InputError
+from ..figures.series import UNITS
 from ..text import for_spreadsheet, printable
 
 DOLLARS_FOR = 1000  # instances, since one costs too little to read
@@ -88,6 +90,11 @@ def as_csv(records: Sequence[Mapping[str, Any]]) -> str:
 
 def _safe_in_a_spreadsheet(value: Any) -> Any:
     return for_spreadsheet(value) if isinstance(value, str) else value
+
+
+def check_unit(unit: str | None) -> None:
+    if unit not in (None, *UNITS):
+        raise InputError("cost takes dollars, tokens or calls.")
 
 
 def cost_scale(unit: str) -> tuple[str, int]:

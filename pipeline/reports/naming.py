@@ -37,7 +37,10 @@ def name_runs(
             varied_keys = _varied_keys(same_label, dimension, axes)
             for run in same_label:
                 keys = [key for key in varied_keys if key in run.params and not key.startswith("stages.")]
-                if dimension == "strategy":
+                if dimension == "strategy" and run.spec.is_fitted_cascade:
+                    # The file stands for all the settings of its steps.
+                    keys = [key for key in keys if key == "strategy.file"]
+                elif dimension == "strategy":
                     keys += [key for key in _stage_keys(run, same_label) if key not in axes]
                 for key in keys:
                     value = one_line(run.params[key], _LONGEST_VALUE)

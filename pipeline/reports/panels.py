@@ -73,6 +73,12 @@ def panels_of(runs: Sequence[StoredRun], display: Mapping[str, str] | None = Non
     return panels
 
 
+def split_by_gold(panels: Sequence[Panel]) -> tuple[list[Panel], list[Panel]]:
+    """Returns the panels that have scores, and those whose questions have no gold answers."""
+    is_scored = grouped(panels, lambda panel: all(series.is_scored for series in panel.unfiltered.values()))
+    return is_scored.get(True, []), is_scored.get(False, [])
+
+
 def across_models(panels: Sequence[Panel]) -> Narrowed:
     """Narrows the panels of each dataset to the instances that its cells share, whatever their model.
 

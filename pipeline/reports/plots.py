@@ -16,6 +16,7 @@ from ..engine.settings import Budget
 from ..figures.breakdowns import mean_gains, program_shares
 from ..figures.series import Series, failures_in
 from ..grouping import batched
+from .cascade_plot import FRONTIER_TITLE, draw_frontier, frontier_names
 from .charts import as_svg, chart
 from .curves import Curve
 from .drawing import (
@@ -32,8 +33,9 @@ from .drawing import (
     draw_levels,
     point_name,
 )
-from .panels import Entry, Narrowed, Panel, entries_of
+from .panels import Entry, Panel, entries_of
 from .plot_parts import LINE_INCHES, Palette, line_count, wrapped
+from .report import Content
 
 _MAX_PANELS_PER_PAGE = 6
 _MAX_TAG_VALUES = 40
@@ -100,13 +102,15 @@ def _panel_as_svg(plot: Plot, title: str) -> str:
         return as_svg(figure)
 
 
-def plots_of(panels: Sequence[Panel], narrowed: Narrowed, curves: Sequence[Curve], unit: str) -> list[Plot]:
+def plots_of(content: Content) -> list[Plot]:
     """Returns all the plots, in the report's order. One that has nothing to show has no panels."""
     palette = Palette()  # of the strategies
     cells = {}
-    for dataset, dataset_panels in narrowed.items():
+    for dataset, dataset_panels in content.narrowed.items():
         cells[dataset] = [entry for entry in entries_of(dataset_panels) if entry.series.results]
-    return [*_cost_plots(cells, curves, unit, palette), *_breakdown_plots(panels, palette), *_bar_plots(cells)]
+    of_cells, of_votes = _cost_plots(cells, content.curves, content.unit, palette)
+    of_cascades = Plot("cascade", FRONTIER_TITLE, content.cascades, draw_frontier, frontier_names)
+    return [of_cells, of_cascades, of_votes, *_breakdown_plots(content.panels, palette), *_bar_plots(cells)]
 
 
 def _cost_plots(cells: dict[str, list[Entry]], curves: Sequence[Curve], unit: str, palette: Palette) -> list[Plot]:

@@ -11,12 +11,15 @@ from ..figures.series import best_unit
 from ..records import Result, RunBrief
 from ..store.stored import StoredRun
 from ..text import one_line
+from .agreement import agreements_of
+from .cascade import Study
+from .cascade_offers import studies_of, with_offers
 from .comparisons import Comparison, compare_all, comparison_table
 from .curves import Curve, curve_table, curves_of
 from .formats import Table
 from .naming import Names, check_display, former_dataset, name_runs
 from .overall import amortised_records, rank_records, record_table, task_records
-from .panels import Narrowed, Panel, across_models, panels_of
+from .panels import Narrowed, Panel, across_models, panels_of, split_by_gold
 from .paper import paper_table
 from .scores import ScoreCell, score_cells, score_tables
 from .verdict import Verdict, verdicts_of
@@ -58,7 +61,9 @@ class Content:
 
     Attributes:
         names: What each run is called.
+        without_gold: The panels of runs that have no gold answers. The other panels and figures leave those out.
         narrowed: The panels of each dataset, narrowed to the instances that all its models share.
+        cascades: The cascade of each dataset that allows one.
         unit: The unit of the costs: dollars, tokens or calls.
         paper: The one table that is laid out for a paper.
         warnings: Lines to show with the tables.
@@ -68,44 +73,70 @@ class Content:
     names: dict[StoredRun, Names]
     cells: list[ScoreCell]
     panels: list[Panel]
+    without_gold: list[Panel]
     narrowed: Narrowed
     curves: list[Curve]
+    cascades: dict[str, Study]
     unit: str
     verdicts: dict[str, Verdict]
     paper: Table
+    agreement_tables: list[Table]
     tables: list[Table]
     warnings: list[str]
     records: Records
 
+    @property
+    def all_tables(self) -> list[Table]:
+        return [*self.agreement_tables, *self.tables]
 
-def content_of(runs: Sequence[StoredRun], options: Options) -> Content:
-    runs = on_common_data(runs)
+
+def content_of(all_runs: Sequence[StoredRun], options: Options) -> Content:
+    all_runs = on_common_data(all_runs)
     if options.names:
-        check_display(runs, options.names)
-    cells = score_cells(runs, options.rows, options.columns, options.names)
-    panels = panels_of(runs, options.names)
-    comparisons, refusals = compare_all(panels, options.baseline, options.names)
+        check_display(all_runs, options.names)
+    runs = [run for run in all_runs if run.spec.is_scored]
+    cells = score_cells(runs, options.rows, options.columns, options.names) if runs else []
+    panels, without_gold = split_by_gold(panels_of(all_runs, options.names))
+    comparisons, refusals = compare_all(panels, options.baseline, options.names) if runs else ([], [])
     unit = options.cost or best_unit([series for panel in panels for series in panel.shared.values()])
     narrowed = across_models(panels)
     verdicts = verdicts_of(panels, narrowed, options.cost, options.max_loss)
-    paper = _paper(panels, narrowed, comparisons, options, unit)
-    warnings = refusals + _warnings(runs, panels, verdicts)
+    cascades = studies_of(narrowed, verdicts)
+    agreements = agreements_of(without_gold)
     curves = [curve for panel in panels for curve in curves_of(panel)]
-    names = name_runs(runs, (), options.names)
+    names = name_runs(all_runs, (), options.names)
     records = _records(cells, comparisons, curves, panels, names)
-    tables = _tables(cells, comparisons, curves, records, options)
-    return Content(names, cells, panels, narrowed, curves, unit, verdicts, paper, tables, warnings, records)
+    records["agreement"] = [record for agreement in agreements for record in agreement.records()]
+    return Content(
+        names=names,
+        cells=cells,
+        panels=panels,
+        without_gold=without_gold,
+        narrowed=narrowed,
+        curves=curves,
+        cascades=cascades,
+        unit=unit,
+        verdicts=with_offers(verdicts, cascades),
+        paper=_paper(panels, narrowed, comparisons, options, unit),
+        agreement_tables=[agreement.table() for agreement in agreements],
+        tables=_tables(cells, comparisons, curves, records, options),
+        warnings=[*refusals, *caveats_of_runs(all_runs), *_without_a_verdict(panels, verdicts)],
+        records=records,
+    )
 
 
-def _warnings(runs: Sequence[StoredRun], panels: Sequence[Panel], verdicts: dict[str, Verdict]) -> list[str]:
-    warnings = []
+def _without_a_verdict(panels: Sequence[Panel], verdicts: dict[str, Verdict]) -> list[str]:
+    datasets = dict.fromkeys(panel.dataset for panel in panels)
+    return [_NO_VERDICT.format(dataset) for dataset in datasets if dataset not in verdicts]
+
+
+def caveats_of_runs(runs: Sequence[StoredRun]) -> list[str]:
+    """Returns what a reader of any figure from these runs must know."""
+    caveats = []
     if outdated := sum(run.spec.is_outdated for run in runs):
-        warnings.append(_OUTDATED.format(outdated, len(runs)))
-    warnings += dict.fromkeys(caveat for run in runs for caveat in caveats_of_import(run))
-    for dataset in dict.fromkeys(panel.dataset for panel in panels):
-        if dataset not in verdicts:
-            warnings.append(_NO_VERDICT.format(dataset))
-    return warnings
+        caveats.append(_OUTDATED.format(outdated, len(runs)))
+    caveats += dict.fromkeys(caveat for run in runs for caveat in caveats_of_import(run))
+    return caveats
 
 
 def caveats_of_import(run: StoredRun) -> Iterator[str]:

@@ -14,9 +14,11 @@ from ..figures.same_data import on_common_data
 from ..grouping import differing, grouped
 from ..records import Elimination, Figures, Result
 from ..store.stored import StoredRun
+from .agreement import agreements_of
+from .cascade_offers import studies_of, with_offers
 from .curves import curves_of
 from .naming import DIMENSIONS
-from .panels import Panel, across_models, panels_of
+from .panels import Panel, across_models, panels_of, split_by_gold
 from .verdict import Verdict, verdicts_of
 
 if TYPE_CHECKING:
@@ -81,20 +83,32 @@ class Results:
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         """For each dataset: the best cell, the cheapest within the usual `max_loss` of it, and how sure that is."""
-        return verdicts_of(self._panels, across_models(self._panels))
+        panels, _ = self._panels
+        narrowed = across_models(panels)
+        verdicts = verdicts_of(panels, narrowed)
+        return with_offers(verdicts, studies_of(narrowed, verdicts))
+
+    @cached_property
+    def agreement(self) -> "pandas.DataFrame":
+        """For runs that have no gold answers, a row for each two cells, with how often they agree."""
+        _, without_gold = self._panels
+        records = [record for agreement in agreements_of(without_gold) for record in agreement.records()]
+        return _frame(records, ["dataset", "cell", "other", "agreement", "n"])
 
     @cached_property
     def curves(self) -> "pandas.DataFrame":
         """A row for each cell and k, with the mean score, pass@k and the vote's score over its repeats."""
         records = []
-        for panel in self._panels:
+        panels, _ = self._panels
+        for panel in panels:
             for curve in curves_of(panel):
                 records += curve.records()
         return _frame(records, [])
 
     @cached_property
-    def _panels(self) -> list[Panel]:
-        return panels_of(on_common_data(self.stored))
+    def _panels(self) -> tuple[list[Panel], list[Panel]]:
+        """The panels that have scores, and those that have no gold answers."""
+        return split_by_gold(panels_of(on_common_data(self.stored)))
 
     @cached_property
     def _labels(self) -> dict[StoredRun, dict[str, Any]]:

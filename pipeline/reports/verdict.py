@@ -62,6 +62,22 @@ class Moves:
 
 
 @dataclass(frozen=True)
+class CascadeOffer:
+    """The cascade that a `Verdict` mentions. Its figures are from questions that did not choose it.
+
+    Attributes:
+        steps: The name of each step's cell.
+        cost_share: Its cost as a share of the best cell's.
+        helps: Whether it is shown to be within `max_loss` of the best cell.
+    """
+
+    steps: list[str]
+    score: float
+    cost_share: float
+    helps: bool
+
+
+@dataclass(frozen=True)
 class Verdict:
     """The answer for one dataset. `str` gives it in sentences, a line for each finding.
 
@@ -74,6 +90,7 @@ class Verdict:
             that is shown.
         largest_loss: How much lower its true score may be. None if it is the best.
         unscored: The names of the cells that have nothing but errors.
+        cascade: A `CascadeOffer`, if a cascade promises a real saving.
         vote: With repeats, the best vote that costs no more than one answer of the best cell.
         oracle: What a perfect choice between text and code for each instance would score.
         stages: For each cell, the attempts that each later stage won and lost.
@@ -97,6 +114,7 @@ class Verdict:
     vote: Vote | None
     oracle: Oracle | None
     stages: dict[str, dict[str, Moves]]
+    cascade: CascadeOffer | None = None
 
     @property
     def best(self) -> Standing:

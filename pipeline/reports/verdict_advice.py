@@ -1,10 +1,10 @@
-"""The sentences of a verdict that say whether a cheaper cell would do."""
+"""The sentences of a verdict that say whether a cheaper cell, or a cascade, would do."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..analysis.loss import Loss
-from .verdict_wording import difference_text, listed, price_text, standing_text
+from .verdict_wording import difference_text, listed, price_text, rule_text, score_text, share_text, standing_text
 
 if TYPE_CHECKING:
     from .verdict import Standing, Verdict
@@ -30,16 +30,24 @@ def cost_advice(verdict: "Verdict") -> Iterator[str]:
         yield f"The cost of {listed(unpriced)} is unknown.{remedy}"
 
 
+def cascade_advice(verdict: "Verdict") -> Iterator[str]:
+    """Yields one sentence on the cascade, if one promises a real saving."""
+    if cascade := verdict.cascade:
+        certainty = "shown" if cascade.helps else "not yet shown"
+        yield (
+            f"A cascade ({rule_text(cascade.steps)}) scores {score_text(verdict, cascade.score)} on held-out questions "
+            f"at {share_text(verdict, cascade.cost_share)}, and is {certainty} to be within "
+            f"{difference_text(verdict, verdict.max_loss)} of the best; `thinkrun cascade` saves it."
+        )
+
+
 def _offer(verdict: "Verdict") -> str:
     """Names the cheapest cell that is measured within `max_loss` of the best."""
     cheapest = verdict.cheapest
-    in_dollars = verdict.unit == "dollars"
-    subject = "The cheapest cell" if in_dollars else f"The cell with the fewest {verdict.unit}"
+    subject = "The cheapest cell" if verdict.unit == "dollars" else f"The cell with the fewest {verdict.unit}"
     price = price_text(verdict, cheapest)
     if verdict.best.cost and cheapest.cost is not None:
-        share = cheapest.cost / verdict.best.cost
-        percent = f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
-        price = f" at {percent} of the {'price' if in_dollars else verdict.unit}"
+        price = f" at {share_text(verdict, cheapest.cost / verdict.best.cost)}"
     return (
         f"{subject} measured within {difference_text(verdict, verdict.max_loss)} of the best is {cheapest.name}: "
         f"{standing_text(verdict, cheapest)}{price}."

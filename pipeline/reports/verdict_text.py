@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .pairing import DECIMALS
-from .verdict_advice import cost_advice
+from .verdict_advice import cascade_advice, cost_advice
 from .verdict_wording import MAX_NAMED, difference_text, instances_text, listed, price_text, score_text, standing_text
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _LARGEST_VOTE = 16
 def findings(verdict: "Verdict") -> Iterator[str]:
     """Yields a line of a sentence or two for each finding. The first can stand alone."""
     yield _headline(verdict)
-    for sentences_of in (_certainty, cost_advice, _errors, _vote, _switch, _stages, _caveats):
+    for sentences_of in (_certainty, cost_advice, cascade_advice, _errors, _vote, _switch, _stages, _caveats):
         if line := " ".join(sentences_of(verdict)):
             yield line
 

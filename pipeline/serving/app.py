@@ -1,4 +1,4 @@
-"""Handles the HTTP routes: the list of models, and chat completions, whole or streamed."""
+"""Handles the HTTP routes: health, the list of models, and chat completions, whole or streamed."""
 
 import asyncio
 import json
@@ -41,10 +41,13 @@ class Routes:
 
     def app(self) -> FastAPI:
         """Returns the application that serves these handlers."""
-        app = FastAPI(openapi_url=None, dependencies=[Depends(self._check_access)], lifespan=self._lifespan)
-        app.get("/v1/models")(self._list_models)
-        app.get("/v1/models/{name:path}")(self._get_model)
-        app.post("/v1/chat/completions")(self._chat)
+        app = FastAPI(openapi_url=None, lifespan=self._lifespan)
+        # A load balancer has no key, and learns nothing here but that the server is up.
+        app.api_route("/health", methods=["GET", "HEAD"])(_health)
+        guarded = [Depends(self._check_access)]
+        app.get("/v1/models", dependencies=guarded)(self._list_models)
+        app.get("/v1/models/{name:path}", dependencies=guarded)(self._get_model)
+        app.post("/v1/chat/completions", dependencies=guarded)(self._chat)
         for error_type in (Refusal, HTTPException, ClientDisconnect):
             app.add_exception_handler(error_type, _error_response)
         return app
@@ -111,6 +114,10 @@ class Routes:
         return work
 
 
+async def _health() -> Response:
+    return _json_response({"status": "ok"})
+
+
 async def _read_body(request: Request) -> bytearray:
     """Reads the request's body, and refuses one that is too large or comes too slowly."""
     declared_size = int(request.headers.get("content-length", 0))
@@ -168,7 +175,8 @@ def _json_response(content: Json, status: int = 200, headers: Mapping[str, str] 
 async def _error_response(_: Request, error: Exception) -> Response:
     """Returns the response to a refusal, to a route that does not exist, or to a client that has left."""
     if isinstance(error, HTTPException):
-        error = Refusal(error.status_code, "unknown_url", "There are POST /v1/chat/completions and GET /v1/models.")
+        routes = "There are POST /v1/chat/completions, GET /v1/models and GET /health."
+        error = Refusal(error.status_code, "unknown_url", routes)
     if isinstance(error, Refusal):
         return _json_response(error.body, error.status, error.headers)
     return Response(None, _CLIENT_LEFT)

@@ -39,7 +39,9 @@ class Answer:
             # Without an answer there is no working either, in which a client's scorer might find one.
             content = f"No answer: {failure}"
             finish_reason = _FINISH_REASON_BY_FAILURE.get(failure, "stop")
-        message = {"role": "assistant", "content": content, "answer": answer, "failure": failure}
+        message: Json = {"role": "assistant", "content": content, "answer": answer, "failure": failure}
+        if "step" in solved.solution.metrics:
+            message["step"] = solved.solution.metrics["step"]
         return cls(message, finish_reason, _usage(solved.used))
 
 

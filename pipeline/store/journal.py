@@ -90,7 +90,7 @@ def read_results(folder: Path) -> Iterator[Result]:
 
 def _check_nothing_is_missing(result: Result) -> None:
     """Raises ValueError if a key that has a default is absent, although the line's other keys call for it."""
-    if result.status == "ok" and result.score is None:
+    if result.status == "ok" and result.score is None and (result.gold or "score" not in result.model_fields_set):
         raise ValueError("it has no score")
     if result.calls and not result.stages:
         raise ValueError("it has calls, but no stages")

@@ -95,12 +95,17 @@ def question_key(result: Result) -> str:
     has_image = any("[image]" in message["content"] for message in messages)
     if result.question and not has_image:
         return digest(result.question)[:16]
-    return f"id {result.id}"
+    return key_by_id(result.id)
+
+
+def key_by_id(instance_id: str) -> str:
+    """Returns the `question_key` of a question whose text is unknown."""
+    return f"id {instance_id}"
 
 
 def is_known_only_by_id(result: Result) -> bool:
     """Whether `question_key` found nothing but the id to tell this question from others."""
-    return result.question_key == f"id {result.id}"
+    return result.question_key == key_by_id(result.id)
 
 
 def reply_mark(call: StoredCall) -> tuple[float | None, int | None, int | None]:

@@ -113,7 +113,7 @@ def _read_instances(name: str, find_files: FileFinder, reading: Reading) -> list
             "dataset.columns.options or dataset.template. Else list your tags in dataset.tags. "
             "`thinkrun preview` shows what is sent."
         )
-    if reader.roles.options:
+    if reader.roles.options and reading.has_gold:
         _warn_if_one_option_is_always_right(name, instances)
     splits_are_settled = reader.roles.split or reading.calibration or reading.columns.split is False
     if not splits_are_settled:

@@ -71,6 +71,8 @@ def calibrate(
     plan = plan_of(asked, leave_one_out)
     configs = route_configs(composer, asked, plan)
     cells = Builder().cells(configs)
+    if not all(cell.spec.is_scored for cell in cells):
+        raise InputError("calibrate needs gold answers. Without them, see `thinkrun cascade --reference`.")
     if leave_one_out and len({task for cell in cells for task in tasks_of(cell).values()}) < 2:
         raise InputError(
             "--leave-one-out needs several datasets, as in dataset=bbeh,clutrr, or one with several tasks."

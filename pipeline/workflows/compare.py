@@ -86,6 +86,8 @@ def _is_scorer(item: str | Path) -> bool:
 
 def _one_cell(role: str, runs: Sequence[StoredRun]) -> Sequence[StoredRun]:
     """Returns the runs, after checking that they differ only in their seeds."""
+    if not all(run.spec.is_scored for run in runs):
+        raise InputError(f"{role} has no gold answers, and so no score. `thinkrun report` shows where cells agree.")
     names = name_runs(on_common_data(runs))
     cells = grouped(names, lambda run: " ".join(names[run].values()))
     if len(cells) == 1:

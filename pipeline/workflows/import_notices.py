@@ -18,16 +18,19 @@ _MOST_NAMED = 5
 
 def tell_of_import(logs: Sequence[Log], cells: Sequence[Cell], settings: Settings, given: Collection[str]) -> None:
     """Gives each note and warning once, however many logs it is true of. `given` are the user's keys."""
-    for remark in dict.fromkeys(remark for log in logs for remark in _notes(log, given)):
+    is_scored = all(cell.spec.is_scored for cell in cells)
+    for remark in dict.fromkeys(remark for log in logs for remark in _notes(log, given, is_scored=is_scored)):
         note(remark)
     for warning in dict.fromkeys([*_warnings(logs, settings), *_errors(cells)]):
         warn(warning)
 
 
-def _notes(log: Log, given: Collection[str]) -> Iterator[str]:
+def _notes(log: Log, given: Collection[str], *, is_scored: bool) -> Iterator[str]:
     """Says whose scores the runs have, and what MLflow will lack."""
     if len({answer.id for answer in log.answers if answer.steps}) > MOST_IMPORTED_TRACES:
         yield f"MLflow gets traces of the first {MOST_IMPORTED_TRACES:,} answers of a run. A report's page has all."
+    if not is_scored:
+        return
     if not log.scoring:
         yield f"{log.path.name} has answers without scores, so thinkrun grades those against its gold answers."
         return

@@ -25,7 +25,9 @@ from .load import as_items
 
 # The values of these keys are taken as they are typed. Hydra reads those of the others.
 _TEXT_KEYS = (*NAMING_KEYS.values(), "model.revision", "scorer", "dataset.sheet", "dataset.decimal")
-_OTHER_KEY = re.compile(r"model|model\.price(?:\.\w+)?|dataset\.(?:grader|tolerance|margin)|tracking\..+|output_dir")
+_OTHER_KEY = re.compile(
+    r"model|model\.price(?:\.\w+)?|dataset\.(?:grader|tolerance|margin|columns\.answer)|tracking\..+|output_dir"
+)
 # An import calls no model and loads no dataset, but every run's settings have both.
 _STAND_INS = ["dataset=file", "dataset.path=null", "max_cost=null", "workers=1"]
 _STAND_IN_MODEL = ["model=endpoint", "model.name=imported", "model.base_url=http://imported.invalid"]
@@ -93,6 +95,8 @@ def _settings(composer: Composer) -> Settings:
     [config] = composer.cells()
     if isinstance(config.settings.dataset["grader"], dict):
         raise InputError("import takes only thinkrun's graders. Import first, and give yours to `thinkrun regrade`.")
+    if config.settings.dataset["columns"]["answer"]:
+        raise InputError("For import, dataset.columns.answer takes only false. Name the column of gold answers gold.")
     return config.settings
 
 

@@ -87,6 +87,8 @@ def _only_config(keys: Keys, effort: int) -> CellConfig:
 
 def _check_can_be_tuned(cell: Cell) -> None:
     prompts = cell.settings.prompts
+    if cell.settings.steps or not cell.spec.is_scored:
+        raise InputError("optimize needs gold answers, and takes no cascade.path. Tune the cells of a cascade instead.")
     if cell.fit_instances or cell.instances[0].problem.world or prompts.path or prompts.examples:
         raise InputError(
             "optimize takes a strategy that answers questions and learns nothing else, with no prompts.path "

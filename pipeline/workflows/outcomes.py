@@ -12,6 +12,7 @@ from ..errors import Halt, SetupError, Unfinished
 from ..figures.compute import figures_of
 from ..figures.series import Series
 from ..records import Figures
+from ..records.usage import nearest_stage
 from ..reports.curves import Curve
 from ..reports.results import Outcome, Results
 from ..store.stored import StoredRun
@@ -22,6 +23,8 @@ from ..tracking.views import Repeats, RunView
 def outcome_of(cell: Cell, repeats: Sequence[StoredRun], figures: Figures, problem: Halt | None) -> Outcome:
     labels = dict(cell.swept or cell.spec.labels)
     for stage, model in cell.stage_models.stages.items():
+        if nearest_stage(stage, cell.settings.steps):
+            continue
         key = "judge" if stage == JUDGE else f"stages.{stage}"
         labels.setdefault(key, model.label)
     return Outcome(cell.title, labels, repeats, figures, problem, advice(cell, figures))
@@ -67,7 +70,8 @@ def _pooled_views(cells: Sequence[Cell]) -> list[RunView]:
         figures = figures.model_copy(update={"complete": False})
     labels = cells[0].spec.labels
     curve = Curve(labels["model"], labels["dataset"], labels["strategy"], [series])
-    repeats = Repeats([run.folder for run in runs], len(series.by_instance), curve.records() if series.results else [])
+    points = curve.records() if series.results and series.is_scored else []
+    repeats = Repeats([run.folder for run in runs], len(series.by_instance), points)
     totals = {"expected": sum(run.expected for run in runs), "eliminated": series.eliminated}
     together = StoredRun(cells[0].folder, runs[0].spec, runs[0].state.model_copy(update=totals))
     return list(views_of(cells[0], together, figures, None, has_ended=True, repeats=repeats))

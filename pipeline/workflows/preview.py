@@ -39,6 +39,7 @@ class _UnansweringClient:
     """Stands for the model client, so that a request is built as in a run and goes no further."""
 
     stage_models: StageModels
+    is_isolated: bool = False
     first_requests: dict[str, Body] = field(default_factory=dict)  # by stage
 
     def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> NoReturn:
@@ -56,7 +57,12 @@ def preview(keys: Keys, count: int) -> list[tuple[Cell, list[Shown]]]:
 
 def _shown(cell: Cell, instance: Instance) -> Shown:
     grader = cell.grader
-    reading = grader.describe(instance) if isinstance(grader, GoldGrader) else f"scored by {type(grader).__name__}"
+    if isinstance(grader, GoldGrader):
+        reading = grader.describe(instance)
+    elif cell.spec.is_scored:
+        reading = f"scored by {type(grader).__name__}"
+    else:
+        reading = "nothing is scored, since there is no gold answer"
     return Shown(instance, _first_request(cell, instance) or [("problem", instance.problem.prompt)], reading)
 
 

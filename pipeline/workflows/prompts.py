@@ -17,6 +17,8 @@ def write_prompts(keys: Keys, path: Path | None) -> Path:
     [config, *others] = Composer(keys).cells()
     if others:
         raise InputError("prompts takes one strategy. Give each key one value.")
+    if config.settings.steps:
+        raise InputError("The steps of a cascade have their own prompts. Name the strategy of one, as in strategy=pot.")
     name = str(config.choices["strategy"])
     path = (path or Path(f"{name}-prompts.yaml")).expanduser()
     text = editable_yaml(build_strategy(config), name)

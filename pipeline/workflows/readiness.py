@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..models.client import model_key
 from ..models.settings import StageModels
 from ..notices import warn
+from ..records.usage import STEP_SEPARATOR
 from ..storage import process_lock_file
 from ..store.run_files import check_format
 from .model_checks import check_models
@@ -60,9 +61,10 @@ def warn_of_containment(level: str | None) -> None:
 def switch_warning(strategy: dspy.Module, stage_models: StageModels) -> str | None:
     """Returns a warning if the strategy has a switch that was fitted on another model."""
     fitted = part_of(strategy, FittedSwitch)
-    name = stage_models.of("switch").name
-    if fitted and fitted.model != name:
-        return f"The switch was fitted on {fitted.model}, not {name}, so it may route badly. Calibrate again."
+    switches = [stage for stage in stages_of(strategy) if stage.rpartition(STEP_SEPARATOR)[2] == "switch"]
+    names = sorted(stage_models.of(stage).name for stage in switches or ["switch"])
+    if fitted and fitted.model not in names:
+        return f"The switch was fitted on {fitted.model}, not {names[0]}, so it may route badly. Calibrate again."
     return None
 
 

@@ -94,6 +94,11 @@ def _complete_originals(stored: Results) -> list[StoredRun]:
     for run in stored.stored:
         if run.spec.derived_from:
             continue
+        if not run.spec.is_scored:
+            raise InputError(
+                f"{run.folder.name} has no gold answers. Run its command on a file that has them, and without "
+                "dataset.columns.answer=false: the cached replies are used again."
+            )
         # An import's errors are final.
         if run.complete or (run.spec.origin and len(run.all_results) == run.expected):
             runs.append(run)

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ..figures.series import UNITS
-from ..reports.formats import Table
+from ..reports.formats import Table, check_unit
 from ..reports.report import Content, Options, Records, content_of
 from ..reports.results import Results
 from ..reports.verdict import Verdict
@@ -53,6 +52,11 @@ class Report:
         """The frame of curves.csv."""
         return self._frame("curves")
 
+    @cached_property
+    def agreement(self) -> "pandas.DataFrame":
+        """The frame of agreement.csv, for runs that have no gold answers."""
+        return self._frame("agreement")
+
     @property
     def page(self) -> Path:
         """The web page, which is one file."""
@@ -93,8 +97,7 @@ def report(
 def make_report(results: Results, options: Options, on_content: Callable[[Content], None] | None = None) -> Report:
     """Makes the report. `on_content` is given its verdicts and tables before the plots are drawn and MLflow is told."""
     runs = results.stored
-    if options.cost not in (None, *UNITS):
-        raise InputError("cost takes dollars, tokens or calls.")
+    check_unit(options.cost)
     if not any(run.rows for run in runs):
         raise InputError("None of these runs has a scored instance yet. Run their command first.")
     content = content_of(runs, options)
@@ -109,7 +112,7 @@ def make_report(results: Results, options: Options, on_content: Callable[[Conten
     untracked = log_now(results.output_dir, _view(content, folder, runs[0].state.experiment))
     return Report(
         folder=folder,
-        tables=content.tables,
+        tables=content.all_tables,
         warnings=content.warnings,
         results=Results(runs, results.output_dir, untracked=untracked),
         verdicts=content.verdicts,
@@ -122,7 +125,7 @@ def _view(content: Content, folder: Path, experiment: str) -> AggregateView:
     """Returns the report as a run in MLflow, with its tables and its files."""
     tables = {
         f"table_{number}.json": [dict(zip(table.header, row, strict=True)) for row in table.rows]
-        for number, table in enumerate(content.tables, start=1)
+        for number, table in enumerate(content.all_tables, start=1)
     }
     key = REPORT_KEY_PREFIX + folder.name
     return AggregateView(experiment=experiment, name="report", key=key, tables=tables, files=sorted(folder.iterdir()))

@@ -21,7 +21,7 @@ from ..models.client import Models, model_key
 from ..models.settings import StageModels
 from ..notices import note, warn
 from ..records import RunSpec
-from ..records.usage import known_sum
+from ..records.usage import known_sum, nearest_stage
 from ..serving.access import listener, serve_key
 from ..serving.app import Routes
 from ..serving.pruning import pruning
@@ -84,14 +84,24 @@ def _ready_to_serve(config: CellConfig, strategy: dspy.Module, learned: object =
     settings = config.settings
     # Without the run's judge, and the model that tagged its questions.
     stage_models = settings.stage_models(stages_of(strategy), is_graded=False)
+    stage_models = _escalating_at_once(stage_models, list(settings.steps))
     check_can_answer(strategy, stage_models, "serve")
-    labels = {"strategy": str(config.choices["strategy"]), "model": settings.model.label}
+    labels = {"strategy": str(config.choices["strategy"]), "model": settings.model_label}
     if "voter" in settings.strategy:
         labels["voter"] = str(config.choices["voter"])
     definition = define_strategy(settings, strategy)
     if learned:
         definition["learned"] = digest(learned)[:8]
     return _ServedStrategy(spec_of(labels, definition, config.choices), settings, strategy, stage_models)
+
+
+def _escalating_at_once(stage_models: StageModels, steps: Sequence[str]) -> StageModels:
+    """Gives no retries to a cascade's early steps, unless the user has, since its last step can answer instead."""
+    stages = dict(stage_models.stages)
+    for stage, model in stages.items():
+        if nearest_stage(stage, steps[:-1]) and model.retries is None:
+            stages[stage] = model.model_copy(update={"retries": 0})
+    return StageModels(stage_models.model, stages)
 
 
 def _may_cost(served: _ServedStrategy) -> bool:

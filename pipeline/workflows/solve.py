@@ -58,10 +58,7 @@ def solve(
 
 def strategies_of(configs: Sequence[CellConfig], command: str) -> list[dspy.Module]:
     """Builds and checks the strategies of a command that has no dataset."""
-    strategies = []
-    for config in configs:
-        examples, _ = chosen_examples(config.settings, [])
-        strategies.append(build_strategy(config, examples))
+    strategies = [build_strategy(config, lambda part: chosen_examples(part.settings, [])[0]) for config in configs]
     stages = {stage for strategy in strategies for stage in stages_of(strategy)}
     for config, strategy in zip(configs, strategies, strict=True):
         config.settings.refuse_repeats_and_race(command)

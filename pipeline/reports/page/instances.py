@@ -111,7 +111,7 @@ def _outcome(row: Result, block_name: str) -> list[Any]:
     """Returns what the list shows of an attempt before it is opened."""
     answer = (row.answer or row.failure or "")[:_LONGEST_LISTED_ANSWER]
     is_unsure = bool(row.unsure) and row.overruled is None
-    return [block_name, row.score, answer, bool(row.failure), is_unsure]
+    return [block_name, row.score, answer, bool(row.failure), is_unsure, row.status == "error"]
 
 
 def _places_by_tag(rows: Mapping[Key, Result]) -> dict[str, list[int]]:

@@ -41,8 +41,8 @@ const chosenRuns = () => [form.first, form.second].map((choice) => dataset().run
 
 function outcomeOf(run, place) {
   if (!run?.outcomes[place]) return null;
-  const [block, score, answer, failed, unsure] = run.outcomes[place];
-  return { block, score, answer, failed, unsure };
+  const [block, score, answer, failed, unsure, error] = run.outcomes[place];
+  return { block, score, answer, failed, unsure, error };
 }
 
 // Prompts are left out, since every instance would match their words.
@@ -95,7 +95,9 @@ async function showPage(number) {
 }
 
 function verdictOf(outcome) {
-  if (outcome?.score == null) return ["", outcome ? "error" : "not run"];
+  if (!outcome) return ["", "not run"];
+  // Without a gold answer, there is an answer but no score.
+  if (outcome.score == null) return ["", outcome.error ? "error" : ""];
   return outcome.score === 1 ? ["right", "✓"] : outcome.score === 0 ? ["wrong", "✗"] : ["", Number(outcome.score.toPrecision(3)) + ":"];
 }
 

@@ -21,7 +21,9 @@ class Part(NamedTuple):
 def question_parts(row: Result) -> list[Part]:
     """Returns the question, its gold answers and its tags."""
     gold = " or ".join([row.gold, *row.alternatives])
-    parts = [Part("question", "", row.question, as_prose(row.question)), Part("fact", "Gold", gold, as_answer(gold))]
+    parts = [Part("question", "", row.question, as_prose(row.question))]
+    if gold:
+        parts.append(Part("fact", "Gold", gold, as_answer(gold)))
     if row.tags:
         parts.append(Part("fact", "Tags", "; ".join(f"{tag}: {value}" for tag, value in row.tags.items())))
     return parts

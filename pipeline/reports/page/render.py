@@ -9,22 +9,13 @@ import jinja2
 from markupsafe import Markup
 
 from ...text import printable
-from ..formats import Table
-from ..panels import Panel
-from ..verdict import Verdict
+from ..report import Content
 from ..verdict_text import findings
 from .instances import packed
 from .typeset import CODE_STYLE
 
 
-def render_page(
-    panels: Sequence[Panel],
-    verdicts: Mapping[str, Verdict],
-    paper: Table,
-    tables: Sequence[Table],
-    warnings: Sequence[str],
-    plots: Mapping[str, Sequence[str]],
-) -> Iterator[str]:
+def render_page(content: Content, plots: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """Yields the page in pieces, so that the replies need never be in memory together."""
     folder = Path(__file__).parent
     script = Markup((folder / "page.js").read_text(encoding="utf-8"))
@@ -34,12 +25,15 @@ def render_page(
     )
     environment.filters["shown"] = printable
     return environment.get_template("page.html").generate(
-        verdicts=[list(findings(verdict)) for verdict in verdicts.values()],
-        paper=paper,
-        tables=tables,
-        warnings=warnings,
+        verdicts=[list(findings(verdict)) for verdict in content.verdicts.values()],
+        paper=content.paper,
+        agreement_tables=content.agreement_tables,
+        tables=content.tables,
+        warnings=content.warnings,
         plots=plots,
-        blocks=packed(panels, verdicts),
+        # The plot of the cascades comes second, and stands beside the first.
+        leading_plots=2 if content.cascades else 1,
+        blocks=packed([*content.panels, *content.without_gold], content.verdicts),
         style=style + Markup(CODE_STYLE),
         script=script,
         # The page's security policy names this hash, so no other script can run, whatever a reply holds.

@@ -22,7 +22,10 @@ class ChoiceFormat(StrEnum):
 
 
 class Choice(NamedTuple):
-    """A question's options, the indices of the right ones in the gold's order, and what it asks for."""
+    """A question's options, the indices of the right ones in the gold's order, and what it asks for.
+
+    Without a gold answer, none is right.
+    """
 
     options: Options
     right: list[int]
@@ -30,6 +33,8 @@ class Choice(NamedTuple):
 
     def golds(self, order: Sequence[int]) -> list[str]:
         """Returns the gold and any other accepted answers, when the options are shown in this order."""
+        if not self.right:
+            return [""]
         letter_of = {index: LETTERS[position] for position, index in enumerate(order)}
         letters = [letter_of[index] for index in self.right]
         if self.answer_format is ChoiceFormat.RANKED:
@@ -49,6 +54,8 @@ def find_choices(drafts: Sequence[Draft], golds: Golds, reading: Reading) -> dic
 
     If any question has several right options, then all but the rankings ask for "one or more".
     """
+    if not reading.has_gold:
+        return {draft.row.place: Choice(draft.options, [], ChoiceFormat.ONE) for draft in drafts if draft.options}
     keys = [
         AnswerKey(draft.row.place, golds.key_items(draft.row, draft.gold), draft.options)
         for draft in drafts

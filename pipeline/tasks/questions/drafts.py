@@ -97,6 +97,8 @@ class Drafter:
         chat_reply = ""
         if chat := messages_in(row.value(self.roles.question)):
             stem, chat_reply = question_and_reply(chat, row.place)
+        if not self.reading.has_gold:
+            return stem, ""
         gold = row.value(self.roles.answer) if self.roles.answer else chat_reply
         return stem, gold
 
@@ -106,7 +108,7 @@ class Drafter:
         if is_total or not (stem or self.reading.template):
             return self.roles.question
         gold_items = gold if isinstance(gold, list) else [gold]
-        if not any(map(as_text, gold_items)):
+        if self.reading.has_gold and not any(map(as_text, gold_items)):
             return self.roles.answer or "answer"
         return None
 

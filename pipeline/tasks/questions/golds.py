@@ -40,6 +40,8 @@ class Golds:
 
     def accepted(self, row: Row, cell: Any, question: str) -> list[str]:
         """Returns the gold answer of an open question, and then any others that are accepted."""
+        if not self._reading.has_gold:
+            return [""]
         value = self._parse(cell)
         if isinstance(value, list):
             golds = self._from_list(row, cell, value, question)

@@ -73,6 +73,11 @@ class Reading(Checked):
         raise ValueError("it takes whole, hashes, box, or a regular expression with one group")
 
     @property
+    def has_gold(self) -> bool:
+        """Whether the rows have gold answers."""
+        return self.columns.answer is not False
+
+    @property
     def shuffle_seed(self) -> int | None:
         """The seed that shuffles the options, or None if they stay in order."""
         if self.shuffle is True:

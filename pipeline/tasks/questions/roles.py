@@ -27,6 +27,7 @@ _WRONG_COLUMN = re.compile(r"(?:incorrect|wrong|distractor)s?(?:answers?|options
 _UNIT_SIGN = re.compile(r"[\\^$%°²³]|[a-zA-Z]/[a-zA-Z]")  # as in "$", "m^2" or "km/h"
 _COURSE_UNIT = re.compile(r"(?i)\b(?:unit|week|day) \d")
 _NO_HEADER = "If that is its first question, name all its columns, as in dataset.header=[id,question,answer]."
+_NO_GOLD = "If there are none, add dataset.columns.answer=false."
 _SAMPLED_KEYS = 50
 
 
@@ -100,9 +101,14 @@ def find_roles(table: Table, reading: Reading) -> Roles:
 
     option_columns = _option_columns(table, question)
     wrong = assignment.take_all("wrong", [] if option_columns else _wrong_columns(table))
+    if wrong and not reading.has_gold:
+        raise InputError(
+            f"{table.name} has only the wrong options apart from its answers, so it needs those. Leave out "
+            "dataset.columns.answer=false, or add dataset.columns.wrong=false."
+        )
     named_answer = assignment.named.get("answer")
     answer = named_answer[0] if named_answer else ""
-    if not answer:
+    if not answer and reading.has_gold:
         answer = _answer_column(table, question, assignment.taken)
     options = assignment.take_all("options", [] if wrong else option_columns)
     assignment.taken.add(answer)
@@ -131,6 +137,11 @@ def without_false_options(roles: Roles, table: Table, reading: Reading) -> Roles
     """Drops guessed option columns such as a and b unless most answers name one. They may be a problem's numbers."""
     if reading.columns.options or not roles.options or len(roles.options[0]) > 1:
         return roles
+    if not reading.has_gold:
+        raise InputError(
+            f"With no answers, it is unclear whether {', '.join(roles.options)} of {table.name} are options. Add "
+            f"dataset.columns.options=[{','.join(roles.options)}], or dataset.columns.options=false."
+        )
     keys = []
     for row in table.rows[:_SAMPLED_KEYS]:
         options = Options([row.text(column) for column in roles.options])
@@ -200,7 +211,7 @@ def _answer_column(table: Table, question: str, taken: set[str]) -> str:
             return ""
     if "answer" in table.header:
         return "answer"
-    raise missing_column(table.name, 'column "answer"', table.columns, _how_to_name("answer"))
+    raise missing_column(table.name, 'column "answer"', table.columns, f"{_how_to_name('answer')} {_NO_GOLD}")
 
 
 def _check_answers_agree(table: Table, candidates: list[str]) -> None:

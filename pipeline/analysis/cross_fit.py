@@ -1,0 +1,151 @@
+"""Judges the search for a cascade by cross-fitting: each question is scored by a choice that was made without it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from ..records import Interval
+from .cascade_rules import Answers, Outcome, Rule
+from .cascade_search import FOLDS, PARTITIONS, Choice, Goal, Search
+from .intervals import student_interval
+from .loss import Loss, judge_loss
+from .paired import LEVEL
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What a choice gives on one question that did not choose it, on average.
+
+    Attributes:
+        score: With any errors counted as wrong.
+        interval: Where the true score lies, whatever the errors would have scored.
+        seconds: 0 if no times are stored.
+        escalated: The share of the questions that reach a third step.
+    """
+
+    score: float
+    interval: Interval
+    cost: float
+    seconds: float
+    escalated: float
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """A cascade that was chosen on all the questions, and how well that way of choosing does on others.
+
+    Attributes:
+        escalated: The share of all the questions on which the chosen rule reaches its last step.
+        loss: The held-out loss against the best cell.
+        is_cheaper: Whether the chosen rule costs less than the best cell, and the held-out saving is beyond noise.
+        evidence: Whether a cheaper rule is shown to keep to the goal, or that is refuted or open. None if no rule is
+            cheaper than the best cell.
+        cells: The cost and the score of each cell alone, on all the questions.
+        frontier: The held-out cost and score of the best rule within each of some budgets.
+    """
+
+    choice: Choice
+    escalated: float
+    cascade: HeldOut
+    best: HeldOut
+    loss: Loss
+    is_cheaper: bool
+    evidence: Loss | None
+    cells: list[tuple[float, float]]
+    frontier: list[tuple[float, float]]
+
+    @property
+    def helps(self) -> bool:
+        """Whether the cascade is cheaper than the best cell, and shown to keep to the goal."""
+        return self.is_cheaper and self.evidence is not None and self.evidence.outcome == "shown"
+
+
+def cross_fit(answers: Answers, goal: Goal) -> CrossFit:
+    """Chooses a cascade, and judges the choice. There must be at least as many clusters as folds."""
+    search = Search(answers, goal)
+    outcome_of = cache(answers.outcome)
+    cascade = _held_out(search, lambda choice: outcome_of(choice.rule))
+    best = _held_out(search, lambda choice: outcome_of(choice.best))
+    loss = _loss(answers, best.scores, cascade.scores, goal.max_loss)
+
+    choice = search.choice
+    costs_less = outcome_of(choice.rule).costs.mean() < outcome_of(choice.best).costs.mean()
+    is_cheaper = bool(costs_less) and _is_saving_real(answers, best.costs - cascade.costs)
+    evidence: Loss | None
+    if goal.against_perfect:
+        evidence = _shortfall(answers, cascade.scores, goal.max_loss)
+    elif is_cheaper:
+        evidence = loss
+    else:
+        evidence = _hope_for_a_cheaper_rule(answers, search.best_cheaper_rule(), choice.best, goal.max_loss)
+    return CrossFit(
+        choice=choice,
+        escalated=float(outcome_of(choice.rule).escalated.mean()),
+        cascade=_summed_up(answers, cascade),
+        best=_summed_up(answers, best),
+        loss=loss,
+        is_cheaper=is_cheaper,
+        evidence=evidence,
+        cells=[_cost_and_score(answers, rule) for rule in answers.singles],
+        frontier=search.frontier(),
+    )
+
+
+def _held_out(search: Search, outcome_of: Callable[[Choice], Outcome]) -> Outcome:
+    """Returns arrays with a row for each partition, in which each question has the outcome that its fold was given."""
+    held_out = np.zeros((len(Outcome._fields), *search.folds.shape))
+    for partition in range(PARTITIONS):
+        for fold in range(FOLDS):
+            questions = np.flatnonzero(search.folds[partition] == fold)
+            outcome = outcome_of(search.choice_without(partition, fold))
+            held_out[:, partition, questions] = [values[questions] for values in outcome]
+    return Outcome(*held_out)
+
+
+def _loss(answers: Answers, bar: np.ndarray, scores: np.ndarray, max_loss: float) -> Loss:
+    """Judges how far the scores fall below the bar, whatever the errors of either would have scored."""
+    least = answers.at_least(bar) - answers.at_most(scores)
+    most = answers.at_most(bar) - answers.at_least(scores)
+    return judge_loss(least, most, answers.clusters, answers.span, max_loss, LEVEL)
+
+
+def _shortfall(answers: Answers, scores: np.ndarray, max_loss: float) -> Loss:
+    """Judges how far the scores fall below the highest that there can be."""
+    return _loss(answers, np.full_like(scores, answers.limits[1]), scores, max_loss)
+
+
+def _summed_up(answers: Answers, outcome: Outcome) -> HeldOut:
+    lowest, highest = answers.limits
+    least_shortfall, most_shortfall = _shortfall(answers, outcome.scores, 0).interval
+    return HeldOut(
+        score=float(answers.at_least(outcome.scores).mean()),
+        interval=(max(lowest, highest - most_shortfall), min(highest, highest - least_shortfall)),
+        cost=float(outcome.costs.mean()),
+        seconds=float(outcome.seconds.mean()),
+        escalated=float(outcome.escalated.mean()),
+    )
+
+
+def _cost_and_score(answers: Answers, rule: Rule) -> tuple[float, float]:
+    outcome = answers.outcome(rule)
+    return float(outcome.costs.mean()), float(answers.at_least(outcome.scores).mean())
+
+
+def _is_saving_real(answers: Answers, savings: np.ndarray) -> bool:
+    """Returns whether the 95% interval of the saving is above 0. Each cluster counts as one observation."""
+    cluster_savings = np.bincount(answers.clusters, savings.mean(axis=0))
+    interval = student_interval(cluster_savings.tolist())
+    return interval is not None and interval[0] > 0
+
+
+def _hope_for_a_cheaper_rule(answers: Answers, rule: Rule | None, best: Rule, max_loss: float) -> Loss | None:
+    """Judges the most promising of the cheaper rules, on the questions that chose it.
+
+    That flatters it, so it can be refuted, and with it all the others, but never shown.
+    """
+    if rule is None:
+        return None
+    loss = _loss(answers, answers.outcome(best).scores, answers.outcome(rule).scores, max_loss)
+    return replace(loss, outcome="open") if loss.outcome == "shown" else loss
