@@ -2,6 +2,7 @@
 
 import sys
 
+from .cascades import cascades
 from .commands import calls, first_request, recorded_programs, scaling, sweep
 from .importing import importing
 from .page import page
@@ -10,7 +11,7 @@ from .serving import serve
 from .small import small
 
 _COMMANDS = (small, sweep, calls, first_request, recorded_programs, scaling, importing)
-_PARTS = (one_program, policies, local_batching, page, serve)
+_PARTS = (one_program, policies, local_batching, page, serve, cascades)
 BENCHMARKS = {job.__name__: job for job in (*_COMMANDS, *_PARTS)}
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

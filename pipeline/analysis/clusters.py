@@ -1,6 +1,6 @@
 """Finds the clusters of instances whose scores are not independent of each other."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -32,6 +32,12 @@ def _root(parents: dict[Hashable, Hashable], node: Hashable) -> Hashable:
         node = parent
         parent = grandparent
     return node
+
+
+def numbered(labels: Sequence[Hashable]) -> list[int]:
+    """Returns a number in place of each label, from 0 on in the order in which they first come."""
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    return [numbers[label] for label in labels]
 
 
 def firsts_of(labels: Iterable[Hashable], members: Iterable[T]) -> list[T]:

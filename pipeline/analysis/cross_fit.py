@@ -1,6 +1,6 @@
 """Judges the search for a cascade by cross-fitting: each question is scored by a choice that was made without it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -12,6 +12,9 @@ from .cascade_search import FOLDS, PARTITIONS, Choice, Goal, Search
 from .intervals import student_interval
 from .loss import Loss, judge_loss
 from .paired import LEVEL
+
+# Of two cells that cost the same, one always looks a little cheaper.
+_LEAST_SAVING = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class CrossFit:
     Attributes:
         escalated: The share of all the questions on which the chosen rule reaches its last step.
         loss: The held-out loss against the best cell.
-        is_cheaper: Whether the chosen rule costs less than the best cell, and the held-out saving is beyond noise.
+        is_cheaper: Whether the chosen rule costs less than the best cell, and is shown to save 5% when held out.
         evidence: Whether a cheaper rule is shown to keep to the goal, or that is refuted or open. None if no rule is
             cheaper than the best cell.
         cells: The cost and the score of each cell alone, on all the questions.
@@ -68,11 +71,12 @@ def cross_fit(answers: Answers, goal: Goal) -> CrossFit:
     outcome_of = cache(answers.outcome)
     cascade = _held_out(search, lambda choice: outcome_of(choice.rule))
     best = _held_out(search, lambda choice: outcome_of(choice.best))
-    loss = _loss(answers, best.scores, cascade.scores, goal.max_loss)
-
     choice = search.choice
+    # Where cells nearly tie, the held-out best scores too little, and the best on all questions too much.
+    loss = _loss(answers, cascade.scores, goal.max_loss, bars=[best.scores, outcome_of(choice.best).scores])
+
     costs_less = outcome_of(choice.rule).costs.mean() < outcome_of(choice.best).costs.mean()
-    is_cheaper = bool(costs_less) and _is_saving_real(answers, best.costs - cascade.costs)
+    is_cheaper = bool(costs_less) and _is_saving_real(answers, (1 - _LEAST_SAVING) * best.costs - cascade.costs)
     evidence: Loss | None
     if goal.against_perfect:
         evidence = _shortfall(answers, cascade.scores, goal.max_loss)
@@ -104,16 +108,16 @@ def _held_out(search: Search, outcome_of: Callable[[Choice], Outcome]) -> Outcom
     return Outcome(*held_out)
 
 
-def _loss(answers: Answers, bar: np.ndarray, scores: np.ndarray, max_loss: float) -> Loss:
-    """Judges how far the scores fall below the bar, whatever the errors of either would have scored."""
-    least = answers.at_least(bar) - answers.at_most(scores)
-    most = answers.at_most(bar) - answers.at_least(scores)
+def _loss(answers: Answers, scores: np.ndarray, max_loss: float, bars: Sequence[np.ndarray]) -> Loss:
+    """Judges how far the scores fall below a bar, whichever of `bars` it is, and whatever errors would have scored."""
+    least = min(map(answers.at_least, bars), key=np.mean) - answers.at_most(scores)
+    most = max(map(answers.at_most, bars), key=np.mean) - answers.at_least(scores)
     return judge_loss(least, most, answers.clusters, answers.span, max_loss, LEVEL)
 
 
 def _shortfall(answers: Answers, scores: np.ndarray, max_loss: float) -> Loss:
     """Judges how far the scores fall below the highest that there can be."""
-    return _loss(answers, np.full_like(scores, answers.limits[1]), scores, max_loss)
+    return _loss(answers, scores, max_loss, bars=[np.full_like(scores, answers.limits[1])])
 
 
 def _summed_up(answers: Answers, outcome: Outcome) -> HeldOut:
@@ -147,5 +151,5 @@ def _hope_for_a_cheaper_rule(answers: Answers, rule: Rule | None, best: Rule, ma
     """
     if rule is None:
         return None
-    loss = _loss(answers, answers.outcome(best).scores, answers.outcome(rule).scores, max_loss)
+    loss = _loss(answers, answers.outcome(rule).scores, max_loss, bars=[answers.outcome(best).scores])
     return replace(loss, outcome="open") if loss.outcome == "shown" else loss

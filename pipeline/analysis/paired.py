@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .clusters import numbered
 from .intervals import Z_TO_DETECT, in_brackets
 from .sign_flips import GAP_DECIMALS, sign_flip_interval, sign_flip_p_value
 
@@ -178,8 +179,7 @@ def variance_of(gaps: np.ndarray, clusters: Sequence[Hashable]) -> float:
 
 def _sums_and_sizes(gaps: np.ndarray, clusters: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:
     """Returns the sum of the gaps in each cluster, and their number."""
-    number_by_cluster = {cluster: number for number, cluster in enumerate(dict.fromkeys(clusters))}
-    cluster_numbers = [number_by_cluster[cluster] for cluster in clusters]
+    cluster_numbers = numbered(clusters)
     return np.bincount(cluster_numbers, gaps), np.bincount(cluster_numbers)
 
 

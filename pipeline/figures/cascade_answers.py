@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..analysis.cascade_rules import Answers
+from ..analysis.clusters import numbered
 from ..analysis.intervals import limits_of
 from ..records import Result
 from ..records.usage import Usage
@@ -34,14 +35,12 @@ def answers_of(cells: Sequence[Sequence[Sample]], questions: Sample, unit: str) 
     samples = [sample for cell in cells for sample in cell]
     source_numbers = iter(range(len(samples)))
     keys = list(questions)
-    clusters = clusters_of(questions.values())
-    cluster_numbers = {cluster: number for number, cluster in enumerate(dict.fromkeys(clusters))}
     any_run, _ = questions[keys[0]]
     agreement = agreement_among(samples, keys, allowances_of(any_run))
     scores = _measured(samples, keys, lambda run, row: row.score)
     return Answers(
         sources=[[next(source_numbers) for _ in cell] for cell in cells],
-        clusters=[cluster_numbers[cluster] for cluster in clusters],
+        clusters=numbered(clusters_of(questions.values())),
         limits=limits_of(np.unique(scores[~np.isnan(scores)]).tolist()),
         scores=scores,
         costs=_with_means_for_gaps(_measured(samples, keys, _COST_IN[unit])),
