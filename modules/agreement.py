@@ -38,4 +38,7 @@ def _are_far_apart(first: str, second: str, allowed_error: float) -> bool:
     """
     if not (_PLAIN_NUMBER.fullmatch(first) and _PLAIN_NUMBER.fullmatch(second)):
         return False
+    # As labels, such as the numbers of sections, the same digits match whatever stands between them.
+    if re.sub(r"\D", "", first) == re.sub(r"\D", "", second):
+        return False
     return not math.isclose(float(first), float(second), rel_tol=allowed_error + _WIDER_THAN_ROUNDING)
