@@ -9,8 +9,9 @@ from thinkrun import modules, pipeline
 from thinkrun.pipeline import grading, tasks
 from thinkrun.pipeline.analysis.loss import Loss
 from thinkrun.pipeline.reports.gate import Flip, Gate, Side
-from thinkrun.pipeline.reports.verdict import Standing, Verdict
+from thinkrun.pipeline.reports.verdict import CascadeOffer, Standing, Verdict
 from thinkrun.pipeline.workflows.calibrate import Calibration
+from thinkrun.pipeline.workflows.cascade import CascadeFit
 from thinkrun.pipeline.workflows.quote import Quote
 from thinkrun.pipeline.workflows.report import Report
 
@@ -19,7 +20,7 @@ OPENING = """# Python reference
 
 [From Python](python.md) and [Add a strategy, dataset or grader](extending.md) show these names in use.
 `python docs/make_api.py` writes this page from their docstrings."""
-RETURNED = [pipeline.Results, Quote, Calibration, Report, Verdict, Standing, Loss, Gate, Side, Flip]
+RETURNED = [pipeline.Results, Quote, Calibration, Report, Verdict, Standing, Loss, CascadeOffer, CascadeFit, Gate, Side, Flip]
 BASES = (modules.Strategy, modules.Learner)
 
 

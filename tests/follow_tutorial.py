@@ -14,12 +14,14 @@ TUTORIAL = Path(__file__).parents[1] / "docs/tutorial.md"
 
 
 def reply(request):
-    """It can count pens in text, and needs a program for the digits of a power."""
+    """The cheap model miscounts in text for some boxes, and by code for others. The dear one is always right."""
     if pens := re.search(r"holds (\d+) pens. How many pens are in (\d+)", request.text):
-        code, stated = f"{pens[1]} * {pens[2]}", int(pens[1]) * int(pens[2])
+        is_by_code = "Python program" in request.text
+        errs = request["model"] == "gpt-6-luna" and int(pens[1]) % 5 == (3 if is_by_code else 4)
+        answer = int(pens[1]) * int(pens[2]) + errs
     else:
-        code, stated = "sum(map(int, str({} ** 20)))".format(re.search(r"digits of (\d+)", request.text)[1]), 0
-    return completion(f"```python\nanswer = {code}\n```\nVerdict: accept\n\\boxed{{{stated}}}")
+        answer = sum(map(int, str(int(re.search(r"digits of (\d+)", request.text)[1]) ** 20)))
+    return completion(f"```python\nanswer = {answer}\n```\n\\boxed{{{answer}}}")
 
 
 def steps():
@@ -35,7 +37,9 @@ os.environ.update(PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}", OP
 said, address = {}, None
 with Endpoint(reply) as endpoint, ExitStack() as servers:
     for step in steps():
-        command = step.replace("model=gpt-6-luna", f"model=gpt-6-luna model.base_url={endpoint.url}")
+        command = re.sub(r" model=\S+", rf"\g<0> model.base_url={endpoint.url}", step)
+        if "/KEY/" in step:
+            command = re.sub(r"cascade\.path=\S+", re.search(r"cascade\.path=\S+", said["cascade"])[0], command)
         if step.startswith("thinkrun serve"):
             server = subprocess.Popen(f"exec {command} --port 0", shell=True, stderr=subprocess.PIPE, text=True)
             servers.enter_context(server)
@@ -47,8 +51,10 @@ with Endpoint(reply) as endpoint, ExitStack() as servers:
             assert done.returncode == 0, f"{step}\n{done.stderr}"
             said[step.split()[step.startswith("thinkrun")]] = done.stdout + done.stderr * (step[:4] != "curl")
 
-assert "the best is pot: 100.0%" in said["run"], said["run"]
+assert re.search("the best is gpt-6.1-terra .ot: 100.0%", said["run"]), said["run"]
+assert "A cascade (ask gpt-6-luna" in said["run"], said["run"]
+assert "still open" in " ".join(said["cascade"].split()), said["cascade"]
 assert "report.html" in said["report"], said["report"]
-assert json.loads(said["curl"])["choices"][0]["message"]["answer"] == "70", said["curl"]
+assert json.loads(said["curl"])["choices"][0]["message"].items() >= {"answer": "70", "step": 3}.items(), said["curl"]
 assert server.returncode == 0
 print("The tutorial works.")

@@ -21,6 +21,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 # tests/follow_tutorial.py follows the first, and the blocks of the second are signatures.
 NOT_RUN_HERE = ("tutorial.md", "api.md")
 WITH_EXAMPLES = [page for page in PAGES if page.name not in NOT_RUN_HERE and any(manual.examples(page))]
+WRITTEN_FIRST = ("mine", "steps")  # the files that a reader writes before any command
 # Only the settings of these are checked, with --cfg.
 CANNOT_RUN = {
     "model=local": "It would download 8 GB of weights. test_local_model.py runs a small model.",
@@ -37,7 +38,7 @@ class Reader:
     def follow(self, page):
         examples = list(manual.examples(page))
         for example in examples:
-            if example.kind == "file" and example.name.startswith("mine"):
+            if example.kind == "file" and example.name.startswith(WRITTEN_FIRST):
                 self.write(example)
         for example in examples:
             # test_serve.py runs the one that needs a server.
@@ -47,7 +48,7 @@ class Reader:
                 self.command(*shlex.split(example.text))
         # A file of prompts is shown after the commands, as what the reader has made of the one that they wrote.
         for example in examples:
-            if example.kind == "file" and not example.name.startswith("mine"):
+            if example.kind == "file" and not example.name.startswith(WRITTEN_FIRST):
                 (self.project.folder / example.name).write_text(example.text)
                 users = [shlex.split(one.text) for one in examples if f"={example.name}" in one.text]
                 assert users, f"No command uses {example.name}."
@@ -103,11 +104,13 @@ class Reader:
 
 
 @pytest.fixture
-def reader(project, monkeypatch, own_modules):
+def reader(project, monkeypatch, own_modules, request):
     project.endpoint.reply = manual.reply
     manual.write_stand_ins(project.folder)
     manual.send_models_to(project.endpoint, monkeypatch)
-    manual.shrink_sweeps(project.endpoint, monkeypatch)
+    page = request.node.callspec.params["page"] if hasattr(request.node, "callspec") else None
+    fits_in_folds = page and "\nthinkrun cascade" in page.read_text()
+    manual.shrink_sweeps(project.endpoint, monkeypatch, manual.LIMIT_IN_FOLDS if fits_in_folds else manual.LIMIT)
     monkeypatch.setenv("THINKRUN_DATA_DIR", str(project.folder / "downloads"))
     tried, lm = manual.allow_only(project.endpoint, monkeypatch), dspy.settings.lm
     yield Reader(project, monkeypatch)

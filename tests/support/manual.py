@@ -123,14 +123,14 @@ def send_models_to(endpoint, monkeypatch):
         monkeypatch.setenv(name, "fake")
 
 
-def shrink_sweeps(endpoint, monkeypatch):
+def shrink_sweeps(endpoint, monkeypatch, limit=LIMIT):
     """Adds the same keys to commands and to Python calls. The endpoint takes the place of the default model."""
     real = Composer.__init__
 
     def shrunk(self, keys):
         given = {override.partition("=")[0] for override in keys.overrides}
         default = [] if given & {"model", "experiment"} else endpoint.overrides
-        sizes = {"limit": LIMIT_IN_FOLDS if "fit.folds" in given else LIMIT}
+        sizes = {"limit": LIMIT_IN_FOLDS if "fit.folds" in given else limit}
         sizes |= {"fit.limit": LIMIT} if not given & {"fit.limit", "fit.folds"} else {}
         sizes |= {"dataset.size": LIMIT} if "dataset.size" in given else {}
         added = ["data_dir=.", *(f"{key}={size}" for key, size in sizes.items())]
