@@ -20,7 +20,20 @@ OPENING = """# Python reference
 
 [From Python](python.md) and [Add a strategy, dataset or grader](extending.md) show these names in use.
 `python docs/make_api.py` writes this page from their docstrings."""
-RETURNED = [pipeline.Results, Quote, Calibration, Report, Verdict, Standing, Loss, CascadeOffer, CascadeFit, Gate, Side, Flip]
+RETURNED = [
+    pipeline.Results,
+    Quote,
+    Calibration,
+    Report,
+    Verdict,
+    Standing,
+    Loss,
+    CascadeOffer,
+    CascadeFit,
+    Gate,
+    Side,
+    Flip,
+]
 BASES = (modules.Strategy, modules.Learner)
 
 

@@ -136,6 +136,11 @@ class Search:
         """What is chosen on all the questions."""
         return self._choices[_ALL_QUESTIONS]
 
+    @property
+    def share_that_choose_alike(self) -> float:
+        """The share of the folds without which the same rule is chosen as on all the questions."""
+        return statistics.fmean(choice.rule == self.choice.rule for choice in self._choices[:_ALL_QUESTIONS])
+
     def choice_without(self, partition: int, fold: int) -> Choice:
         """Returns what is chosen on the questions outside a fold."""
         return self._choices[partition * FOLDS + fold]

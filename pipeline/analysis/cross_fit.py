@@ -18,8 +18,8 @@ _LEAST_SAVING = 0.05
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """What a choice gives on one question that did not choose it, on average.
+class Summary:
+    """What a rule, or a way of choosing one, gives on the average question.
 
     Attributes:
         score: With any errors counted as wrong.
@@ -40,9 +40,11 @@ class CrossFit:
     """A cascade that was chosen on all the questions, and how well that way of choosing does on others.
 
     Attributes:
-        escalated: The share of all the questions on which the chosen rule reaches its last step.
+        saved: The chosen rule on the questions that chose it, which flatter its score.
+        share_of_folds: The share of the folds that chose the same rule.
+        cascade: The rules of all folds, each on the questions that did not choose it. `best` is their best cells.
         loss: The held-out loss against the best cell.
-        is_cheaper: Whether the chosen rule costs less than the best cell, and is shown to save 5% when held out.
+        is_cheaper: Whether it is shown to save 5% of the best cell's cost.
         evidence: Whether a cheaper rule is shown to keep to the goal, or that is refuted or open. None if no rule is
             cheaper than the best cell.
         cells: The cost and the score of each cell alone, on all the questions.
@@ -50,9 +52,10 @@ class CrossFit:
     """
 
     choice: Choice
-    escalated: float
-    cascade: HeldOut
-    best: HeldOut
+    saved: Summary
+    share_of_folds: float
+    cascade: Summary
+    best: Summary
     loss: Loss
     is_cheaper: bool
     evidence: Loss | None
@@ -66,27 +69,37 @@ class CrossFit:
 
 
 def cross_fit(answers: Answers, goal: Goal) -> CrossFit:
-    """Chooses a cascade, and judges the choice. There must be at least as many clusters as folds."""
+    """Chooses a cascade, and judges the choice. There must be at least as many clusters as folds.
+
+    The folds may choose other rules than the one that is saved, so each claim must hold for that one as well.
+    """
     search = Search(answers, goal)
     outcome_of = cache(answers.outcome)
     cascade = _held_out(search, lambda choice: outcome_of(choice.rule))
     best = _held_out(search, lambda choice: outcome_of(choice.best))
     choice = search.choice
-    # Where cells nearly tie, the held-out best scores too little, and the best on all questions too much.
-    loss = _loss(answers, cascade.scores, goal.max_loss, bars=[best.scores, outcome_of(choice.best).scores])
+    saved = outcome_of(choice.rule)
+    best_on_all = outcome_of(choice.best)
 
-    costs_less = outcome_of(choice.rule).costs.mean() < outcome_of(choice.best).costs.mean()
-    is_cheaper = bool(costs_less) and _is_saving_real(answers, (1 - _LEAST_SAVING) * best.costs - cascade.costs)
+    # Where cells nearly tie, the held-out best scores too little, and the best on all questions too much.
+    bars = [best.scores, best_on_all.scores]
+    loss = _also_for_the_saved(
+        _loss(answers, cascade.scores, goal.max_loss, bars), _loss(answers, saved.scores, goal.max_loss, bars)
+    )
+    is_cheaper = _saves(answers, cascade, best) and _saves(answers, saved, best_on_all)
     evidence: Loss | None
     if goal.against_perfect:
-        evidence = _shortfall(answers, cascade.scores, goal.max_loss)
+        evidence = _also_for_the_saved(
+            _shortfall(answers, cascade.scores, goal.max_loss), _shortfall(answers, saved.scores, goal.max_loss)
+        )
     elif is_cheaper:
         evidence = loss
     else:
         evidence = _hope_for_a_cheaper_rule(answers, search.best_cheaper_rule(), choice.best, goal.max_loss)
     return CrossFit(
         choice=choice,
-        escalated=float(outcome_of(choice.rule).escalated.mean()),
+        saved=_summed_up(answers, saved),
+        share_of_folds=search.share_that_choose_alike,
         cascade=_summed_up(answers, cascade),
         best=_summed_up(answers, best),
         loss=loss,
@@ -95,6 +108,14 @@ def cross_fit(answers: Answers, goal: Goal) -> CrossFit:
         cells=[_cost_and_score(answers, rule) for rule in answers.singles],
         frontier=search.frontier(),
     )
+
+
+def _also_for_the_saved(held_out: Loss, saved: Loss) -> Loss:
+    """Returns the held-out loss, with the saved rule's worse end if that is worse, though its questions flatter it."""
+    if saved.interval[1] <= held_out.interval[1] or held_out.outcome == "refuted":
+        return held_out
+    interval = (held_out.interval[0], saved.interval[1])
+    return replace(saved, interval=interval, outcome="shown" if saved.outcome == "shown" else "open")
 
 
 def _held_out(search: Search, outcome_of: Callable[[Choice], Outcome]) -> Outcome:
@@ -120,10 +141,10 @@ def _shortfall(answers: Answers, scores: np.ndarray, max_loss: float) -> Loss:
     return _loss(answers, scores, max_loss, bars=[np.full_like(scores, answers.limits[1])])
 
 
-def _summed_up(answers: Answers, outcome: Outcome) -> HeldOut:
+def _summed_up(answers: Answers, outcome: Outcome) -> Summary:
     lowest, highest = answers.limits
     least_shortfall, most_shortfall = _shortfall(answers, outcome.scores, 0).interval
-    return HeldOut(
+    return Summary(
         score=float(answers.at_least(outcome.scores).mean()),
         interval=(max(lowest, highest - most_shortfall), min(highest, highest - least_shortfall)),
         cost=float(outcome.costs.mean()),
@@ -137,10 +158,10 @@ def _cost_and_score(answers: Answers, rule: Rule) -> tuple[float, float]:
     return float(outcome.costs.mean()), float(answers.at_least(outcome.scores).mean())
 
 
-def _is_saving_real(answers: Answers, savings: np.ndarray) -> bool:
-    """Returns whether the 95% interval of the saving is above 0. Each cluster counts as one observation."""
-    cluster_savings = np.bincount(answers.clusters, savings.mean(axis=0))
-    interval = student_interval(cluster_savings.tolist())
+def _saves(answers: Answers, rule: Outcome, best: Outcome) -> bool:
+    """Returns whether the 95% interval of the saving is above the least that counts. A cluster is one observation."""
+    savings = np.atleast_2d((1 - _LEAST_SAVING) * best.costs - rule.costs).mean(axis=0)
+    interval = student_interval(np.bincount(answers.clusters, savings).tolist())
     return interval is not None and interval[0] > 0
 
 

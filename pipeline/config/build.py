@@ -9,7 +9,6 @@ import dspy
 
 from thinkrun.modules import Learner
 
-from ..engine.cascade import FittedCascade
 from ..engine.cell import Cell
 from ..engine.parts import learned_keys, part_of, stages_of, uses_model
 from ..engine.scorer import Scorer
@@ -22,11 +21,9 @@ from ..grading.grade import NoGrader
 from ..grading.judge import Judge
 from ..grading.plans import PlanGrader
 from ..models.settings import StageModels
-from ..notices import note
 from ..records import NO_MODEL, Instance
 from ..records.run import folder_name
 from ..storage import digest
-from ..store.migrate import key_by_id
 from ..tasks.questions.reader import Question
 from ..text import flatten
 from .checks import check_gradable, check_needs_no_scores, check_strategy_suits_dataset
@@ -34,6 +31,7 @@ from .components import build_grader, build_strategy, containment, step_configs
 from .compose import CellConfig
 from .datasets import Datasets, dataset_named_after
 from .examples import chosen_examples
+from .held_out import learns_from_the_calibration_split, not_learned_from
 from .identity import define, fingerprint_of, spec_of
 
 _FAULTS_SHOWN = 10
@@ -57,7 +55,7 @@ class Builder:
     def cells(self, configs: Sequence[CellConfig]) -> list[Cell]:
         """Returns a cell for each configuration. If any cell learns, all default to the test split, to stay paired."""
         strategies = _all_or_every_fault(self._strategy, configs)
-        any_learns = any(map(_learns_from_the_calibration_split, strategies))
+        any_learns = any(map(learns_from_the_calibration_split, strategies))
         any_has_examples_of_the_dataset = any(of_the_dataset for _, of_the_dataset in self._examples.values())
         configs = [_with_split(config, any_learns or any_has_examples_of_the_dataset) for config in configs]
         return _all_or_every_fault(self._cell, configs, strategies)
@@ -100,17 +98,14 @@ class Builder:
 
         check_strategy_suits_dataset(strategy, labels, instances[0].problem.world)
         stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
-        scorer = self._scorer(config, labels["dataset"], is_world=bool(instances[0].problem.world))
-        is_scored = not isinstance(scorer.grader, NoGrader)
-        if not is_scored:
-            check_needs_no_scores(settings, labels["strategy"], learns=learner is not None)
+        scorer = self._scorer(config, labels, is_world=bool(instances[0].problem.world), learns=learner is not None)
         self._check_gradable(config, [*instances, *fit_instances], scorer.grader, stage_models)
 
         _, data_digest = self._datasets.all_instances(config)
         definition = define(settings, strategy, scorer.grader, data_digest, fit_limit)
         tags_algorithmic = bool(settings.dataset.get("tag_algorithmic"))
         return Cell(
-            spec=spec_of(labels, definition, config.choices, is_scored=is_scored),
+            spec=spec_of(labels, definition, config.choices, is_scored=not isinstance(scorer.grader, NoGrader)),
             settings=settings,
             source=StrategyAnswers(strategy, settings.seed, stage_models.prices, tags_algorithmic),
             scorer=scorer,
@@ -145,11 +140,8 @@ class Builder:
         settings = config.settings
         ordered = self._datasets.ordered(config, settings.split or "all")
         where = f"split={settings.split}"
-        if learned := learned_keys(strategy):
-            count = len(ordered)
-            ordered = [instance for instance in ordered if not _is_among(instance, learned)]
-            if settings.steps and len(ordered) < count and config.sample == 0:
-                note(f"{count - len(ordered):,} instances of {dataset} chose the cascade, so they are not scored.")
+        if learned_keys(strategy):
+            ordered = not_learned_from(ordered, strategy)
             where += " that was not learned from"
         if not ordered:
             raise InputError(f"{dataset} has no instance in {where}. Change split, or add data.")
@@ -161,7 +153,7 @@ class Builder:
                 raise InputError(f'{dataset} has no instance "{name}" in {where}. Its ids are like "{ordered[0].id}".')
         return {position: ordered[position] for position in sorted(positions[name] for name in settings.ids)}
 
-    def _scorer(self, config: CellConfig, dataset: str, *, is_world: bool) -> Scorer:
+    def _scorer(self, config: CellConfig, labels: dict[str, str], *, is_world: bool, learns: bool) -> Scorer:
         settings = config.settings
         grader = config.objects.get("dataset.grader")
         if grader is None:
@@ -171,11 +163,12 @@ class Builder:
         grader = with_date_order(grader, all_instances)
         # A user's own grader may need no gold.
         if not settings.has_gold and isinstance(grader, GoldGrader):
+            check_needs_no_scores(settings, labels["strategy"], learns=learns)
             return Scorer(NoGrader())
         if JUDGE not in settings.stages:
             return Scorer(grader)
         if not isinstance(grader, GoldGrader):
-            raise InputError(f"{dataset} has a grader of its own, which is never unsure. Leave out judge.")
+            raise InputError(f"{labels['dataset']} has a grader of its own, which is never unsure. Leave out judge.")
         return Scorer(grader, Judge.for_unsure_grades(JUDGE))
 
     def _check_gradable(
@@ -202,17 +195,6 @@ def with_keys(config: CellConfig, **changes: str | int | None) -> CellConfig:
     for key, value in flatten(changes).items():
         command = command.with_key(key, value) if command else None
     return replace(with_settings(config, **changes), command=command)
-
-
-def _learns_from_the_calibration_split(strategy: dspy.Module) -> bool:
-    """A cascade was chosen on whatever its cells had answered, so only its steps can have learned from that split."""
-    parts = strategy.strategies if isinstance(strategy, FittedCascade) else [strategy]
-    return any(part_of(part, Learner) or learned_keys(part) for part in parts)
-
-
-def _is_among(instance: Instance, question_keys: frozenset[str]) -> bool:
-    """A question that was imported without its text is known only by its id."""
-    return instance.problem.key in question_keys or key_by_id(instance.id) in question_keys
 
 
 def _with_split(config: CellConfig, sweep_learns: bool) -> CellConfig:

@@ -1,6 +1,7 @@
 """Spells a stored run's cell as a step of a cascade: its choices, and the keys in which it differs from those."""
 
 from ..engine.settings import JUDGE
+from ..models.environment import reference_for
 from ..models.settings import ModelSettings
 from ..store.stored import StoredRun
 from .cascade_steps import composed_step, dotted, is_forbidden
@@ -25,11 +26,17 @@ def step_keys(run: StoredRun, files: ConfigFiles) -> Tree:
     for stage, model in config.get("stages", {}).items():
         if stage not in (JUDGE, "tag"):
             keys |= _model_keys(f"stages.{stage}", model | {"examples": False}, None, files)
+    for key, names in config.get("unstored_headers", {}).items():
+        if key in keys:
+            variables = {name: reference_for("header", name) for name in names}
+            keys[f"{key}.headers"] = keys.get(f"{key}.headers", {}) | variables
     if "_target_" not in config["strategy"]:
         return keys | {"strategy": None, **seed}
     keys |= {"strategy": strategy, **seed}
     keys |= {f"prompts.{key}": value for key, value in config.get("prompts", {}).items() if value is not None}
-    return _with_strategy_settings(keys, original, files)
+    keys = _with_strategy_settings(keys, original, files)
+    # The digest of a run that tags its questions covers that prompt too.
+    return keys if config["dataset"].get("tag_algorithmic") else keys | {"wording": original.spec.digests.prompts}
 
 
 def _original_of(run: StoredRun) -> StoredRun | None:

@@ -23,10 +23,11 @@ from .shorthands import PRESET, as_typed, expand_shorthand
 from .stages import Tree, check_complete, deep_merged, nested, stage_models
 
 _KEY_OF_A_STEP = re.compile(
-    r"cell|seed|protocol|(?:model|strategy|voter|budget)(?:\.[\w.-]+)?|(?:sandbox|switch|prompts|stages)\.[\w.-]+"
+    r"cell|wording|seed|protocol|(?:model|strategy|voter|budget)(?:\.[\w.-]+)?|(?:sandbox|switch|prompts|stages)\.[\w.-]+"
 )
 _OF_THE_COMMAND = re.compile(r"strategy|seed|sandbox\.allow_unconfined|stages\..+")
 _NEVER_IN_A_FILE = re.compile(r"_target_|allow_unconfined")
+_LABELS = ("cell", "wording")  # these record what a step was fitted as, and change nothing
 _A_STAGE = re.compile(r"stages\.\w+")
 _GROUP_OF_KEY = {"strategy": "strategy", "voter": "strategy", "budget": "budget", "protocol": "protocol"}
 # The strategies' files refer to these, so Hydra must know them.
@@ -49,7 +50,8 @@ def with_steps(config: Tree, files: ConfigFiles) -> Tree:
     stages = dict(config["stages"])
     models = {}
     steps = {}
-    for number, given in enumerate(read_cascade(path).steps, start=1):
+    file = read_cascade(path)
+    for number, given in enumerate(file.steps, start=1):
         name = step_name(number)
         keys = _with_model_changes(dict(dotted(given)), stages.pop(name, None) or {})
         try:
@@ -63,7 +65,8 @@ def with_steps(config: Tree, files: ConfigFiles) -> Tree:
         steps[name] = {"name": keys["strategy"], **{key: step[key] for key in ("seed", "strategy", "prompts")}}
         models[name] = step["model"]
         models |= {f"{name}{STEP_SEPARATOR}{stage}": model for stage, model in step["stages"].items()}
-    _check_steps_differ(path, steps, models)
+    if not file.learned_from:
+        _check_steps_differ(path, steps, models)
     return config | {
         "strategy": {"_target_": FITTED_CASCADE, "path": path, "steps": steps},
         "model": models[step_name(1)],
@@ -100,7 +103,7 @@ def composed_step(keys: Tree, files: ConfigFiles) -> Tree:
     # These keys hold values as a run stores them, so they go in after Hydra has resolved its references.
     as_stored = {key: value for key, value in keys.items() if key.startswith(("model.", "stages.", "strategy."))}
     for_hydra = {key: value for key, value in keys.items() if key not in as_stored or key in _MODEL_KEYS_FOR_HYDRA}
-    overrides = [expand_shorthand(_override(key, value)) for key, value in for_hydra.items() if key != "cell"]
+    overrides = [expand_shorthand(_override(key, value)) for key, value in for_hydra.items() if key not in _LABELS]
     config, _ = files.compose(overrides, allow_missing=True)
     for key, value in as_stored.items():
         config = deep_merged(config, nested(f"{key}.{PRESET}" if _A_STAGE.fullmatch(key) else key, value))
@@ -124,6 +127,12 @@ def is_forbidden(key: str, value: Any) -> bool:
 
 
 def _check_keys(keys: Tree, name: str, files: ConfigFiles) -> None:
+    for key, value in keys.items():
+        if not _KEY_OF_A_STEP.fullmatch(key) or is_forbidden(key, value):
+            raise InputError(
+                f"A step cannot have this {key[:60]}. It takes the keys that choose and change a model and a strategy, "
+                "but no _target_ and no allow_unconfined."
+            )
     if not keys.get("model"):
         raise InputError(
             f'It has no model. Name one in the file, as in "model": "gpt-6-luna", or add stages.{name}=MODEL to the '
@@ -132,11 +141,6 @@ def _check_keys(keys: Tree, name: str, files: ConfigFiles) -> None:
     if not keys.get("strategy"):
         raise InputError('It has no strategy. Name one in the file, as in "strategy": "cot".')
     for key, value in keys.items():
-        if not _KEY_OF_A_STEP.fullmatch(key) or is_forbidden(key, value):
-            raise InputError(
-                f"A step cannot have this {key[:60]}. It takes the keys that choose and change a model and a strategy, "
-                "but no _target_ and no allow_unconfined."
-            )
         chooses_a_model = key == "model" or _A_STAGE.fullmatch(key.removesuffix(f".{PRESET}"))
         group = "model" if chooses_a_model else _GROUP_OF_KEY.get(key)
         if group and not (isinstance(value, str) and value in choices(group, files.config_dir)):
@@ -169,13 +173,15 @@ def _with_confinement(tree: Tree, allow_unconfined: bool) -> Tree:
 
 
 def _check_steps_differ(path: str, steps: Tree, models: Tree) -> None:
-    """Two equal steps would share one cached reply, and so always agree."""
+    """Two equal steps would always agree. Another seed makes a difference only to a step that samples."""
     seen = []
     for number, (name, step) in enumerate(steps.items(), start=1):
         own_models = {key.removeprefix(name): model for key, model in models.items() if key.startswith(name)}
-        if (step, own_models) in seen:
+        samples = step["strategy"].get("temperature") or any(model["temperature"] != 0 for model in own_models.values())
+        asked = (step if samples else step | {"seed": 0}, own_models)
+        if asked in seen:
             raise InputError(
-                f"Step {number} of {path} repeats an earlier one, and would only get its reply. For a second sample, "
-                'give it "seed": 1, and both a model.temperature above 0.'
+                f"Step {number} of {path} repeats an earlier one, and would only give its answer again. For a second "
+                'sample, give it "seed": 1, and both a model.temperature above 0.'
             )
-        seen.append((step, own_models))
+        seen.append(asked)

@@ -15,6 +15,7 @@ from ..engine.settings import PromptSettings
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.named import grader_named
+from ..notices import warn
 from ..tasks.questions.reader import Question
 from .cascade_steps import read_cascade
 from .compose import CellConfig
@@ -22,6 +23,7 @@ from .examples import give_to_stages
 from .files import prepare_process
 from .prompts import load_prompts
 from .targets import instantiate
+from .wording import prompts_digest
 
 ExamplesOf = Callable[[CellConfig], Sequence[Question]]  # chooses the few-shot examples of a cell, or of a step
 
@@ -71,7 +73,14 @@ def _build_cascade(config: CellConfig, examples_of: ExamplesOf) -> FittedCascade
                 raise InputError(f"{step.choices['strategy']} learns from a dataset first. Choose another strategy.")
         except InputError as error:
             raise InputError(f"In step {number} of {path}: {error}") from error
-    return FittedCascade(strategies, [step.settings.seed for step in steps], read_cascade(path))
+    file = read_cascade(path)
+    for number, (keys, strategy) in enumerate(zip(file.steps, strategies, strict=True), start=1):
+        if keys.get("wording") not in (None, prompts_digest(strategy, [], is_object=False)):
+            warn(
+                f"Step {number} of {path} has other prompts or examples than it was fitted with, after an edit or an "
+                "upgrade, so its figures may not hold. Undo the edit, or run the sweep and fit it again."
+            )
+    return FittedCascade(strategies, [step.settings.seed for step in steps], file)
 
 
 def build_grader(dataset: dict[str, Any]) -> Grader:

@@ -152,6 +152,8 @@ class Run:
         config = self.cell.settings.model_dump(mode="json")
         used_stages = self.cell.stage_models.stages
         config["stages"] = {stage: model for stage, model in config["stages"].items() if stage in used_stages}
+        if unstored_headers := self.cell.stage_models.unstored_headers:
+            config["unstored_headers"] = unstored_headers
         config["model"]["price"] = state.price.model_dump()
         if (state.expected, state.ids) != (self.requested.state.expected, self.requested.state.ids):
             config["limit"] = state.expected

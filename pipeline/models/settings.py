@@ -278,6 +278,14 @@ class StageModels:
             return stages
         return {"model": self.model} | stages
 
+    @property
+    def unstored_headers(self) -> dict[str, list[str]]:
+        """The names of the headers whose values were given outright, and so are stored nowhere, by the model's key."""
+        names = {}
+        for key, model in self.by_key.items():
+            names[key] = [name for name, value in model.headers.items() if not header_variables(value)]
+        return {key: of_the_model for key, of_the_model in names.items() if of_the_model}
+
     def without_headers(self) -> "StageModels":
         """Returns a copy that is safe to write to a file."""
         stages = {stage: model.model_copy(update={"headers": {}}) for stage, model in self.stages.items()}

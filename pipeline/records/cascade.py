@@ -28,10 +28,14 @@ class CascadeFile(Checked):
     learned_from: list[str] = []
 
     def as_json(self) -> str:
-        """Returns the file's text, in which the long list of questions takes one line, at the end."""
-        content = {"format": self.format} | self.model_dump(exclude_defaults=True, exclude={"learned_from"})
-        opening = json.dumps(content, indent=2).removesuffix("\n}")
-        return f'{opening},\n  "learned_from": {json.dumps(self.learned_from)}\n}}\n'
+        """Returns the file's text, with a line for each key. The long list of questions comes last."""
+        steps = ",\n".join(f"    {{\n{_lines(step, indent=6)}\n    }}" for step in self.steps)
+        others = self.model_dump(exclude_defaults=True, exclude={"steps"}) | {"learned_from": self.learned_from}
+        return f'{{\n  "format": {self.format},\n  "steps": [\n{steps}\n  ],\n{_lines(others, indent=2)}\n}}\n'
+
+
+def _lines(keys: dict[str, Any], indent: int) -> str:
+    return ",\n".join(f"{' ' * indent}{json.dumps(key)}: {json.dumps(value)}" for key, value in keys.items())
 
 
 def step_name(number: int) -> str:

@@ -76,8 +76,8 @@ class Study:
 
     @property
     def question_keys(self) -> list[str]:
-        """The keys of the questions that chose it."""
-        return sorted({row.question_key for _, row in self.questions.values()})
+        """The keys of the questions that chose it, and their groups, which stay the same when options are shuffled."""
+        return sorted({key for _, row in self.questions.values() for key in (row.question_key, row.group) if key})
 
 
 def study_of(dataset: str, entries: Sequence[Entry], request: Request) -> Study:
@@ -156,7 +156,7 @@ def _check_cell_count(dataset: str, samples: Sequence[Sequence[Sample]], left_ou
             "strategy=cot,pot."
         )
     if len(samples) < 2:
-        remedy = "Run a sweep of several models or strategies, without race"
+        remedy = "Choose more runs, as in dataset=NAME, or sweep several models or strategies without race"
         message = f"A cascade needs at least two cells on {dataset}. {remedy}. {left_out_text(left_out)}"
         raise InputError(message.strip())
 

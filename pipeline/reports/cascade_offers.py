@@ -42,4 +42,5 @@ def _promises_a_saving(study: Study, verdict: Verdict) -> bool:
     fit = study.fit
     if len(study.steps) == 1 or not (fit.is_cheaper and verdict.has_a_best and verdict.cheapest.cost):
         return False
-    return fit.loss.measured <= verdict.max_loss and fit.cascade.cost <= (1 - _REAL_SAVING) * verdict.cheapest.cost
+    cost = max(fit.cascade.cost, fit.saved.cost)
+    return fit.loss.measured <= verdict.max_loss and cost <= (1 - _REAL_SAVING) * verdict.cheapest.cost

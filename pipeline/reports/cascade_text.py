@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..analysis.cross_fit import HeldOut
+from ..analysis.cross_fit import Summary
 from ..analysis.loss import Loss
 from .cascade import Study, left_out_text
 from .formats import Table
 from .verdict_wording import difference_text, instances_text, listed, price_text, rule_text, score_text, share_text
 
+_NEARLY_ALL = 0.95
+
 
 def findings(study: Study) -> list[str]:
     """Returns a line of a sentence or two for each finding."""
-    lines = [_headline(study), " ".join(_figures(study)), " ".join(_conclusion(study)), " ".join(_caveats(study))]
-    return [line for line in lines if line]
+    lines = [" ".join(sentences_of(study)) for sentences_of in (_figures, _saved_rule, _conclusion, _caveats)]
+    return [_headline(study), *filter(None, lines)]
 
 
 def _headline(study: Study) -> str:
@@ -38,9 +40,26 @@ def _figures(study: Study) -> Iterator[str]:
             f"{price_text(study, fit.best)}; on all the questions, that is {study.best.name}."
         )
     if fit.is_cheaper:
-        yield f"So the rule takes {share_text(study, fit.cascade.cost / fit.best.cost)}."
-    if fit.cascade.seconds and fit.best.seconds:
+        yield f"So such a rule takes {share_text(study, fit.cascade.cost / fit.best.cost)}."
+    if round(fit.best.seconds, 1):
         yield f"An answer takes {fit.cascade.seconds:.1f} seconds, against {fit.best.seconds:.1f}."
+
+
+def _saved_rule(study: Study) -> Iterator[str]:
+    """Says how the rule that is saved differs from the blend that the held-out figures are of.
+
+    Its own score is given only if it is lower, since the questions that chose it flatter it.
+    """
+    fit = study.fit
+    if fit.share_of_folds > _NEARLY_ALL:
+        return
+    yield (
+        f"The choice varies with the questions: {fit.share_of_folds:.0%} of the folds chose this very rule, and those "
+        f"figures blend all that were chosen. This one answers{price_text(study, fit.saved)}."
+    )
+    if fit.saved.score < fit.cascade.score:
+        verb = "agrees on" if study.has_reference else "scores"
+        yield f"On all the questions, it {verb} only {score_text(study, fit.saved.score)}."
 
 
 def _conclusion(study: Study) -> Iterator[str]:
@@ -103,7 +122,10 @@ def _caveats(study: Study) -> Iterator[str]:
     with_errors = [entry for entry in study.cells if entry.series.gaps]
     if with_errors:
         yield f"The errors of {listed([entry.name for entry in with_errors])} count against any rule that meets them."
-    if not study.has_reference:
+    if study.has_reference:
+        if unanswered := sum(not rows[0].answer for rows in study.best.series.samples.values()):
+            yield f"{study.best.name} gave no answer to {instances_text(unanswered)}, which do not count."
+    else:
         contenders = [entry for entry in with_errors if entry is not study.best and entry.series.range]
         ahead = [entry.name for entry in contenders if max(entry.series.range or ()) > study.best.series.least]
         if ahead:
@@ -123,7 +145,7 @@ def steps_table(study: Study) -> Table:
 
 def shares_reached(study: Study) -> list[float]:
     """Returns the share of the questions on which each step is asked."""
-    return [1.0, 1.0, study.fit.escalated][: len(study.steps)]
+    return [1.0, 1.0, study.fit.saved.escalated][: len(study.steps)]
 
 
 def figures_of(study: Study) -> dict[str, Any]:
@@ -142,6 +164,8 @@ def figures_of(study: Study) -> dict[str, Any]:
         figures |= _flat(fit.cascade, "agreement")
     return figures | {
         **{f"reached/step{number}": share for number, share in enumerate(shares_reached(study), start=1)},
+        "saved/cost": fit.saved.cost,
+        "saved/share_of_folds": fit.share_of_folds,
         "helps": fit.helps,
         "outcome": fit.evidence.outcome if fit.evidence else "refuted",
         "more_questions": fit.evidence.more_questions if fit.evidence else None,
@@ -153,7 +177,7 @@ def figures_of(study: Study) -> dict[str, Any]:
     }
 
 
-def _flat(held_out: HeldOut, name: str) -> dict[str, float | None]:
+def _flat(held_out: Summary, name: str) -> dict[str, float | None]:
     low, high = held_out.interval
     return {
         name: held_out.score,

@@ -74,7 +74,9 @@ def closing_verdicts(results: Results) -> list[Verdict]:
     if results.interrupted:
         return []
     # One run with one stage has nothing to compare, and so does not wait for its journal to be read.
-    if len(results.outcomes) <= 1 and not results.outcomes[0].figures.gains:
+    # If it was stopped, only the table has the range that its slower instances leave.
+    figures = results.outcomes[0].figures
+    if len(results.outcomes) <= 1 and not (figures.gains and figures.complete):
         return []
     return [
         verdict

@@ -98,7 +98,7 @@ def cascade(
         frontier=cascade_text.frontier_records(study),
         findings=cascade_text.findings(study),
         table=cascade_text.steps_table(study),
-        warnings=[*caveats_of_runs(results.stored), *_steps_to_complete(file)],
+        warnings=[*caveats_of_runs(results.stored), *_steps_to_complete(file), *_edits(file, folder / _FILE)],
         results=Results(results.stored, results.output_dir, untracked=untracked),
     )
 
@@ -110,7 +110,7 @@ def _study(results: Results, request: Request) -> Study:
     if len(narrowed) > 1:
         raise InputError(
             f"A cascade is for one dataset and one grader, and these runs have {len(narrowed)}: "
-            f"{first_few(list(narrowed), _MOST_NAMED)}. Choose one, as in dataset=NAME."
+            f"{first_few(list(narrowed), _MOST_NAMED)}. Choose one, as in dataset=NAME or regraded=true."
         )
     [(dataset, panels)] = narrowed.items()
     return study_of(dataset, entries_of(panels), request)
@@ -140,6 +140,12 @@ def _steps_to_complete(file: CascadeFile) -> list[str]:
     if without_strategy := [str(number) for number, keys in numbered if not keys["strategy"]]:
         lines.append(f"No config file has the strategy of step {', '.join(without_strategy)}. Name one in the file.")
     return lines
+
+
+def _edits(file: CascadeFile, path: Path) -> list[str]:
+    if path.read_bytes() == file.as_json().encode():
+        return []
+    return [f"{path} has been edited, and is kept. These figures are for the rule as fitted; delete it to get that."]
 
 
 def _save(study: Study, file: CascadeFile, figures: dict[str, Any], folder: Path) -> None:

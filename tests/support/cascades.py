@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from pathlib import Path
 
 from tests.support.endpoint import completion
@@ -35,8 +36,8 @@ def numbers(project, wanted, name="mine.jsonl", *, gold=True):
     return project.questions(rows, name) + ([] if gold else ["dataset.columns.answer=false"])
 
 
-def sweep_both(project, *keys, cheap="cot,direct"):
-    project.endpoint.reply = reply
+def sweep_both(project, *keys, cheap="cot,direct", pause=0):
+    project.endpoint.reply = lambda request: time.sleep(pause) or reply(request)
     project.run("-m", *keys_of("small"), f"strategy={cheap}", *keys)
     project.run(*keys_of("large"), "strategy=cot", *keys)
 

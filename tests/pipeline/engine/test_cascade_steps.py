@@ -59,8 +59,8 @@ def test_a_fitted_file_reuses_its_cells_replies_and_is_not_scored_on_what_chose_
     result = run(project, "strategy=cascade", f"cascade.path={path}", *data)
     assert project.endpoint.requests == []
     assert set(project.rows("cascade")) == set(project.rows("large-mine-cot")) - chose_it
-    assert "60 instances of mine chose the cascade" in result.err
-    assert path.read_text().count("\n") < 60
+    assert "60 instances chose the cascade" in result.err
+    assert path.read_text().count("\n") < 50
     only_those = numbers(project, map(int, chose_it), "copy.jsonl")
     assert "not learned from" in run(project, "strategy=cascade", f"cascade.path={path}", *only_those, status=2).err
 
@@ -161,6 +161,7 @@ def test_all_steps_are_under_one_cap_and_quote_knows_their_prices(project):
     result = run(project, *keys, *limits, "max_cost=0.04", "output_dir=capped", status=1)
     [summary] = project.folder.glob("capped/runs/*/summary.json")
     assert "Reached max_cost=0.04" in result.err
+    assert "cascade scores" not in result.out
     assert 0.01 < json.loads(summary.read_text())["paid"] <= 0.04
 
 
@@ -244,6 +245,31 @@ def test_a_cascade_stands_beside_other_cells_in_a_sweep(project):
         assert "cascade" in run(project, "strategy=cascade", path, command=command, status=2).err
 
 
+@pytest.mark.slow
+def test_a_step_keeps_its_headers_and_tells_of_changed_examples(project, monkeypatch):
+    project.questions([("What is 1 + 1?", "2")], "examples.jsonl")
+    sweep_both(project, *numbers(project, range(60)), "prompts.examples=examples.jsonl", "model.headers.x-team=canary")
+    _, _, path = fitted(project, "outputs")
+    keys = ["strategy=cascade", f"cascade.path={path}", "Number 100?"]
+    assert "canary" not in path.read_text()
+    assert "export HEADER_X_TEAM" in project.command("solve", *keys).err
+    monkeypatch.setenv("HEADER_X_TEAM", "blue")
+    assert "Warning" not in run(project, *keys, command="solve").err
+    assert project.endpoint.requests[-1].headers["x-team"] == "blue"
+    project.questions([("What is 1 + 2?", "3")], "examples.jsonl")
+    assert "other prompts or examples" in run(project, *keys, command="solve").err
+
+
+@pytest.mark.slow
+def test_a_question_that_chose_it_is_held_out_with_its_options_shuffled(project):
+    rows = [{"question": f"Number {n}?", "options": ["oak", "elm", "ash"], "answer": "A"} for n in range(30)]
+    data = project.questions(rows)
+    sweep_both(project, *data, "limit=20")
+    _, _, path = fitted(project, "outputs")
+    run(project, "strategy=cascade", f"cascade.path={path}", *data, "dataset.shuffle=true")
+    assert len(project.rows("cascade")) == 10
+
+
 CANARY = {"_target_": "pathlib.Path.touch", "self": "ran"}
 
 
@@ -268,6 +294,8 @@ CANARY = {"_target_": "pathlib.Path.touch", "self": "ran"}
         ({"model.base_url": "???"}, "Add model.base_url=... to the step"),
         ({"strategy": "buffer_of_thoughts"}, "learns from a dataset first"),
         ({"strategy": "cot"}, "repeats an earlier one"),
+        ({"strategy": "cot", "seed": 1}, "a model.temperature above 0"),
+        ({"strategy": None, "stratgy": "cot"}, "cannot have this stratgy"),
     ],
 )
 def test_a_bad_step_is_refused_before_any_call(project, keys, message):

@@ -92,6 +92,21 @@ def test_a_target_takes_the_place_of_the_best_cell(project):
 
 
 @pytest.mark.slow
+def test_what_is_claimed_holds_for_the_rule_that_is_saved(project):
+    """At a target that one cheap cell barely reaches, many folds choose the cascade, which scores far more."""
+    rows = rows_of(200)
+    for row in rows:
+        if row["strategy"] == "pot" and row["gold"] % 10 == 8:
+            row |= {"answer": -5, "score": 0}
+    table(project, rows)
+    said, figures, _ = fitted(project, "--target", 0.8505)
+    assert "ask small cot alone" in said
+    assert figures["score_low"] > 0.8505
+    assert (figures["helps"], figures["outcome"], figures["saved/cost"]) == (False, "open", pytest.approx(0.001))
+    assert "it scores only 88.0%" in said
+
+
+@pytest.mark.slow
 def test_a_reference_is_agreed_with_whatever_the_golds_say(project):
     table(project, [row | {"score": 0} for row in rows_of(300)])
     said, figures, _ = fitted(project, "--reference", "large")
@@ -183,12 +198,13 @@ def test_fitting_again_keeps_the_users_edits(project):
     table(project, rows_of(40))
     _, _, path = fitted(project)
     path.write_text(edited := path.read_text().replace("null", '"gpt-6-luna"'))
-    assert (fitted(project)[2], path.read_text()) == (path, edited)
+    said, _, again = fitted(project)
+    assert (again, path.read_text(), "has been edited" in said) == (path, edited, True)
 
 
 @pytest.mark.slow
 def test_times_are_given_where_they_are_stored(project):
-    sweep_both(project, *numbers(project, range(30)))
+    sweep_both(project, *numbers(project, range(30)), pause=0.1)
     said, figures, _ = fitted(project, "outputs")
     assert figures["seconds"] > 0 < figures["best/seconds"]
     assert "An answer takes" in said
