@@ -145,10 +145,10 @@ class Search:
         """Returns what is chosen on the questions outside a fold."""
         return self._choices[partition * FOLDS + fold]
 
-    def best_cheaper_rule(self) -> Rule | None:
-        """Returns the rule that scores most on all the questions, of those that cost less than the best cell."""
+    def best_rule_under(self, share: float) -> Rule | None:
+        """Returns the rule that scores most on all the questions, of those under this share of the best cell's cost."""
         costs = self._costs[:, _ALL_QUESTIONS]
-        is_cheaper = costs < costs[self._best[_ALL_QUESTIONS]]
+        is_cheaper = costs < share * costs[self._best[_ALL_QUESTIONS]]
         if not is_cheaper.any():
             return None
         return self.rules[int(np.where(is_cheaper, self._scores[:, _ALL_QUESTIONS], -np.inf).argmax())]

@@ -46,7 +46,7 @@ class CrossFit:
         loss: The held-out loss against the best cell.
         is_cheaper: Whether it is shown to save 5% of the best cell's cost.
         evidence: Whether a cheaper rule is shown to keep to the goal, or that is refuted or open. None if no rule is
-            cheaper than the best cell.
+            so much cheaper.
         cells: The cost and the score of each cell alone, on all the questions.
         frontier: The held-out cost and score of the best rule within each of some budgets.
     """
@@ -95,7 +95,8 @@ def cross_fit(answers: Answers, goal: Goal) -> CrossFit:
     elif is_cheaper:
         evidence = loss
     else:
-        evidence = _hope_for_a_cheaper_rule(answers, search.best_cheaper_rule(), choice.best, goal.max_loss)
+        most_promising = search.best_rule_under(1 - _LEAST_SAVING)
+        evidence = _hope_for_a_cheaper_rule(answers, most_promising, choice.best, goal.max_loss)
     return CrossFit(
         choice=choice,
         saved=_summed_up(answers, saved),

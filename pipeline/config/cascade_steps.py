@@ -23,12 +23,14 @@ from .shorthands import PRESET, as_typed, expand_shorthand
 from .stages import Tree, check_complete, deep_merged, nested, stage_models
 
 _KEY_OF_A_STEP = re.compile(
-    r"cell|wording|seed|protocol|(?:model|strategy|voter|budget)(?:\.[\w.-]+)?|(?:sandbox|switch|prompts|stages)\.[\w.-]+"
+    r"cell|wording|seed|protocol"
+    r"|(?:model|strategy|voter|budget)(?:\.[\w.-]+)?"  # a choice of file, or a key that changes it
+    r"|(?:sandbox|switch|prompts|stages)\.[\w.-]+"
 )
 _OF_THE_COMMAND = re.compile(r"strategy|seed|sandbox\.allow_unconfined|stages\..+")
 _NEVER_IN_A_FILE = re.compile(r"_target_|allow_unconfined")
 _LABELS = ("cell", "wording")  # these record what a step was fitted as, and change nothing
-_A_STAGE = re.compile(r"stages\.\w+")
+_A_STAGE = re.compile(r"stages\.[^.]+")
 _GROUP_OF_KEY = {"strategy": "strategy", "voter": "strategy", "budget": "budget", "protocol": "protocol"}
 # The strategies' files refer to these, so Hydra must know them.
 _MODEL_KEYS_FOR_HYDRA = ("model.examples", "model.temperature")
@@ -58,13 +60,15 @@ def with_steps(config: Tree, files: ConfigFiles) -> Tree:
             _check_keys(keys, name, files)
             with errors_explained(files):
                 step = composed_step(keys, files)
-                _check_values(step)
+                # Validated by itself, so that a message names a key as the file has it.
+                Settings.model_validate(step)
         except InputError as error:
             raise InputError(f"In step {number} of {path}: {error}") from error
         step["strategy"] = _with_confinement(step["strategy"], config["sandbox"]["allow_unconfined"])
         steps[name] = {"name": keys["strategy"], **{key: step[key] for key in ("seed", "strategy", "prompts")}}
         models[name] = step["model"]
         models |= {f"{name}{STEP_SEPARATOR}{stage}": model for stage, model in step["stages"].items()}
+    # A fitted rule has been measured, and a provider's replies may vary even at temperature 0.
     if not file.learned_from:
         _check_steps_differ(path, steps, models)
     return config | {
@@ -140,6 +144,11 @@ def _check_keys(keys: Tree, name: str, files: ConfigFiles) -> None:
         )
     if not keys.get("strategy"):
         raise InputError('It has no strategy. Name one in the file, as in "strategy": "cot".')
+    _check_choices(keys, files)
+
+
+def _check_choices(keys: Tree, files: ConfigFiles) -> None:
+    """Refuses a choice that is no listed config file. Hydra would take a path to any other."""
     for key, value in keys.items():
         chooses_a_model = key == "model" or _A_STAGE.fullmatch(key.removesuffix(f".{PRESET}"))
         group = "model" if chooses_a_model else _GROUP_OF_KEY.get(key)
@@ -148,11 +157,6 @@ def _check_keys(keys: Tree, name: str, files: ConfigFiles) -> None:
                 f"There is no {group} {str(value)[:60]}. See `thinkrun list {group}`; one of your own needs "
                 "--config-dir."
             )
-
-
-def _check_values(step: Tree) -> None:
-    """Validates a step as the cell that it is, so that a message names the key as the file has it."""
-    Settings.model_validate(step)
 
 
 def _override(key: str, value: Any) -> str:

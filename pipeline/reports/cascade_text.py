@@ -68,7 +68,7 @@ def _conclusion(study: Study) -> Iterator[str]:
     evidence = fit.evidence
     goal = _goal_text(study)
     if evidence is None:
-        yield f"No cascade helps: no rule is cheaper than {study.best.name}."
+        yield f"No cascade helps: no rule is clearly cheaper than {study.best.name}."
     elif fit.helps:
         yield f"It helps: it is cheaper, and shown to {goal}.{_worst_case(study, evidence)}"
     elif fit.is_cheaper or study.goal.against_perfect:
@@ -76,7 +76,7 @@ def _conclusion(study: Study) -> Iterator[str]:
         if not fit.is_cheaper:
             yield f"It is not shown to be cheaper than {study.best.name}."
     elif evidence.outcome == "refuted":
-        yield f"No cascade helps, and that is refuted for each cheaper rule: not even the best of them can {goal}."
+        yield f"No cascade helps. That any cheaper rule can {goal} is refuted."
     else:
         yield f"No rule is shown both to be cheaper and to {goal}. That is still open."
     if evidence and evidence.outcome == "open":
@@ -96,7 +96,7 @@ def _outcome_text(study: Study, evidence: Loss, goal: str) -> str:
     if evidence.outcome == "shown":
         return f"It is shown to {goal}."
     if evidence.outcome == "refuted":
-        return f"It does not help: that it can {goal} is refuted."
+        return f"It does not help. That it can {goal} is refuted."
     return f"It is not shown to {goal}: that is still open.{_worst_case(study, evidence)}"
 
 

@@ -74,7 +74,7 @@ def test_cheap_cells_that_share_their_mistakes_are_refuted(project):
 def test_nothing_is_cheaper_than_a_best_cell_that_is_the_cheapest(project):
     table(project, [row | {"cost": 1 / (1 + row["cost"] * 1000)} for row in rows_of(300)])
     said, figures, _ = fitted(project)
-    assert (figures["helps"], "no rule is cheaper than large cot" in said) == (False, True)
+    assert (figures["helps"], "no rule is clearly cheaper than large cot" in said) == (False, True)
 
 
 @pytest.mark.slow
