@@ -32,7 +32,7 @@ def with_offers(verdicts: Mapping[str, Verdict], studies: Mapping[str, Study]) -
         if _promises_a_saving(study, verdicts[dataset]):
             fit = study.fit
             steps = [step.name for step in study.steps]
-            offer = CascadeOffer(steps, fit.cascade.score, fit.cascade.cost / fit.best.cost, fit.helps)
+            offer = CascadeOffer(steps, fit.cascade.score, fit.best.score, fit.cascade.cost / fit.best.cost, fit.helps)
             offered[dataset] = replace(verdicts[dataset], cascade=offer)
     return offered
 

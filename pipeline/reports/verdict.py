@@ -67,12 +67,14 @@ class CascadeOffer:
 
     Attributes:
         steps: The name of each step's cell.
+        best_score: The best cell's score on the same questions and samples.
         cost_share: Its cost as a share of the best cell's.
         helps: Whether it is shown to be within `max_loss` of the best cell.
     """
 
     steps: list[str]
     score: float
+    best_score: float
     cost_share: float
     helps: bool
 

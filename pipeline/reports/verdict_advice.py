@@ -35,9 +35,10 @@ def cascade_advice(verdict: "Verdict") -> Iterator[str]:
     if cascade := verdict.cascade:
         certainty = "shown" if cascade.helps else "not yet shown"
         yield (
-            f"A cascade ({rule_text(cascade.steps)}) scores {score_text(verdict, cascade.score)} on held-out questions "
-            f"at {share_text(verdict, cascade.cost_share)}, and is {certainty} to be within "
-            f"{difference_text(verdict, verdict.max_loss)} of the best; `thinkrun cascade` saves it."
+            f"A cascade ({rule_text(cascade.steps)}) scores {score_text(verdict, cascade.score)} on held-out answers, "
+            f"against the best cell's {score_text(verdict, cascade.best_score)} there, at "
+            f"{share_text(verdict, cascade.cost_share)}; it is {certainty} to be within "
+            f"{difference_text(verdict, verdict.max_loss)}, and `thinkrun cascade` saves it."
         )
 
 
