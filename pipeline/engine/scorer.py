@@ -33,8 +33,7 @@ class Scorer:
 
     def score(self, attempt: Attempt, instance: Instance, client: ModelClient) -> Result:
         if isinstance(self.grader, NoGrader):
-            failure = None if attempt.result.answer else attempt.result.failure or "no_answer"
-            return attempt.result.model_copy(update={"failure": failure})
+            return attempt.result.model_copy(update={"failure": _why_unanswered(attempt.result)})
         if self.keeps_scores:
             return attempt.result
         if self.judges_all:
@@ -49,7 +48,7 @@ class Scorer:
         with grading(client):
             grade = grade_answer(self.grader, result.answer, instance)
             gains = self._gains(attempt, instance)
-        failure = grade.failure if result.answer else result.failure or "no_answer"
+        failure = grade.failure if result.answer else _why_unanswered(result)
         metrics = result.metrics | {name: float(value) for name, value in grade.metrics.items()}
         scored = {"score": float(grade.score), "failure": failure, "metrics": metrics, "gains": gains}
         return result.model_copy(update=scored)
@@ -105,6 +104,13 @@ class Scorer:
         with metered(client, 0):
             is_right, judgement = self.judge(question=result.question, golds=list(instance.golds), answer=answer)
         return is_right, judgement
+
+
+def _why_unanswered(result: Result) -> str | None:
+    """Returns the failure of a result that has no answer, and None for one that has."""
+    if result.answer:
+        return None
+    return result.failure or "no_answer"
 
 
 def _with_change_noted(result: Result, earlier_score: float | None) -> Result:

@@ -1,7 +1,7 @@
 """Puts the stored results of some cells into the arrays on which cascades are tried."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..analysis.intervals import limits_of
 from ..records import Result
 from ..records.usage import Usage
 from ..store.stored import StoredRun
-from .agreement import Sample, agreement_among, allowances_of
+from .agreement import Sample, agreement_among
 from .instance_keys import Key, clusters_of
 
 Measure = Callable[[StoredRun, Result], float | None]
@@ -24,19 +24,21 @@ _COST_IN: dict[str, Measure] = {
 }
 
 
-def answers_of(cells: Sequence[Sequence[Sample]], questions: Sample, unit: str) -> Answers:
+def answers_of(
+    cells: Sequence[Sequence[Sample]], questions: Sample, unit: str, allowances: Mapping[str, float]
+) -> Answers:
     """Returns what the cells gave on the questions. Their samples are the sources, which are numbered in this order.
 
     Args:
         cells: The samples of each cell, the cheapest cell first.
         questions: Any one attempt at each question.
         unit: The unit of the costs, in which all must be known.
+        allowances: The `margin` and the `tolerance` within which numbers agree.
     """
     samples = [sample for cell in cells for sample in cell]
     source_numbers = iter(range(len(samples)))
     keys = list(questions)
-    any_run, _ = questions[keys[0]]
-    agreement = agreement_among(samples, keys, allowances_of(any_run))
+    agreement = agreement_among(samples, keys, allowances)
     scores = _measured(samples, keys, lambda run, row: row.score)
     return Answers(
         sources=[[next(source_numbers) for _ in cell] for cell in cells],

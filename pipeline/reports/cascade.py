@@ -9,7 +9,7 @@ from ..analysis.cascade_search import FOLDS, Goal
 from ..analysis.cross_fit import CrossFit, cross_fit
 from ..analysis.loss import checked_max_loss
 from ..errors import InputError
-from ..figures.agreement import Sample, samples_of
+from ..figures.agreement import Sample, allowances_of, samples_of
 from ..figures.cascade_answers import answers_of, scored_by_agreement
 from ..figures.instance_keys import clusters_of
 from ..figures.series import best_unit
@@ -53,6 +53,7 @@ class Study:
         cells: The cells that it was chosen among.
         left_out: Why each other cell was not, by its name.
         questions: An attempt at each question that chose it.
+        allowances: The `margin` and the `tolerance` within which it took numbers to agree.
         best: The best cell on all those questions, or the reference.
         is_share: Whether the scores can be given as percentages.
     """
@@ -61,6 +62,7 @@ class Study:
     cells: list[Entry]
     left_out: dict[str, str]
     questions: Sample
+    allowances: dict[str, float]
     unit: str
     is_share: bool
     target: float | None
@@ -93,7 +95,8 @@ def study_of(dataset: str, entries: Sequence[Entry], request: Request) -> Study:
         _check_has_scores_and_the_best(dataset, cells, entries, left_out)
 
     questions = _questions(dataset, cells, samples[cells.index(reference)][0] if reference else {})
-    answers = answers_of(samples, questions, unit)
+    allowances = allowances_of(cells[0].series.runs[0])
+    answers = answers_of(samples, questions, unit, allowances)
     reference_rule = answers.singles[cells.index(reference)] if reference else None
     if reference_rule:
         answers = scored_by_agreement(answers, reference_rule.steps[0])
@@ -107,6 +110,7 @@ def study_of(dataset: str, entries: Sequence[Entry], request: Request) -> Study:
         cells=cells,
         left_out=left_out,
         questions=questions,
+        allowances=allowances,
         unit=unit,
         is_share=answers.limits == (0, 1),
         target=request.target,

@@ -8,7 +8,6 @@ from typing import Any
 from ..config.cascade_keys import step_keys
 from ..config.files import ConfigFiles
 from ..errors import InputError
-from ..figures.agreement import allowances_of
 from ..figures.same_data import on_common_data
 from ..records.cascade import CascadeFile, step_name
 from ..reports import cascade_text
@@ -118,12 +117,11 @@ def _study(results: Results, request: Request) -> Study:
 
 def _file_of(study: Study) -> CascadeFile:
     files = ConfigFiles(None)
-    allowances = allowances_of(study.steps[0].run)
     return CascadeFile(
         steps=[{"cell": step.name} | step_keys(step.run, files) for step in study.steps],
         exact=study.fit.choice.rule.exact,
-        margin=allowances.get("margin", 0),
-        tolerance=allowances.get("tolerance", 0),
+        margin=study.allowances.get("margin", 0),
+        tolerance=study.allowances.get("tolerance", 0),
         learned_from=study.question_keys,
     )
 
