@@ -6,12 +6,12 @@ from .cascades import cascades
 from .commands import calls, first_request, recorded_programs, scaling, sweep
 from .importing import importing
 from .page import page
-from .parts import local_batching, one_program, policies
+from .parts import data_files, local_batching, one_program, policies
 from .serving import serve
 from .small import small
 
 _COMMANDS = (small, sweep, calls, first_request, recorded_programs, scaling, importing)
-_PARTS = (one_program, policies, local_batching, page, serve, cascades)
+_PARTS = (one_program, data_files, policies, local_batching, page, serve, cascades)
 BENCHMARKS = {job.__name__: job for job in (*_COMMANDS, *_PARTS)}
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

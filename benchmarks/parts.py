@@ -18,7 +18,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from thinkrun.modules import Policy, Sandbox
+from thinkrun.modules import Policy, Problem, Sandbox
+from thinkrun.modules.files.data_file import read_files
+from thinkrun.modules.sandbox.given_files import giving
 from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.config.keys import Keys
 from thinkrun.pipeline.tasks.worlds.grasp import Grasp
@@ -43,25 +45,46 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def _fresh(code: str, folder: str | None = None) -> None:
+    # Without site, whose start-up hooks would flatter the comparison.
+    environment = {"PYTHONPATH": sysconfig.get_path("purelib")}
+    subprocess.run([sys.executable, "-S", "-c", code], check=True, capture_output=True, env=environment, cwd=folder)
+
+
 def one_program() -> Iterator[str]:
     def confined(code: str) -> None:
         assert Sandbox().run(code).value
 
-    def fresh(code: str) -> None:
-        # Without site, whose start-up hooks would flatter the comparison.
-        subprocess.run(
-            [sys.executable, "-S", "-c", code],
-            check=True,
-            capture_output=True,
-            env={"PYTHONPATH": sysconfig.get_path("purelib")},
-        )
-
     for kind, template in _PROGRAMS.items():
         confined(template.format(n=3))
         codes = [template.format(n=n) for n in random.sample(range(5, 1000), _ROUNDS)]
-        rounds = [(_seconds(partial(confined, code)), _seconds(partial(fresh, code))) for code in codes]
+        rounds = [(_seconds(partial(confined, code)), _seconds(partial(_fresh, code))) for code in codes]
         ours, plain = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
         yield f"One {kind} program: confined {ours:.1f} ms, fresh {plain:.0f} ms: {plain / ours:.1f} times as fast"
+
+
+def data_files() -> Iterator[str]:
+    code = "import pandas as pd\nprint(pd.read_csv('table.csv', nrows=5).units.sum())"
+
+    def confined(problem: Problem) -> None:
+        with giving(problem.files):
+            assert Sandbox().run(code).value == "35"
+
+    with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
+        works: list[Callable[[], None]] = []
+        for folder, megabytes in ((small, 1), (large, 100)):
+            table = Path(folder, "table.csv")
+            table.write_text("name,units\n" + "north,7\n" * (megabytes << 17))
+            started = time.perf_counter()
+            works.append(partial(confined, Problem("", files=read_files(table))))
+            yield f"Reading and hashing {megabytes} MB, once for a command: {time.perf_counter() - started:.2f} s"
+        works.append(partial(_fresh, code, large))
+        for work in works:
+            work()
+        rounds = [[_seconds(work) for work in works] for _ in range(_ROUNDS)]
+    on_small, on_large, plain = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
+    yield f"First rows of 100 MB: {on_large:.0f} ms, of 1 MB {on_small:.0f} ms: {on_large / on_small:.2f} times as long"
+    yield f"A fresh interpreter with pandas: {plain:.0f} ms, so confined is {plain / on_large:.1f} times as fast"
 
 
 def policies() -> Iterator[str]:

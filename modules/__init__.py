@@ -16,6 +16,7 @@ from .baselines.pot import PoT
 from .baselines.retries import PoTRetries
 from .baselines.voting import SelfConsistency
 from .cascade import Cascade
+from .files.data_file import DataFile
 from .iipc.iipc import IIPC
 from .ipp.ipp import IPP
 from .ipp.planners import GreedyPlanner, OptimalPlanner, RandomPlanner
@@ -50,6 +51,7 @@ __all__ = [
     "CodeTextSum",
     "CumulativeClaims",
     "CumulativeReasoning",
+    "DataFile",
     "Direct",
     "Execution",
     "GreedyPlanner",

@@ -11,6 +11,7 @@ from dspy.clients.requests import build_request
 from dspy.lm15 import Message, Response, TextPart
 from dspy.utils.exceptions import AdapterParseError
 
+from .files.showing import allowing_files
 from .messages import reply_and_thinking
 from .steps import current_predictor
 
@@ -39,14 +40,22 @@ class PlainAdapter(dspy.Adapter):
         placement: Which message carries the instructions.
         images: Pictures that go with the inputs, as data URIs.
         turns: The conversation since the first message.
+        has_files: Whether the problem has files, which the instructions must then not rule out.
         response: The last response of the model.
     """
 
-    def __init__(self, placement: Placement = "system", images: Sequence[str] = (), turns: Sequence[Turn] = ()) -> None:
+    def __init__(
+        self,
+        placement: Placement = "system",
+        images: Sequence[str] = (),
+        turns: Sequence[Turn] = (),
+        has_files: bool = False,
+    ) -> None:
         super().__init__()
         self.placement = placement
         self.images = images
         self.turns = turns
+        self.has_files = has_files
         self.response: Response | None = None
 
     def __call__(
@@ -98,6 +107,8 @@ class PlainAdapter(dspy.Adapter):
         if preamble := getattr(current_predictor(), "preamble", ""):
             system_texts.append(preamble)
         instructions = _instructions(signature)
+        if self.has_files:
+            instructions = allowing_files(instructions)
         if instructions and self.placement == "system":
             system_texts.append(instructions)
         elif instructions and self.placement == "user":

@@ -6,6 +6,7 @@ import re
 from .answers.asking import is_english
 from .answers.golds import read_gold
 from .answers.kinds.gold import Rules
+from .answers.named_values import read_named_values
 from .problem import Problem
 
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
@@ -24,6 +25,12 @@ def agree(
     # Plans are written in one set form, so there is nothing to interpret.
     if first == second or problem.find_plan:
         return first == second
+    if first.startswith("@") and (named := read_named_values(first)):
+        others = read_named_values(second)
+        allowances = {"margin": margin, "tolerance": tolerance}
+        return named.keys() == others.keys() and all(
+            value == others[name] or agree(problem, value, others[name], **allowances) for name, value in named.items()
+        )
     if _are_far_apart(first, second, max(margin, tolerance)) and is_english(problem.text):
         return False
     rules = Rules(problem.text, tolerance, margin)

@@ -8,6 +8,9 @@ from typing import Any
 from .answers.closing import without_label
 from .answers.extraction import find_answer, read_printed
 from .answers.marks import last_enclosed, marked_in_line
+from .answers.named_values import find_named_values
+from .files.data_file import DataFile, read_files
+from .files.showing import Route, files_text
 from .sandbox import Execution
 from .steps import Step
 from .world import World
@@ -24,6 +27,7 @@ class Problem:
         state: The same problem as JSON data, for tasks that have such a form.
         find_plan: For an answer that can run over many lines: finds it in any text, and writes it in one set form.
         world: The rules and simulator, if the answer is a list of actions in a world.
+        files: Data files, which a program finds in its working folder under their base names. Give them as paths.
     """
 
     text: str
@@ -32,17 +36,38 @@ class Problem:
     state: Mapping[str, Any] | None = None
     find_plan: Callable[[str], str | None] | None = field(default=None, compare=False, repr=False)
     world: World | None = field(default=None, compare=False, repr=False)
+    files: tuple[DataFile, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.files:
+            object.__setattr__(self, "files", read_files(self.files))
+
+    @property
+    def question(self) -> str:
+        """The text, with the answer format if there is one."""
+        return f"{self.text}\n\nAnswer format: {self.answer_format}" if self.answer_format else self.text
 
     @property
     def prompt(self) -> str:
-        """The text as it is sent, with the answer format if there is one."""
-        return f"{self.text}\n\nAnswer format: {self.answer_format}" if self.answer_format else self.text
+        """The question as it is sent, below the content of any files."""
+        return self.prompt_for("both")
+
+    def prompt_for(self, route: Route) -> str:
+        """Returns the prompt for a stage that reasons in `text`, writes `code`, or may do `both`."""
+        if not self.files:
+            return self.question
+        return f"{files_text(self.files, route)}\n\n{self.question}"
+
+    @property
+    def identity(self) -> str:
+        """What tells it from other questions: its words, its images and the contents of its files."""
+        digests = [file.digest for file in sorted(self.files, key=lambda file: file.name)]
+        return " ".join([*self.text.split(), *self.images, *digests])
 
     @property
     def key(self) -> str:
         """A hash that identifies the question in any dataset, so that those learned from can be left out."""
-        content = " ".join([*self.text.split(), *self.images])
-        return hashlib.sha256(content.encode()).hexdigest()[:16]
+        return hashlib.sha256(self.identity.encode()).hexdigest()[:16]
 
     def answer_in(self, reply: str, *, truncated: bool = False) -> str | None:
         """Returns the final answer that a reply states, or None. In a `truncated` one it must be marked."""
@@ -53,6 +78,9 @@ class Problem:
                 plan = self.find_plan(reply)
             if plan:
                 return plan
+        named_values = find_named_values(reply, self.answer_format)
+        if named_values and not truncated:
+            return named_values
         return find_answer(reply, question=self.text, answer_format=self.answer_format, truncated=truncated)
 
     def result_of(self, execution: Execution) -> Execution:
@@ -65,6 +93,8 @@ class Problem:
             return replace(execution, value=plan or execution.value)
         if not is_printed:
             return execution
+        if named_values := find_named_values(execution.whole_output, self.answer_format):
+            return replace(execution, value=named_values)
         # Later prompts quote the value, so it loses only its label.
         value = marked_in_line(execution.value) or without_label(execution.value) or execution.value
         stated = read_printed(execution.whole_output or execution.value, question=self.text)

@@ -11,10 +11,12 @@ from dspy.utils.exceptions import ContextWindowExceededError
 from .adapter import Placement, PlainAdapter, Turn
 from .answers.extraction import marked_answer
 from .decisions import read_decision
+from .files.showing import Route
 from .messages import reply_and_thinking
 from .problem import Problem, Program, Solution
 from .programs.extraction import find_code, without_code
 from .sandbox import Execution, Sandbox
+from .sandbox.given_files import giving
 
 TOO_LONG = "prompt_too_long"  # both a finish reason and a failure
 _FAILURE_BY_FINISH_REASON = {"length": "truncated", "content_filter": "refused", TOO_LONG: TOO_LONG}
@@ -104,7 +106,8 @@ class Reply:
         code = find_code(self.text, truncated=self.truncated, first=first)
         if not code:
             return self.missing_program()
-        execution = sandbox.run(code)
+        with giving(self.problem.files):
+            execution = sandbox.run(code)
         if printed:
             execution = execution.as_printed()
         return Program(code, self.problem.result_of(execution))
@@ -122,6 +125,8 @@ class Stage(dspy.Predict):
         signature: A DSPy signature, whose docstring is the instructions and whose first input is `problem`.
         examples: Worked examples, each a mapping of the signature's fields.
         placement: Which message carries the instructions: `system`, `user` or `nowhere`.
+        route: What it is shown of a problem's files: for `text` their content, for `code` their first rows and where
+            a program finds them, or `both`.
     """
 
     def __init__(
@@ -130,23 +135,25 @@ class Stage(dspy.Predict):
         signature: type[dspy.Signature] | str,
         examples: Sequence[Mapping[str, str]] = (),
         placement: Placement = "system",
+        route: Route = "both",
     ) -> None:
         super().__init__(signature)
         self.name = name
         self.placement = placement
+        self.route = route
         self.demos = [dspy.Example(**example) for example in examples]
 
     def ask(self, problem: Problem, turns: Sequence[Turn] = (), options: Options = None, /, **inputs: str) -> Reply:
-        """Makes one call with the problem, its images, and the signature's other `inputs`.
+        """Makes one call with the problem, its images and files, and the signature's other `inputs`.
 
         An empty input is left out of the prompt. `turns` continue the conversation, as pairs of an earlier reply and
         what was said back. `options` are DSPy's for the call, such as `tools`. A prompt that does not fit raises DSPy's
         ContextWindowExceededError.
         """
-        adapter = PlainAdapter(self.placement, problem.images, turns)
+        adapter = PlainAdapter(self.placement, problem.images, turns, bool(problem.files))
         config = {"config": options} if options else {}
         with dspy.context(adapter=adapter):
-            prediction = self(problem=problem.prompt, **inputs, **config)
+            prediction = self(problem=problem.prompt_for(self.route), **inputs, **config)
         response = adapter.response
         assert response is not None
         text, _ = reply_and_thinking(response)

@@ -12,6 +12,7 @@ from dspy.primitives.module import ProgramMeta
 
 from .packages import name_packages
 from .problem import Problem, Solution
+from .sandbox.given_files import giving
 from .steps import Step, recording
 
 T = TypeVar("T")
@@ -65,7 +66,7 @@ class Strategy(dspy.Module, metaclass=_NamingPackages):
         if isinstance(problem, str):
             problem = Problem(problem)
         steps: list[Step] = []
-        with recording(steps.append):
+        with recording(steps.append), giving(problem.files):
             solution: Solution = super().__call__(problem=problem)
         solution.steps = sorted(steps, key=lambda step: step.started)
         return solution

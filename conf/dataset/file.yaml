@@ -6,6 +6,7 @@ columns: # null finds a column by its usual names, and false means none. a.b is 
   answer: null # with false, answers are stored and nothing is scored
   id: null
   image: null
+  files: null # one or a list of columns, with the paths of data files from the folder of the data
   context: null # one or a list of columns, shown above the question
   options: null # a column of lists, or a list of columns
   wrong: null # likewise, for the options other than the answer
@@ -15,6 +16,7 @@ columns: # null finds a column by its usual names, and false means none. a.b is 
   split: null # says which rows are for calibration
   solution: null # of prompts.examples
   program: null # of prompts.examples
+files: null # data files, or folders of them, that every question has. Their paths start at the folder of the data
 header: null # the names of all the columns, for a file that has no row of them
 template: null # such as 'Passage: {context}\nQuestion: {question}'
 answer_format: null # told to the model, such as "a number"

@@ -106,7 +106,12 @@ def unwrap(answer: str) -> str:
 
 def as_words(answer: str) -> str:
     """Unwraps the answer and resolves LaTeX's text commands, spacing and escapes: `5\\,\\text{km}` is "5 km"."""
-    text = unwrap(answer).replace("\\!", "").replace("{,}", ",")
+    return without_latex_text(unwrap(answer))
+
+
+def without_latex_text(text: str) -> str:
+    """Resolves LaTeX's text commands, spacing and escapes, and leaves single spaces."""
+    text = text.replace("\\!", "").replace("{,}", ",")
     # Twice, for one command inside another.
     for _ in range(2):
         text = _TEXT_COMMAND.sub(r"\1", text)

@@ -76,8 +76,8 @@ class BufferOfThoughts(Learner):
         self.distil = Stage("distil", Distil)
         self.instantiate = Stage("instantiate", Instantiate)
         self.retries = Retries(self.sandbox, corrections)
-        self.abstract = Stage("abstract", Abstract)
-        self.judge_novelty = Stage("novelty", JudgeNovelty)
+        self.abstract = Stage("abstract", Abstract, route="code")
+        self.judge_novelty = Stage("novelty", JudgeNovelty, route="code")
         self.buffer: Buffer = []
 
     def forward(self, problem: Problem) -> Solution:

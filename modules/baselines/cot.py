@@ -22,7 +22,7 @@ class CoT(Strategy):
 
     def __init__(self, examples: bool = False) -> None:
         super().__init__()
-        self.reason = Stage("reason", Reason, IN_TEXT if examples else ())
+        self.reason = Stage("reason", Reason, IN_TEXT if examples else (), route="text")
 
     def forward(self, problem: Problem) -> Solution:
         return self.reason.ask(problem).solution()

@@ -53,10 +53,10 @@ class CumulativeReasoning(Strategy):
 
     def __init__(self) -> None:
         super().__init__()
-        self.hint = Stage("hints", Hint, CUMULATIVE)
-        self.ask_and_answer = Stage("subquestions", AskAndAnswer, CUMULATIVE)
-        self.solve = Stage("solve", Solve, CUMULATIVE)
-        self.state_answer = Stage("answer", StateAnswer, CUMULATIVE)
+        self.hint = Stage("hints", Hint, CUMULATIVE, route="text")
+        self.ask_and_answer = Stage("subquestions", AskAndAnswer, CUMULATIVE, route="text")
+        self.solve = Stage("solve", Solve, CUMULATIVE, route="text")
+        self.state_answer = Stage("answer", StateAnswer, CUMULATIVE, route="text")
 
     def forward(self, problem: Problem) -> Solution:
         hints = self.hint.ask(problem).text
@@ -109,9 +109,9 @@ class CumulativeClaims(Strategy):
         super().__init__()
         check_budgets(k=k)
         self.k = k
-        self.propose = Stage("propose", Propose)
-        self.verify = Stage("verify", Verify)
-        self.report = Stage("report", Report)
+        self.propose = Stage("propose", Propose, route="text")
+        self.verify = Stage("verify", Verify, route="text")
+        self.report = Stage("report", Report, route="text")
 
     def forward(self, problem: Problem) -> Solution:
         accepted: list[str] = []

@@ -21,7 +21,7 @@ class Direct(Strategy):
 
     def __init__(self) -> None:
         super().__init__()
-        self.answer = Stage("answer", Answer)
+        self.answer = Stage("answer", Answer, route="text")
 
     def forward(self, problem: Problem) -> Solution:
         return self.answer.ask(problem).solution()

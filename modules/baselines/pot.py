@@ -32,7 +32,7 @@ class PoT(Strategy):
     def __init__(self, sandbox: Sandbox | None = None, examples: bool = False) -> None:
         super().__init__()
         self.sandbox = sandbox or Sandbox()
-        self.write = Stage("program", WriteProgram, IN_CODE if examples else ())
+        self.write = Stage("program", WriteProgram, IN_CODE if examples else (), route="code")
 
     def forward(self, problem: Problem) -> Solution:
         reply = self.write.ask(problem)

@@ -30,7 +30,7 @@ class Retries(dspy.Module):
         check_budgets(retries=attempts)
         self.sandbox = sandbox
         self.attempts = attempts
-        self.write_again = Stage("repair", WriteAgain)
+        self.write_again = Stage("repair", WriteAgain, route="code")
 
     def forward(self, problem: Problem, program: Program) -> Solution:
         repairs = 0

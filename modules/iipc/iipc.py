@@ -41,9 +41,9 @@ class IIPC(Strategy):
         demos = SOLVED if examples else ()
         self.sandbox = sandbox or Sandbox()
         self.list_propositions = Stage("propositions", ListPropositions, demos)
-        self.write_program = Stage("program", WriteProgram, demos)
+        self.write_program = Stage("program", WriteProgram, demos, route="code")
         self.refinement = Refinement(self.sandbox, validations if refine else 0, corrections, memory, examples)
-        self.solve_in_text = Stage("text", SolveInText, demos) if separate_branches else None
+        self.solve_in_text = Stage("text", SolveInText, demos, route="text") if separate_branches else None
         self.merge = Stage("merge", Merge if separate_branches else SolveFromProgram, demos)
 
     def forward(self, problem: Problem) -> Solution:
@@ -82,9 +82,10 @@ def conclude(
     if not answer:
         answer = None if text_reply is None else text_reply.solution().answer
     failure = None if answer else merged.failure
+    packages = (*sandbox.packages, "pandas") if problem.files else sandbox.packages
     metrics = {
         **draft.metrics(),
-        **style_breaches(program.code, sandbox.packages),
+        **style_breaches(program.code, packages),
         "merge_unreadable": float(merged.answer is None),
     }
     return Solution(answer, failure, program, metrics).after(draft.answers, "merge")

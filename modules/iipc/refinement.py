@@ -84,8 +84,8 @@ class Refinement(dspy.Module):
         self.validations = validations
         self.corrections = corrections
         self.memory = memory
-        self.repair = Stage("repair", RepairProgram, REPAIRED if examples else ())
-        self.validate = Stage("validate", ValidateProgram, VALIDATED if examples else ())
+        self.repair = Stage("repair", RepairProgram, REPAIRED if examples else (), route="code")
+        self.validate = Stage("validate", ValidateProgram, VALIDATED if examples else (), route="code")
 
     def forward(self, problem: Problem, propositions: str, program: Program) -> Draft:
         draft = Draft(program)

@@ -78,7 +78,7 @@ class Switch(dspy.Module):
 
         numbered_criteria = "\n".join(f"{number}. {text}" for number, text in enumerate(self.criteria, start=1))
         signature = Rate.with_instructions(f"{Rate.instructions}\n\n{numbered_criteria}")
-        self.rate = Stage("switch", signature, rating_examples(len(self.criteria)) if examples else ())
+        self.rate = Stage("switch", signature, rating_examples(len(self.criteria)) if examples else (), route="code")
 
     def forward(self, problem: Problem) -> tuple[bool, dict[str, float]]:
         """Returns whether to write a program, and the ratings behind that as metrics."""

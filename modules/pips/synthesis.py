@@ -48,9 +48,9 @@ class Synthesis(dspy.Module):
         self.k = k
         self.uses_symbols = symbols
         demos = SYNTHESIZED if examples and symbols else ()
-        self.generate = Stage("synthesize", Synthesize if symbols else SynthesizeWithoutSymbols, demos)
-        self.critique = Stage("critique", Critique, demos)
-        self.revise = Stage("revise", Revise)
+        self.generate = Stage("synthesize", Synthesize if symbols else SynthesizeWithoutSymbols, demos, route="code")
+        self.critique = Stage("critique", Critique, demos, route="code")
+        self.revise = Stage("revise", Revise, route="code")
 
     def forward(self, problem: Problem) -> Solution:
         reply = self.generate.ask(problem)

@@ -33,7 +33,7 @@ class AskIfAlgorithmic(dspy.Signature):
 
 def is_algorithmic(problem: Problem) -> str:
     """Tags a problem in one call. Returns `yes`, `no`, or `unknown` if the reply cannot be read."""
-    reply = Stage("tag", AskIfAlgorithmic).ask(problem)
+    reply = Stage("tag", AskIfAlgorithmic, route="code").ask(problem)
     lines = numbered_lines(reply.text)
     answers = []
     for number in range(1, _QUESTION_COUNT + 1):

@@ -58,7 +58,8 @@ def audit(program: Program, problem: Problem) -> list[Finding]:
         findings.append(Finding("broken", "The program has no image, and no library for one."))
     if program.execution.failure:
         findings.append(Finding("broken", "The program fails when it is run."))
-    if _ignores_input(tree, program.function):
+    reads_a_file = any(file.name in program.code for file in problem.files)
+    if _ignores_input(tree, program.function) and not reads_a_file:
         findings.append(Finding("trivial", "The function never uses its input."))
     if fault := result_fault(program, problem):
         findings.append(Finding("wrong_type", fault))

@@ -7,14 +7,17 @@ import select
 import selectors
 import signal
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import pydantic
 
+from ..files.data_file import DataFile
 from .clock import Clock, has_ended
 from .execution import Execution, SandboxError, clip, last_line, repeatable
+from .given_files import check_unchanged
+from .guest.confinement import UNCONFINED
 from .scratch import is_overfull, lacked_room
 from .servers import Server
 
@@ -40,7 +43,10 @@ class Child:
     to the server, which alone signals and kills the child. `guest/server.py` describes what is sent over it.
     """
 
-    def __init__(self, server: Server, memory_mb: int) -> None:
+    def __init__(self, server: Server, memory_mb: int, files: Sequence[DataFile] = ()) -> None:
+        check_unchanged(files)
+        self._files = files
+        self._copied_bytes = sum(file.size for file in files) if server.containment == UNCONFINED else 0
         # The far ends are closed here in any case. Ours are closed only if something fails.
         with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
             their_requests, self._requests = os.pipe()
@@ -62,6 +68,7 @@ class Child:
             self._exit_code: int | None = None
             self._reply_buffer = bytearray()
             self._resources = ours.pop_all()
+        self.send({file.name: str(file.path) for file in files})
 
     def __enter__(self) -> Self:
         with contextlib.suppress(ConnectionError):
@@ -71,6 +78,11 @@ class Child:
             if self._scratch and self._wait_until_ready():
                 return self
         self._resources.close()
+        if self._files:
+            raise SandboxError(
+                f"The sandbox could not give a program its files, such as {self._files[0].path}. Check that you can "
+                "read them without being root, and that they are on a Linux file system."
+            )
         raise SandboxError("The sandbox could not confine a program, or its server was killed.")
 
     def __exit__(self, *_: object) -> None:
@@ -117,8 +129,9 @@ class Child:
         if not self.has_replied:
             with contextlib.suppress(BlockingIOError):
                 printed += os.read(self._output, _PIPE_BYTES)
-        output = repeatable(printed.decode(errors="replace"), self._scratch)
-        if lacked_room(self._scratch, f"{output}\n{reply.error}"):
+        check_unchanged(self._files)
+        output = self._repeatable(printed.decode(errors="replace"))
+        if lacked_room(self._scratch, self._copied_bytes, f"{output}\n{reply.error}"):
             raise SandboxError("A program found no room for its files. Free some, or set TMPDIR to another folder.")
         return self._execution(reply, output)
 
@@ -149,7 +162,7 @@ class Child:
                 if is_check_due and not self.has_replied:
                     if clock.has_run_out():
                         return self._stop("timeout", "The program ran past its time limit and was stopped.")
-                    if is_overfull(self._scratch):
+                    if is_overfull(self._scratch, self._copied_bytes):
                         return self._stop("disk_limit", "The program wrote too much to disk and was stopped.")
         return None
 
@@ -173,10 +186,10 @@ class Child:
             value = last_line(output)
             data = value
         if value:
-            value = repeatable(value, self._scratch)
+            value = self._repeatable(value)
         error = reply.error
         if error:
-            error = repeatable(clip(error), self._scratch)
+            error = self._repeatable(clip(error))
         return Execution(
             value=value,
             data=data,
@@ -186,6 +199,12 @@ class Child:
             error=error,
             whole_output=output,
         )
+
+    def _repeatable(self, text: str) -> str:
+        """Returns a program's text without what differs between runs, such as where its files' originals are."""
+        for file in self._files:
+            text = text.replace(str(file.path), f"./{file.name}")
+        return repeatable(text, self._scratch)
 
     def _stop(self, failure: str, error: str) -> _Reply:
         """Kills the child, and returns a reply with this failure."""
@@ -207,11 +226,16 @@ class Child:
 
 
 @contextlib.contextmanager
-def fresh_child(server: Server, memory_mb: int) -> Iterator[Child]:
+def fresh_child(server: Server, memory_mb: int, files: Sequence[DataFile] = ()) -> Iterator[Child]:
     """Provides a child that has run nothing yet, and kills it afterwards.
 
     Starting is most of a short program's time, so a spare one for the next program is started as this one ends.
+    A child is confined to its files from the start, so one that is given any cannot be a spare.
     """
+    if files:
+        with Child(server, memory_mb, files) as child_with_files:
+            yield child_with_files
+        return
     child = server.spare_children.pop(memory_mb, None) or Child(server, memory_mb)
     with child:
         yield child

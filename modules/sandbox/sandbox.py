@@ -7,11 +7,13 @@ from typing import Any
 from pydantic import ConfigDict, PositiveFloat, PositiveInt, field_validator
 from pydantic.dataclasses import dataclass
 
+from ..files.data_file import DataFile
 from ..steps import ProgramRun, record
 from .child import fresh_child
 from .execution import Execution, SandboxError
-from .guest.confinement import UNCONFINED
-from .servers import location, server_for
+from .given_files import given_files
+from .guest.confinement import SECCOMP_ONLY, UNCONFINED
+from .servers import location, server_for, server_for_files
 from .slots import slot
 
 # After a fault of the sandbox, a program is tried again. A killed server takes a moment to be seen as gone, and is
@@ -57,9 +59,17 @@ class Sandbox:
                 )
         return names
 
-    def containment(self) -> str:
-        """Returns `landlock+seccomp`, `seccomp` or `none`. The last raises SandboxError, unless it was allowed."""
+    def containment(self, *, with_files: bool = False) -> str:
+        """Returns `landlock+seccomp`, `seccomp` or `none`.
+
+        The last raises SandboxError unless it was allowed, and the second if programs are to come `with_files`.
+        """
         level = server_for("", self.packages).containment
+        if level == SECCOMP_ONLY and with_files:
+            raise SandboxError(
+                "This system has no Landlock, so generated programs can open no file, not even a question's own. "
+                "Run on Linux 5.13 or later with Landlock enabled, or choose only strategies that run no code."
+            )
         if level == UNCONFINED and not self.allow_unconfined:
             raise SandboxError(
                 "This system has no seccomp, so generated programs could read your files and use the network. "
@@ -71,21 +81,23 @@ class Sandbox:
     def run(self, code: str, function: str | None = None, arguments: Sequence[Any] = ()) -> Execution:
         """Runs `code` as written, then calls its `function`, if it defines one, with `arguments` (JSON values).
 
-        A program that fails gives an `Execution` with a `failure`. Only a fault of the sandbox raises SandboxError.
+        Within a strategy, the program finds the problem's files in its working folder. A program that fails gives an
+        `Execution` with a `failure`. Only a fault of the sandbox raises SandboxError.
         """
-        self.containment()  # raises if programs may not run here
+        files = given_files()
+        self.containment(with_files=bool(files))  # raises if programs may not run here
         request = {"code": code, "function": function, "calls": [list(arguments)]}
         for _ in range(ATTEMPTS - 1):
             try:
-                return self._run_once(request)
+                return self._run_once(request, files)
             except SandboxError:
                 time.sleep(RETRY_SECONDS)
-        return self._run_once(request)
+        return self._run_once(request, files)
 
-    def _run_once(self, request: dict[str, Any]) -> Execution:
+    def _run_once(self, request: dict[str, Any], files: Sequence[DataFile]) -> Execution:
         """Runs a request in a fresh child, once a core is free, and records it as a step."""
-        server = server_for(request["code"], self.packages)
-        with slot(), fresh_child(server, self.memory_mb) as child:
+        server = server_for_files(self.packages) if files else server_for(request["code"], self.packages)
+        with slot(), fresh_child(server, self.memory_mb, files) as child:
             started = time.time()
             execution = child.run(request, self.timeout)
         record(ProgramRun.of(request["code"], execution, started))

@@ -9,11 +9,11 @@ _MAX_BYTES = 64 << 20
 _MAX_FILES = 1_000
 
 
-def is_overfull(scratch: str) -> bool:
-    """Returns whether the folder holds more files or bytes than a program may write."""
+def is_overfull(scratch: str, copied_bytes: int) -> bool:
+    """Returns whether the folder holds more files or bytes than a program may write, besides those copied in for it."""
     folders = [scratch]
     file_count = 0
-    total_bytes = 0
+    total_bytes = -copied_bytes
     while folders:
         try:
             for entry in os.scandir(folders.pop()):
@@ -31,7 +31,7 @@ def is_overfull(scratch: str) -> bool:
     return False
 
 
-def lacked_room(scratch: str, output_and_error: str) -> bool:
+def lacked_room(scratch: str, copied_bytes: int, output_and_error: str) -> bool:
     """Returns whether the disk was full before the program had written as much as it may."""
     is_full = any(f"[Errno {number}]" in output_and_error for number in (errno.ENOSPC, errno.EDQUOT))
     # The program may have caught the error, so the disk is looked at too.
@@ -41,4 +41,4 @@ def lacked_room(scratch: str, output_and_error: str) -> bool:
         is_out_of_inodes = disk.f_files != 0 and disk.f_favail == 0
         if not is_full and (is_out_of_blocks or is_out_of_inodes):
             is_full = any(Path(scratch).iterdir())
-    return is_full and not is_overfull(scratch)
+    return is_full and not is_overfull(scratch, copied_bytes)

@@ -30,7 +30,12 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
+    # Arrow's own allocators start a thread, and reserve more address space than a program may take.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
+    "ARROW_IO_THREADS": "1",
 }
+_TABLE_READERS = ("openpyxl", "pyarrow")  # what pandas needs for xlsx and Parquet
 # Some installations cannot start, or compute wrongly, without these.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
@@ -92,6 +97,11 @@ def server_for(code: str, packages: Sequence[str] = ()) -> Server:
         if not is_running:
             _servers[key] = Server(preload_set, packages)
         return _servers[key]
+
+
+def server_for_files(packages: Sequence[str]) -> Server:
+    """Returns the server for programs that are given files. It has pandas loaded, and what pandas reads tables with."""
+    return server_for("import pandas", tuple(dict.fromkeys((*packages, *_TABLE_READERS))))
 
 
 def location(name: str) -> Path | None:

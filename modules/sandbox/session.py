@@ -9,10 +9,11 @@ from typing import Self
 from ..steps import ProgramRun, record
 from .child import Child, fresh_child
 from .execution import Execution
+from .given_files import given_files
 from .guest.confinement import SECCOMP_ONLY
 from .guest.warmup import PRELOAD_SETS
 from .sandbox import Sandbox
-from .servers import server_for
+from .servers import server_for, server_for_files
 from .slots import slot
 
 RESTARTED = "The interpreter was restarted, so all variables and imports are gone."
@@ -52,13 +53,17 @@ class Session:
 
     def _start(self, code: str) -> Child:
         """Starts the process, on a server that suits the first turn's code."""
-        if self._sandbox.containment() == SECCOMP_ONLY:
+        files = given_files()
+        level = self._sandbox.containment(with_files=bool(files))
+        if files:
+            server = server_for_files(self._sandbox.packages)
+        elif level == SECCOMP_ONLY:
             # With no files to read, a later turn can import only what is loaded already. Naming the largest preload
             # set in place of the code selects the server that has everything.
             server = server_for(PRELOAD_SETS[-1], self._sandbox.packages)
         else:
             server = server_for(code, self._sandbox.packages)
-        self._child = self._cleanup.enter_context(fresh_child(server, self._sandbox.memory_mb))
+        self._child = self._cleanup.enter_context(fresh_child(server, self._sandbox.memory_mb, files))
         return self._child
 
     def _end(self) -> None:

@@ -15,8 +15,8 @@ class CodeTextSum(Steered):
 
     def __init__(self, sandbox: Sandbox | None = None, first_block: bool = False) -> None:
         super().__init__(sandbox, first_block)
-        self.in_text = Stage("text", InText, placement="user")
-        self.in_code = Stage("code", InCode, placement="user")
+        self.in_text = Stage("text", InText, placement="user", route="text")
+        self.in_code = Stage("code", InCode, placement="user", route="code")
         self.summarize = Stage("summarize", Summarize, placement="user")
 
     def forward(self, problem: Problem) -> Solution:

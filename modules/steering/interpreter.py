@@ -33,6 +33,7 @@ class CodeInterpreter(Strategy):
 
     version = 2
     prompt: ClassVar[type[dspy.Signature]] = Interpreter
+    asks_for_code: ClassVar[bool] = False
     request: ClassVar[str] = ""
     """A text that is put before the question."""
     reminder: ClassVar[str] = ""
@@ -53,7 +54,7 @@ class CodeInterpreter(Strategy):
             prompt = self.prompt
             self._request = self.request
             self._reminder = self.reminder
-        self.act = Stage("act", prompt)
+        self.act = Stage("act", prompt, route="code" if self.asks_for_code else "both")
 
     def forward(self, problem: Problem) -> Solution:
         task = replace(problem, text=f"{self._request}\n\n{problem.text}") if self._request else problem

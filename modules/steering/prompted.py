@@ -7,6 +7,7 @@ from typing import ClassVar
 import dspy
 
 from ..adapter import Placement, Turn
+from ..files.showing import Route
 from ..problem import Problem, Solution
 from ..sandbox import Sandbox
 from ..stage import Reply, Stage
@@ -60,17 +61,18 @@ class Steered(Strategy):
 class Prompted(Steered):
     """Asks once and runs the reply's program if it has one, and then asks up to `turns` times for a better answer.
 
-    Subclasses set the `prompt`, and its `placement` if that is not the user's message.
+    Subclasses set the `prompt`, its `placement` if that is not the user's message, and the `route` that it asks for.
     """
 
     prompt: ClassVar[type[dspy.Signature]]
     placement: ClassVar[Placement] = "user"
+    route: ClassVar[Route] = "both"
 
     def __init__(self, sandbox: Sandbox | None = None, turns: int = 0, first_block: bool = False) -> None:
         super().__init__(sandbox, first_block)
         check_budgets(turns=turns)
         self.turns = turns
-        self.answer = Stage("answer", self.prompt, placement=self.placement)
+        self.answer = Stage("answer", self.prompt, placement=self.placement, route=self.route)
 
     def forward(self, problem: Problem) -> Solution:
         reply = self.answer.ask(problem)
@@ -140,12 +142,14 @@ class AllText(Prompted):
     """Tells the model to answer in text (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
 
     prompt = signatures.InText
+    route = "text"
 
 
 class AllCode(Prompted):
     """Tells the model to answer by code (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
 
     prompt = signatures.InCode
+    route = "code"
     asks_for_code = True
 
 
@@ -153,6 +157,7 @@ class AllCodeCoT(Prompted):
     """Tells the model to reason, then write code (arXiv 2410.03524). Up to `turns` more calls refine the answer."""
 
     prompt = signatures.ReasonThenCode
+    route = "code"
     asks_for_code = True
 
 

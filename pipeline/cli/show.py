@@ -67,6 +67,9 @@ def _print_instance(folder: Path, instance_id: str) -> None:
     result = _latest_result(folder, instance_id)
     heading(f"{result.id} of {folder.name}")
     say(result.question)
+    for file in result.files:
+        heading(file.title)
+        say(file.text.rstrip())
     for step in result.steps:
         print_step(step, in_full=True)
     heading("result")

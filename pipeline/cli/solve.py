@@ -29,7 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "words", nargs="*", metavar="QUESTION|KEY=VALUE", help="without a question, it is read from standard input"
     )
-    parser.add_argument("--file", type=Path, help="read the question from a file")
+    parser.add_argument(
+        "--file",
+        type=Path,
+        action="append",
+        default=[],
+        help="a data file that goes with it; may be repeated. With no question given, a first text file holds that",
+    )
     parser.add_argument(
         "--image", type=Path, action="append", default=[], help="a picture that goes with it; may be repeated"
     )
@@ -42,7 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     overrides = [word for word in arguments.words if _OVERRIDE.fullmatch(word)]
     other_words = [word for word in arguments.words if word not in overrides]
-    question = _question(other_words, arguments.file)
+    files = list(arguments.file)
+    question_file = None
+    if files and not other_words and _may_hold_a_question(files[0]):
+        question_file = files.pop(0)
+    question = _question(other_words, question_file)
     from thinkrun.modules.steps import Step
 
     from ..engine.usage import as_stored
@@ -55,7 +65,7 @@ def execute(arguments: argparse.Namespace) -> int:
             print_step(as_stored(step), in_full=False)
 
     with showing_progress():
-        solved, paid = solve(question, arguments.image, keys_from(arguments, overrides), show_step)
+        solved, paid = solve(question, arguments.image, files, keys_from(arguments, overrides), show_step)
     answer = solved.solution.answer
     failure = solved.solution.failure
     usage = solved.used
@@ -70,13 +80,17 @@ def execute(arguments: argparse.Namespace) -> int:
     return COMPLETE if answer else INCOMPLETE
 
 
+def _may_hold_a_question(file: Path) -> bool:
+    from thinkrun.modules.files.excerpts import DATA_SUFFIXES, format_of
+
+    return format_of(file.name) not in DATA_SUFFIXES
+
+
 def _question(words: list[str], file: Path | None) -> str:
     """Returns the question from its one source: a word of the command, a file, or standard input."""
-    source_count = len(words)
-    if file:
-        source_count += 1
-    if source_count > 1 or (source_count == 0 and sys.stdin.isatty()):
-        raise InputError('Give one question: in quotes, as in thinkrun solve "What is 6 * 7?", or by --file, or piped.')
+    has_no_source = not words and not file and sys.stdin.isatty()
+    if len(words) > 1 or has_no_source:
+        raise InputError('Give one question: in quotes, as in thinkrun solve "What is 6 * 7?", or piped.')
     is_given_as_word = words not in ([], ["-"])
     text = words[0] if is_given_as_word else _read_question(file)
     text = text.lstrip(_BYTE_ORDER_MARK).strip()

@@ -10,7 +10,7 @@ import dspy
 from thinkrun.modules import Learner
 
 from ..engine.cell import Cell
-from ..engine.parts import learned_keys, part_of, stages_of, uses_model
+from ..engine.parts import containment, learned_keys, part_of, stages_of, uses_model
 from ..engine.scorer import Scorer
 from ..engine.settings import JUDGE, Settings, Split
 from ..engine.sources import StrategyAnswers
@@ -27,7 +27,7 @@ from ..storage import digest
 from ..tasks.questions.reader import Question
 from ..text import flatten
 from .checks import check_gradable, check_needs_no_scores, check_strategy_suits_dataset
-from .components import build_grader, build_strategy, containment, step_configs
+from .components import build_grader, build_strategy, step_configs
 from .compose import CellConfig
 from .datasets import Datasets, dataset_named_after
 from .examples import chosen_examples
@@ -101,8 +101,9 @@ class Builder:
         scorer = self._scorer(config, labels, is_world=bool(instances[0].problem.world), learns=learner is not None)
         self._check_gradable(config, [*instances, *fit_instances], scorer.grader, stage_models)
 
-        _, data_digest = self._datasets.all_instances(config)
-        definition = define(settings, strategy, scorer.grader, data_digest, fit_limit)
+        all_instances, data_digest = self._datasets.all_instances(config)
+        has_files = any(instance.problem.files for instance in all_instances)
+        definition = define(settings, strategy, scorer.grader, data_digest, fit_limit, has_files=has_files)
         tags_algorithmic = bool(settings.dataset.get("tag_algorithmic"))
         return Cell(
             spec=spec_of(labels, definition, config.choices, is_scored=not isinstance(scorer.grader, NoGrader)),
@@ -112,7 +113,7 @@ class Builder:
             by_position=by_position,
             stage_models=stage_models,
             prices=stage_models.prices,
-            containment=containment(strategy) if self._will_call else None,
+            containment=containment(strategy, with_files=has_files) if self._will_call else None,
             command=config.command,
             swept=config.swept,
             fit_instances=fit_instances,

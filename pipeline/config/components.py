@@ -6,7 +6,7 @@ from typing import Any
 
 import dspy
 
-from thinkrun.modules import Learner, Sandbox, SandboxError
+from thinkrun.modules import Learner
 
 from ..engine.cascade import FittedCascade
 from ..engine.metering import own_lm_refusal
@@ -93,12 +93,3 @@ def build_grader(dataset: dict[str, Any]) -> Grader:
     if not isinstance(grader, Grader):
         raise InputError("A grader's _target_ must be a subclass of thinkrun.pipeline.grading.Grader.")
     return grader
-
-
-def containment(strategy: dspy.Module) -> str | None:
-    """Returns the level at which this machine contains the strategy's programs, or None if it runs none."""
-    sandbox = part_of(strategy, Sandbox)
-    try:
-        return sandbox.containment() if sandbox else None
-    except SandboxError as error:
-        raise InputError(str(error)) from error

@@ -94,6 +94,8 @@ def _examples_not_in(instances: Sequence[Instance], examples: Sequence[Question]
             continue
         if example.instance.problem.images:
             raise InputError(f"{example.row.place} has an image, which an example cannot show. Remove that row.")
+        if example.instance.problem.files:
+            raise InputError(f"{example.row.place} has a file, which an example cannot show. Remove that row.")
         yield example
 
 

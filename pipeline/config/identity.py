@@ -27,7 +27,7 @@ from .deciding_keys import deciding_keys
 from .own_files import file_digests
 from .params import params_of
 from .stages import Tree
-from .wording import prompts_digest
+from .wording import files_wording, prompts_digest
 
 # These choose or name the data, which counts by its digest.
 _COVERED_BY_THE_DATA = ("path", "name", "data_seed")
@@ -50,7 +50,15 @@ def fingerprint_of(labels: dict[str, str], definition: Tree) -> str:
     return digest([labels, definition])[:12]
 
 
-def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_digest: str, fit_limit: int | None) -> Tree:
+def define(
+    settings: Settings,
+    strategy: dspy.Module,
+    grader: Grader,
+    data_digest: str,
+    fit_limit: int | None,
+    *,
+    has_files: bool = False,
+) -> Tree:
     """Returns the definition of a run, with its digests under the key `digests`."""
     stage_models = settings.stage_models(stages_of(strategy, settings.dataset))
     model = model_definition(stage_models.model) if uses_model(strategy) else {}
@@ -64,7 +72,9 @@ def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_diges
     weights = model.pop("files", None)
     dataset = _dataset_keys(settings)
     loading_files = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
-    tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
+    more_wording = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
+    if has_files:
+        more_wording += files_wording(strategy)
     share = settings.fit.share
     definition = {
         "model": model,
@@ -79,7 +89,7 @@ def define(settings: Settings, strategy: dspy.Module, grader: Grader, data_diges
         "digests": {
             "data": data_digest,
             "grader": grader_digest(grader, dataset.get("tolerance"), judge),
-            "prompts": prompts_digest(strategy, tagging, is_object="_target_" not in settings.strategy),
+            "prompts": prompts_digest(strategy, more_wording, is_object="_target_" not in settings.strategy),
             "files": dict(file_digests(loading_files)),
             "weights": digest(weights) if weights else None,
         },
@@ -109,6 +119,7 @@ def instances_digest(instances: Sequence[Instance]) -> str:
     running = hashlib.sha256()
     for instance in instances:
         problem = vars(instance.problem) | {"find_plan": None, "world": _world_digest(instance.problem.world)}
+        problem["files"] = [(file.name, file.digest) for file in instance.problem.files]
         fields = vars(instance) | {"problem": _filled(problem), "unstored": None}
         running.update(digest(_filled(fields)).encode())
     return running.hexdigest()[:16]

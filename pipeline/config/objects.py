@@ -22,7 +22,7 @@ from ..storage import digest
 
 # These attributes are DSPy's bookkeeping, which changes with each call, and prompts, which have a digest of their own.
 _NOT_IN_MODULE_FINGERPRINT = {"history", "callbacks", "_compiled"}
-_NOT_IN_STAGE_FINGERPRINT = _NOT_IN_MODULE_FINGERPRINT | {"traces", "train", "stage", "signature", "lm"}
+_NOT_IN_STAGE_FINGERPRINT = _NOT_IN_MODULE_FINGERPRINT | {"traces", "train", "stage", "signature", "lm", "route"}
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
 

@@ -176,7 +176,7 @@ def _instances(run: StoredRun, originals: Mapping[str, Result], current: Mapping
             # A log has ids of its own.
             is_same = new is not None and new.problem.key == row.question_key
             new = new if is_same else by_question.get(row.question_key)
-        elif new and old.question not in ("", new.problem.prompt):
+        elif new and not _is_same_question(old, new.problem):
             new = None
         if new:
             corrected += new.golds != stored.golds
@@ -190,6 +190,11 @@ def _instances(run: StoredRun, originals: Mapping[str, Result], current: Mapping
     if current and unmatched:
         warn(f"{run.folder.name}: {unmatched} questions have changed or gone, and keep their stored gold answers.")
     return instances
+
+
+def _is_same_question(old: Result, problem: Problem) -> bool:
+    has_same_files = {file.sha256 for file in old.files} == {file.digest for file in problem.files}
+    return has_same_files and old.question in ("", problem.question)
 
 
 def _check_gradable(

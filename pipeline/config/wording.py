@@ -11,6 +11,8 @@ from types import CodeType, FunctionType
 import dspy
 
 from thinkrun.modules import Execution, Problem, Reply, Sandbox, adapter
+from thinkrun.modules.files import showing
+from thinkrun.modules.steps import stage_name
 
 from ..engine.parts import part_of, uses_model
 from ..storage import digest
@@ -37,6 +39,12 @@ def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_object: boo
     return digest([stage_digests, versions, adapter.VERSION, other_texts, *more])[:16]
 
 
+def files_wording(strategy: dspy.Module) -> list[str]:
+    """Returns what decides how the strategy's stages are shown a question's files."""
+    routes = [f"{stage_name(stage)}: {getattr(stage, 'route', 'both')}" for stage in strategy.predictors()]
+    return sorted({*routes, *_prose_in(showing.wording())})
+
+
 def _stage_wording(stage: dspy.Predict) -> list[object]:
     """Returns all that a stage puts in its request, apart from its inputs."""
     wording = [
@@ -54,7 +62,7 @@ def _stage_wording(stage: dspy.Predict) -> list[object]:
 def _wording_outside_signatures(strategy: dspy.Module, is_object: bool) -> Iterator[object]:
     """Yields the texts that may reach a model though no signature has them, and the functions that hold such texts."""
     yield from adapter.PlainAdapter().wording()
-    yield vars(Problem)["prompt"].fget
+    yield vars(Problem)["question"].fget
     if part_of(strategy, Sandbox):
         yield Execution.report
         yield Reply.missing_program

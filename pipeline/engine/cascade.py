@@ -16,7 +16,7 @@ from ..models.lm import MeteredLM
 from ..notices import warn
 from ..records.cascade import CascadeFile, step_name
 from ..records.usage import STEP_SEPARATOR
-from .solver import run_strategy
+from .calling import run_strategy
 
 
 class FittedCascade(dspy.Module):
@@ -59,7 +59,7 @@ class FittedCascade(dspy.Module):
         if self._exact:
             return bool(first.answer) and first.answer == second.answer
         # A journal has the question as it was sent, so that is what the fit went by.
-        as_sent = Problem(problem.prompt, find_plan=problem.find_plan)
+        as_sent = Problem(problem.question, find_plan=problem.find_plan)
         return agree(as_sent, first.answer, second.answer, **self._allowances)
 
     def _ask(self, number: int, problem: Problem) -> Solution:

@@ -57,6 +57,7 @@ class _RemoteRun:
     folder: Path
     cell: bytes = field(repr=False)
     import_folders: tuple[str, ...]
+    has_files: bool
 
     def containment(self) -> tuple[str | None, Halt | None]:
         """Readies the run, and returns the level at which this machine contains programs."""
@@ -88,7 +89,7 @@ class _RemoteRun:
         cell = pickle.loads(self.cell)
         check_shared(self.command.lock_file, bool(models.cap and models.cap.needs_locks))
         sandbox = part_of(cell.strategy, Sandbox)
-        level = sandbox.containment() if sandbox else None
+        level = sandbox.containment(with_files=self.has_files) if sandbox else None
         return cell.worker(models.client(cell.stage_models, self.folder)), level
 
 
@@ -127,7 +128,8 @@ class Clusters(ExitStack):
         cell = run.cell
         without_instances = replace(cell, by_position={}, fit_instances=[], duplicates=())
         import_folders = tuple(str(folder) for folder in (cell.config_dir, Path.cwd()) if folder)
-        remote = _RemoteRun(self._command, cell.folder, cloudpickle.dumps(without_instances), import_folders)
+        has_files = any(instance.problem.files for instance in cell.instances)
+        remote = _RemoteRun(self._command, cell.folder, cloudpickle.dumps(without_instances), import_folders, has_files)
         for level, stop_error in set(dask.run(remote.containment).values()):
             if stop_error:
                 raise stop_error

@@ -15,9 +15,10 @@ from ..errors import Halt
 from ..grading.grade import grade_answer
 from ..models.client import ModelClient
 from ..records import Instance
+from .calling import run_strategy
 from .cell import Cell
 from .metering import grading, metered
-from .solver import describe, run_strategy
+from .solver import describe
 
 REFLECTION = "reflection"  # the stage in which GEPA rewrites a prompt
 

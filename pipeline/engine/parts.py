@@ -4,9 +4,11 @@ from typing import Any, TypeVar
 
 import dspy
 
+from thinkrun.modules import Sandbox, SandboxError
 from thinkrun.modules.steps import stage_name
 from thinkrun.modules.strategy import QUESTIONS, WORLDS
 
+from ..errors import InputError
 from ..records.cascade import step_name
 from ..records.usage import STEP_SEPARATOR
 from .cascade import FittedCascade
@@ -21,6 +23,15 @@ def part_of(strategy: dspy.Module, kind: type[T]) -> T | None:
             if isinstance(part, kind):
                 return part
     return None
+
+
+def containment(strategy: dspy.Module, *, with_files: bool = False) -> str | None:
+    """Returns the level at which this machine contains the strategy's programs, or None if it runs none."""
+    sandbox = part_of(strategy, Sandbox)
+    try:
+        return sandbox.containment(with_files=with_files) if sandbox else None
+    except SandboxError as error:
+        raise InputError(str(error)) from error
 
 
 def stages_of(strategy: dspy.Module, dataset: dict[str, Any] | None = None) -> set[str]:

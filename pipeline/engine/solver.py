@@ -1,39 +1,22 @@
-"""Calling a strategy on one problem, whether or not that problem belongs to a run."""
+"""Answering a problem that belongs to no run, and putting what went wrong into words."""
 
 import traceback
 from dataclasses import dataclass, replace
 
 import dspy
-from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError
+from dspy.utils.exceptions import ContextWindowExceededError
 
 from thinkrun.modules import Problem, SandboxError, Solution
 from thinkrun.modules.answers.symbolic_pool import ComparisonError
-from thinkrun.modules.problem import as_solution
-from thinkrun.modules.stage import TOO_LONG
 from thinkrun.modules.steps import Step, recording
 
 from ..errors import InputError, ProviderError
 from ..models.cache import Expiry
 from ..models.client import ModelClient
 from ..records.usage import PricedUsage
-from .metering import metered
+from .calling import run_strategy
+from .parts import containment
 from .usage import stage_usage
-
-
-def run_strategy(strategy: dspy.Module, problem: Problem, client: ModelClient, seed: int) -> tuple[Solution, bool]:
-    """Returns the strategy's solution, and whether it is provisional.
-
-    It is provisional if the model's context cut it short, which a server's settings may yet put right. The method's
-    own failures are in the solution. An outage is raised.
-    """
-    with metered(client, seed, problem.key) as lm:
-        try:
-            solution = as_solution(strategy(problem=problem))
-        except ContextWindowExceededError:
-            solution = Solution(None, TOO_LONG)
-        except AdapterParseError:
-            solution = Solution(None, "no_answer")
-    return solution, lm.window_was_full.is_set()
 
 
 def describe(error: BaseException) -> str:
@@ -72,6 +55,8 @@ class Solver:
             raise InputError(
                 "A local model reads only text. Choose a hosted model, or serve it and use model=endpoint."
             )
+        if problem.files:
+            containment(self.strategy, with_files=True)  # raises if its programs could not open them
         steps: list[Step] = []
         with recording(steps.append):
             solution, _ = run_strategy(self.strategy, problem, self.client, self.seed)

@@ -18,9 +18,11 @@ from ..logs.log import Answer
 from ..models.client import ModelClient
 from ..records import Instance, Result
 from ..records.usage import Prices, Usage
+from .calling import run_strategy
+from .files import saw_only_a_part, stored_files
 from .metering import metered
 from .parts import asks_for_code
-from .solver import describe, run_strategy
+from .solver import describe
 from .usage import stage_usage, stored_steps
 
 
@@ -84,12 +86,18 @@ class StrategyAnswers:
 
     def _unanswered(self, position: int, instance: Instance, steps: Sequence[Step], started: float) -> Result:
         """Returns a result that has the instance and what its steps used, but no answer yet."""
+        problem = instance.problem
         stages = stage_usage(steps)
         result = _begun_result(position, instance, stages, self.prices, started)
         # A world's rules would be most of the journal of a policy, which is never shown them.
-        was_shown = bool(stages) or not instance.problem.world
-        texts = {"question": instance.problem.prompt if was_shown else "", "steps": stored_steps(steps)}
-        return result.model_copy(update=texts)
+        was_shown = bool(stages) or not problem.world
+        shown = {
+            "question": problem.question if was_shown else "",
+            "files": stored_files(problem.files),
+            "saw_part": bool(problem.files) and saw_only_a_part(steps),
+            "steps": stored_steps(steps),
+        }
+        return result.model_copy(update=shown)
 
     def _answered(self, result: Result, instance: Instance, solution: Solution, *, is_provisional: bool) -> Attempt:
         program = solution.program

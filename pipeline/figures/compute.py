@@ -44,6 +44,7 @@ def figures_of(repeats: Sequence[StoredRun]) -> Figures:
         paid_unconfirmed=sum(account.unconfirmed for account in accounts),
         failures=dict(failures_in(rows).most_common()),
         without_code=sum(row.without_code for row in rows),
+        saw_part=series.saw_part,
         provisional=sum(row.provisional for row in rows),
         metrics=mean_metrics(rows),
         programs=program_shares(rows),

@@ -165,6 +165,11 @@ class Series:
         return len({question_of(*result) for result in self.results})
 
     @property
+    def saw_part(self) -> int:
+        """The number of questions for which a model that reasoned in text was shown only a part of the files."""
+        return len({question_of(run, row) for run, row in self.results if row.saw_part})
+
+    @property
     def failed(self) -> float:
         """The share of attempts that gave no usable answer."""
         return failures_in(self.rows).total() / len(self.results)

@@ -66,7 +66,7 @@ class GoldGrader(Grader):
         """Returns the rules by which answers to this instance are compared."""
         # A dataset that states its own allowance, as published benchmarks do, gets no other.
         allows_rounding = not (self.tolerance or self.margin)
-        return Rules(instance.problem.prompt, self.tolerance, self.margin, allows_rounding, day_first=self.day_first)
+        return Rules(instance.problem.question, self.tolerance, self.margin, allows_rounding, day_first=self.day_first)
 
     def read(self, gold: str, rules: Rules) -> Gold:
         """Reads a gold answer as the kind by which it is compared."""

@@ -3,8 +3,10 @@
 from ..errors import InputError
 from .answers import AutoGrader, ChoiceGrader, GoldGrader, MathGrader, NumberGrader, TextGrader
 from .bbeh import BBEHGrader
+from .dabench import DABenchGrader
 from .grade import Grader
 from .theoremqa import TheoremQAGrader
+from .wtq import WTQGrader
 
 GRADERS: dict[str, type[GoldGrader]] = {
     "auto": AutoGrader,
@@ -14,6 +16,8 @@ GRADERS: dict[str, type[GoldGrader]] = {
     "text": TextGrader,
     "bbeh": BBEHGrader,
     "theoremqa": TheoremQAGrader,
+    "wtq": WTQGrader,
+    "dabench": DABenchGrader,
 }
 
 

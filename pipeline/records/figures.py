@@ -72,6 +72,7 @@ class Figures(PricedUsage, Scored):
     failures: dict[str, int] = {}
     unsure: Unsure | None = None
     without_code: int = 0
+    saw_part: int = 0
     provisional: int = 0
     metrics: dict[str, float] = {}
     programs: dict[str, int | float] = {}

@@ -9,6 +9,25 @@ from .steps import StoredStep
 from .usage import Usage
 
 
+class StoredFile(Record):
+    """A file that came with a question, or one sheet of it. `text` is its start, and all of it if it `is_whole`."""
+
+    name: str
+    size: int
+    sha256: str
+    sheet: str = ""
+    text: str = ""
+    is_table: bool = False
+    is_whole: bool = False
+
+    @property
+    def title(self) -> str:
+        """Its name and size, and whether only its start is kept."""
+        sheet = f", sheet {self.sheet}" if self.sheet else ""
+        extent = ": its start" if self.text and not self.is_whole else ""
+        return f"{self.name} ({self.size:,} bytes){sheet}{extent}"
+
+
 class Result(Record):
     """One line of a journal: an instance, the answer to it, its grade, and what it took.
 
@@ -36,6 +55,7 @@ class Result(Record):
     program: str | None = None
     program_quality: str | None = None
     without_code: bool = False
+    saw_part: bool = False  # whether a model that reasoned in text was shown only a part of the files
 
     # The instance
     gold: str
@@ -56,6 +76,7 @@ class Result(Record):
 
     # The long texts, which a `Journal` does not keep in memory
     question: str = ""
+    files: list[StoredFile] = []
     steps: list[StoredStep] = []
     programs_run: int = Field(default=0, exclude=True)  # counted from the steps before they are dropped
 

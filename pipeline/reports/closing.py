@@ -133,6 +133,8 @@ def _line_of(outcome: Outcome) -> Line:
         return line | {"score": score_text(None, figures.range), **errors, "paid": dollars(figures.paid)}
     if outcome.run.spec.is_scored:
         line |= _score_figures(figures, repeats)
+    if figures.saw_part:
+        line["saw part of files"] = str(figures.saw_part)
     line |= errors | _failure_figures(figures) | _cost_figures(figures)
     if outcome.eliminated:
         line["race"] = str(outcome.eliminated)

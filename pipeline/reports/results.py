@@ -24,7 +24,7 @@ from .verdict import Verdict, verdicts_of
 if TYPE_CHECKING:
     import pandas
 
-_RUN_COLUMNS = "errors calls input_tokens output_tokens cost paid complete".split()
+_RUN_COLUMNS = "errors saw_part calls input_tokens output_tokens cost paid complete".split()
 _INSTANCE_COLUMNS = (
     "id question gold answer score failure unsure overruled error tags program calls input_tokens output_tokens".split()
 )

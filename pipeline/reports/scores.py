@@ -51,6 +51,8 @@ class ScoreCell:
         elif series.is_partial:
             text += " partial"
         text += errors
+        if series.saw_part:
+            text += f", saw only part of the files for {series.saw_part}"
         if series.failed:
             text += f", failed {series.failures_text()}"
         if series.unsure and series.unsure.n:
@@ -82,6 +84,7 @@ class ScoreCell:
             "errors": len(series.gaps),
             "score_min": score_min,
             "score_max": score_max,
+            "saw_part": series.saw_part,
         }
 
 
@@ -173,6 +176,8 @@ def _notes(cells: Sequence[ScoreCell]) -> list[str]:
         notes.append(
             "Unsure counts the grades that rules cannot settle, with the scores if all were wrong and all right."
         )
+    if any(cell.series.saw_part for cell in cells):
+        notes.append("A model that reasons in text is shown only the start of long files, though a program reads all.")
     if any(cell.series.gaps for cell in cells):
         notes.append(RANGE_NOTE)
     if any(cell.series.spread is not None for cell in cells):

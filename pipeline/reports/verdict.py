@@ -24,6 +24,7 @@ class Standing:
         name: Its strategy, after its model if there are several.
         score: Its mean score, with any errors counted as wrong.
         cost: The cost of one instance, in the verdict's `unit`; or None if it is unknown.
+        saw_part: The number of questions for which it reasoned in text from only a part of the files.
         p_value: The p-value of the paired test against the best, allowing for the choice among all the cells.
         n: The number of its instances, with those that had errors.
         errors: The instances that lack a score.
@@ -39,6 +40,7 @@ class Standing:
     score: float
     cost: float | None
     failed_share: float
+    saw_part: int
     p_value: float
     n: int
     errors: int
@@ -194,6 +196,7 @@ def _standing(entry: Entry, ranking: Ranking, max_loss: float) -> Standing:
         score=series.least,
         cost=cost,
         failed_share=series.failed,
+        saw_part=series.saw_part,
         p_value=ranking.p_value(pair) if pair else 1.0,
         n=series.n + len(series.gaps),
         errors=len(series.gaps),

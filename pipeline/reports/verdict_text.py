@@ -19,7 +19,8 @@ _LARGEST_VOTE = 16
 def findings(verdict: "Verdict") -> Iterator[str]:
     """Yields a line of a sentence or two for each finding. The first can stand alone."""
     yield _headline(verdict)
-    for sentences_of in (_certainty, cost_advice, cascade_advice, _errors, _vote, _switch, _stages, _caveats):
+    topics = (_certainty, _partial_files, cost_advice, cascade_advice, _errors, _vote, _switch, _stages, _caveats)
+    for sentences_of in topics:
         if line := " ".join(sentences_of(verdict)):
             yield line
 
@@ -75,6 +76,13 @@ def _lead(verdict: "Verdict", runner_up: "Standing") -> str:
     if cell_count > 2:
         test += f", allowing for the choice among {cell_count} cells"
     return f"Its lead of {lead} over {opponent} {finding} ({test})."
+
+
+def _partial_files(verdict: "Verdict") -> Iterator[str]:
+    """Says which cells had to reason in text about files that they could not be shown whole."""
+    cells = [f"{cell.name} ({cell.saw_part:,} of {cell.n:,})" for cell in verdict.ranking if cell.saw_part]
+    if cells:
+        yield f"Some questions have files that are too long to show, so {listed(cells)} saw only a part in text."
 
 
 def _errors(verdict: "Verdict") -> Iterator[str]:

@@ -106,7 +106,7 @@ class Routes:
         """Starts the task that answers. It is cancelled if the client leaves, and frees its place when it ends."""
         expiry = requested_expiry(",".join(request.headers.getlist("cache-control")), self._expiry)
         solver = self._solvers[model].for_one_request(chat.seed, expiry)
-        work = asyncio.create_task(self._queue.answer(solver, chat.problem))
+        work = asyncio.create_task(self._queue.answer(solver, chat))
         work.add_done_callback(lambda _: self._queue.release_place())
         watcher = asyncio.create_task(_cancel_on_disconnect(request, work))
         self._disconnect_watchers.add(watcher)

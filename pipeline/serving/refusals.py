@@ -35,6 +35,8 @@ class Refusal(Exception):
     def of(cls, error: BaseException) -> "Refusal":
         """Returns the refusal for an error that ended the work on a request."""
         match error:
+            case Refusal():
+                return error
             case CapReached():
                 # Not OpenAI's 429, which some clients try again for ever.
                 return cls(402, "insufficient_quota", str(error))

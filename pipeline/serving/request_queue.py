@@ -3,7 +3,6 @@
 import asyncio
 from functools import partial
 
-from thinkrun.modules import Problem
 from thinkrun.modules.stage import TOO_LONG
 from thinkrun.modules.strategy import Background
 
@@ -12,6 +11,8 @@ from ..errors import Interrupted
 from ..notices import warn
 from .refusals import Refusal
 from .replies import Answer
+from .requests import ChatRequest
+from .uploads import with_uploads
 
 Outcome = Answer | Refusal
 
@@ -42,13 +43,13 @@ class RequestQueue:
     def release_place(self) -> None:
         self._places_taken -= 1
 
-    async def answer(self, solver: Solver, problem: Problem) -> Outcome:
-        """Waits for a free worker, and has it solve the problem.
+    async def answer(self, solver: Solver, chat: ChatRequest) -> Outcome:
+        """Waits for a free worker, and has it solve the request's problem.
 
         Once this is cancelled, no further call is made. One in flight is paid for, so it finishes and is cached.
         """
         await self._free_workers.acquire()
-        work = asyncio.wrap_future(Background(partial(_solve, solver, problem)))
+        work = asyncio.wrap_future(Background(partial(_solve, solver, chat)))
         work.add_done_callback(lambda _: self._free_workers.release())
         try:
             outcome = await asyncio.shield(work)
@@ -72,10 +73,11 @@ class RequestQueue:
             warn(f"A request got no answer. {refusal.message}")
 
 
-def _solve(solver: Solver, problem: Problem) -> Outcome:
-    """Returns the answer to a problem, or the refusal for whatever went wrong. It never raises."""
+def _solve(solver: Solver, chat: ChatRequest) -> Outcome:
+    """Returns the answer to a request, or the refusal for whatever went wrong. It never raises."""
     try:
-        solved = solver.solve(problem)
+        with with_uploads(chat.problem, chat.uploads) as problem:
+            solved = solver.solve(problem)
         if solved.solution.answer is None and solved.solution.failure == TOO_LONG:
             return Refusal(400, "context_length_exceeded", "The messages do not fit the model's context.", "messages")
         return Answer.of(problem, solved)

@@ -13,6 +13,7 @@ from ..models.cache import Expiry
 from ..tasks.images import read_image
 from ..text import MAX_QUESTION_CHARACTERS
 from .refusals import Refusal
+from .uploads import InlineFile, Uploads, read_uploads
 
 _MAX_MESSAGES = 10_000
 _MAX_IMAGES = 100
@@ -27,11 +28,12 @@ class _ImageUrl(pydantic.BaseModel):
 
 
 class _Part(pydantic.BaseModel):
-    """A text or an image within a message."""
+    """A text, an image or a file within a message."""
 
-    type: Literal["text", "image_url"]
+    type: Literal["text", "image_url", "file"]
     text: str = ""
     image_url: _ImageUrl = _ImageUrl(url="")
+    file: InlineFile = InlineFile()
 
 
 class _Message(pydantic.BaseModel):
@@ -55,6 +57,10 @@ class _Message(pydantic.BaseModel):
     @property
     def images(self) -> list[str]:
         return [part.image_url.url for part in self.content if part.type == "image_url"]
+
+    @property
+    def files(self) -> list[InlineFile]:
+        return [part.file for part in self.content if part.type == "file"]
 
 
 class _StreamOptions(pydantic.BaseModel):
@@ -110,10 +116,11 @@ def requested_expiry(cache_control: str, default: Expiry) -> Expiry:
 
 @dataclass(frozen=True)
 class ChatRequest:
-    """A request that has been checked, with its messages made into one problem."""
+    """A request that has been checked, with its messages made into one problem and the files that go with it."""
 
     model: str | None
     problem: Problem
+    uploads: Uploads
     seed: int | None
     stream: bool
     include_usage: bool
@@ -127,6 +134,7 @@ def read_request(content: bytes | bytearray) -> ChatRequest:
     return ChatRequest(
         model=body.model,
         problem=_problem(body.messages),
+        uploads=read_uploads(file for message in body.messages for file in message.files),
         seed=body.seed,
         stream=bool(body.stream),
         include_usage=body.stream_options is not None and bool(body.stream_options.include_usage),

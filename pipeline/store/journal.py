@@ -10,8 +10,8 @@ from ..storage import RecordReader, append_record
 from . import migrate
 from .layout import RESULTS_FILE
 
-_WITHOUT_TEXTS: dict[str, Any] = {"steps": [], "question": "", "program": None}
-_WRITTEN_ONLY_IF_SET = ("error", "unsure", "judgement", "chosen")
+_WITHOUT_TEXTS: dict[str, Any] = {"steps": [], "question": "", "files": [], "program": None}
+_WRITTEN_ONLY_IF_SET = ("error", "unsure", "judgement", "chosen", "files", "saw_part")
 _REQUIRED_IN_A_STEP = {
     "call": {"stage", "messages", "reply", "thinking", "truncated", "cached", "input_tokens", "output_tokens"},
     "program": {"code", "output", "value", "failure", "error"},

@@ -3,14 +3,19 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
+from urllib.parse import quote
 
 from ..errors import InputError
 from ..notices import note, warn
+from .folder import path_within
 
 _GITHUB = "https://raw.githubusercontent.com"
+_DOWNLOADS_AT_ONCE = 8
 
 
 @cache
@@ -47,7 +52,7 @@ class Source:
     @property
     def url(self) -> str:
         mirror = os.environ.get("THINKRUN_DATA_MIRROR", _GITHUB).rstrip("/")
-        return f"{mirror}/{self.repository}/{self.commit}/{self.path}"
+        return f"{mirror}/{self.repository}/{self.commit}/{quote(self.path)}"
 
     def locate(self, user_copy: str | None) -> Path:
         """Returns the path of the user's copy, given as the file or a folder that holds it; else of the download."""
@@ -58,6 +63,17 @@ class Source:
             return self._find_in(given)
         self._warn_if_different(given)
         return given
+
+    def download_others(self, paths: Sequence[str]) -> Path:
+        """Downloads these files of the same commit, and returns the folder that has them under the same paths."""
+        folder = download_folder() / self.commit[:12]
+        missing = [path for path in paths if not path_within(folder, path, self.url).exists()]
+        if missing:
+            note(f"Downloading {len(missing):,} more files of {self.repository}")
+        sources = [replace(self, path=path, sha256=None) for path in missing]
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+            list(pool.map(lambda source: source._fetch(folder / source.path), sources))
+        return folder
 
     def _find_in(self, folder: Path) -> Path:
         """Returns the file's path within a folder; or if it is not there, its name directly in that folder."""
@@ -82,16 +98,20 @@ class Source:
             )
 
     def _download(self) -> Path:
+        file = download_folder() / f"{(self.sha256 or self.commit)[:12]}-{PurePosixPath(self.path).name}"
+        if not file.exists():
+            note(f"Downloading {self.url}")
+        return self._fetch(file)
+
+    def _fetch(self, file: Path) -> Path:
+        """Downloads it to this path, unless it is there already."""
         import pooch
 
-        folder = download_folder()
-        name = f"{(self.sha256 or self.commit)[:12]}-{PurePosixPath(self.path).name}"
-        if not (folder / name).exists():
-            note(f"Downloading {self.url}")
         pooch.get_logger().setLevel("WARNING")
         known_hash = None if self.sha256 is None else f"sha256:{self.sha256}"
         try:
-            return Path(pooch.retrieve(self.url, known_hash, name, folder))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            return Path(pooch.retrieve(self.url, known_hash, file.name, file.parent))
         except (OSError, ValueError) as error:
             cause = "its checksum was wrong" if type(error) is ValueError else type(error).__name__
             raise InputError(

@@ -81,7 +81,7 @@ def split_of(instance: Instance, data_seed: int, share: float = CALIBRATION_SHAR
     """Returns the dataset's own split for an instance; else a hash puts about `share` of the groups in calibration."""
     if instance.split:
         return instance.split
-    group = instance.group or " ".join([*instance.problem.text.split(), *instance.problem.images])
+    group = instance.group or instance.problem.identity
     return "calibration" if chance("split", data_seed, group) < share else "test"
 
 

@@ -29,6 +29,8 @@ def metrics_of(figures: Figures, repeats: Repeats | None) -> dict[str, float | N
         "cost_per_instance": cost_per_instance,
         "n": repeats.n if repeats else figures.n,
     }
+    if figures.saw_part:
+        metrics["saw_part"] = figures.saw_part
     for name in ("errors", "paid", "harmonic_mean", *PricedUsage.model_fields):
         metrics[name] = fields[name]
     for prefix, group in _metric_groups(figures, fields, repeats).items():

@@ -9,9 +9,9 @@ from thinkrun.modules import Learner
 from ..config.build import Builder
 from ..config.compose import Composer
 from ..config.keys import Keys
+from ..engine.calling import run_strategy
 from ..engine.cell import Cell, merged
 from ..engine.parts import part_of, uses_model
-from ..engine.solver import run_strategy
 from ..errors import Halt, InputError
 from ..grading.answers import GoldGrader
 from ..models.client import ModelClient

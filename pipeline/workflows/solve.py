@@ -7,14 +7,15 @@ from typing import Any
 import dspy
 
 from thinkrun.modules import Learner, Problem
+from thinkrun.modules.files.data_file import read_files
 from thinkrun.modules.steps import Step, recording
 from thinkrun.modules.strategy import QUESTIONS
 
-from ..config.components import build_strategy, containment
+from ..config.components import build_strategy
 from ..config.compose import CellConfig, Composer
 from ..config.examples import chosen_examples
 from ..config.keys import Config, Keys
-from ..engine.parts import part_of, stages_of, takes
+from ..engine.parts import containment, part_of, stages_of, takes
 from ..engine.settings import Settings
 from ..engine.solver import Solved, Solver, describe
 from ..errors import Halt, InputError, ThinkrunError
@@ -30,7 +31,7 @@ from .readiness import no_such_stage, switch_warning, warn_of_containment
 
 
 def solve(
-    question: str, images: Sequence[Path], keys: Keys, on_step: Callable[[Step], None]
+    question: str, images: Sequence[Path], files: Sequence[Path], keys: Keys, on_step: Callable[[Step], None]
 ) -> tuple[Solved, float | None]:
     """Returns the solution, and the dollars paid for it. The question never passes through Hydra."""
     [config, *others] = Composer(keys).cells()
@@ -38,7 +39,7 @@ def solve(
         raise InputError("solve takes one strategy that answers questions, such as iipc. Give each key one value.")
     settings = config.settings
     [strategy] = strategies_of([config], "solve")
-    problem = Problem(question, images=tuple(read_image(path, "--image") for path in images))
+    problem = _problem(question, images, files)
     stage_models = settings.stage_models(stages_of(strategy))
     client = _client(settings, stage_models, problem.key)
     check_can_answer(strategy, stage_models, "solve")
@@ -54,6 +55,14 @@ def solve(
     if paid is None or paid_before is None:
         return solved, None
     return solved, paid - paid_before
+
+
+def _problem(question: str, images: Sequence[Path], files: Sequence[Path]) -> Problem:
+    try:
+        data_files = read_files(files)
+    except ValueError as error:
+        raise InputError(f"In --file: {error}") from error
+    return Problem(question, images=tuple(read_image(path, "--image") for path in images), files=data_files)
 
 
 def strategies_of(configs: Sequence[CellConfig], command: str) -> list[dspy.Module]:

@@ -72,7 +72,7 @@ def _observation(instance: Instance, task: str, results: Sequence[Result], costs
         text.points,
         code.points,
         instance.group,
-        instance.problem.prompt,
+        instance.problem.question,
         code.answer is None,
         costs,
     )

@@ -4,7 +4,7 @@ import importlib
 import os
 import resource
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from . import kernel, landlock, seccomp
@@ -52,11 +52,14 @@ class Confinement:
                     "system. Install Python and thinkrun on a Linux file system, such as your home folder."
                 )
 
-    def apply(self, scratch: str, memory_mb: int) -> None:
-        """Confines this process for good. It may then write only in `scratch`, and take `memory_mb` more memory."""
+    def apply(self, scratch: str, memory_mb: int, files: Collection[str]) -> None:
+        """Confines this process for good.
+
+        It may then read the libraries and `files`, write only in `scratch`, and take `memory_mb` more memory.
+        """
         _limit(resource.RLIMIT_CORE, 0)
         _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
-        _limit(resource.RLIMIT_NOFILE, _MAX_OPEN_FILES)
+        _limit(resource.RLIMIT_NOFILE, _MAX_OPEN_FILES + len(files))
         if sys.platform == "linux":
             pages_in_use = int(Path("/proc/self/statm").read_bytes().split()[0])
             bytes_in_use = pages_in_use * resource.getpagesize()
@@ -66,7 +69,7 @@ class Confinement:
         kernel.drop_privileges(self._column)
         kernel.die_with_parent()
         if self.level == FULL:
-            landlock.restrict(self._readable, writable=(scratch, os.devnull))
+            landlock.restrict([*self._readable, *files], writable=(scratch, os.devnull))
         seccomp.install(self._filter)
 
     def _import_when_confined(self) -> None:

@@ -1,4 +1,4 @@
-"""Landlock: a program reads the libraries and writes its scratch folder, and reaches no other file."""
+"""Landlock: a program reads the libraries and its question's files, writes its scratch folder, and reaches no other."""
 
 import os
 import stat

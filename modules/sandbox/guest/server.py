@@ -4,6 +4,8 @@ For each child the caller sends, over the control socket, a memory limit and fou
 replies and output, and a supervision socket. The server writes the child's id and scratch folder to the supervision
 socket, and takes each byte from it as a signal for the child. When the caller shuts its end, or dies, the server kills
 the child, clears the folder and writes back the exit code.
+
+The first line of a child's requests has the path of each file that it is given, by its name, as JSON.
 """
 
 import contextlib
@@ -24,6 +26,7 @@ from typing import NoReturn
 from . import interpreter
 from .confinement import FULL, UNCONFINED, Confinement
 from .imports import Finder
+from .placing import check_readable, place_files, show_whole_rows
 from .warmup import load_packages, warm_up
 
 _MEMORY_LIMIT_BYTES = 8
@@ -105,7 +108,12 @@ def _become_child(confinement: Confinement, scratch: str, memory_mb: int, *pipes
         sys.stdout = os.fdopen(1, "w", buffering=1, encoding="utf-8", errors="backslashreplace")
         request_stream = os.fdopen(requests, "rb")
         reply_stream = os.fdopen(replies, "wb")
-        confinement.apply(scratch, memory_mb)
+        files = json.loads(request_stream.readline())
+        place_files(files, scratch, is_confined=confinement.level == FULL)
+        if files:
+            show_whole_rows()
+        confinement.apply(scratch, memory_mb, files.values())
+        check_readable(files)
         interpreter.serve(request_stream, reply_stream)
     finally:
         os._exit(1)

@@ -15,7 +15,7 @@ def as_text(value: Any, *, nested: bool = False) -> str:
     if type(value) is list and all(type(item) is str for item in value):
         # A quicker way to the same text, for plans.
         return repr(value)
-    value = _without_numpy(value)
+    value = _in_plain_types(value)
     if isinstance(value, dict):
         pairs = (f"{as_text(key, nested=True)}: {as_text(item, nested=True)}" for key, item in value.items())
         return "{" + ", ".join(pairs) + "}"
@@ -29,7 +29,7 @@ def as_data(value: Any) -> Any:
     """Returns the nearest thing that JSON can hold. What it cannot hold exactly becomes text."""
     if type(value) is str:
         return value
-    value = _without_numpy(value)
+    value = _in_plain_types(value)
     if isinstance(value, dict):
         return {as_text(key): as_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
@@ -46,8 +46,11 @@ def materialized(value: Any) -> Any:
     return list(value) if isinstance(value, Iterator) else value
 
 
-def _without_numpy(value: Any) -> Any:
-    """Returns a numpy array or scalar as Python's own lists and numbers, and any other value as it is."""
+def _in_plain_types(value: Any) -> Any:
+    """Returns an array, a scalar or a column of numpy or pandas as lists and numbers, and any other value as it is."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(value, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
+        return value.tolist()
     numpy = sys.modules.get("numpy")
     if numpy and isinstance(value, numpy.ndarray | numpy.generic):
         return value.tolist()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...records import Result, StoredCall, StoredProgram, ending_of
 from ...store.stored import StoredRun
 from ...text import dollars
+from .data_files import as_table
 from .typeset import as_answer, as_code, as_prose
 
 
@@ -19,9 +20,10 @@ class Part(NamedTuple):
 
 
 def question_parts(row: Result) -> list[Part]:
-    """Returns the question, its gold answers and its tags."""
+    """Returns the question, its files, its gold answers and its tags."""
     gold = " or ".join([row.gold, *row.alternatives])
     parts = [Part("question", "", row.question, as_prose(row.question))]
+    parts += [Part("file", file.title, file.text, as_table(file)) for file in row.files]
     if gold:
         parts.append(Part("fact", "Gold", gold, as_answer(gold)))
     if row.tags:

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from ...errors import InputError
 from ...text import MAX_QUESTION_CHARACTERS
+from ..folder import path_within
 from ..tables.rows import Row, as_text, structured
 
 _TEXT_SUFFIXES = "txt|md|rst|tex|csv|tsv|json|jsonl|xml|html?|ya?ml|log|sql|py"
@@ -53,8 +54,7 @@ def _named_file(cell: Any, data_file: Path, place: str) -> Path | None:
     # A sentence may end on a file's name.
     if " " in name and not (exists or is_file_url):
         return None
-    if name.startswith("~") or not file.is_relative_to(folder):
-        raise InputError(f"{place} names {name[:200]}, which is outside the folder of the data. Move it into {folder}.")
+    path_within(folder, name, place)
     has_text_suffix = file_name is not None and file_name["text"] is not None
     if not (exists and has_text_suffix) or file == data_file.resolve():
         raise InputError(

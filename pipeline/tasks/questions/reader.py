@@ -15,6 +15,7 @@ from ...records import Instance
 from ...text import MAX_QUESTION_CHARACTERS
 from ..images import images_in
 from ..tables.rows import Row, as_text
+from .attachments import Attachments
 from .choices import Choice, ChoiceFormat, find_choices
 from .drafts import Draft, Drafter
 from .golds import Golds
@@ -68,13 +69,14 @@ class Reader:
         self._files = files
         self._calibration_places = {row.place for row in calibration_rows}
         self.table = Table(table.name, [*table.rows, *calibration_rows])
-        self.roles = without_false_options(find_roles(table, reading), self.table, reading)
+        self.roles = without_false_options(find_roles(table, reading, files), self.table, reading)
         self._splits: dict[str, Split] = {}
         if self.roles.split and not calibration_rows:
             self._splits = require_splits(table, self.roles.split)
         self._template = Template(reading.template, table, self.roles) if reading.template else None
         self._tag_columns = find_tag_columns(self.table, self.roles, reading)
         self._unstored_tags = find_unstored_tags(self.table, self._tag_columns, reading)
+        self._attachments = Attachments(self.roles.files, reading.files_for_all, files)
         self._drafter = Drafter(self.table, calibration_rows, self.roles, reading, self._tag_columns, files)
 
     def questions(self) -> list[Question]:
@@ -99,7 +101,7 @@ class Reader:
         # A column that the user has named as a tag is known not to be sent.
         spare_columns = list(self._tag_columns) if self._reading.tags is None else []
         candidates = question_candidates(self.table, self.roles, spare_columns, self._template)
-        prompts = [(question.row, question.instance.problem.prompt) for question in questions]
+        prompts = [(question.row, question.instance.problem.question) for question in questions]
         return unsent_columns(candidates, prompts, self.table.header, self.roles.answer)
 
     def _open_instance(self, draft: Draft, golds: Golds) -> Instance:
@@ -124,7 +126,7 @@ class Reader:
         instance = self._instance(draft, self._text(draft, options.listed(order)), gold, choice.answer_format.value)
         # The group is that of the unshuffled question, so that no shuffle moves a question to another split.
         unshuffled_text = self._text(draft, options.listed(options.original_order()))
-        group = Problem(unshuffled_text, "", instance.problem.images).key
+        group = replace(instance.problem, text=unshuffled_text).key
         return replace(instance, alternatives=tuple(alternatives), group=group)
 
     def _instance_with_own_list(self, draft: Draft, choice: Choice, text: str) -> Instance:
@@ -154,7 +156,7 @@ class Reader:
         images: tuple[str, ...] = ()
         if self.roles.image:
             images = images_in(row.value(self.roles.image), self._files[row.place].parent, row.place)
-        problem = Problem(text, self._answer_format(draft, default_format), images)
+        problem = Problem(text, self._answer_format(draft, default_format), images, files=self._attachments.of(row))
         return Instance(draft.id, problem, gold, self._tags(row), split=self._split(row), unstored=self._unstored_tags)
 
     def _answer_format(self, draft: Draft, default_format: str) -> str:

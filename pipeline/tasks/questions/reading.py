@@ -19,6 +19,7 @@ class Columns(Checked):
     answer: Column = None
     id: Column = None
     image: Column = None
+    files: OneOrMoreColumns = None
     context: OneOrMoreColumns = None
     options: OneOrMoreColumns = None
     wrong: OneOrMoreColumns = None
@@ -39,6 +40,7 @@ class Reading(Checked):
     """
 
     columns: Columns = Columns()
+    files: str | list[str] | None = None
     header: list[str] | None = None
     template: str | None = None
     answer_format: str | None = None
@@ -76,6 +78,13 @@ class Reading(Checked):
     def has_gold(self) -> bool:
         """Whether the rows have gold answers."""
         return self.columns.answer is not False
+
+    @property
+    def files_for_all(self) -> list[str]:
+        """The files or folders that every question has."""
+        if isinstance(self.files, str):
+            return [self.files]
+        return self.files or []
 
     @property
     def shuffle_seed(self) -> int | None:

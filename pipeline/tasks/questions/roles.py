@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from thinkrun.modules.answers.quantities import SCALES
 from thinkrun.modules.answers.units import known_unit
@@ -12,6 +13,7 @@ from ...errors import InputError
 from ...text import natural
 from ..tables.rows import bare_name, column_name, missing_column, structured
 from . import usual_names
+from .attachments import file_columns
 from .chat import messages_in
 from .keys import NOTATIONS, AnswerKey
 from .options import Options
@@ -42,6 +44,7 @@ class Roles:
     answer: str
     id: str
     image: str
+    files: list[str]
     context: list[str]
     options: list[str]
     wrong: list[str]
@@ -91,7 +94,7 @@ def named_columns(reading: Reading) -> dict[str, list[str]]:
     return named
 
 
-def find_roles(table: Table, reading: Reading) -> Roles:
+def find_roles(table: Table, reading: Reading, data_files: dict[str, Path]) -> Roles:
     """Returns the columns of all roles. Their order here matters, since an earlier role has the first pick."""
     assignment = _Assignment(_checked_named_columns(table, reading))
     question = assignment.take_first("question", _question_columns(table))
@@ -121,6 +124,7 @@ def find_roles(table: Table, reading: Reading) -> Roles:
         answer=answer,
         id=assignment.take_first("id", table.find_columns(["id"])),
         image=assignment.take_first("image", table.find_columns(["image"])),
+        files=assignment.take_all("files", file_columns(table, data_files)),
         context=assignment.take_all("context", _context_columns(table, question)),
         options=options,
         wrong=wrong,

@@ -36,7 +36,7 @@ def _spare_columns(table: Table, roles: Roles) -> list[str]:
     Where such a part is a field within a column, the other fields of that column stand in its place.
     """
     used = {roles.question, roles.answer, roles.id, roles.image, roles.alternatives, roles.unit}
-    used.update(roles.context, roles.options, roles.wrong)
+    used.update(roles.files, roles.context, roles.options, roles.wrong)
     containers = {container for column in used for container in _containers_of(column)}
     candidates = [column for column in table.columns if column in table.header or parent_of(column) in containers]
     return [column for column in candidates if column not in used and column not in containers]

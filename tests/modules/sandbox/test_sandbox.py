@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import select
@@ -16,6 +15,7 @@ import joblib
 import psutil
 import pytest
 
+from tests.support.kernels import LANDLOCK_CALLS, PRCTL, on_a_kernel_without
 from tests.support.processes import running, wait_until
 from tests.support.project import ROOT
 from thinkrun.modules import Sandbox, SandboxError
@@ -236,27 +236,6 @@ def test_a_killed_server_is_replaced_and_the_program_not_blamed():
     assert program.result().value == "1"
 
 
-def on_a_kernel_without(refused, script, **environment):
-    """Run a script under a filter of the test's own, which hides system calls as an older kernel would."""
-    prelude = f"""
-import json, struct
-from thinkrun.modules import Sandbox, SandboxError
-from thinkrun.modules.sandbox.guest import kernel, seccomp
-code = [(0x20, 0, 0, 0)]
-for number in {refused}:
-    code += [(0x15, 0, 1, number), (6, 0, 0, 0x50000 | 38)]
-kernel.call("prctl", 38, 1, 0, 0, 0)
-seccomp.install(b"".join(struct.pack("HBBI", *step) for step in [*code, (6, 0, 0, 0x7FFF0000)]))
-"""
-    done = subprocess.run([sys.executable, "-c", prelude + script], capture_output=True, env=os.environ | environment)
-    assert done.returncode == 0, done.stderr.decode()
-    return json.loads(done.stdout)
-
-
-LANDLOCK_CALLS = [444, 445, 446]
-PRCTL = (157, 167)[syscalls.machine_column() or 0]
-
-
 @pytest.mark.slow
 def test_without_landlock_seccomp_alone_still_guards_files(tmp_path):
     (canary := tmp_path / "canary").write_text("secret")
@@ -355,6 +334,9 @@ os.close = lambda descriptor: tried.append(descriptor) or close(descriptor)
 os.closerange = lambda start, stop: tried.extend(range(start, stop))
 confinement.Confinement.apply = lambda *limits: None
 interpreter.serve = lambda *streams: print(stray in tried, len(tried) < 50)
-server._become_child(object.__new__(confinement.Confinement), ".", 1, *os.pipe(), 1)
+confinement.Confinement.level = confinement.FULL
+requests, replies = os.pipe()
+os.write(replies, b"{}\\n")
+server._become_child(object.__new__(confinement.Confinement), ".", 1, requests, replies, 1)
 """
     assert in_the_guest(script).stdout == "True True\n"

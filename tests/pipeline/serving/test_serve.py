@@ -87,6 +87,10 @@ def post(server, content, **options):
     return httpx.post(f"{server.url}/chat/completions", content=sent, timeout=60, **options)
 
 
+def file(**fields):
+    return [{"type": "text", "text": "Why?"}, {"type": "file", "file": fields}]
+
+
 def image(url):
     return [{"type": "text", "text": fresh()}, {"type": "image_url", "image_url": {"url": url}}]
 
@@ -252,7 +256,14 @@ def test_the_queue_is_bounded_and_those_who_leave_it_are_never_started(server, g
         (body(" "), 400, "a question in the role user"),
         (body("", messages=[{"role": "system", "content": "Why?"}]), 400, "a question in the role user"),
         (body("", messages=[{"role": "tool", "content": "4"}]), 400, "messages.0.role"),
-        (body([{"type": "input_audio"}]), 400, "'text' or 'image_url'"),
+        (body([{"type": "input_audio"}]), 400, "'text', 'image_url' or 'file'"),
+        (body(file(file_id="file-1")), 400, "keeps no files"),
+        (body(file(file_data="YQ==")), 400, "a filename"),
+        (body(file(filename="..", file_data="YQ==")), 400, "a filename"),
+        (body(file(filename="t.csv", file_data="a,b")), 400, "not valid base64"),
+        (body(file(filename="t.csv", file_data="/w==")), 400, "t.csv is not UTF-8"),
+        (body(file(filename="t.xlsx", file_data="YQ==")), 400, "Cannot open t.xlsx"),
+        (body([*file(filename="t", file_data="YQ=="), *file(filename="a/t", file_data="Yg==")]), 400, "Two files"),
         (body("Why?", n=2), 400, "Leave out n"),
         (body("Why?", tools=[{"type": "function"}], tool_choice="required"), 400, "Leave out tool_choice"),
         (body("Why?", response_format={"type": "json_object"}), 400, "Leave out response_format"),

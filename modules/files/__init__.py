@@ -1,0 +1,1 @@
+"""The data files that come with a question: reading them, and showing them to a model."""
