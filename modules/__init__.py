@@ -16,7 +16,6 @@ from .baselines.pot import PoT
 from .baselines.retries import PoTRetries
 from .baselines.voting import SelfConsistency
 from .cascade import Cascade
-from .files.data_file import DataFile
 from .iipc.iipc import IIPC
 from .ipp.ipp import IPP
 from .ipp.planners import GreedyPlanner, OptimalPlanner, RandomPlanner
@@ -51,7 +50,6 @@ __all__ = [
     "CodeTextSum",
     "CumulativeClaims",
     "CumulativeReasoning",
-    "DataFile",
     "Direct",
     "Execution",
     "GreedyPlanner",

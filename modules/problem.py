@@ -27,7 +27,8 @@ class Problem:
         state: The same problem as JSON data, for tasks that have such a form.
         find_plan: For an answer that can run over many lines: finds it in any text, and writes it in one set form.
         world: The rules and simulator, if the answer is a list of actions in a world.
-        files: Data files, which a program finds in its working folder under their base names. Give them as paths.
+        files: Data files, which a program finds in its working folder under their base names. Give them as paths. Each
+            is then read, and has a `name` and a `path`. One that cannot be used raises ValueError.
     """
 
     text: str

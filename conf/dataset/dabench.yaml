@@ -5,4 +5,4 @@ dataset:
   path: ${in_data_dir:dabench} # the folder that holds da-dev-tables/
   grader: dabench
 sandbox:
-  packages: [sklearn] # which some questions ask for by name
+  packages: [sklearn, matplotlib] # some questions ask for a fitted model or a plot

@@ -30,6 +30,7 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
+    "JOBLIB_MULTIPROCESSING": "0",  # so that n_jobs=-1 in scikit-learn starts no process
     # Arrow's own allocators start a thread, and reserve more address space than a program may take.
     "ARROW_DEFAULT_MEMORY_POOL": "system",
     "JE_ARROW_MALLOC_CONF": "background_thread:false",

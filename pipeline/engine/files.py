@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from thinkrun.modules import DataFile
+from thinkrun.modules.files.data_file import DataFile
 from thinkrun.modules.files.showing import ONLY_A_PART, first_lines
 from thinkrun.modules.steps import Call, Step
 

@@ -4,8 +4,9 @@ import csv
 import io
 from pathlib import Path
 
-from thinkrun.modules import DataFile, Problem
+from thinkrun.modules import Problem
 from thinkrun.modules.answers.named_values import write_named_values
+from thinkrun.modules.files.data_file import DataFile
 
 from ..errors import InputError
 from ..grading.wtq import canonical_forms, unescaped

@@ -95,6 +95,8 @@ def write_stand_ins(folder):
     about = {"grid": grid, "energy": "random", "obstacle": "free", "start_position": "inner"}
     write(folder / "grasp/inner_random_free.jsonl", "".join(json.dumps(about | {"index": n}) + "\n" for n in range(8)))
     write_inspect_log(folder / "logs/sums.eval", [sample(1), sample(2)])
+    write(folder / "tables/sales.csv", "region,units\nNorth,100\nSouth,25\n")
+    write(folder / "tables/prices.csv", "region,price\nNorth,10\nSouth,10\n")
     write(folder / "question.txt", "Number 1?")
     Image.new("RGB", (1, 1)).save(folder / "figure.png")
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from thinkrun.modules import DataFile
-from thinkrun.modules.files.data_file import read_files
+from thinkrun.modules.files.data_file import DataFile, read_files
 from thinkrun.modules.files.excerpts import DATA_SUFFIXES
 
 from ...errors import InputError

@@ -8,6 +8,7 @@ import shutil
 import pandas
 import pytest
 
+from tests.support import cells
 from tests.support.mirrors import mirror
 from tests.support.project import DATA, needs_data, python, read_jsonl
 from thinkrun.modules import Problem, Sandbox, agree
@@ -172,7 +173,8 @@ def test_pandas_reads_each_table_of_wtq_as_its_tsv_has_it():
             DABENCH_QUESTIONS,
             "examples/DA-Agent/data",
             "719",
-            "import pandas, sklearn\nmpg = pandas.read_csv('auto-mpg.csv').mpg\n"
+            "import pandas\nfrom sklearn.ensemble import BaggingRegressor as B\nB(n_jobs=-1).fit([[1], [2]], [1, 2])\n"
+            "mpg = pandas.read_csv('auto-mpg.csv').mpg\n"
             "print(f'@mean_mpg[{mpg.mean():.2f}]\\n@median_mpg[{mpg.median()}]')",
         ),
     ],
@@ -193,8 +195,8 @@ def test_a_download_and_a_copy_are_one_run(project, monkeypatch, name, source, w
 
 
 def numbers_in(output):
-    """Less those of a warning, which the sandbox does not print, and of a type's name."""
-    without_warnings = re.sub(r"(?m)^.*(?:Warning|pandas 3\.0|memory usage).*$", "", output)
+    """Less those in a type's name, and in lines on a warning, a picture or the memory that a table takes."""
+    without_warnings = re.sub(r"(?m)^.*(?:Warning|pandas 3\.0|<Figure size|memory usage).*$", "", output)
     return {f"{float(number):.9g}" for number in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e-?\d+)?", without_warnings)}
 
 
@@ -204,16 +206,19 @@ def test_recorded_programs_of_gpt_4o_give_their_recorded_results():
     """Each cell must run, and print every number that it printed for its authors."""
     instances = by_id(dabench(str(TABLES / "dabench")))
     transcripts = read_jsonl(TABLES / "dabench_recorded/gpt-4o_transcripts.jsonl")
+    sandbox = Sandbox(
+        packages=cells.configs("dataset=dabench", "strategy=pot")[0].settings.strategy["sandbox"]["packages"]
+    )
     misses = {}
     for transcript in transcripts:
-        cells = re.findall(r"(?s)```python\n(.*?)```", transcript["response"])
+        programs = re.findall(r"(?s)```python\n(.*?)```", transcript["response"])
         outputs = re.findall(r"(?s)Code output:\nExit Code: 0\n(.*?)(?=```|Time consumed|\Z)", transcript["response"])
-        with giving(instances[str(transcript["id"])].problem.files), Session(Sandbox(packages="sklearn")) as session:
+        with giving(instances[str(transcript["id"])].problem.files), Session(sandbox) as session:
             session.run("import pandas as pd")
-            for cell, recorded in zip(cells, outputs, strict=True):
-                execution = session.run(cell.replace("./input/", ""))
+            for program, recorded in zip(programs, outputs, strict=True):
+                execution = session.run(program.replace("./input/", ""))
                 if execution.failure:
                     misses[transcript["id"]] = execution.error.rpartition("\n")[2]
                 elif lacking := numbers_in(recorded) - numbers_in(execution.whole_output):
                     misses[transcript["id"]] = lacking
-    assert (len(transcripts), misses) == (26, {378: "ModuleNotFoundError: No module named 'matplotlib'"})
+    assert (len(transcripts), misses) == (26, {})
