@@ -92,10 +92,11 @@ class Problem:
         if self.find_plan:
             plan = self.find_plan(execution.whole_output if is_printed else execution.value)
             return replace(execution, value=plan or execution.value)
+        # Of two values with one name the last counts, so the result comes after what was printed.
+        if named_values := find_named_values(f"{execution.whole_output}\n{execution.value}", self.answer_format):
+            return replace(execution, value=named_values)
         if not is_printed:
             return execution
-        if named_values := find_named_values(execution.whole_output, self.answer_format):
-            return replace(execution, value=named_values)
         # Later prompts quote the value, so it loses only its label.
         value = marked_in_line(execution.value) or without_label(execution.value) or execution.value
         stated = read_printed(execution.whole_output or execution.value, question=self.text)

@@ -7,6 +7,7 @@ from .asking import asked_scale
 from .closing import closing_answer, closing_grid, is_lone_value, without_label
 from .marks import SEARCHED_CHARACTERS, find_mark
 from .markup import as_plain_words, unwrap
+from .printed_columns import closing_column
 from .quantities import SCALES, read_number
 from .run_on import answering_part
 from .second_thoughts import apply_second_thoughts
@@ -81,6 +82,8 @@ def read_printed(output: str, *, question: str = "") -> StatedAnswer:
     output = output.strip()
     if grid := closing_grid(output):
         return StatedAnswer(grid)
+    if column := closing_column(output):
+        return StatedAnswer(column)
     last_line = output.rpartition("\n")[2].strip()
     has_words = re.search(r"[^\W\d]{2}", last_line)
     if not has_words:

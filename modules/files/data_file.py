@@ -39,6 +39,8 @@ class DataFile:
         """Reads and checks a file, or raises ValueError. `errors` is as for `open`, for text that is not UTF-8."""
         named = Path(path).expanduser().absolute()
         try:
+            if named.is_dir():
+                raise ValueError(f"{path} is a folder. Name the files in it.")
             if not named.is_file():
                 raise ValueError(f"There is no file {path}. Check its name.")
             if named.stat().st_size > MAX_FILE_MB << 20:

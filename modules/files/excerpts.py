@@ -22,7 +22,7 @@ _UNREADABLE_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".db", ".sqlite", "
 _TEXT_SUFFIXES = (*_DELIMITED, ".txt", ".md", ".json", ".jsonl", ".xml")
 _MAX_UNPACKED_MB = 1000
 _MAX_SHEET_ROWS = 1 << 20  # Excel's own limit
-_PARQUET_BATCH_ROWS = 64
+_PARQUET_BATCH_ROWS = 256
 
 
 class Excerpt(NamedTuple):
@@ -111,23 +111,29 @@ def _rows_of(sheet: Any) -> Iterator[list[Any]]:
 
 
 def _parquet_excerpt(path: Path) -> Excerpt:
+    import pandas.core.arrays.arrow.extension_types  # noqa: F401 (so that a month is not read as its number)
     import pyarrow
     import pyarrow.parquet
 
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
-            batches = file.iter_batches(_PARQUET_BATCH_ROWS)
-            rows = (row for batch in batches for row in zip(*map(_cells_of, batch.columns), strict=True))
-            return Excerpt(_as_csv(itertools.chain([file.schema_arrow.names], rows)), is_table=True)
+            text = _frame_as_csv(file.schema_arrow.empty_table(), with_header=True)
+            for batch in file.iter_batches(_PARQUET_BATCH_ROWS):
+                text += _frame_as_csv(batch, with_header=False)
+                if len(text) > MAX_SHOWN_CHARACTERS:
+                    break
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise ValueError(f"{path} is not a whole Parquet file. Get it again; in a clone, run git lfs pull.") from error
+    return Excerpt(text[: MAX_SHOWN_CHARACTERS + 1], is_table=True)
 
 
-def _cells_of(column: Any) -> list[Any]:
-    # Widened to Python's float, 0.1 would be shown as 0.10000000149.
-    if column.type == "float32":
-        column = column.cast("string")
-    return list(column.to_pylist())
+def _frame_as_csv(rows: Any, *, with_header: bool) -> str:
+    """Writes rows of Arrow through pandas, so that each value reads as it will to a program."""
+    import pandas
+
+    frame = rows.to_pandas(integer_object_nulls=True)
+    has_labels = not isinstance(frame.index, pandas.RangeIndex)
+    return str(frame.to_csv(header=with_header, index=has_labels, lineterminator="\n"))
 
 
 def _as_csv(rows: Iterable[Sequence[Any]]) -> str:

@@ -94,7 +94,7 @@ def _section(file: DataFile, excerpt: Excerpt, shown: str, route: Route) -> str:
     if excerpt.sheet:
         heading += f', sheet "{excerpt.sheet}"'
     if excerpt.sheet or format_of(file.name) == ".parquet":
-        heading += ", written out as CSV"
+        heading += ", shown here as CSV"
     block = _fenced(shown.rstrip("\n"))
     if shown == excerpt.text:
         return f"{heading}\nAll of it:\n{block}"

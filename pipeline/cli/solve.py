@@ -90,12 +90,15 @@ def _question(words: list[str], file: Path | None) -> str:
     """Returns the question from its one source: a word of the command, a file, or standard input."""
     has_no_source = not words and not file and sys.stdin.isatty()
     if len(words) > 1 or has_no_source:
-        raise InputError('Give one question: in quotes, as in thinkrun solve "What is 6 * 7?", or piped.')
+        raise InputError(
+            'Give one question: in quotes, as in thinkrun solve "What is 6 * 7?", or piped. '
+            "Each file needs a --file of its own."
+        )
     is_given_as_word = words not in ([], ["-"])
     text = words[0] if is_given_as_word else _read_question(file)
     text = text.lstrip(_BYTE_ORDER_MARK).strip()
     if not 0 < len(text) <= MAX_QUESTION_CHARACTERS:
-        raise InputError(f"The question must have between 1 and {MAX_QUESTION_CHARACTERS:,} characters.")
+        raise InputError(f"Give a question, of between 1 and {MAX_QUESTION_CHARACTERS:,} characters.")
     return text
 
 

@@ -27,7 +27,7 @@ from .deciding_keys import deciding_keys
 from .own_files import file_digests
 from .params import params_of
 from .stages import Tree
-from .wording import files_wording, prompts_digest
+from .wording import file_wording_digest, prompts_digest
 
 # These choose or name the data, which counts by its digest.
 _COVERED_BY_THE_DATA = ("path", "name", "data_seed")
@@ -72,9 +72,7 @@ def define(
     weights = model.pop("files", None)
     dataset = _dataset_keys(settings)
     loading_files = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
-    more_wording = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
-    if has_files:
-        more_wording += files_wording(strategy)
+    tagging = [AskIfAlgorithmic.instructions] if dataset.get("tag_algorithmic") else []
     share = settings.fit.share
     definition = {
         "model": model,
@@ -89,8 +87,9 @@ def define(
         "digests": {
             "data": data_digest,
             "grader": grader_digest(grader, dataset.get("tolerance"), judge),
-            "prompts": prompts_digest(strategy, more_wording, is_object="_target_" not in settings.strategy),
+            "prompts": prompts_digest(strategy, tagging, is_object="_target_" not in settings.strategy),
             "files": dict(file_digests(loading_files)),
+            "file_wording": file_wording_digest(strategy) if has_files else None,
             "weights": digest(weights) if weights else None,
         },
     }

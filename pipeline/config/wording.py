@@ -39,10 +39,10 @@ def prompts_digest(strategy: dspy.Module, more: Iterable[str], *, is_object: boo
     return digest([stage_digests, versions, adapter.VERSION, other_texts, *more])[:16]
 
 
-def files_wording(strategy: dspy.Module) -> list[str]:
-    """Returns what decides how the strategy's stages are shown a question's files."""
+def file_wording_digest(strategy: dspy.Module) -> str:
+    """Returns a digest of what decides how the strategy's stages are shown a question's files."""
     routes = [f"{stage_name(stage)}: {getattr(stage, 'route', 'both')}" for stage in strategy.predictors()]
-    return sorted({*routes, *_prose_in(showing.wording())})
+    return digest(sorted({*routes, *_prose_in(showing.wording())}))[:16]
 
 
 def _stage_wording(stage: dspy.Predict) -> list[object]:

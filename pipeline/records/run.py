@@ -24,6 +24,7 @@ class Digests(Record):
         grader: A hash of the grader, and of any judge.
         prompts: A hash of everything that the strategy may say to a model, and of its `version`.
         files: A hash of each file or source file of the user's that the run loads.
+        file_wording: A hash of how the strategy is shown the questions' data files, if they have any.
         weights: A hash of a local model's files.
     """
 
@@ -31,6 +32,7 @@ class Digests(Record):
     grader: str
     prompts: str
     files: dict[str, str] = {}
+    file_wording: str | None = None
     weights: str | None = None
 
     def as_dict(self) -> dict[str, Any]:

@@ -177,7 +177,7 @@ def _notes(cells: Sequence[ScoreCell]) -> list[str]:
             "Unsure counts the grades that rules cannot settle, with the scores if all were wrong and all right."
         )
     if any(cell.series.saw_part for cell in cells):
-        notes.append("A model that reasons in text is shown only the start of long files, though a program reads all.")
+        notes.append("In text, a model is shown only the start of a long file, and none of a binary one.")
     if any(cell.series.gaps for cell in cells):
         notes.append(RANGE_NOTE)
     if any(cell.series.spread is not None for cell in cells):

@@ -82,7 +82,7 @@ def _partial_files(verdict: "Verdict") -> Iterator[str]:
     """Says which cells had to reason in text about files that they could not be shown whole."""
     cells = [f"{cell.name} ({cell.saw_part:,} of {cell.n:,})" for cell in verdict.ranking if cell.saw_part]
     if cells:
-        yield f"Some questions have files that are too long to show, so {listed(cells)} saw only a part in text."
+        yield f"Some questions have files that are too long or binary, so {listed(cells)} saw only a part in text."
 
 
 def _errors(verdict: "Verdict") -> Iterator[str]:

@@ -113,12 +113,22 @@ def _read_instances(name: str, find_files: FileFinder, reading: Reading) -> list
             "dataset.columns.options or dataset.template. Else list your tags in dataset.tags. "
             "`thinkrun preview` shows what is sent."
         )
+    _warn_of_unsent_files(name, reader)
     if reader.roles.options and reading.has_gold:
         _warn_if_one_option_is_always_right(name, instances)
     splits_are_settled = reader.roles.split or reading.calibration or reading.columns.split is False
     if not splits_are_settled:
         _warn_if_split_is_only_a_tag(name, instances)
     return _without_leaks(instances, has_calibration_file=bool(reading.calibration))
+
+
+def _warn_of_unsent_files(name: str, reader: Reader) -> None:
+    if columns := reader.unsent_files():
+        all_columns = ",".join([*reader.roles.files, *columns])
+        warn(
+            f"The model is not given the files that {', '.join(map(repr, columns))} of {name} names. To give them, add "
+            f"'dataset.columns.files=[{all_columns}]'. Else list your tags in dataset.tags."
+        )
 
 
 def _warn_if_one_option_is_always_right(name: str, instances: list[Instance]) -> None:

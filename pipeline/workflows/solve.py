@@ -15,6 +15,7 @@ from ..config.components import build_strategy
 from ..config.compose import CellConfig, Composer
 from ..config.examples import chosen_examples
 from ..config.keys import Config, Keys
+from ..engine.files import saw_only_a_part
 from ..engine.parts import containment, part_of, stages_of, takes
 from ..engine.settings import Settings
 from ..engine.solver import Solved, Solver, describe
@@ -51,6 +52,8 @@ def solve(
         raise
     except Exception as error:
         raise Halt(describe(error)) from error
+    if problem.files and saw_only_a_part(solved.steps):
+        warn("The files are too long or binary, so the model saw only a part in text. A program can read them whole.")
     paid = client.account().paid
     if paid is None or paid_before is None:
         return solved, None

@@ -17,11 +17,13 @@ def place_files(files: Mapping[str, str], scratch: str, *, is_confined: bool) ->
             shutil.copyfile(original, Path(scratch, name))
 
 
-def show_whole_rows() -> None:
-    """Has pandas print wide tables whole. Fitted to a terminal, a `head()` shows only its first and last columns."""
+def print_tables_plainly() -> None:
+    """Sets how tables are printed. By default, `head()` drops the middle columns, and a list shows `np.int64(7)`."""
+    import numpy
     import pandas
 
     pandas.set_option("display.max_columns", 50, "display.width", 200, "display.max_colwidth", 100)
+    numpy.set_printoptions(legacy="1.25")
 
 
 def check_readable(files: Mapping[str, str]) -> None:

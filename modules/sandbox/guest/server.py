@@ -26,7 +26,7 @@ from typing import NoReturn
 from . import interpreter
 from .confinement import FULL, UNCONFINED, Confinement
 from .imports import Finder
-from .placing import check_readable, place_files, show_whole_rows
+from .placing import check_readable, place_files, print_tables_plainly
 from .warmup import load_packages, warm_up
 
 _MEMORY_LIMIT_BYTES = 8
@@ -111,7 +111,7 @@ def _become_child(confinement: Confinement, scratch: str, memory_mb: int, *pipes
         files = json.loads(request_stream.readline())
         place_files(files, scratch, is_confined=confinement.level == FULL)
         if files:
-            show_whole_rows()
+            print_tables_plainly()
         confinement.apply(scratch, memory_mb, files.values())
         check_readable(files)
         interpreter.serve(request_stream, reply_stream)

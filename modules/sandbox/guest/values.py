@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
 # A larger integer becomes text, since the caller's JSON parser refuses those of more than 4,300 digits.
@@ -47,11 +48,23 @@ def materialized(value: Any) -> Any:
 
 
 def _in_plain_types(value: Any) -> Any:
-    """Returns an array, a scalar or a column of numpy or pandas as lists and numbers, and any other value as it is."""
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(value, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
-        return value.tolist()
+    """Returns a value of numpy or pandas as Python's own lists and numbers, and any other value as it is."""
     numpy = sys.modules.get("numpy")
     if numpy and isinstance(value, numpy.ndarray | numpy.generic):
         return value.tolist()
+    pandas = sys.modules.get("pandas")
+    return _without_pandas(value, pandas) if pandas else value
+
+
+def _without_pandas(value: Any, pandas: ModuleType) -> Any:
+    """Returns a column as a list, or with its labels as a dict, and a date or a number of days without its 00:00:00."""
+    if isinstance(value, pandas.DataFrame) and len(value.columns) == 1:
+        value = value.iloc[:, 0]
+    if isinstance(value, pandas.Series):
+        has_labels = value.index.name is not None or not pandas.api.types.is_integer_dtype(value.index)
+        return value.to_dict() if has_labels and value.index.is_unique else value.tolist()
+    if isinstance(value, pandas.Index | pandas.api.extensions.ExtensionArray):
+        return value.tolist()
+    if isinstance(value, pandas.Timestamp | pandas.Timedelta):
+        return str(value).removesuffix(" 00:00:00")
     return value

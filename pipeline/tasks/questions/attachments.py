@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from thinkrun.modules.files.data_file import DataFile, read_files
-from thinkrun.modules.files.excerpts import DATA_SUFFIXES
+from thinkrun.modules.files.excerpts import DATA_SUFFIXES, format_of
 
 from ...errors import InputError
 from ..folder import path_within
@@ -29,6 +29,16 @@ def file_columns(table: Table, data_files: dict[str, Path]) -> list[str]:
     return [
         column for column in table.find_columns(_USUAL_NAMES) if any(names_a_file(row, column) for row in table.rows)
     ]
+
+
+def columns_naming_tables(table: Table, columns: Iterable[str], data_files: dict[str, Path]) -> list[str]:
+    """Returns those of the columns in which a cell names a data file that lies beside the data."""
+
+    def names_a_table(row: Row, column: str) -> bool:
+        cell = row.text(column)
+        return format_of(cell) in DATA_SUFFIXES and _is_there(cell, data_files[row.place].parent)
+
+    return [column for column in columns if any(names_a_table(row, column) for row in table.sample)]
 
 
 class Attachments:
@@ -57,7 +67,10 @@ class Attachments:
             for name in _names_in(row, column, folder):
                 paths.append(path_within(folder, name, row.place))
                 if not _is_there(name, folder):
-                    raise InputError(f"{row.place} names {name[:200]}, but {folder} has no such file. {_SWITCH_OFF}")
+                    raise InputError(
+                        f"{row.place} names {name[:200]}, but {folder.resolve()} has no such file. Give its path from "
+                        f"that folder, with its capitals. {_SWITCH_OFF}"
+                    )
         return self._read([*paths, *self._for_all], f"In {row.place}")
 
     def _read(self, paths: Iterable[Path], where: str) -> tuple[DataFile, ...]:
@@ -97,7 +110,7 @@ def _file_or_contents(name: str, folder: Path) -> list[Path]:
         # Excel keeps a ~$ file beside each open workbook.
         if contents := [file for file in sorted(path.glob("[!.~]*")) if file.is_file()]:
             return [path_within(folder, f"{name}/{file.name}", "dataset.files") for file in contents]
-    raise InputError(f"dataset.files names {name[:200]}, but {folder} has no such file, and no such folder of files.")
+    raise InputError(f"dataset.files names {name[:200]}, but {folder.resolve()} has no such file or folder of files.")
 
 
 def _is_there(name: str, folder: Path) -> bool:

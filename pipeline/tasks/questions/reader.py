@@ -15,7 +15,7 @@ from ...records import Instance
 from ...text import MAX_QUESTION_CHARACTERS
 from ..images import images_in
 from ..tables.rows import Row, as_text
-from .attachments import Attachments
+from .attachments import Attachments, columns_naming_tables
 from .choices import Choice, ChoiceFormat, find_choices
 from .drafts import Draft, Drafter
 from .golds import Golds
@@ -103,6 +103,12 @@ class Reader:
         candidates = question_candidates(self.table, self.roles, spare_columns, self._template)
         prompts = [(question.row, question.instance.problem.question) for question in questions]
         return unsent_columns(candidates, prompts, self.table.header, self.roles.answer)
+
+    def unsent_files(self) -> list[str]:
+        """Returns the spare columns that name data files, unless the user has said which columns do."""
+        if self._reading.columns.files is not None or self._reading.tags is not None:
+            return []
+        return columns_naming_tables(self.table, self._tag_columns.values(), self._files)
 
     def _open_instance(self, draft: Draft, golds: Golds) -> Instance:
         gold, *alternatives = golds.accepted(draft.row, draft.gold, draft.stem)

@@ -64,6 +64,13 @@ def test_other_formats_are_shown_as_csv_with_every_sheet(tmp_path):
     assert 'sheet "South"' in prompt
 
 
+def test_parquet_is_shown_as_a_program_reads_it(tmp_path):
+    months = pandas.period_range("2024-01", periods=600, freq="M", name="month")
+    frame = pandas.DataFrame({"units": pandas.array([None, *range(599)], dtype="Int64")}, index=months)
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert blocks(shown("text", tmp_path / "t.parquet")) == [frame.to_csv().strip()]
+
+
 def test_long_files_share_what_short_ones_leave_and_are_cut_at_a_line(tmp_path):
     paths = [written(tmp_path / f"{name}.csv", ROWS * times) for name, times in (("a", 900), ("b", 1), ("c", 500))]
     prompt = shown("text", *paths)

@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from tests.support.kernels import LANDLOCK_CALLS, PRCTL, on_a_kernel_without
-from thinkrun.modules import Problem, Sandbox, SandboxError
+from thinkrun.modules import Problem, Program, Sandbox, SandboxError
 from thinkrun.modules.sandbox.given_files import giving
 from thinkrun.modules.sandbox.guest import landlock
 from thinkrun.modules.sandbox.session import Session
@@ -52,9 +52,27 @@ def test_without_files_the_readers_of_tables_stay_hidden(table):
     assert "ModuleNotFoundError" in run("import pandas, pyarrow").error
 
 
-@pytest.mark.parametrize("column", ["t.name", "t.name.unique()", "t.set_index('name').index"])
+@pytest.mark.parametrize("column", ["t.name", "t.name.unique()", "t.set_index('name').index", "t[['name']]"])
 def test_a_column_is_an_answer_as_a_list_is(table, column):
     assert run(f"import pandas\nt = pandas.read_csv('t.csv')\nanswer = {column}", table).value == "['Ada', 'Bo']"
+
+
+@pytest.mark.parametrize(
+    ("code", "answer"),
+    [
+        ("answer = t.groupby('name').units.sum().nsmallest(1)", "{'Ada': 3}"),
+        ("answer = pandas.to_datetime(t.units, unit='D').max()", "1970-01-05"),
+        ("answer = pandas.to_timedelta(t.units, unit='D').sum()", "7 days"),
+        ("print(list(t.units.values))", "[3, 4]"),
+        ("print('Rows    2')\nprint(t[t.units > 3].name)", "Bo"),
+        ("print(t.name)", "Ada, Bo"),
+        ("print('Names')\nprint(t.name.unique())", "['Ada', 'Bo']"),
+        ("print(t.groupby('name').units.sum())", "Ada: 3, Bo: 4"),
+    ],
+)
+def test_what_pandas_gives_is_read_as_its_values(table, code, answer):
+    execution = run(f"import pandas\nt = pandas.read_csv('t.csv')\n{code}", table)
+    assert Program(code, Problem("Which?").result_of(execution)).answer == answer
 
 
 def test_a_wide_table_is_printed_with_all_its_columns(table):

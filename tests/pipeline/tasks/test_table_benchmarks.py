@@ -117,6 +117,8 @@ def test_the_rule_of_dabench(answer, is_right, unsure):
 def test_named_values_are_found_alike_in_a_reply_and_in_printed_lines(text):
     problem = Problem("Which?", NAMED)
     printed = problem.result_of(Sandbox().run(f"print({text!r})"))
+    beside_another_answer = problem.result_of(Sandbox().run(f"print({text!r})\nanswer = 2.6"))
+    assert beside_another_answer.value == printed.value
     assert problem.answer_in(text) == printed.value == "@kind[not normal] @mean_x[2.6]"
 
 

@@ -132,6 +132,25 @@ def test_the_contents_decide_the_run_and_their_place_does_not(project):
     assert "1 questions have changed" in project.command("regrade", first.name, "dataset.path=mine.jsonl").err
 
 
+def test_a_column_of_another_name_that_names_tables_is_pointed_out(project):
+    questions(project, 10)
+    keys = project.questions([{"question": "How many?", "answer": "55", "data": "tables/t10.csv"}])
+    assert "dataset.columns.files=[data]" in project.run(*keys, command="preview").err
+    named = project.run(*keys, "dataset.columns.files=[data]", command="preview")
+    assert ("row10,10" in named.out, named.err) == (True, "")
+
+
+@pytest.mark.slow
+def test_a_cascade_is_fitted_on_questions_with_files_and_runs_on_others(project):
+    project.endpoint.reply = by_code
+    project.run("-m", *questions(project, *range(1, 21)), "strategy=cot,pot")
+    assert project.command("cascade", "--cost", "tokens").status == 0
+    [path] = project.folder.glob("outputs/cascades/*/cascade.json")
+    ran = project.command("run", *questions(project, 20, 30), "strategy=cascade", f"cascade.path={path}")
+    assert "other prompts" not in ran.err
+    assert {name: row["answer"] for name, row in project.rows("cascade").items()} == {"30": "465"}
+
+
 class OwnWay(Strategy):
     def __init__(self):
         super().__init__()
@@ -174,7 +193,9 @@ def test_serve_takes_inline_files_and_keeps_none(project, monkeypatch):
         file = {"filename": "../../t.csv", "file_data": head + base64.b64encode(table(size).encode()).decode()}
         return [{"role": "user", "content": [{"type": "file", "file": file}, {"type": "text", "text": "How many?"}]}]
 
-    with served(project.folder, *project.endpoint.overrides, "strategy=pot") as server:
+    project.run(*questions(project, 5), "strategy=pot")
+    project.endpoint.requests.clear()
+    with served(project.folder, project.only_run().name) as server:
         answers = [server.answer(messages, "pot") for messages in (asking(10), asking(20), asking(10, head=""))]
         assert (answers, len(project.endpoint.requests)) == (["55", "210", "55"], 2)
         assert list(project.folder.rglob("t.csv")) == []
