@@ -68,7 +68,7 @@ def first_lines(text: str, max_characters: int) -> str:
 
 def _start_of(excerpt: Excerpt) -> str:
     """Returns a table's header and first rows, or the first lines of another text."""
-    lines = io.StringIO(first_lines(excerpt.text, _MAX_START_CHARACTERS)).readlines()
+    lines = io.StringIO(first_lines(excerpt.text, _MAX_START_CHARACTERS), newline="").readlines()
     if not excerpt.is_table:
         return "".join(lines[:_FIRST_LINES])
     # A quoted cell may run over several lines, so the reader counts them.

@@ -5,7 +5,7 @@ labels and digests. The params are the same tree, flattened.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -64,11 +64,7 @@ def define(
     model = model_definition(stage_models.model) if uses_model(strategy) else {}
     # A judge is a part of the grader, whichever model it is.
     judge = stage_models.stages.get(JUDGE)
-    stages = {
-        stage: _differences(model, model_definition(stage_model))
-        for stage, stage_model in stage_models.stages.items()
-        if stage != JUDGE
-    }
+    stages = _stages_definition(model, stage_models.stages)
     weights = model.pop("files", None)
     dataset = _dataset_keys(settings)
     loading_files = {"strategy": settings.strategy, "dataset": dataset, "prompts": dict(settings.prompts)}
@@ -122,6 +118,10 @@ def instances_digest(instances: Sequence[Instance]) -> str:
         fields = vars(instance) | {"problem": _filled(problem), "unstored": None}
         running.update(digest(_filled(fields)).encode())
     return running.hexdigest()[:16]
+
+
+def _stages_definition(model: Tree, stages: Mapping[str, ModelSettings]) -> Tree:
+    return {stage: _differences(model, model_definition(own)) for stage, own in stages.items() if stage != JUDGE}
 
 
 def _dataset_keys(settings: Settings) -> Tree:

@@ -55,8 +55,11 @@ class _WTQGold(OfficialGold):
         return f"{self.text}, by the rule of WikiTableQuestions"
 
     def is_official_match(self, answer: str) -> bool:
+        # Two items may have one canonical form, as 5 km and 5 mi do, and the rule would then reject the gold itself.
+        if answer == self.text:
+            return True
         # A bar or a bracket may also be a part of one item, as the table writes it.
-        readings = (_answer_items(answer), _gold_items(answer), [answer])
+        readings = (_answer_items(answer), answer.split("|"), [answer])
         return any(self._has_the_same_items(items) for items in readings)
 
     def usual_match(self, answer: str) -> Match:
@@ -81,7 +84,7 @@ def unescaped(cell: str) -> str:
 def canonical_forms(gold: str, canonical: str) -> tuple[str, ...]:
     """Returns an instance's alternatives: its canonical form, unless the gold itself means the same."""
     is_implied = list(map(_meaning, _gold_items(gold))) == list(map(_meaning, _gold_items(canonical)))
-    return () if is_implied else (canonical,)
+    return () if is_implied or not canonical else (canonical,)
 
 
 def _gold_items(gold: str) -> list[str]:
@@ -104,7 +107,7 @@ def _distinct(items: Sequence[str], canonical_items: Sequence[str]) -> dict[_Mea
     """Returns the normalized text of each item, by what it means. Of those that mean the same, the first is kept."""
     texts: dict[_Meaning, str] = {}
     for item, canonical in zip(items, canonical_items, strict=False):
-        meaning = _meaning(canonical)
+        meaning = _meaning(canonical or item)
         text = _normalized(item)
         texts.setdefault(text if isinstance(meaning, str) else meaning, text)
     return texts

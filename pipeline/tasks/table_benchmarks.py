@@ -52,7 +52,7 @@ def wtq(path: str | None = None) -> list[Instance]:
 def _wtq_rows(file: Path) -> list[dict[str, str]]:
     """Reads the tagged questions, in which a quotation mark is ordinary text."""
     rows = list(csv.DictReader(io.StringIO(_text_of(file)), delimiter="\t", quoting=csv.QUOTE_NONE))
-    if not rows or not all(row.get(column) for row in rows for column in _WTQ_COLUMNS):
+    if not rows or any(row.get(column) is None for row in rows for column in _WTQ_COLUMNS):
         raise InputError(f"{file} lacks some of {', '.join(sorted(_WTQ_COLUMNS))}. Get it again.")
     return rows
 
@@ -80,10 +80,10 @@ def dabench(path: str | None = None) -> list[Instance]:
     file = DABENCH_QUESTIONS.locate(_as_folder(path))
     rows = read_rows(file, ["id", "question", "constraints", "format", "file_name", "level"])
     labels = {row.text("id"): row for row in read_rows(DABENCH_LABELS.locate(path), ["id", "common_answers"])}
-    names = sorted({f"{_DABENCH_TABLES}/{row.required_text('file_name')}" for row in rows})
     folder = file.parent
     if path is None:
-        folder = DABENCH_QUESTIONS.download_others([f"{_DABENCH_FOLDER}/{name}" for name in names]) / _DABENCH_FOLDER
+        paths = {f"{_DABENCH_FOLDER}/{_DABENCH_TABLES}/{row.text('file_name')}" for row in rows}
+        folder = DABENCH_QUESTIONS.download_others(sorted(paths)) / _DABENCH_FOLDER
     return [_dabench_instance(row, labels, folder / _DABENCH_TABLES) for row in rows]
 
 

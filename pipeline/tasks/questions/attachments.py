@@ -11,9 +11,9 @@ from thinkrun.modules.files.excerpts import DATA_SUFFIXES, format_of
 from ...errors import InputError
 from ..folder import path_within
 from ..tables.rows import Row, as_text, structured
+from . import usual_names
 from .table import Table
 
-_USUAL_NAMES = ["files", "file", "file_name"]
 _DATA_SUFFIX = re.compile("|".join(rf"\{suffix}\b" for suffix in (*DATA_SUFFIXES, ".xls", ".txt")), re.IGNORECASE)
 _SEPARATOR = re.compile(r"[;|,\n]")
 _SWITCH_OFF = "If that column holds no files for the model, add dataset.columns.files=false."
@@ -26,9 +26,8 @@ def file_columns(table: Table, data_files: dict[str, Path]) -> list[str]:
         cell = row.text(column)
         return bool(_DATA_SUFFIX.search(cell)) or _is_there(cell, data_files[row.place].parent)
 
-    return [
-        column for column in table.find_columns(_USUAL_NAMES) if any(names_a_file(row, column) for row in table.rows)
-    ]
+    columns = table.find_columns(usual_names.FILES)
+    return [column for column in columns if any(names_a_file(row, column) for row in table.rows)]
 
 
 def columns_naming_tables(table: Table, columns: Iterable[str], data_files: dict[str, Path]) -> list[str]:

@@ -15,6 +15,7 @@ ANSWER_TIERS = [
 ANSWER = [name for tier in ANSWER_TIERS for name in tier]
 CONTEXT = """context passage passages article story narrative paragraph paragraphs document background body pre_text
     table post_text""".split()
+FILES = ["files", "file", "file_name"]
 OPTIONS = "options choices answer_choices answer_options endings candidates target_scores".split()
 ALTERNATIVES = "aliases answer_aliases alternative_answers other_answers accepted_answers acceptable_answers".split()
 SOLUTION = "solution rationale explanation reasoning worked_solution reference_solution cot".split()

@@ -71,6 +71,11 @@ def test_parquet_is_shown_as_a_program_reads_it(tmp_path):
     assert blocks(shown("text", tmp_path / "t.parquet")) == [frame.to_csv().strip()]
 
 
+def test_a_cell_with_a_carriage_return_can_be_shown(tmp_path):
+    pandas.DataFrame({"note": ["a\rb"]}).to_parquet(tmp_path / "t.parquet")
+    assert "a\rb" in shown("code", tmp_path / "t.parquet")
+
+
 def test_long_files_share_what_short_ones_leave_and_are_cut_at_a_line(tmp_path):
     paths = [written(tmp_path / f"{name}.csv", ROWS * times) for name, times in (("a", 900), ("b", 1), ("c", 500))]
     prompt = shown("text", *paths)

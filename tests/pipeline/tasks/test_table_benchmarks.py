@@ -15,7 +15,7 @@ from thinkrun.modules import Problem, Sandbox, agree
 from thinkrun.modules.sandbox.given_files import giving
 from thinkrun.modules.sandbox.session import Session
 from thinkrun.pipeline.grading.dabench import DABenchGrader
-from thinkrun.pipeline.grading.wtq import WTQGrader, canonical_forms
+from thinkrun.pipeline.grading.wtq import WTQGrader, canonical_forms, unescaped
 from thinkrun.pipeline.tasks import Instance
 from thinkrun.pipeline.tasks.table_benchmarks import DABENCH_QUESTIONS, WTQ, dabench, wtq
 
@@ -65,6 +65,7 @@ def wtq_match(gold, canonical, answer):
         ("Chile|Ecuador", "", "Chile", False),
         ("Chile|Ecuador", "", "Chile|Ecuador|Peru", False),
         ("Chile", "", "['Chile']", True),
+        ("5 km|5 mi", "5.0|5.0", "5 km|5 mi", True),
         ("AT&T", "", r"\text{AT\&T}", True),
         (r"a\nb", "", "a b", True),
         (r"a\pb", "", "a|b", True),
@@ -82,12 +83,12 @@ def test_what_only_the_official_rule_rejects_is_unsure(gold, answer):
     assert (match.right, match.unsure) == (False, "form")
 
 
-def test_any_gold_of_wtq_is_its_own_answer_and_no_answer_raises():
+def test_any_gold_of_wtq_is_met_in_other_capitals_and_no_answer_raises():
     chance = random.Random(0)
     pieces = ["a", "1", ".", " ", "(", ")", "[", "]", '"', "'", "-", "xx", "*", "é", ",", "|", "e", "{", "\\\\", "~"]
     for _ in range(400):
         gold, other = ("".join(chance.choices(pieces, k=chance.randint(1, 6))) for _ in range(2))
-        assert wtq_match(gold, "", gold).right, gold
+        assert wtq_match(gold, "", unescaped(gold).upper()).right, gold
         assert wtq_match("zebra", "", other).right is False
 
 
