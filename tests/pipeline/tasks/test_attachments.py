@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +77,7 @@ REFUSED = [
     ("out.csv", "outside the folder"),
     ("up/secret.csv", "outside the folder"),
     ("~/secret.csv", "outside the folder"),
+    ("~root/secret.csv", "outside the folder"),
     ("{outside}/secret.csv", "outside the folder"),
     ("a\0.csv", "outside the folder"),
     ("gone.csv", "no such file"),
@@ -95,6 +97,15 @@ def test_a_bad_path_is_refused_in_a_cell_and_in_the_key(folder, name, message):
         load(folder, {"file": "a.csv"}, {"file": name})
     with pytest.raises(InputError, match=f"dataset.files.*{message}"):
         load(folder, {}, files=[name])
+
+
+def test_a_folder_that_is_named_like_the_home_folder_is_not_taken_for_it(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder.parent))
+    monkeypatch.chdir(folder)
+    (folder / "~").mkdir()
+    (folder / "~/secret.csv").write_text("decoy")
+    [instance] = load(Path(), {"file": "./~/secret.csv"})
+    assert [file.path.read_text() for file in instance.problem.files] == ["decoy"]
 
 
 def test_two_files_with_one_name_too_many_and_a_mapping_are_refused(folder):
