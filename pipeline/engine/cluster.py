@@ -13,15 +13,13 @@ from typing import Any, cast
 
 import cloudpickle
 
-from thinkrun.modules import Sandbox, SandboxError
-
-from ..errors import Halt, SetupError
+from ..errors import Halt, InputError, SetupError
 from ..models.client import Models
 from ..notices import warn
 from ..records import Instance, Result
 from ..storage import process_lock_file
 from ..text import one_line
-from .parts import part_of
+from .parts import containment
 from .run import Run
 from .shared_folder import check_shared
 from .worker import Work, Worker
@@ -81,15 +79,14 @@ class _RemoteRun:
                 if self.folder not in runs:
                     runs[self.folder] = self._load(models)
                 return runs[self.folder]
-        except (Halt, SandboxError, ImportError) as error:
+        except (Halt, InputError, ImportError) as error:
             raise SetupError(f"On a Dask worker: {error}") from None
 
     def _load(self, models: Models) -> tuple[Worker, str | None]:
         sys.path.extend(folder for folder in self.import_folders if folder not in sys.path)
         cell = pickle.loads(self.cell)
         check_shared(self.command.lock_file, bool(models.cap and models.cap.needs_locks))
-        sandbox = part_of(cell.strategy, Sandbox)
-        level = sandbox.containment(with_files=self.has_files) if sandbox else None
+        level = containment(cell.strategy, with_files=self.has_files)
         return cell.worker(models.client(cell.stage_models, self.folder)), level
 
 

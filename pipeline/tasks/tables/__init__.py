@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from thinkrun.modules.files.excerpts import format_of
+
 from ...errors import InputError
 from .header import HeaderHints
 from .rows import MAX_FILE_MB, MAX_ROWS, MB, Row, as_text, column_name, too_large
@@ -52,7 +54,7 @@ def _read_by_format(
     path: Path, hints: HeaderHints, max_mb: int, sheet: str | None, corrections: Corrections
 ) -> Iterator[Row]:
     """Picks the reader by the file's suffix. A format's library is imported only for a file that needs it."""
-    unpacked_suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    unpacked_suffix = format_of(path.name)
     if unpacked_suffix in READERS:
         return text_rows(path, unpacked_suffix, hints, max_mb, corrections)
     if path.suffix.lower() in (".parquet", ".arrow"):
