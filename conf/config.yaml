@@ -17,6 +17,7 @@ data_seed: 0 # fixes generated data, the split and the order
 seed: 0 # changes sampling only
 repeats: 1 # samples for each instance, under seed, seed + 1 and so on. They are shown as one run
 race: false # true stops paying for a cell once there is strong evidence that others on its dataset beat it
+stragglers: 0.03 # with model.batch: a model's last requests go live once they come to this share of its bill so far
 workers: 16 # instances in flight over the whole command, and the most requests in flight to one model
 max_cost: 10 # dollars, over all runs of the command and over its restarts. null lifts the cap
 offline: false # true answers from the cache alone, and needs no key
@@ -54,6 +55,7 @@ model:
   api_key_env: null # the name of the variable that holds the key
   headers: {} # such as {api-key: '${oc.env:MY_KEY}'}
   stream: false
+  batch: false # true sends calls through the provider's batch API: at half price, but each round can take a day
   timeout: 600 # seconds for one attempt, or in a stream for the next word from the server
   retries: null # further tries for a call. null is 3, and as many more as a rate limit or an outage takes
   patience: 300 # seconds to wait for a provider that answers nothing

@@ -34,6 +34,9 @@ class Cascade(Strategy):
         self.refinement = Refinement(self.by_code.sandbox, validations, corrections, memory=True, examples=examples)
         self.merge = Stage("merge", Merge, SOLVED if examples else ())
 
+    def most_rounds(self) -> int:
+        return 2 + self.refinement.most_rounds()
+
     def forward(self, problem: Problem) -> Solution:
         with Background(lambda: self.in_text.reason.ask_if_it_fits(problem)) as text_branch:
             code_reply = self.by_code.write.ask_if_it_fits(problem)

@@ -23,6 +23,7 @@ class Call(Tokens):
 
     Attributes:
         cached: Whether the reply came from thinkrun's cache. `cached_tokens` is about the provider's.
+        batched: Whether the reply was fetched in a batch. Its `seconds` are then 0, since no provider tells them.
         charge: What was billed, if the token counts do not tell.
         refusal_category: The policy under which the provider refused, if it names one.
         cache_key: The key of the reply in thinkrun's cache. None if the call went through another LM.
@@ -37,6 +38,7 @@ class Call(Tokens):
     thinking: str
     truncated: bool
     cached: bool
+    batched: bool = False
     model: str | None = None
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
     charge: dict[str, float] | None = None
@@ -78,6 +80,7 @@ class CallDetails(TypedDict, total=False):
     """The fields of a `Call` that only thinkrun's own LM knows. It adds them to a response's `provider_data`."""
 
     cached: bool
+    batched: bool
     seconds: float
     charge: dict[str, float] | None
     refusal_category: str | None
@@ -162,6 +165,7 @@ def _call_step(stage: str, request: Request, response: Response, started: float)
         cache_write_tokens=response.usage.cache_write_tokens or 0,
         truncated=response.finish_reason == "length",
         cached=details.get("cached", False),
+        batched=details.get("batched", False),
         model=response.model,
         tool_calls=chat_calls(response.message),
         charge=details.get("charge"),

@@ -61,6 +61,13 @@ class Strategy(dspy.Module, metaclass=_NamingPackages):
         """Answers one problem, without changing the strategy. An exception is an error, never a wrong answer."""
         raise NotImplementedError
 
+    def most_rounds(self) -> int | None:
+        """Returns the most calls that one problem takes one after another, or None if that is not known.
+
+        In batches, each of those takes a round.
+        """
+        return None
+
     def __call__(self, problem: Problem | str) -> Solution:
         """Runs `forward`, and puts every model call and program that it made into the solution's `steps`."""
         if isinstance(problem, str):
@@ -92,6 +99,11 @@ class Learner(Strategy):
     def restore(self, learned: dict[str, Any]) -> None:
         """Takes up what `fit` returned, in this run or in an earlier one that saved it."""
         raise NotImplementedError
+
+
+def most_rounds_of(strategy: dspy.Module) -> int | None:
+    """Returns a strategy's `most_rounds`. A plain DSPy module does not say."""
+    return strategy.most_rounds() if hasattr(strategy, "most_rounds") else None
 
 
 def check_budgets(**budgets: int) -> None:

@@ -80,6 +80,9 @@ class BufferOfThoughts(Learner):
         self.judge_novelty = Stage("novelty", JudgeNovelty, route="code")
         self.buffer: Buffer = []
 
+    def most_rounds(self) -> int:
+        return 2 + self.retries.attempts
+
     def forward(self, problem: Problem) -> Solution:
         distilled = self.distil.ask(problem).text
         template = _nearest_template(self.buffer, distilled)

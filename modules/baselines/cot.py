@@ -24,5 +24,8 @@ class CoT(Strategy):
         super().__init__()
         self.reason = Stage("reason", Reason, IN_TEXT if examples else (), route="text")
 
+    def most_rounds(self) -> int:
+        return 1
+
     def forward(self, problem: Problem) -> Solution:
         return self.reason.ask(problem).solution()

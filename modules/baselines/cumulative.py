@@ -58,6 +58,9 @@ class CumulativeReasoning(Strategy):
         self.solve = Stage("solve", Solve, CUMULATIVE, route="text")
         self.state_answer = Stage("answer", StateAnswer, CUMULATIVE, route="text")
 
+    def most_rounds(self) -> int:
+        return 4
+
     def forward(self, problem: Problem) -> Solution:
         hints = self.hint.ask(problem).text
         subquestions = self.ask_and_answer.ask(problem, hints=hints).text
@@ -112,6 +115,9 @@ class CumulativeClaims(Strategy):
         self.propose = Stage("propose", Propose, route="text")
         self.verify = Stage("verify", Verify, route="text")
         self.report = Stage("report", Report, route="text")
+
+    def most_rounds(self) -> int:
+        return 1 + 2 * self.k
 
     def forward(self, problem: Problem) -> Solution:
         accepted: list[str] = []

@@ -23,5 +23,8 @@ class Direct(Strategy):
         super().__init__()
         self.answer = Stage("answer", Answer, route="text")
 
+    def most_rounds(self) -> int:
+        return 1
+
     def forward(self, problem: Problem) -> Solution:
         return self.answer.ask(problem).solution()

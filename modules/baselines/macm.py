@@ -95,6 +95,12 @@ class MACM(Strategy):
         self.plan = Stage("plan", Plan)
         self.execute = Stage("execute", Execute)
 
+    def most_rounds(self) -> int:
+        of_one_voter = 3 + 3 * self.rounds
+        if self.voters == 1:
+            return of_one_voter
+        return (1 + _EXTRA_VOTERS_ON_A_TIE) * of_one_voter
+
     def forward(self, problem: Problem) -> Solution:
         solve = partial(self._solve_once, problem)
         solutions = sample(solve, range(self.voters), self.temperature)

@@ -34,6 +34,9 @@ class PoT(Strategy):
         self.sandbox = sandbox or Sandbox()
         self.write = Stage("program", WriteProgram, IN_CODE if examples else (), route="code")
 
+    def most_rounds(self) -> int:
+        return 1
+
     def forward(self, problem: Problem) -> Solution:
         reply = self.write.ask(problem)
         return Solution.from_program(self.run(reply))

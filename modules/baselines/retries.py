@@ -56,6 +56,9 @@ class PoTRetries(Strategy):
         self.first = PoT(sandbox, examples)
         self.retries = Retries(self.first.sandbox, k)
 
+    def most_rounds(self) -> int:
+        return 1 + self.retries.attempts
+
     def forward(self, problem: Problem) -> Solution:
         first_program = self.first(problem).program
         solution: Solution = self.retries(problem=problem, program=first_program)

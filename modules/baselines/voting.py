@@ -12,7 +12,7 @@ from dspy.utils.exceptions import ContextWindowExceededError
 from ..agreement import agree
 from ..problem import Problem, Solution, as_solution
 from ..stage import TOO_LONG
-from ..strategy import Background, Strategy, check_budgets
+from ..strategy import Background, Strategy, check_budgets, most_rounds_of
 
 AnswerGroups = dict[str, list[Solution]]  # solutions with equal answers, under the first answer of each group
 
@@ -117,6 +117,14 @@ class SelfConsistency(Strategy):
         # An object's attributes are its fingerprint, which must stay as it was for a plain vote.
         if confidence is not None:
             self.confidence = confidence
+
+    def most_rounds(self) -> int | None:
+        of_one_sample = most_rounds_of(self.voter)
+        if of_one_sample is None:
+            return None
+        # After the first samples, an unsettled vote draws at least one more each time.
+        later_draws = self.samples - self._samples_needed(0, {})
+        return (1 + later_draws) * of_one_sample
 
     def forward(self, problem: Problem) -> Solution:
         solutions: list[Solution] = []

@@ -46,6 +46,9 @@ class IIPC(Strategy):
         self.solve_in_text = Stage("text", SolveInText, demos, route="text") if separate_branches else None
         self.merge = Stage("merge", Merge if separate_branches else SolveFromProgram, demos)
 
+    def most_rounds(self) -> int:
+        return 3 + self.refinement.most_rounds()
+
     def forward(self, problem: Problem) -> Solution:
         propositions = self.list_propositions.ask(problem).text
         solve_in_text = self.solve_in_text

@@ -87,6 +87,9 @@ class Refinement(dspy.Module):
         self.repair = Stage("repair", RepairProgram, REPAIRED if examples else (), route="code")
         self.validate = Stage("validate", ValidateProgram, VALIDATED if examples else (), route="code")
 
+    def most_rounds(self) -> int:
+        return self.validations * (self.corrections + 1)
+
     def forward(self, problem: Problem, propositions: str, program: Program) -> Draft:
         draft = Draft(program)
         # Once a prompt no longer fits, the draft stands as it is.

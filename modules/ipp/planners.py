@@ -41,6 +41,9 @@ class Planner(Strategy):
             draw = random.Random(f"{self.seed} {state}")
             yield Solution(world.write_plan(self.plan(world, state, draw)))
 
+    def most_rounds(self) -> int:
+        return 0
+
     def forward(self, problem: Problem) -> Solution:
         [solution] = self.solve_all([problem])
         return solution

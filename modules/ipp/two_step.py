@@ -37,6 +37,9 @@ class TwoStepCoT(Strategy):
         self.plan_first_part = Stage("first_part", PlanFirstPart)
         self.plan_whole = Stage("whole_plan", PlanWhole)
 
+    def most_rounds(self) -> int:
+        return 2
+
     def forward(self, problem: Problem) -> Solution:
         world, state = world_and_state(problem)
         first_answer = self.plan_first_part.ask(problem, part_to_plan=world.first_part).solution().answer

@@ -41,6 +41,16 @@ class PIPS(Strategy):
         self.in_text = CoT(examples)
         self.fallback = fallback
 
+    def most_rounds(self) -> int:
+        if self.switch.rule == "always_text":
+            return 1
+        rounds = 1 + 2 * self.synthesis.k
+        if self.switch.rule != "always_code":
+            rounds += 1
+        if self.fallback:
+            rounds += 1
+        return rounds
+
     def forward(self, problem: Problem) -> Solution:
         use_code, ratings = self.switch(problem=problem)
         if not use_code:

@@ -19,6 +19,9 @@ class CodeTextSum(Steered):
         self.in_code = Stage("code", InCode, placement="user", route="code")
         self.summarize = Stage("summarize", Summarize, placement="user")
 
+    def most_rounds(self) -> int:
+        return 2
+
     def forward(self, problem: Problem) -> Solution:
         with Background(lambda: self.in_text.ask_if_it_fits(problem)) as text_branch:
             code_reply = self.in_code.ask_if_it_fits(problem)
@@ -48,6 +51,9 @@ class SelfEstimate(Steered):
     def __init__(self, sandbox: Sandbox | None = None, first_block: bool = False) -> None:
         super().__init__(sandbox, first_block)
         self.answer = Stage("answer", EstimateThenSolve, placement="user")
+
+    def most_rounds(self) -> int:
+        return 1
 
     def forward(self, problem: Problem) -> Solution:
         reply = self.answer.ask(problem)

@@ -56,6 +56,9 @@ class CodeInterpreter(Strategy):
             self._reminder = self.reminder
         self.act = Stage("act", prompt, route="code" if self.asks_for_code else "both")
 
+    def most_rounds(self) -> int:
+        return 1 + self.turns
+
     def forward(self, problem: Problem) -> Solution:
         task = replace(problem, text=f"{self._request}\n\n{problem.text}") if self._request else problem
         programs: list[Program] = []

@@ -74,6 +74,9 @@ class Prompted(Steered):
         self.turns = turns
         self.answer = Stage("answer", self.prompt, placement=self.placement, route=self.route)
 
+    def most_rounds(self) -> int:
+        return 1 + self.turns
+
     def forward(self, problem: Problem) -> Solution:
         reply = self.answer.ask(problem)
         replies = [reply]

@@ -21,15 +21,17 @@ class Forecast:
         piloted: The number of instances that it is based on.
         remaining: The number that are still to be run.
         dollars: Their low, expected and high cost, or None if a price is unknown.
-        seconds: This run's share of the time of a sweep.
+        seconds: This run's share of the time of a sweep, with live calls. None if the pilot came from batches.
         detectable: The smallest difference in score that the whole run would detect, or None if that is unknown.
+        rounds: With batches, the most rounds that it can take, or None if its strategy does not say.
     """
 
     piloted: int
     remaining: int
     dollars: tuple[float, float, float] | None
-    seconds: float
+    seconds: float | None
     detectable: float | None
+    rounds: int | None = None
 
 
 def forecast(
@@ -39,12 +41,13 @@ def forecast(
     remaining = len(instances) - len(pilot)
     costs = [prices.cost(result.stages) for result in pilot]
     known_costs = [cost for cost in costs if cost is not None]
+    timed = [result for result in pilot if result.is_timed]
     cluster_count = len({instance.cluster for instance in instances})
     return Forecast(
         piloted=len(pilot),
         remaining=remaining,
         dollars=_dollars(known_costs, remaining) if len(known_costs) == len(costs) else None,
-        seconds=_seconds(pilot, remaining, workers, rpm),
+        seconds=_seconds(timed, remaining, workers, rpm) if timed else None,
         detectable=_detectable([result.score for result in pilot if result.score is not None], cluster_count),
     )
 

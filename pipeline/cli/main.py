@@ -27,6 +27,7 @@ _COMMANDS = {
     "prompts": "write a strategy's wording as a file to edit and pass back",
     "optimize": "tune a strategy's prompts on the calibration split, and judge them on the test split",
     "calibrate": "fit the switch of pips on the calibration split, and judge it on the test split",
+    "batches": "show the batches in flight, or cancel them",
     "runs": "list the stored runs",
     "show": "print a run's figures and a command that repeats it, or every step of one instance",
     "forget": "remove a run, and on request its cached replies",

@@ -18,6 +18,7 @@ from rich.text import Text
 from ..engine.events import Observer, watching
 from ..engine.run import Run
 from ..grouping import grouped
+from ..models.batches.batch import Batch
 from ..records import Result
 from ..records.usage import known_sum
 from ..text import dollars, printable
@@ -89,6 +90,7 @@ class Progress(Observer):
         for key, repeats in grouped(runs, lambda run: run.cell.repeat_group).items():
             self._tallies[key] = _Tally(_instance_count(repeats), repeats[0].cell.title)
         self._total = _Tally(_instance_count(runs))
+        self._batches: dict[Batch, str] = {}  # those in flight, each with the state that it had last
         self._unfinished = len(runs)
         self._began = time.monotonic()
         self._ended.clear()
@@ -107,6 +109,17 @@ class Progress(Observer):
         with self._counting:
             self._tallies[run.cell.repeat_group].add(result)
             self._total.add(result)
+
+    def batch(self, batch: Batch, *, has_ended: bool) -> None:
+        """Shows a batch for as long as it is in flight. A log gets a line for each state, and any screen the last."""
+        is_redrawn = self._redraws and (err.is_jupyter or err.is_terminal)
+        if has_ended or not (is_redrawn or self._batches.get(batch) == batch.state):
+            note(str(batch))
+        # A new mapping, since the drawing thread may be reading this one.
+        batches = self._batches | {batch: batch.state}
+        if has_ended:
+            del batches[batch]
+        self._batches = batches
 
     def finished(self, run: Run) -> None:
         with self._counting:
@@ -130,7 +143,7 @@ class Progress(Observer):
             self._drawer.join()
 
     def _lines(self) -> list[str]:
-        """Returns a line for each run, unless they are too many, and one for their total. The last has the time."""
+        """Returns a line for each batch, one for each run unless they are too many, and last the total and the time."""
         run_count = len(self._tallies)
         titled = []
         if run_count <= _MOST_RUNS_SHOWN:
@@ -138,7 +151,7 @@ class Progress(Observer):
         if run_count > 1:
             titled.append((f"{run_count} runs", self._total))
         width = max(len(title) for title, _ in titled)
-        lines = []
+        lines = [printable(str(batch)) for batch in self._batches]
         for title, tally in titled:
             lines.append(f"{title:{width}} {tally.bar()} {tally.text(with_score=tally is not self._total)}")
         elapsed = datetime.timedelta(seconds=int(time.monotonic() - self._began))

@@ -10,6 +10,7 @@ from .options import add_overrides, keys_from
 
 if TYPE_CHECKING:
     from ..analysis.forecast import Forecast
+    from ..workflows.quote import Quote
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,15 +27,20 @@ def execute(arguments: argparse.Namespace) -> int:
         estimate = quote(keys_from(arguments, multirun=True), pilot=arguments.pilot)
     rows = []
     for outcome, forecast in zip(estimate.results.outcomes, estimate.forecasts, strict=True):
-        rows.append(outcome.labels | _forecast_columns(forecast))
+        rows.append(outcome.labels | _forecast_columns(forecast, estimate.in_batches))
     print_table(rows)
-    if estimate.seconds is not None:
+    if all(estimate.forecasts):
         out.print(
-            f"\nStill to pay: {_cost_range(estimate.dollars)}, in about {_duration(estimate.seconds)}. "
+            f"\nStill to pay: {_cost_range(estimate.dollars)}{_terms(estimate)}. "
             f"Paid so far: {dollars(estimate.paid)}.\n"
             "Replies that cells share are paid once, and a race stops early, so the bill can be lower. `detects` is "
             "the smallest score difference that this many instances show 80% of the time, between strategies that err "
             "independently."
+        )
+    if estimate.in_batches:
+        out.print(
+            "Each round can take a day. Requests that fail, or that max_cost has no room for at their worst case, take "
+            "further rounds."
         )
     if estimate.dollars and estimate.max_cost is not None:
         _, _, high = estimate.dollars
@@ -43,14 +49,27 @@ def execute(arguments: argparse.Namespace) -> int:
     return conclude(estimate.results, with_place=False)
 
 
-def _forecast_columns(forecast: "Forecast | None") -> dict[str, str]:
+def _terms(estimate: "Quote") -> str:
+    """Returns the words that follow the total: at what price it is, or how long it takes."""
+    if estimate.in_batches:
+        return ", at the batch price"
+    return "" if estimate.seconds is None else f", in about {_duration(estimate.seconds)}"
+
+
+def _forecast_columns(forecast: "Forecast | None", in_batches: bool) -> dict[str, str]:
     if forecast is None:
         return {"done": "0"}
+    if forecast.seconds is not None:
+        length = {"time": _duration(forecast.seconds)}
+    elif in_batches:
+        length = {"most rounds": "unknown" if forecast.rounds is None else str(forecast.rounds)}
+    else:
+        length = {"time": "unknown"}
     return {
         "done": f"{forecast.piloted:,}",
         "to run": f"{forecast.remaining:,}",
         "cost": _cost_range(forecast.dollars),
-        "time": _duration(forecast.seconds),
+        **length,
         "detects": "unknown" if forecast.detectable is None else f"{forecast.detectable:.3f}",
     }
 

@@ -27,7 +27,7 @@ _KEY_OF_A_STEP = re.compile(
     r"|(?:model|strategy|voter|budget)(?:\.[\w.-]+)?"  # a choice of file, or a key that changes it
     r"|(?:sandbox|switch|prompts|stages)\.[\w.-]+"
 )
-_OF_THE_COMMAND = re.compile(r"strategy|seed|sandbox\.allow_unconfined|stages\..+")
+_OF_THE_COMMAND = re.compile(r"strategy|seed|model\.batch|sandbox\.allow_unconfined|stages\..+")
 _NEVER_IN_A_FILE = re.compile(r"_target_|allow_unconfined")
 _LABELS = ("cell", "wording")  # these record what a step was fitted as, and change nothing
 _A_STAGE = re.compile(r"stages\.[^.]+")
@@ -46,7 +46,8 @@ def read_cascade(path: str) -> CascadeFile:
 def with_steps(config: Tree, files: ConfigFiles) -> Tree:
     """Returns a composed configuration with the cascade of its `cascade.path` for its strategy and its models.
 
-    The command's keys under `stages.step1` and so on change a step's model. Its own `model` and `prompts` are dropped.
+    The command's keys under `stages.step1` and so on change a step's model. Its own `prompts` are dropped, and its
+    `model` too, except for `model.batch`.
     """
     path = str(config["cascade"]["path"])
     stages = dict(config["stages"])
@@ -55,7 +56,8 @@ def with_steps(config: Tree, files: ConfigFiles) -> Tree:
     file = read_cascade(path)
     for number, given in enumerate(file.steps, start=1):
         name = step_name(number)
-        keys = _with_model_changes(dict(dotted(given)), stages.pop(name, None) or {})
+        changes = {"batch": config["model"]["batch"]} | (stages.pop(name, None) or {})
+        keys = _with_model_changes(dict(dotted(given)), changes)
         try:
             _check_keys(keys, name, files)
             with errors_explained(files):

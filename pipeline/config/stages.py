@@ -17,7 +17,8 @@ _CLEARED_BY_NEW_NAME: Tree = {"dates": {}, "successor": None, "notice": None}
 def stage_models(stages: Tree, model: Tree, model_of_preset: Callable[[str], Tree]) -> Tree:
     """Returns the model settings of each stage that has a model of its own.
 
-    A stage's keys change its preset, or else a copy of `model`. A stage that is set to null is left out.
+    A stage's keys change its preset, or else a copy of `model`. A stage that is set to null is left out. `model.batch`
+    holds for each stage that does not set its own.
     """
     models = {}
     for stage, setting in stages.items():
@@ -25,7 +26,7 @@ def stage_models(stages: Tree, model: Tree, model_of_preset: Callable[[str], Tre
         preset = changes.pop(PRESET, None)
         if preset is None and not changes:
             continue
-        base = model if preset is None else model_of_preset(str(preset))
+        base = model if preset is None else model_of_preset(str(preset)) | {"batch": model.get("batch", False)}
         if changes.get("examples", model["examples"]) != model["examples"]:
             raise InputError(f"stages.{stage}.examples has no effect. model.examples holds for all stages.")
         models[stage] = _changed_model(stage, base, changes)

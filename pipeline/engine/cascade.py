@@ -9,7 +9,7 @@ import dspy
 
 from thinkrun.modules import Problem, Solution, agree
 from thinkrun.modules.steps import stages_prefixed
-from thinkrun.modules.strategy import Background
+from thinkrun.modules.strategy import Background, most_rounds_of
 
 from ..errors import CapReached, Halt, Interrupted, ProviderError
 from ..models.lm import MeteredLM
@@ -41,6 +41,13 @@ class FittedCascade(dspy.Module):
         self._exact = file.exact
         self._allowances = {"margin": file.margin, "tolerance": file.tolerance}
         self._steps_down: set[int] = set()
+
+    def most_rounds(self) -> int | None:
+        of_steps = [rounds for rounds in map(most_rounds_of, self.strategies) if rounds is not None]
+        if len(of_steps) < len(self.strategies):
+            return None
+        *early, last = of_steps
+        return max(early, default=0) + last
 
     def forward(self, problem: Problem) -> Solution:
         last = len(self.strategies)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import dspy
 
+from thinkrun.modules.strategy import most_rounds_of
+
 from ..grading import Grader
 from ..grouping import grouped
 from ..models.client import ModelClient
@@ -96,6 +98,23 @@ class Cell:
             return None
         [judge] = judges.values()
         return StageModels(judge, judges)
+
+    @property
+    def uses_batches(self) -> bool:
+        called = self.models_called
+        return called is not None and any(model.batch for model in called.by_key.values())
+
+    @property
+    def most_rounds(self) -> int | None:
+        """The most calls that an instance makes one after another, its tag and its judge included. None is unknown."""
+        rounds = most_rounds_of(self.strategy)
+        if rounds is None:
+            return None
+        if self.settings.dataset.get("tag_algorithmic"):
+            rounds += 1
+        if self.scorer.judge:
+            rounds += self.scorer.judge.most_rounds()
+        return rounds
 
     @cached_property
     def unseeded_key(self) -> str:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from .. import notices
+from ..models.batches.batch import Batch
 from ..records import Result
 from .run import Run
 
@@ -20,6 +21,9 @@ class Observer:
 
     def result(self, run: Run, result: Result) -> None:
         """Called when a result is in the journal."""
+
+    def batch(self, batch: Batch, *, has_ended: bool) -> None:
+        """Called when a batch has been polled."""
 
     def finished(self, run: Run) -> None:
         """Called once for each run that was planned, even if it never started."""

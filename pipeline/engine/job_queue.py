@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from ..models.batches.deferral import Deferral
 from ..models.cap import Cap
 from ..models.model import Model
 from ..records import Result
@@ -21,12 +22,14 @@ class Job:
         position: Its place in the run's order. Jobs with lower positions go first.
         work: Does the job, and returns any jobs that follow from it.
         takes_all_cores: Whether it must not run beside another such job.
+        deferral: Set if it can be put aside, and done again once a batch has brought the replies that it lacks.
     """
 
     run: Run
     position: int
     work: Callable[[], Sequence["Job"] | None]
     takes_all_cores: bool = False
+    deferral: Deferral | None = None
 
 
 @dataclass
@@ -81,6 +84,11 @@ class JobQueue:
 
     def done(self, job: Job) -> None:
         self._queue_of(job).busy -= 1
+
+    def is_idle(self, runs: Sequence[Run]) -> bool:
+        """Returns whether no job that has the models of these runs is waiting or being worked on."""
+        queues = [self._queues[run.client.models] for run in runs]
+        return not any(queue.heap or queue.busy for queue in queues)
 
     def note_result(self, run: Run, result: Result) -> None:
         queue = self._queues[run.client.models]

@@ -20,12 +20,27 @@ from .run import Run
 
 _JOBS_A_WORKER = 2  # that are released, so that one slow instance does not leave the others idle
 _LEAST_LEAD = 2  # instances by which a run may be ahead of the slowest
+_FIRST_WAVE = 20  # instances
+_WAVE_GROWTH = 1.5
+
+
+def wave_ends(instances: int) -> list[int]:
+    """Returns how many instances are done after each wave of a race in batches. The last wave is never a small one."""
+    ends = []
+    size = _FIRST_WAVE
+    end = size
+    while end + size <= instances:
+        ends.append(end)
+        size = round(_WAVE_GROWTH * size)
+        end += size
+    return [*ends, instances]
 
 
 class Race:
     """A race between contestants, each of which is a run with its repeats. The scheduler's lock guards it.
 
     It looks only at instances that all the living have finished, in order, since quick replies are no fair sample.
+    A batch can take a day, so with batches the instances go in waves, and it looks only between those.
     """
 
     def __init__(self, contestants: Sequence[Sequence[Run]], workers: int) -> None:
@@ -36,6 +51,8 @@ class Race:
 
         cell = self.runs[0].cell
         self._instances = cell.instances
+        in_waves = any(run.cell.uses_batches for run in self.runs)
+        self._wave_ends = wave_ends(len(self._instances)) if in_waves else []
         self._looked_at = 0  # instances, from the first on
         # Instances of one cluster would count the same evidence twice.
         labels = clusters((instance.problem.key, instance.group) for instance in self._instances)
@@ -56,13 +73,26 @@ class Race:
         elif run.stored and not run.client.stop_error:
             self._results[run] = run.journal.results
         self._held_jobs[run] += following
+        self._withdraw_the_stopped()
+        if self._wave_ends and self._is_amid_a_wave():
+            # A run that has left the race still needs its jobs, to end.
+            return self._release_jobs(horizon=0)
         self._look_at_finished_instances()
-        return self._release_jobs()
+        return self._release_jobs(self._horizon())
 
-    def _release_jobs(self) -> list[Job]:
+    def _is_amid_a_wave(self) -> bool:
+        """Whether some run is still to be opened, or has instances under way."""
+        return any(run not in self._results or self._released_positions[run] for run in self._living_runs())
+
+    def _horizon(self) -> int:
+        """Returns the first position at which no instance may start yet."""
+        if self._wave_ends:
+            return next((end for end in self._wave_ends if end > self._looked_at), self._looked_at)
+        lead = math.ceil(_JOBS_A_WORKER * self._workers / max(1, len(self._living_runs())))
+        return self._looked_at + max(_LEAST_LEAD, lead)
+
+    def _release_jobs(self, horizon: int) -> list[Job]:
         living = set(self._living_runs())
-        lead = math.ceil(_JOBS_A_WORKER * self._workers / max(1, len(living)))
-        horizon = self._looked_at + max(_LEAST_LEAD, lead)
         released = []
         for run, held in self._held_jobs.items():
             while held and (held[0].position < horizon or run not in living):
@@ -77,10 +107,12 @@ class Race:
             return []
         return [run for number in self._bets.living for run in self._contestants[number]]
 
-    def _look_at_finished_instances(self) -> None:
+    def _withdraw_the_stopped(self) -> None:
         for number in list(self._bets.living):
             if any(run.client.stop_error for run in self._contestants[number]):
                 self._bets.withdraw(number)
+
+    def _look_at_finished_instances(self) -> None:
         while self._looked_at < min(map(self._finished_count, self._living_runs()), default=0):
             position = self._looked_at
             self._looked_at += 1

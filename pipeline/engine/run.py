@@ -91,6 +91,11 @@ class Run:
             if not (self.journal.is_settled(instance.id, self.cell.began) or self._is_lost(instance.id))
         }
 
+    @property
+    def is_over(self) -> bool:
+        """Whether it has stopped or been dropped, and so takes no more work."""
+        return bool(self.client.stop_error or self.eliminated)
+
     def has_scored_all(self) -> bool:
         return all(self.journal.is_scored(instance.id) for instance in self.cell.instances)
 
@@ -154,6 +159,9 @@ class Run:
         config["stages"] = {stage: model for stage, model in config["stages"].items() if stage in used_stages}
         if unstored_headers := self.cell.stage_models.unstored_headers:
             config["unstored_headers"] = unstored_headers
+        # Whatever is rebuilt from this file, such as a served run or a cascade, makes live calls.
+        for model in (config["model"], *config["stages"].values()):
+            del model["batch"]
         config["model"]["price"] = state.price.model_dump()
         if (state.expected, state.ids) != (self.requested.state.expected, self.requested.state.ids):
             config["limit"] = state.expected

@@ -1,7 +1,7 @@
 """One pool of workers over all the runs of a command.
 
 Each run starts as one job, which opens it and returns a job for each instance that is left. When a run has no jobs
-left, it is closed.
+left, it is closed. A job that lacks a reply from a batch is put aside until that has come.
 """
 
 import collections
@@ -17,6 +17,7 @@ from thinkrun.modules.ipp.planners import Planner
 
 from .. import notices
 from ..errors import Halt, Interrupted, cannot_write
+from ..models.batches.deferral import Deferred
 from ..models.cap import Cap
 from ..models.model import ENTRIES_A_WORKER
 from ..records import Instance, Result
@@ -25,6 +26,7 @@ from .fitting import fit
 from .job_queue import Job, JobQueue
 from .planning import plan_all
 from .race import Race
+from .rounds import Rounds
 from .run import Run
 from .versions import record_versions
 from .worker import Work
@@ -53,10 +55,12 @@ class Scheduler:
         observers: Sequence[Observer],
         work_of: Callable[[Run], Work],
         races: Sequence[Race] = (),
+        rounds: Rounds | None = None,
     ) -> None:
         self._runs = runs
         self._observers = observers
         self._work_of = work_of
+        self._rounds = rounds
         self._race_of = {run: race for race in races for run in race.runs}
         self._thread_count = _thread_count(runs, workers)
         self._listener = notices.listener.get()
@@ -103,8 +107,10 @@ class Scheduler:
     def _run_threads(self) -> None:
         # joblib reads far ahead in its input, so it is given threads, and each takes a job only when it is free.
         try:
-            threads = (joblib.delayed(self._do_jobs)() for _ in range(self._thread_count))
-            joblib.Parallel(self._thread_count, backend="threading")(threads)
+            threads = [joblib.delayed(self._do_jobs)() for _ in range(self._thread_count)]
+            if self._rounds:
+                threads.append(joblib.delayed(self._do_rounds)(self._rounds))
+            joblib.Parallel(len(threads), backend="threading")(threads)
         except BaseException as fault:
             self._fail(fault)
         self._ended.set()
@@ -121,8 +127,29 @@ class Scheduler:
                 try:
                     following = self._do(job)
                     self._follow_up(job, following)
+                except Deferred:
+                    self._park(job)
                 except BaseException as fault:
                     self._fail(fault)
+
+    def _do_rounds(self, rounds: Rounds) -> None:
+        notices.listener.set(self._listener)
+        with contextlib.closing(rounds):
+            while self._jobs_left and not self._fault:
+                with self._changed:
+                    is_idle = self._queue.is_idle(rounds.runs)
+                jobs = rounds.step(is_idle=is_idle)
+                with self._changed:
+                    for job in jobs:
+                        self._queue.add(job)
+                time.sleep(_POLL_SECONDS)
+
+    def _park(self, job: Job) -> None:
+        assert self._rounds is not None
+        with self._changed:
+            self._rounds.park(job)
+            self._queue.done(job)
+            self._changed.notify()
 
     def _take(self) -> Job | None:
         """Waits for the next job. Returns None when there will be no more."""
@@ -139,10 +166,11 @@ class Scheduler:
     def _do(self, job: Job) -> Sequence[Job]:
         """Does the job, unless its run has stopped, and returns the jobs that follow from it."""
         run = job.run
-        if run.client.stop_error or run.eliminated:
+        if run.is_over:
             return []
         try:
-            return job.work() or []
+            with job.deferral.next_pass() if job.deferral else contextlib.nullcontext():
+                return job.work() or []
         except Halt as stop_error:
             run.client.stop(stop_error)
         except OSError as error:
@@ -195,11 +223,14 @@ class Scheduler:
         if not pending:
             return []
         work = self._work_of(run)
-        return [
+        jobs = [
             Job(run, place, partial(self._attempt, run, work, position, instance))
             for place, (position, instance) in enumerate(run.instances.items())
             if position in pending
         ]
+        if self._rounds:
+            self._rounds.let_wait(jobs)
+        return jobs
 
     def _open(self, run: Run) -> bool:
         """Returns False if too many runs are open, or another process has this one."""

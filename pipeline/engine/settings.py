@@ -16,7 +16,7 @@ Split = Literal["all", "calibration", "test"]
 DEFAULT_CAP = 10  # as in conf/config.yaml
 JUDGE = "grade"  # the stage that `judge=` gives a model. MACM has a stage named judge
 FITTED_CASCADE = "thinkrun.pipeline.engine.cascade.FittedCascade"  # the `_target_` that `cascade.path` gives
-_OF_THE_WHOLE_COMMAND = ("max_cost", "output_dir", "offline", "race")
+_OF_THE_WHOLE_COMMAND = ("max_cost", "output_dir", "offline", "race", "stragglers")
 
 
 class TrackingSettings(Checked):
@@ -92,6 +92,7 @@ class Settings(Checked):
     seed: int
     repeats: PositiveInt = Field(strict=True)
     race: bool
+    stragglers: float = Field(ge=0, le=1)
     workers: int = Field(ge=1, le=1024)
     max_cost: NonNegativeFloat | None
     cap_is_default: bool = Field(False, exclude=True)
@@ -141,6 +142,10 @@ class Settings(Checked):
     def refuse_repeats_and_race(self, command: str) -> None:
         if self.repeats > 1 or self.race:
             raise InputError(f"{command} takes neither repeats nor race. Leave them out, or use `thinkrun run`.")
+
+    def refuse_batches(self, command: str) -> None:
+        if any(model.batch for model in (self.model, *self.stages.values())):
+            raise InputError(f"{command} answers at once, and a batch can take a day. Leave out model.batch.")
 
     def stage_models(self, stages: Collection[str], *, is_graded: bool = True) -> StageModels:
         """Returns the models for work that has these stages. In a sweep, any other stages belong to other cells."""

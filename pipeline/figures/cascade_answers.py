@@ -46,7 +46,7 @@ def answers_of(
         limits=limits_of(np.unique(scores[~np.isnan(scores)]).tolist()),
         scores=scores,
         costs=_with_means_for_gaps(_measured(samples, keys, _COST_IN[unit])),
-        seconds=_with_means_for_gaps(_measured(samples, keys, lambda run, row: row.uncached_seconds)),
+        seconds=_seconds(samples, keys),
         has_answer=_measured(samples, keys, lambda run, row: bool(row.answer)) != 0,
         identical=agreement.identical,
         equivalent=agreement.equivalent,
@@ -59,6 +59,13 @@ def scored_by_agreement(answers: Answers, reference: int) -> Answers:
     is_error = answers.has_answer & ~answers.identical.diagonal().T
     scores = np.where(is_error | is_error[reference], np.nan, answers.equivalent[reference])
     return replace(answers, scores=scores, limits=(0.0, 1.0))
+
+
+def _seconds(samples: Sequence[Sample], keys: Sequence[Key]) -> np.ndarray:
+    """Returns the time of each answer. If some came from batches, no times can be compared, and all are 0."""
+    if not all(row.is_timed for sample in samples for _, row in sample.values()):
+        return np.zeros((len(samples), len(keys)))
+    return _with_means_for_gaps(_measured(samples, keys, lambda run, row: row.uncached_seconds))
 
 
 def _measured(samples: Sequence[Sample], keys: Sequence[Key], measure: Measure) -> np.ndarray:

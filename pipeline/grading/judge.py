@@ -42,6 +42,9 @@ class Judge(dspy.Module):
         """Returns a judge for reviewing unsure grades, which may be given the end of a whole reply."""
         return cls(stage, Settle)
 
+    def most_rounds(self) -> int:
+        return 1 + _REMINDERS
+
     def forward(self, question: str, golds: list[str], answer: str) -> tuple[bool | None, str]:
         """Returns the judge's decision, which is None if no reply gave a plain one, and its words."""
         answers = {"reference_answer": " or ".join(golds), "given_answer": answer}

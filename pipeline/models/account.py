@@ -26,7 +26,7 @@ class Spending(Usage):
         call: The id of the attempt.
         amount: The dollars, or None if the model had no price then.
         stage: Set if the call went to a stage's own model.
-        process: On a reservation, the name of the lock file that its process holds while it lives.
+        process: On a reservation, the name of the lock file that is held while a process waits for the call.
         key: On a call's last line, its key in the cache.
     """
 

@@ -15,6 +15,7 @@ _TOKENS_AROUND_EACH_MESSAGE = 8
 _TOKENS_AROUND_TOOLS = 1_000  # providers add a prompt of their own
 _MAX_IMAGE_TOKENS = 50_000  # gpt-4o-mini, the dearest, counts up to 48,169
 _FLEX_FACTOR = 0.5
+BATCH_FACTOR = 0.5
 PRIORITY_TIERS = ("priority", "fast")  # two names for one
 
 
@@ -44,12 +45,12 @@ class Bill(Tokens):
         """Whether the provider has said enough to tell the cost."""
         return self.tokens is not None or self.reported_cost is not None
 
-    def usage(self, settings: ModelSettings) -> Usage:
+    def usage(self, settings: ModelSettings, *, in_batch: bool = False) -> Usage:
         """Returns its counts, with a `charge` if the call did not cost what they come to at the usual price."""
         usage = Usage.model_validate(vars(self))
         if self.reported_cost is not None:
             return usage.model_copy(update={"charge": Charge(dollars=self.reported_cost)})
-        input_factor, output_factor = self._price_factors(settings)
+        input_factor, output_factor = self._price_factors(settings, in_batch)
         if input_factor == 1 and output_factor == 1:
             return usage
         usual = usage.charged
@@ -64,9 +65,11 @@ class Bill(Tokens):
         )
         return usage.model_copy(update={"charge": charge})
 
-    def _price_factors(self, settings: ModelSettings) -> tuple[float, float]:
+    def _price_factors(self, settings: ModelSettings, in_batch: bool) -> tuple[float, float]:
         """Returns the prices of its input and of its output, as multiples of the usual ones."""
-        if self.priority:
+        if in_batch:
+            tier_factor = BATCH_FACTOR
+        elif self.priority:
             tier_factor = settings.priority_factor
         elif self.flex:
             tier_factor = _FLEX_FACTOR

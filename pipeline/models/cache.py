@@ -97,6 +97,11 @@ class ReplyCache:
                 _write_entry(file, fresh)
             return KeyedCompletion(fresh, key, was_cached=False)
 
+    def holds(self, key: str, body: Body) -> bool:
+        """Returns whether a run has stored a sound reply under this key."""
+        stored = _read_file(entry_path(self._output_dir, key))
+        return stored is not None and self._is_usable(stored, body)
+
     def _is_usable(self, stored: Completion, body: Body) -> bool:
         """Returns whether a stored reply is sound. Release 0.1 cached some that it should not have."""
         if self._settings.api == "ollama" and was_cut(body, stored):
@@ -149,9 +154,13 @@ def read_entry(content: bytes) -> Completion | None:
     return None
 
 
+def is_worth_keeping(completion: Completion) -> bool:
+    """Returns False if the reply's ending depends on how the server is set up, which its key does not show."""
+    return completion.ending not in (WINDOW_FULL, BLOCKED)
+
+
 def _write_entry(file: IO[bytes], completion: Completion) -> None:
-    """Stores the reply, unless its ending depends on how the server is set up, which the key does not show."""
-    if completion.ending not in (WINDOW_FULL, BLOCKED):
+    if is_worth_keeping(completion):
         file.truncate(0)
         file.write(json.dumps(asdict(completion)).encode())
 

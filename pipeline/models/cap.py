@@ -146,6 +146,10 @@ class Cap:
             raise CapReached(self._reached_message)
         return None if in_flight else self.limit - spent
 
+    def room(self) -> float:
+        """Returns the dollars that are neither spent nor reserved."""
+        return self.limit - self._read_all_accounts()
+
     def note_line(self, folder: Path, amount: float) -> None:
         """Records that this process has just written a line to the spend file in that folder."""
         self._unread_lines.append((folder, amount))

@@ -9,6 +9,7 @@ from ..errors import Halt, SetupError
 from ..records.usage import STEP_SEPARATOR, nearest_stage
 from ..storage import digest
 from .account import Account
+from .batches.deferral import Deferral
 from .cache import Expiry, KeyedCompletion
 from .caller import Caller
 from .cap import Cap
@@ -20,6 +21,7 @@ from .settings import SAMPLING, ModelSettings, StageModels
 # Runs that differ only in these settings share one `Model`, and so its rate limiter and its connections.
 _PER_RUN_SETTINGS = {
     *SAMPLING,
+    "batch",
     "extra_body",
     "price",
     "long_prompt",
@@ -64,6 +66,7 @@ class ModelClient(Caller):
 
     Attributes:
         models: The models of all its stages.
+        ledgers: A ledger for each stage that has a model of its own, and one for the others.
     """
 
     def __init__(self, shared: Models, stage_models: StageModels, folder: Path) -> None:
@@ -78,6 +81,7 @@ class ModelClient(Caller):
             ledger = Ledger(folder, stage_models, stage, shared.output_dir / "locks", self.cap)
             self._by_stage[stage] = (model, ledger)
         self.models = frozenset(model for model, _ in self._by_stage.values())
+        self.ledgers = [ledger for _, ledger in self._by_stage.values()]
 
     def fork(self, expiry: Expiry) -> "ModelClient":
         """Returns a client for one request to `serve`. It shares the models and ledgers, but not a stop."""
@@ -86,15 +90,18 @@ class ModelClient(Caller):
         Caller.__init__(forked, is_isolated=True, expiry=expiry)
         return forked
 
-    def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> KeyedCompletion:
+    def complete(
+        self, stage: str, body: Body, draw: Any, question: str | None, deferral: Deferral | None
+    ) -> KeyedCompletion:
         """Returns the reply of the stage's model. A `Halt` stops this client, and is raised.
 
-        `draw` tells this sample from others of the same request, and `question` is the key of the problem.
+        `draw` tells this sample from others of the same request, and `question` is the key of the problem. With a
+        `deferral`, it raises Deferred if a batch is to bring the reply.
         """
         own_stage = nearest_stage(stage, self.stage_models.stages)
         model, ledger = self._by_stage[own_stage or None]
         try:
-            return model.complete(ModelRequest(body, draw, question, self, ledger, self.models))
+            return model.complete(ModelRequest(body, draw, question, self, ledger, self.models, deferral))
         except Halt as error:
             if own_stage and isinstance(error, SetupError) and not self.stop_error:
                 error = type(error)(

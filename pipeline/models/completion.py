@@ -1,6 +1,6 @@
 """What an engine is asked, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
 from dspy.utils.exceptions import ContextWindowExceededError
@@ -38,6 +38,7 @@ class Completion(Bill):
         ending: The server's own word for that. Release 0.1 did not keep it.
         state: Where tools were offered, the reply in its protocol's form, which goes back with its signed reasoning.
         refusal_category: The policy under which the provider refused, if it names one.
+        batched: It came in a batch, so its `seconds` are unknown. Its bill is what a live call's would have been.
     """
 
     text: str
@@ -48,6 +49,7 @@ class Completion(Bill):
     tool_calls: tuple[ToolCall, ...] = ()
     state: Any = None
     refusal_category: str | None = None
+    batched: bool = False
 
     def hit_server_limit(self, max_tokens: int) -> bool:
         """Returns whether it was cut by the server's context or cap, which llama.cpp reports as it does our own limit.
@@ -62,6 +64,13 @@ class Completion(Bill):
         output_is_round = output_tokens % _ROUND_SIZE == 0
         total_is_within_one_of_round = (input_tokens + output_tokens + 1) % _ROUND_SIZE <= 2
         return output_is_round or total_is_within_one_of_round
+
+
+def counted(reply: Completion) -> Completion:
+    """Gives a blocked prompt counts of 0, since it must not make the cost of a whole run unknown."""
+    if reply.finish_reason == "content_filter" and not (reply.text or reply.tokens):
+        return replace(reply, input_tokens=0, output_tokens=0)
+    return reply
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from .reading import Response
 from .settings import ModelSettings
 from .streams import events
 
-_CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10
 _STREAM_CONTENT_TYPES = ("text/event-stream", "application/x-ndjson")
 _OLLAMA_FINGERPRINT = '"fp_ollama"'  # its `system_fingerprint` on chat completions
 
@@ -36,7 +36,7 @@ class Endpoint:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._secrets = settings.secrets()
-        self._headers = _request_headers(settings)
+        self._headers = request_headers(settings)
         self._tls = httpx.create_ssl_context()
         self._url = settings.url
         # A client for each call in flight: one shared pool spends time quadratic in its connections.
@@ -61,7 +61,7 @@ class Endpoint:
         try:
             return self._idle_clients.get_nowait()
         except queue.Empty:
-            timeout = httpx.Timeout(self._settings.timeout, connect=_CONNECT_SECONDS)
+            timeout = httpx.Timeout(self._settings.timeout, connect=CONNECT_SECONDS)
             return httpx.Client(headers=self._headers, timeout=timeout, verify=self._tls)
 
     def _connection_failure(self, error: httpx.HTTPError) -> Failure:
@@ -97,7 +97,7 @@ class Endpoint:
             body=body,
             status=response.status_code,
             content=content,
-            retry_after=_retry_after_seconds(response),
+            retry_after=retry_after_seconds(response),
             setup_works=options in self._accepted_options,
         ).read()
         if isinstance(reply, Failure):
@@ -156,7 +156,7 @@ class Endpoint:
         return reply
 
 
-def _request_headers(settings: ModelSettings) -> httpx.Headers:
+def request_headers(settings: ModelSettings) -> httpx.Headers:
     """Returns the headers of every request. Those of `model.headers` go over the others."""
     api_key = settings.api_key()
     headers = httpx.Headers({"content-type": "application/json"})
@@ -184,7 +184,7 @@ def _until_deadline(chunks: Iterator[str], deadline: float) -> Iterator[str]:
         yield chunk
 
 
-def _retry_after_seconds(response: httpx.Response) -> float:
+def retry_after_seconds(response: httpx.Response) -> float:
     """Reads the Retry-After header, which holds seconds or a date. Returns 0 if there is none."""
     value = response.headers.get("retry-after", "")
     with contextlib.suppress(ValueError):

@@ -1,5 +1,6 @@
 """Writing each attempt at a call into the run's spend file, within the cap."""
 
+import copy
 import os
 import time
 import uuid
@@ -43,23 +44,47 @@ class Line(BilledCounts):
 _BILLED_FIELDS = set(BilledCounts.__annotations__)
 
 
+@contextmanager
+def reserving_alone(locks: Path) -> Iterator[None]:
+    """Keeps every other thread and process from reserving under a cap, and makes them read the ledgers afterwards."""
+    with locked(locks / _SPEND_LOCK_FILE) as lock_file:
+        lock_file.truncate(0)
+        yield
+
+
 class Ledger:
     """Records a run's calls to one of its models: the model of `stage`, or with None the run's own."""
 
     def __init__(
         self, folder: Path, stage_models: StageModels, stage: str | None, locks: Path, cap: Cap | None
     ) -> None:
-        self._folder = folder
-        self._settings = stage_models.of(stage)
+        self.folder = folder
+        self.settings = stage_models.of(stage)
+        self.stage = stage
         self._config_key = stage_models.key_of(stage)
         self._locks = locks
         self._cap = cap
         self._stage_field = {"stage": stage} if stage else {}
+        self._in_batch = False
         # The most that the provider has asked, as a multiple of the price.
         self._markup = 1.0
-        if self._settings.extra_body.get("service_tier") in PRIORITY_TIERS:
-            self._markup = self._settings.priority_factor
-        self._reported = cap.reported_costs(self._settings) if cap else ReportedCosts()
+        if self.settings.extra_body.get("service_tier") in PRIORITY_TIERS:
+            self._markup = self.settings.priority_factor
+        self._reported = cap.reported_costs(self.settings) if cap else ReportedCosts()
+
+    def for_batches(self) -> "Ledger":
+        """Returns a copy that books calls at the batch price."""
+        copied = copy.copy(self)
+        copied._in_batch = True
+        return copied
+
+    def worst_case(self, body: Body) -> Line:
+        """Returns the line that would reserve a new call, at the model's price."""
+        return self._line(uuid.uuid4().hex[:_CALL_ID_LENGTH], worst_bill(body, self.settings))
+
+    def hold(self, worst_case: Line, lock_name: str) -> None:
+        """Reserves a call for which the cap is known to have room. It is in flight while that lock is held."""
+        self._write(worst_case, "reserved", process=lock_name)
 
     @contextmanager
     def alone_until_cost_is_known(self, check_running: Callable[[], None]) -> Iterator[None]:
@@ -78,7 +103,7 @@ class Ledger:
 
     def _may_report_costs(self) -> bool:
         """Returns whether a model with no price may yet name costs that the cap must count."""
-        settings = self._settings
+        settings = self.settings
         if not self._cap or settings.charges or settings.engine == "local":
             return False
         # Under the default cap, a server of one's own is not slowed down on the chance.
@@ -86,8 +111,7 @@ class Ledger:
 
     def reserve(self, body: Body, check_running: Callable[[], None]) -> Line:
         """Sets aside a call's worst case, waiting while calls in flight may yet leave room."""
-        bill = worst_bill(body, self._settings)
-        line = self._line(uuid.uuid4().hex[:_CALL_ID_LENGTH], bill)
+        line = self.worst_case(body)
         if line["dollars"]:
             line["dollars"] *= self._markup
             least = line["dollars"]
@@ -95,11 +119,12 @@ class Ledger:
             # With no price, the worst case is judged from what the provider has asked so far.
             least = self._reported.dearest_call
             if least:
-                line["dollars"] = max(least, self._reported.dearest_token * sum(bill.tokens or ()))
+                tokens = (line["input_tokens"] or 0) + (line["output_tokens"] or 0)
+                line["dollars"] = max(least, self._reported.dearest_token * tokens)
         if self._cap and line["dollars"]:
             return self._reserve_under_cap(self._cap, line, line["dollars"], least, check_running)
         check_running()
-        self._write(line, "reserved", process=process_lock_file(self._locks).name)
+        self.hold(line, process_lock_file(self._locks).name)
         if line["dollars"] != 0:
             # Another command's cap may cover this run, and must read its files again.
             with suppress(FileNotFoundError):
@@ -122,7 +147,7 @@ class Ledger:
                             lock_file.truncate(0)
                             lock_file.write(cap.id)
                         line["dollars"] = amount
-                        self._write(line, "reserved", process=process)
+                        self.hold(line, process)
                         return line
                 time.sleep(_POLL_SECONDS)
 
@@ -142,26 +167,26 @@ class Ledger:
 
     def _raise_worst_case(self, bill: Bill, dollars: float | None) -> None:
         """Learns from a call that may have cost more than the price says, so that later calls reserve enough."""
-        self._reported.add(bill.usage(self._settings))
+        self._reported.add(bill.usage(self.settings))
         plain_bill = replace(bill, reported_cost=None, priority=False)
-        at_list_price = plain_bill.usage(self._settings).dollars(self._settings.price)
+        at_list_price = plain_bill.usage(self.settings).dollars(self.settings.price)
         if dollars and at_list_price:
             self._markup = max(self._markup, dollars / at_list_price)
 
     def _note_if_outside_cap(self, first_bill: Bill) -> None:
         """Tells the user if the cap cannot know what this model costs."""
         # A server that needs no key is probably the user's own, and free.
-        may_charge = self._settings.variables() or self._settings.headers
-        if self._cap and may_charge and not self._settings.is_priced and first_bill.reported_cost is None:
-            note(f"max_cost does not cover {self._settings.label}, since it has no {self._config_key}.price.")
+        may_charge = self.settings.variables() or self.settings.headers
+        if self._cap and may_charge and not self.settings.is_priced and first_bill.reported_cost is None:
+            note(f"max_cost does not cover {self.settings.label}, since it has no {self._config_key}.price.")
 
     def _write(self, line: Line, state: CallState, **more_fields: str) -> None:
-        append_record(self._folder / SPEND_FILE, {**line, "state": state, **self._stage_field, **more_fields})
+        append_record(self.folder / SPEND_FILE, {**line, "state": state, **self._stage_field, **more_fields})
         if self._cap and line["dollars"]:
-            self._cap.note_line(self._folder, line["dollars"])
+            self._cap.note_line(self.folder, line["dollars"])
 
     def _line(self, call_id: str, bill: Bill) -> Line:
-        usage = bill.usage(self._settings)
+        usage = bill.usage(self.settings, in_batch=self._in_batch)
         counts = {"input_tokens": 0, "output_tokens": 0}
         counts |= usage.model_dump(include=_BILLED_FIELDS, exclude_defaults=True)
-        return {"call": call_id, **cast(BilledCounts, counts), "dollars": usage.dollars(self._settings.price)}
+        return {"call": call_id, **cast(BilledCounts, counts), "dollars": usage.dollars(self.settings.price)}

@@ -16,6 +16,7 @@ from thinkrun.modules.steps import CallDetails, current_stage
 
 from ..errors import BadSetting, Halt, ProviderError
 from ..storage import digest
+from .batches.deferral import Deferred, current_deferral
 from .bills import most_input_tokens
 from .cache import KeyedCompletion
 from .client import ModelClient
@@ -48,9 +49,11 @@ class MeteredLM(dspy.BaseLM):
         self._times_sent: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._has_replied = threading.Event()
+        # Taken here, since a strategy's own threads may not carry the context.
+        self._deferral = current_deferral.get()
         self.question = question
         self.stage: str | None = None
-        self.outages: list[Exception] = []
+        self.outages: list[BaseException] = []
         self.window_was_full = threading.Event()
 
     @property
@@ -86,8 +89,8 @@ class MeteredLM(dspy.BaseLM):
         body = _request_body(prompt, settings)
         draw = [self.seed, sample, self._count_repeat(body, sample, settings)]
         try:
-            reply = self.client.complete(stage, body, draw, self.question)
-        except (Halt, ProviderError, OSError) as outage:
+            reply = self.client.complete(stage, body, draw, self.question, self._deferral)
+        except (Halt, ProviderError, OSError, Deferred) as outage:
             self.outages.append(outage)
             raise
         except ContextWindowExceededError as overflow:
@@ -169,6 +172,7 @@ def _dspy_response(reply: KeyedCompletion, settings: ModelSettings) -> Response:
     charge = completion.usage(settings).charge
     details = CallDetails(
         cached=reply.was_cached,
+        batched=completion.batched,
         seconds=completion.seconds,
         charge=dict(charge) if charge else None,
         refusal_category=completion.refusal_category,

@@ -15,9 +15,10 @@ from typing import Any
 
 from ..errors import BadSetting, CapReached, Halt, NotCached, cannot_write
 from ..storage import digest, locked
+from .batches.deferral import Deferral, Miss
 from .cache import KeyedCompletion, ReplyCache
 from .caller import Caller
-from .completion import Body, Completion, Engine, Failure, TransientError
+from .completion import Body, Completion, Engine, Failure, TransientError, counted
 from .ledger import Ledger
 from .loading import EngineLoader
 from .outages import Attempts
@@ -37,6 +38,7 @@ class ModelRequest:
         draw: Tells apart the samples of one request.
         question: The key of the problem that it is about, if any.
         run_models: All the models of the run that makes it. The weights of the local ones stay loaded together.
+        deferral: Set if its instance can wait for a batch.
     """
 
     body: Body
@@ -45,6 +47,7 @@ class ModelRequest:
     caller: Caller
     ledger: Ledger
     run_models: frozenset["Model"]
+    deferral: Deferral | None
 
 
 class Model:
@@ -71,6 +74,9 @@ class Model:
         """Returns the reply to a request, and pays for one only if the cache has none."""
         key = digest([self._identity(), request.body, request.draw])
         fetch = partial(self._fetch, request, key)
+        if request.deferral:
+            request.deferral.asked.add(key)
+            fetch = partial(request.deferral.fetch, key, Miss(request.body, request.ledger), fetch)
         if expiry := request.caller.expiry:
             return self._cache.for_serving(key, request.body, fetch, expiry)
         return self._cache.for_run(key, request.body, fetch)
@@ -164,7 +170,4 @@ def _attempt(
         request.caller.stop(cannot_write(error))
     if isinstance(outcome, Failure):
         raise outcome.error
-    if outcome.finish_reason == "content_filter" and not (outcome.text or outcome.tokens):
-        # One blocked prompt must not make the cost of a whole run unknown.
-        outcome = replace(outcome, input_tokens=0, output_tokens=0)
-    return replace(outcome, seconds=seconds)
+    return replace(counted(outcome), seconds=seconds)

@@ -15,7 +15,7 @@ from .settings import ModelSettings
 
 _DEFAULT_RETRIES = 3
 _CONNECTION_RETRIES_AT_START = 2
-_COSTLY_RETRIES = 1
+COSTLY_RETRIES = 1
 _FIRST_BACKOFF_SECONDS = 0.5
 _MAX_BACKOFF_SECONDS = 30.0
 _MAX_DOUBLINGS = 10
@@ -33,7 +33,7 @@ class RetryPolicy:
 
     def __init__(self, settings: ModelSettings, workers: int) -> None:
         self._settings = settings
-        self._retries = _DEFAULT_RETRIES if settings.retries is None else settings.retries
+        self._retries = retries_of(settings)
         longest_hold = _longest_hold(settings.retries)
         self.rate_limiter = RateLimiter(workers, longest_hold)
         self.outages = Outages(longest_hold)
@@ -99,7 +99,7 @@ class RetryPolicy:
             retries = self._retries if self.outages.has_answered else _CONNECTION_RETRIES_AT_START
             if attempts.failures > retries:
                 raise Halt(f"{error} Check model.base_url, and that the server is up.") from error
-        elif attempts.failures > self._retries or attempts.costly_failures > _COSTLY_RETRIES:
+        elif attempts.failures > self._retries or attempts.costly_failures > COSTLY_RETRIES:
             if not caller.is_isolated:
                 self.outages.give_up([attempts.question])
             raise ProviderError(f"{error} (tried {attempts.failures} times)") from error
@@ -116,6 +116,11 @@ class RetryPolicy:
             self._last_note = now
             awaited = "its rate limit, and slowing down" if error.cause == "limit" else "it to come back"
             note(f"{label}: waiting for {awaited}. {error}")
+
+
+def retries_of(settings: ModelSettings) -> int:
+    """Returns how many further attempts a request gets."""
+    return _DEFAULT_RETRIES if settings.retries is None else settings.retries
 
 
 def _longest_hold(retries: int | None) -> float:

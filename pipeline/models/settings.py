@@ -85,6 +85,7 @@ class ModelSettings(Checked):
     dates: Dates = Dates()
     successor: str | None = None
     priority_factor: float = Field(2, ge=1)
+    batch: bool = False
 
     @pydantic.field_serializer("headers", when_used="json")
     def _without_secrets(self, headers: dict[str, str]) -> dict[str, str]:

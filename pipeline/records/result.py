@@ -87,6 +87,11 @@ class Result(Record):
         return self.score
 
     @property
+    def is_timed(self) -> bool:
+        """Whether it is known how long its calls took. For those that were made in batches, it is not."""
+        return not any(usage.batched for usage in self.stages.values())
+
+    @property
     def uncached_seconds(self) -> float:
         """The time that it took, or that its calls took when they were first made, if that is longer."""
         return max(self.seconds, sum(usage.seconds for usage in self.stages.values()))

@@ -21,6 +21,7 @@ class StoredCall(TypedDict):
     truncated: bool
     cached: bool
     model: NotRequired[str | None]
+    batched: NotRequired[bool]
     tool_calls: NotRequired[list[dict[str, Any]]]
     cached_tokens: NotRequired[int]
     cache_write_tokens: NotRequired[int]

@@ -23,6 +23,10 @@ class Price(Checked):
     cached_input: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = None
 
+    def times(self, factor: float) -> "Price":
+        """Returns the price with each known amount multiplied by `factor`."""
+        return Price(**{name: factor * amount for name, amount in self if amount is not None})
+
 
 class Charge(Record):
     """What is billed: tokens at each price, and dollars that a provider named. At half price, half the tokens count."""
@@ -59,6 +63,7 @@ class Usage(Record):
     Attributes:
         truncated: How many of the replies were cut at a limit on their length.
         seconds: The time that the calls took when they were first made, even if they have come from the cache since.
+        batched: How many of the calls were made in batches, and so are not in `seconds`.
         charge: What was billed, if the token counts do not tell.
     """
 
@@ -70,6 +75,7 @@ class Usage(Record):
     cache_write_tokens: int = 0
     truncated: int = 0
     seconds: float = 0
+    batched: int = 0
     charge: Charge | None = None
 
     @classmethod

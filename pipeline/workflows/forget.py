@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..models.account import SPEND_FILE
+from ..models.batches.record import stored_records
 from ..models.cache import entry_path, read_entry
 from ..records import StoredCall
 from ..storage import RecordReader, try_lock
@@ -69,6 +70,8 @@ def forget(folder: Path, replies: Replies | None) -> Leftovers:
     with (folder / LOCK_FILE).open("ab") as lock:
         if not try_lock(lock):
             raise InputError(f"{folder.name} is running. Stop its command first.")
+        if any(folder in batch.folders(output_dir) for batch in stored_records(output_dir)):
+            raise InputError(f"{folder.name} has a batch in flight. End that first, with `thinkrun batches --cancel`.")
         run = StoredRun.if_any(folder)
         has_no_replies = run is not None and run.spec.origin is not None and not run.spec.derived_from
         kept = [] if has_no_replies else list(_kept_in_the_cache(output_dir, replies))

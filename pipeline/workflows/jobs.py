@@ -44,6 +44,8 @@ def runner_for(composer: Composer, configs: Sequence[CellConfig], sweep: Sweep) 
         return None
     if sweep.race:
         raise InputError("The jobs of a launcher cannot race each other. Use runner=dask, or leave out race.")
+    if any(cell.uses_batches for cell in sweep.cells):
+        raise InputError("The jobs of a launcher cannot share batches. Leave out hydra/launcher, or model.batch.")
     if launcher.get("timeout_min") == _SUBMITITS_DEFAULT_MINUTES:
         warn(f"Each job is killed after {launcher.timeout_min} minutes. For longer, set hydra.launcher.timeout_min.")
     # joblib's jobs go through pipes, to processes that may be older than any change to the environment.

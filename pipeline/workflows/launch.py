@@ -7,6 +7,7 @@ from ..engine.cluster import Clusters
 from ..engine.events import watchers
 from ..engine.open_files import within_open_files
 from ..engine.race import racing
+from ..engine.rounds import Rounds
 from ..engine.run import Run
 from ..engine.scheduler import Scheduler
 from ..engine.sweep import Sweep
@@ -61,7 +62,7 @@ def launch(
 
 
 def run_here(sweep: Sweep, tracker: Tracker | None, pilot: int | None = None) -> Results:
-    """Runs the cells in this process. With `pilot`, it scores only so many instances of each."""
+    """Runs the cells in this process. With `pilot`, it scores only so many instances of each, and all live."""
     cells = sweep.cells
     all_models = [cell.stage_models for cell in cells]
     workers, most_open = within_open_files(max(cell.settings.workers for cell in cells), all_models, len(cells))
@@ -72,7 +73,8 @@ def run_here(sweep: Sweep, tracker: Tracker | None, pilot: int | None = None) ->
         observers.append(tracker)
     contestants = runs if sweep.race and pilot is None else []
     with racing(contestants, workers, most_open, sweep.output_dir) as races, Clusters(models) as clusters:
-        interrupted = Scheduler(runs, workers, most_open, sweep.cap, observers, clusters.work_of, races).run()
+        rounds = Rounds.of(sweep, runs, observers, is_live=pilot is not None)
+        interrupted = Scheduler(runs, workers, most_open, sweep.cap, observers, clusters.work_of, races, rounds).run()
     outcomes = [outcome_of(run.cell, [run.requested], run.figures, run.problem) for run in runs]
     return replace(results_of(outcomes, sweep.output_dir), interrupted=interrupted)
 

@@ -12,10 +12,13 @@ from ..config.build import Builder
 from ..config.compose import Composer
 from ..config.keys import Config, Keys
 from ..engine.cell import Cell
+from ..engine.race import wave_ends
 from ..engine.sweep import Sweep
 from ..errors import InputError
+from ..models.bills import BATCH_FACTOR
+from ..models.settings import ModelSettings
 from ..records import Figures
-from ..records.usage import known_sum
+from ..records.usage import Price, Prices, known_sum
 from ..reports.results import Results
 from ..store.run_files import read_figures
 from .launch import run_here
@@ -34,12 +37,14 @@ class Quote:
     Attributes:
         results: The results of the pilot.
         paid: The dollars that these runs have cost so far, or None if a price is unknown.
+        in_batches: Whether some calls are to go in batches. They are forecast at the batch price, and with no time.
     """
 
     results: Results
     forecasts: list[Forecast | None]
     max_cost: float | None
     paid: float | None
+    in_batches: bool = False
 
     @property
     def runs(self) -> "pandas.DataFrame":
@@ -65,14 +70,14 @@ class Quote:
 
     @property
     def seconds(self) -> float | None:
-        """How long the rest of the sweep should take."""
-        return sum(run.seconds for run in self.forecasts if run) if all(self.forecasts) else None
+        """How long the rest of the sweep should take, if that is known."""
+        return known_sum(run.seconds if run else None for run in self.forecasts)
 
 
 def quote(config: Config = (), /, *, pilot: int = 5, config_dir: str | Path | None = None, **keys: Any) -> Quote:
     """Forecasts the cost and the time of a `sweep` with the same keys.
 
-    It runs and pays for the first `pilot` instances of each cell, which the sweep then keeps.
+    It runs and pays for the first `pilot` instances of each cell, which the sweep then keeps. Those are always live.
     """
     if pilot < 2:
         raise InputError("--pilot takes 2 or more instances, since one gives no range.")
@@ -84,8 +89,9 @@ def quote(config: Config = (), /, *, pilot: int = 5, config_dir: str | Path | No
     results = run_here(replace(sweep, cells=piloted), None, pilot)
     paid = [outcome.figures.paid for outcome in results.outcomes]
     paid += [_saved_figures(cell).paid for cell in sweep.cells if cell.sample > 0]
-    forecasts = [_forecast(repeats) for repeats in sweep.repeat_groups]
-    return Quote(results, forecasts, sweep.cap.limit if sweep.cap else None, known_sum(paid))
+    forecasts = [_forecast(repeats, sweep.race) for repeats in sweep.repeat_groups]
+    in_batches = any(cell.uses_batches for cell in sweep.cells)
+    return Quote(results, forecasts, sweep.cap.limit if sweep.cap else None, known_sum(paid), in_batches)
 
 
 def _piloted(cell: Cell, pilot: int) -> Cell:
@@ -102,10 +108,26 @@ def _saved_figures(cell: Cell) -> Figures:
     return Figures()
 
 
-def _forecast(repeats: Sequence[Cell]) -> Forecast | None:
+def _forecast(repeats: Sequence[Cell], is_racing: bool) -> Forecast | None:
     done = [row for cell in repeats for row in cell.requested_run().rows.values()]
     if not done:
         return None
     first = repeats[0]
     instances = first.instances * len(repeats)
-    return forecast(instances, done, first.prices, first.settings.workers, first.settings.model.rpm)
+    expected = forecast(instances, done, _prices_to_pay(first), first.settings.workers, first.settings.model.rpm)
+    if not first.uses_batches:
+        return expected
+    rounds = first.most_rounds
+    if rounds and is_racing:
+        rounds *= len(wave_ends(len(first.instances)))
+    return replace(expected, seconds=None, rounds=rounds)
+
+
+def _prices_to_pay(cell: Cell) -> Prices:
+    """Returns the cell's prices, with the discount for each model that takes batches."""
+
+    def to_pay(model: ModelSettings) -> Price:
+        return model.price.times(BATCH_FACTOR) if model.batch else model.price
+
+    models = cell.stage_models
+    return Prices(to_pay(models.model), {stage: to_pay(model) for stage, model in models.stages.items()})

@@ -11,8 +11,11 @@ from thinkrun.modules.pips.fitted import FittedSwitch
 
 from ..engine.cell import Cell
 from ..engine.parts import part_of, stages_of, uses_model
+from ..engine.settings import JUDGE
 from ..engine.sweep import Sweep
 from ..errors import InputError
+from ..models.batches.packing import service_key
+from ..models.batches.providers import check_takes_batches
 from ..models.client import model_key
 from ..models.settings import StageModels
 from ..notices import warn
@@ -39,6 +42,7 @@ def check_ready(sweep: Sweep) -> None:
     for cell in cells:
         check_format(cell.folder)
         cell.stage_models.model.check_key_name()
+    _check_batches(sweep)
     check_models(sweep.models_called, sweep.output_dir, offline=sweep.offline)
     with_a_model = [cell for cell in cells if uses_model(cell.strategy)]
     if sweep.has_repeats:
@@ -76,6 +80,19 @@ def _check_each_stage_is_used(sweep: Sweep) -> None:
     if unused := given - used:
         known = {stage for cell in sweep.all_cells for stage in stages_of(cell.strategy, cell.settings.dataset)}
         raise no_such_stage(min(unused), known)
+
+
+def _check_batches(sweep: Sweep) -> None:
+    if any(cell.uses_batches and cell.settings.runner.backend == "dask" for cell in sweep.cells):
+        raise InputError("The workers of runner=dask cannot share batches. Leave out runner, or model.batch.")
+    asked = set()
+    for stage_models in sweep.models_called:
+        for key, model in stage_models.by_key.items():
+            if model.batch:
+                service = service_key(model)
+                as_typed = "judge" if key == f"stages.{JUDGE}" else key
+                check_takes_batches(model, as_typed, may_ask=not sweep.offline and service not in asked)
+                asked.add(service)
 
 
 def _check_repeats_would_differ(cells: Sequence[Cell]) -> None:

@@ -74,6 +74,7 @@ def strategies_of(configs: Sequence[CellConfig], command: str) -> list[dspy.Modu
     stages = {stage for strategy in strategies for stage in stages_of(strategy)}
     for config, strategy in zip(configs, strategies, strict=True):
         config.settings.refuse_repeats_and_race(command)
+        config.settings.refuse_batches(command)
         if part_of(strategy, Learner) and QUESTIONS in takes(strategy):
             name = config.choices["strategy"]
             raise InputError(f"{name} learns from a dataset first. Run it, and give that run to `thinkrun serve`.")
@@ -99,6 +100,7 @@ def connect(config: Config = (), /, *, config_dir: str | Path | None = None, **k
     [cell, *others] = Composer(Keys.of(config, keys, config_dir)).cells()
     if others:
         raise InputError("connect takes one model. Give each key one value.")
+    cell.settings.refuse_batches("connect")
     model = cell.settings.model
     name = f"{as_file_name(model.label)}-{digest(model.identity())[:12]}"
     return MeteredLM(_client(cell.settings, StageModels(model, cell.settings.stages), name), cell.settings.seed)
