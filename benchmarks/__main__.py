@@ -2,6 +2,7 @@
 
 import sys
 
+from .bills import bills
 from .cascades import cascades
 from .commands import calls, first_request, recorded_programs, scaling, sweep
 from .importing import importing
@@ -10,7 +11,7 @@ from .parts import data_files, local_batching, one_program, policies
 from .serving import serve
 from .small import small
 
-_COMMANDS = (small, sweep, calls, first_request, recorded_programs, scaling, importing)
+_COMMANDS = (small, sweep, calls, first_request, recorded_programs, scaling, importing, bills)
 _PARTS = (one_program, data_files, policies, local_batching, page, serve, cascades)
 BENCHMARKS = {job.__name__: job for job in (*_COMMANDS, *_PARTS)}
 

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from tests.support.endpoint import Endpoint, completion
+from tests.support.finance_cells import FinanceCells
 from tests.support.recorded_sweeps import FINANCE, FINANCE_MODELS, finance_replies
-from tests.support.recorded_verdicts import finance_verdicts
 from thinkrun.modules import Problem
 from thinkrun.pipeline import Results, report, sweep
 from thinkrun.pipeline.analysis.betting import Bets
@@ -98,20 +98,10 @@ def adaptive(draws: int = 50) -> Iterator[str]:
 
 
 def finance_race(**keys: Any) -> tuple[Results, float]:
-    """Returns a race's results, and the share of all calls that it made. A reply is right if the recorded one was."""
-    cells = finance_verdicts()
-
-    def reply(request: Any) -> object:
-        route = "pot" if "Python program" in request.text else "cot"
-        right, tokens = cells[request["model"], route][re.findall(r"test-\d+", request.text)[-1]]
-        return completion(
-            f"```python\nanswer = {right}\n```" if route == "pot" else f"\\boxed{{{right}}}", usage=(1, tokens)
-        )
-
-    instances = [Instance(name, Problem(name), "1") for name in next(iter(cells.values()))]
-    grid = {"model.name": list(dict.fromkeys(model for model, _ in cells)), "strategy": ["cot", "pot"]}
-    results, calls = _swept(reply, dataset={"finance_reasoning": instances}, race=True, **grid, **keys)
-    return results, calls / (len(cells) * len(instances))
+    """Returns a race's results, and the share of all calls that it made."""
+    cells = FinanceCells()
+    results, calls = _swept(cells.reply, **cells.keys, race=True, **keys)
+    return results, calls / cells.scores.size
 
 
 def raced(scores: np.ndarray) -> tuple[list[int], float]:
@@ -132,7 +122,7 @@ def race() -> Iterator[str]:
     results, share = finance_race()
     yield f"{share:.1%} of the calls, and {results.runs.beaten_by.count()} of {len(results.runs)} cells dropped"
     yield from map(str, results.verdicts.values())
-    scores = np.array([[right for right, _ in cell.values()] for cell in finance_verdicts().values()])
+    scores = FinanceCells().scores
     orders = [raced(np.random.default_rng(seed).permutation(scores, axis=1)) for seed in range(100)]
     shares, kept = [share for _, share in orders], sum(scores.mean(axis=1).argmax() in left for left, _ in orders)
     yield (

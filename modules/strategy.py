@@ -88,9 +88,11 @@ class Learner(Strategy):
 
     Attributes:
         fit_limit: How many instances it learns from when `fit.limit` is not set. None is all of them.
+        learns_in_batches: True if `fit` makes so few calls in turn that each can wait a round. Else it calls live.
     """
 
     fit_limit: ClassVar[int | None] = None
+    learns_in_batches: ClassVar[bool] = False
 
     def fit(self, problems: Sequence[Problem], score: Score) -> dict[str, Any]:
         """Returns what was learned, as JSON data. `score(problem, answer)` grades an answer to one of `problems`."""

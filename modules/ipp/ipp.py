@@ -64,6 +64,7 @@ class IPP(PolicyRunner, Learner):
     """
 
     uses_model: ClassVar[bool] = True
+    learns_in_batches = True
     dialogue: Dialogue | None = None
     show_plans = True
     main_settings = ("start", "worst")

@@ -20,6 +20,11 @@ from .solver import describe
 from .usage import stage_usage, stored_steps
 
 
+def has_yet_to_learn_in_batches(cell: Cell) -> bool:
+    learner = part_of(cell.strategy, Learner)
+    return learner is not None and learner.learns_in_batches and not (cell.folder / FIT_FILE).exists()
+
+
 def fit(cell: Cell, client: ModelClient) -> None:
     """Readies the cell's strategy, if it learns. Raises Halt if it could not finish; the cache keeps its calls."""
     learner = part_of(cell.strategy, Learner)

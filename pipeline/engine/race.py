@@ -21,7 +21,7 @@ from .run import Run
 _JOBS_A_WORKER = 2  # that are released, so that one slow instance does not leave the others idle
 _LEAST_LEAD = 2  # instances by which a run may be ahead of the slowest
 _FIRST_WAVE = 20  # instances
-_WAVE_GROWTH = 1.5
+_WAVE_GROWTH = 1.3
 
 
 def wave_ends(instances: int) -> list[int]:

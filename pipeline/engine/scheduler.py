@@ -22,8 +22,9 @@ from ..models.cap import Cap
 from ..models.model import ENTRIES_A_WORKER
 from ..records import Instance, Result
 from .events import Observer
-from .fitting import fit
+from .fitting import fit, has_yet_to_learn_in_batches
 from .job_queue import Job, JobQueue
+from .open_runs import OpenRuns
 from .planning import plan_all
 from .race import Race
 from .rounds import Rounds
@@ -73,11 +74,8 @@ class Scheduler:
 
         self._starting = threading.Lock()
         self._taking = threading.Lock()
-        self._opening = threading.Lock()
         self._closing = {run: threading.Lock() for run in runs}
-        self._room_to_open = threading.Semaphore(most_open)
-        self._opened: set[Run] = set()
-        self._has_told_of_waiting = False
+        self._open_runs = OpenRuns(most_open)
         self._ended = threading.Event()
         self._fault: BaseException | None = None
 
@@ -205,17 +203,20 @@ class Scheduler:
     # The life of a run
 
     def _first_job(self, run: Run) -> Job:
-        return Job(run, 0, partial(self._begin, run))
+        job = Job(run, 0, partial(self._begin, run))
+        if self._rounds and has_yet_to_learn_in_batches(run.cell):
+            self._rounds.let_wait([job])
+        return job
 
     def _begin(self, run: Run) -> list[Job]:
         """Opens the run, lets its strategy learn, and returns the jobs for the instances that are left."""
-        # One at a time, which is no slower, and lets the first runs send their requests meanwhile.
-        with self._opening:
-            if not self._open(run):
+        # It is open already if its learning has waited for a batch.
+        if not run.stored:
+            if not self._open_runs.open(run):
                 self._begin_later(run)
                 return []
-        for observer in self._observers:
-            observer.started(run)
+            for observer in self._observers:
+                observer.started(run)
         fit(run.cell, run.client)
         pending = run.pending()
         if isinstance(run.cell.strategy, Planner):
@@ -231,20 +232,6 @@ class Scheduler:
         if self._rounds:
             self._rounds.let_wait(jobs)
         return jobs
-
-    def _open(self, run: Run) -> bool:
-        """Returns False if too many runs are open, or another process has this one."""
-        if not self._room_to_open.acquire(blocking=False):
-            return False
-        self._opened.add(run)
-        if run.open():
-            return True
-        self._opened.remove(run)
-        self._room_to_open.release()
-        if not self._has_told_of_waiting:
-            self._has_told_of_waiting = True
-            notices.note(f"Waiting for another process that is running {run.cell.folder.name}")
-        return False
 
     def _begin_later(self, run: Run) -> None:
         with self._changed:
@@ -284,8 +271,7 @@ class Scheduler:
                 del self._jobs_left[run]
                 self._queue.note_finished(run)
                 self._changed.notify()
-        if run in self._opened:
-            self._room_to_open.release()
+        self._open_runs.note_closed(run)
 
 
 def _thread_count(runs: Sequence[Run], workers: int) -> int:

@@ -85,10 +85,10 @@ def _cancel(all_checked: Sequence[Checked]) -> None:
 def _ask_to_cancel(checked: Checked) -> bool:
     """Returns whether the provider has taken the request to cancel."""
     batch = checked.batch
-    if batch.candidates and not batch.record.id:
+    if batch.search.candidates and not batch.record.id:
         checked.problem = (
             f"The id of batch {batch.record.title} was lost, and only its results can tell it from another's. It may "
-            f"be {' or '.join(batch.candidates)}. Cancel it in the provider's console, or let it end."
+            f"be {' or '.join(batch.search.candidates)}. Cancel it in the provider's console, or let it end."
         )
     elif batch.record.id:
         try:

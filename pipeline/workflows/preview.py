@@ -42,7 +42,7 @@ class _UnansweringClient:
     is_isolated: bool = False
     first_requests: dict[str, Body] = field(default_factory=dict)  # by stage
 
-    def complete(self, stage: str, body: Body, draw: Any, question: str | None) -> NoReturn:
+    def complete(self, stage: str, body: Body, *_: object) -> NoReturn:
         self.first_requests.setdefault(stage, body)
         raise Halt
 

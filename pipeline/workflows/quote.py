@@ -12,6 +12,7 @@ from ..config.build import Builder
 from ..config.compose import Composer
 from ..config.keys import Config, Keys
 from ..engine.cell import Cell
+from ..engine.fitting import has_yet_to_learn_in_batches
 from ..engine.race import wave_ends
 from ..engine.sweep import Sweep
 from ..errors import InputError
@@ -117,7 +118,7 @@ def _forecast(repeats: Sequence[Cell], is_racing: bool) -> Forecast | None:
     expected = forecast(instances, done, _prices_to_pay(first), first.settings.workers, first.settings.model.rpm)
     if not first.uses_batches:
         return expected
-    rounds = first.most_rounds
+    rounds = None if any(map(has_yet_to_learn_in_batches, repeats)) else first.most_rounds
     if rounds and is_racing:
         rounds *= len(wave_ends(len(first.instances)))
     return replace(expected, seconds=None, rounds=rounds)

@@ -13,6 +13,7 @@ import dspy
 import pytest
 
 from tests.support import manual
+from tests.support.batch_endpoint import BatchEndpoint
 from tests.support.endpoint import Endpoint
 from tests.support.processes import free_port
 from tests.support.project import ROOT, python, read_jsonl
@@ -101,6 +102,12 @@ class Reader:
             store.execute("pragma user_version = 1")
         self.monkeypatch.setattr(os, "execve", lambda *_: 0)
         return ["--port", str(free_port())]
+
+
+@pytest.fixture
+def endpoint():
+    with BatchEndpoint() as server:
+        yield server
 
 
 @pytest.fixture

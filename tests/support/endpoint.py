@@ -107,7 +107,7 @@ def _text_of(content):
     return "".join(part.get("text", "") for part in content)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     """Records each request on its `Endpoint`, and sends the reply that the test has scripted."""
 
     protocol_version = "HTTP/1.1"
@@ -115,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         page = self.server.pages.get(self.path)
-        self._send(Raw(body=page) if page else error(404, "not found"))
+        self.send(Raw(body=page) if page else error(404, "not found"))
 
     def do_POST(self):
         request = Request(json.loads(self.rfile.read(int(self.headers["content-length"]))))
@@ -126,7 +126,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(reply, Raw):
             reply = completion(reply)
         if not isinstance(reply, Reply):
-            self._send(reply)
+            self.send(reply)
             return
         api = _API_OF_PATH[self.path.rpartition("/")[2]]
         body = REPLY_IN[api](reply.body)
@@ -134,9 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
             events = reply.change(list(EVENTS[api](body)))
             self._stream(api, [framed(api, event).encode() for event in events], reply)
         else:
-            self._send(replace(reply, body=body), reply.share)
+            self.send(replace(reply, body=body), reply.share)
 
-    def _send(self, raw, share=1):
+    def send(self, raw, share=1):
         self.close_connection = share < 1 or not raw.status
         if raw.status:
             body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
@@ -176,10 +176,11 @@ class Endpoint(ThreadingHTTPServer):
         overrides: The keys that send a run to it.
     """
 
+    handler = Handler
     request_queue_size = 256
 
     def __init__(self, reply="\\boxed{0}", api="chat", stream=False):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), self.handler)
         self.reply = reply
         self.requests = []
         self.api = api

@@ -11,6 +11,7 @@ from PIL import Image
 
 from thinkrun.pipeline.config.compose import Composer
 from thinkrun.pipeline.models import loading
+from thinkrun.pipeline.models.batches.service import BatchService
 
 from .endpoint import calling
 from .logs import sample, write_inspect_log
@@ -114,12 +115,16 @@ def write(path, text):
 
 def send_models_to(endpoint, monkeypatch):
     """Each model keeps its preset, protocol and path, and only its host changes. Every key is a fake one."""
-    real, host = loading.Endpoint, endpoint.url.removesuffix("/v1")
+    real, real_start, host = loading.Endpoint, BatchService.__init__, endpoint.url.removesuffix("/v1")
 
-    def on_loopback(settings):
-        return real(settings.model_copy(update={"base_url": re.sub(r"^\w+://[^/]+", host, settings.base_url)}))
+    def moved(settings):
+        return settings.model_copy(update={"base_url": re.sub(r"^\w+://[^/]+", host, settings.base_url)})
 
-    monkeypatch.setattr(loading, "Endpoint", on_loopback)
+    def batches_on_loopback(service, settings):
+        real_start(service, moved(settings))
+
+    monkeypatch.setattr(loading, "Endpoint", lambda settings: real(moved(settings)))
+    monkeypatch.setattr(BatchService, "__init__", batches_on_loopback)
     texts = [path.read_text() for pattern in ("conf/model/*.yaml", "docs/*.md") for path in ROOT.glob(pattern)]
     for name in set(re.findall(r"\b[A-Z_]+_KEY\b", "".join(texts))):
         monkeypatch.setenv(name, "fake")

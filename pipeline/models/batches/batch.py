@@ -19,13 +19,12 @@ from ..settings import ModelSettings
 from .collecting import Collector, Outcome
 from .providers import SERVICES
 from .record import BatchRecord, read_record
+from .search import Search
 from .service import BatchService, NotFound, Status
 
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60.0
 _PAUSE_GROWTH = 1.5
-# A batch whose start was cut off may take a moment to show in the provider's list.
-LISTING_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Batch:
         state: A few words on how far it is, which are the provider's once it has started.
         finished: How many of its requests have a reply or an error.
         was_seen_running: Whether this process has known it before it ended.
-        candidates: While its id is lost, the ids of the provider's batches that may be it.
+        search: How far the search for its id is, if that was lost.
         next_poll: When it is next to be polled, by `time.monotonic`. The pauses grow.
     """
 
@@ -59,14 +58,13 @@ class Batch:
         self.state = "unknown" if record.is_sent else "not sent"
         self.finished = 0
         self.was_seen_running = bool(requests)
-        self.candidates: Sequence[str] = ()
+        self.search = Search()
         self.next_poll = -math.inf
         self._output_dir = output_dir
         self._requests = requests
         self._lock: IO[bytes] | None = None
         self._pause = FIRST_PAUSE_SECONDS
         self._failing_since = math.inf
-        self._missing_since = math.inf
 
     def __str__(self) -> str:
         """Returns a line such as "gpt-6-luna, round 2, batch batch_abc: in_progress, 40/100"."""
@@ -176,18 +174,15 @@ class Batch:
         """Finds out whether the provider has started it, where the answer to that was lost."""
         self.state = "being looked for"
         sighting = self._service.find({request.call for request in self.record.requests}, self.record.upload)
-        self.candidates = sighting.candidates
+        self.search.narrow(sighting.candidates)
         if sighting.id:
             self._save(id=sighting.id)
-            return
-        if sighting.candidates:
-            self._failing_since = math.inf
-            return
-        self._missing_since = min(self._missing_since, time.monotonic())
-        if time.monotonic() >= self._missing_since + LISTING_SECONDS:
-            self._missing_since = math.inf
+        elif self.search.has_failed:
+            self.search = Search()
             self._save(is_sent=False)
             self.state = "not sent"
+        elif self.search.candidates:
+            self._failing_since = math.inf
 
     def _follow(self, batch_id: str) -> Ending | None:
         """Asks how far it is, and collects it if it has ended."""

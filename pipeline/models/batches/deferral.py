@@ -94,5 +94,5 @@ class Deferral:
         return reply
 
 
-# That of the instance which is being worked on. Outside any, as in learning, every call is live.
+# That of the instance which is being worked on. Without one, every call is live.
 current_deferral: ContextVar[Deferral | None] = ContextVar("current_deferral", default=None)

@@ -48,10 +48,12 @@ class Flight:
     def look_for_stored(self) -> None:
         """Takes note of the batches that other commands have stored since it last looked."""
         folders = {ledger.folder for ledger in self._ledgers}
-        for name in stored_names(self._output_dir):
-            record = None if name in self._known_names else read_record(self._output_dir, name)
-            if record:
-                batch = Batch(record, self._output_dir, self._way_to(record))
+        for name in sorted(set(stored_names(self._output_dir)) - self._known_names):
+            self._known_names.add(name)
+            record = read_record(self._output_dir, name)
+            settings = self._own_settings_for(record) if record else None
+            if record and settings:
+                batch = Batch(record, self._output_dir, settings)
                 self.add(batch)
                 if record.folders(self._output_dir) & folders:
                     self.follow(batch)
@@ -75,7 +77,7 @@ class Flight:
             ending = batch.poll()
         except Halt as error:
             batch.leave()
-            self.outcomes.update({request.key: error for request in batch.record.requests})
+            self._stop_requests_of(batch, error)
         else:
             if ending is None:
                 return False
@@ -95,23 +97,26 @@ class Flight:
             note(f"{batches} still in flight. The same command picks up, and `thinkrun batches --cancel` cancels.")
         self.followed = {}
 
-    def _way_to(self, record: BatchRecord) -> ModelSettings:
-        """Returns this command's settings for the batch's model, if it has any. The stored ones lack some headers."""
+    def _own_settings_for(self, record: BatchRecord) -> ModelSettings | None:
+        """Returns this command's settings for the batch's model, if it has that model.
+
+        The stored settings lack some headers. Nor should a file in a shared folder say where an API key is sent.
+        """
         stored = record.model
-        for ledger in self._ledgers:
-            own = ledger.settings
-            if (own.name, own.api, own.api_key_env) == (stored.name, stored.api, stored.api_key_env):
-                with suppress(InputError):
-                    if digest(own.identity()) == record.identity:
-                        return own
-        return stored
+        same_name = [ledger.settings for ledger in self._ledgers if ledger.settings.name == stored.name]
+        for own in sorted(same_name, key=lambda own: own.api_key_env != stored.api_key_env):
+            with suppress(InputError):
+                if own.api == stored.api and digest(own.identity()) == record.identity:
+                    return own
+        return None
 
     def _note_ending(self, batch: Batch, ending: Ending) -> None:
         """Keeps the outcomes that stand. A request without one is asked for again, and so sent again."""
         status = ending.status
         if status is None:
             return
-        if any(error.get("code") == _QUEUE_FULL for error in status.errors) and self._can_send_fewer(batch):
+        if any(error.get("code") == _QUEUE_FULL for error in status.errors):
+            self._send_fewer(batch)
             return
         cancelled = Unfinished(f"Batch {batch.record.id} was cancelled. What it had finished is kept.")
         for key, outcome in ending.outcomes.items():
@@ -123,13 +128,19 @@ class Flight:
             elif batch.was_seen_running or not isinstance(outcome, Halt):
                 self.outcomes[key] = outcome
 
-    def _can_send_fewer(self, refused: Batch) -> bool:
+    def _send_fewer(self, refused: Batch) -> None:
+        """Halves the requests that a model may have in flight, or stops if not even one fits."""
         service = self.followed[refused]
         half = self.requests_to(service) // 2
+        problem = f"The account has too many tokens in batches for {refused.settings.label} ({_QUEUE_FULL})"
         if half:
             self.most_requests[service] = half
-            note(f"The account's queue for {refused.settings.label} is full, so {half:,} requests go at a time.")
-        return half > 0
+            note(f"{problem}, so {half:,} requests go at a time.")
+        elif refused.was_seen_running:
+            self._stop_requests_of(refused, Halt(f"{problem}. Wait for its other batches, or raise that limit."))
+
+    def _stop_requests_of(self, batch: Batch, error: Halt) -> None:
+        self.outcomes.update({request.key: error for request in batch.record.requests})
 
     def _count_failure(self, key: str, error: TransientError, settings: ModelSettings) -> None:
         self._failures[key] += 1

@@ -17,7 +17,7 @@ _FOLDER = "batches"
 class Payer(Record):
     """A run, or one stage of it, that pays for some requests. `folder` is relative to the output folder."""
 
-    folder: str
+    folder: str = pydantic.Field(pattern=r"^runs/[^/]+$")
     stage: str | None
     model: ModelSettings
 
@@ -64,7 +64,7 @@ class BatchRecord(Record):
     """
 
     format: Literal[1] = 1
-    name: str
+    name: str = pydantic.Field(pattern=r"^\w+$")
     identity: str
     round: int
     payers: list[Payer] = pydantic.Field(min_length=1)

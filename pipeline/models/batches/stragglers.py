@@ -1,5 +1,6 @@
 """Deciding when so little is left of a model's work that it is not worth another round."""
 
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from ..ledger import Ledger
 
 @dataclass
 class Stragglers:
-    """Lets the last requests to one model go live, while they come to no more than a `share` of its bill so far.
+    """Lets the last requests to one model go live, while they come to less than a `share` of its bill so far.
 
     Attributes:
         ledgers: Those of all the command's runs that call this model.
@@ -25,15 +26,13 @@ class Stragglers:
     def may_go_live(self, waiting: Iterable[Ledger]) -> bool:
         """Takes the ledger of each waiting request. A request is expected to cost what its run's calls have so far."""
         costs = {ledger: _costs_of_calls(ledger) for ledger in self.ledgers}
-        bill = sum(map(sum, costs.values()))
-        if not bill:
+        counts = Counter(waiting)
+        if not all(costs[ledger] for ledger in counts):
+            # A run that has yet to pay for a call is only beginning.
             return False
-        usual_cost = bill / sum(map(len, costs.values()))
-        expected = 0.0
-        for ledger, count in Counter(waiting).items():
-            own = costs[ledger]
-            expected += count * (sum(own) / len(own) if own else usual_cost)
-        if self.let_through + expected > self.share * bill:
+        expected = sum(count * statistics.fmean(costs[ledger]) for ledger, count in counts.items())
+        bill = sum(map(sum, costs.values()))
+        if self.let_through + expected >= self.share * bill:
             return False
         self.let_through += expected
         return True
@@ -44,5 +43,6 @@ def _costs_of_calls(ledger: Ledger) -> list[float]:
     costs = []
     for line in spendings(RecordReader(ledger.folder / SPEND_FILE)):
         if line.stage == ledger.stage and line.state == "settled" and line.tokens:
-            costs.append(line.amount or 0 if ledger.settings.charges else line.tokens)
+            cost = line.amount if ledger.settings.charges else line.tokens
+            costs.append(cost or 0.0)
     return costs

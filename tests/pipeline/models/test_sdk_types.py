@@ -1,7 +1,6 @@
 """Our requests and the test server's replies, held against the SDKs of OpenAI and Anthropic."""
 
 import json
-from collections.abc import Iterator
 from functools import cache
 from pkgutil import resolve_name
 
@@ -12,6 +11,7 @@ import pytest
 from tests.support.api_replies import signature
 from tests.support.endpoint import calling, completion
 from tests.support.protocols import protocols
+from tests.support.sdks import strict, whole
 
 pytestmark = pytest.mark.slow
 
@@ -28,13 +28,6 @@ THINKING = "I should add them, and then check."
 @cache
 def _adapter(api):
     return pydantic.TypeAdapter(resolve_name(PARAMS[api]))
-
-
-def whole(value):
-    """pydantic checks an iterable only as it is read."""
-    if isinstance(value, dict):
-        return {name: whole(item) for name, item in value.items()}
-    return list(map(whole, value)) if isinstance(value, list | Iterator) else value
 
 
 def as_the_sdk_reads(api, request):
@@ -61,10 +54,6 @@ def test_requests_with_images_effort_tools_and_state_are_of_the_sdks_types(proje
     assert as_the_sdk_reads(endpoint.api, sound | {"invented": 1}) != sound | {"invented": 1}
     with pytest.raises(pydantic.ValidationError):
         as_the_sdk_reads(endpoint.api, sound | {"tools": [{"function": "python"}]})
-
-
-def strict(client, url):
-    return resolve_name(client)(base_url=url, api_key="x", _strict_response_validation=True)
 
 
 def by_openais_chat(url, stream):
