@@ -5,12 +5,14 @@ import time
 import numpy as np
 import pytest
 
+from tests.support.batch_endpoint import BatchEndpoint
 from tests.support.endpoint import error
+from tests.support.finance_cells import FinanceCells
 from tests.support.project import DOLLAR, PRICED, needs_data
 from tests.support.reports import records, reported
 from tests.support.skills import number_of, numbered, route_of, skilled
 from thinkrun.modules import Problem
-from thinkrun.pipeline import load
+from thinkrun.pipeline import load, sweep
 from thinkrun.pipeline.analysis.betting import Bets
 from thinkrun.pipeline.tasks import Instance
 from thinkrun.pipeline.tasks.selection import select
@@ -177,3 +179,16 @@ def test_the_recorded_finance_cells_need_at_most_65_percent_of_the_calls(project
 
     results, share = finance_race()
     assert (share <= 0.65, results.verdicts["finance_reasoning"].best.name) == (True, "o1-2024-12-17 pot")
+
+
+@needs_data
+@pytest.mark.slow
+def test_in_batches_they_cost_at_most_35_percent_of_the_plain_bill(project):
+    cells = FinanceCells()
+    plain = (cells.input_tokens + 5 * cells.output_tokens).sum() / 1e6
+    keys = {"model.price.input": 1, "model.price.output": 5, "model.max_tokens": 65536, "max_cost": None}
+    with BatchEndpoint(cells.reply) as endpoint:
+        served = {"model": "endpoint", "model.base_url": endpoint.url, "model.batch": True}
+        results = sweep(served | keys | cells.keys, race=True)
+    assert 0.25 < results.runs.paid.sum() / plain <= 0.35
+    assert results.verdicts["finance_reasoning"].best.name == "o1-2024-12-17 pot"

@@ -86,7 +86,7 @@ def test_a_strategy_that_is_never_satisfied_takes_the_rounds_that_quote_gives(pr
 @slow
 def test_a_policy_is_learned_in_batches_that_its_seeds_share(project, endpoint):
     endpoint.reply = python("def policy(*state):\n    return ['UP']")
-    keys = ["dataset=grasp", "strategy=ipp", "limit=2", "fit.limit=2", "repeats=2", SAMPLING, *PRICED]
+    keys = ["dataset=grasp_generated", "strategy=ipp", "limit=2", "fit.limit=2", "repeats=2", SAMPLING, *PRICED]
     project.run(*keys, "output_dir=live")
     project.run(*keys, BATCH)
     assert (endpoint.sizes, len(endpoint.requests)) == ([2, 2], 4)
