@@ -68,6 +68,11 @@ def dollars(amount: float | None) -> str:
     return f"${amount:.4f}"
 
 
+def paid_text(paid: float | None, unconfirmed: float) -> str:
+    """Returns the dollars that were paid, marked if a part of them is only a worst case."""
+    return f"up to {dollars(paid)}" if paid and unconfirmed else dollars(paid)
+
+
 def natural(text: str) -> list[tuple[int, float, str]]:
     """Returns a key for natural sorting, which puts 2 before 10, and numbers before words."""
     key = []

@@ -29,5 +29,5 @@ def execute(arguments: argparse.Namespace) -> int:
     if not all_checked:
         note(f"No batch of {output_dir} is in flight.")
     elif any(checked.has_ended for checked in all_checked):
-        note("What was finished is in the cache. The sweep's command scores it, and goes on from there.")
+        note("The sweep's command goes on from here, with any replies that were fetched.")
     return INCOMPLETE if any(checked.problem for checked in all_checked) else COMPLETE

@@ -10,7 +10,7 @@ from ..records import Figures
 from ..store.run_files import read_figures
 from ..store.selection import Selection
 from ..store.stored import StoredRun
-from ..text import dollars
+from ..text import dollars, paid_text
 from .console import COMPLETE, print_table, warn
 from .options import add_selection
 
@@ -79,7 +79,7 @@ def _row(run: StoredRun, figures: Figures, settings: str) -> dict[str, str]:
         "n": _instances_text(run, figures),
         "score": _score_text(run, figures),
         "cost": dollars(figures.cost),
-        "paid": dollars(figures.paid),
+        "paid": paid_text(figures.paid, figures.paid_unconfirmed),
         "experiments": " ".join(run.state.experiments),
         "tags": _tracking_tags_text(run),
         "updated": time.strftime("%Y-%m-%d %H:%M", time.localtime(run.state.updated)),

@@ -32,7 +32,7 @@ class Job:
     deferral: Deferral | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class _ModelQueue:
     """The waiting jobs of the runs that have the same models.
 
@@ -86,9 +86,10 @@ class JobQueue:
         self._queue_of(job).busy -= 1
 
     def is_idle(self, runs: Sequence[Run]) -> bool:
-        """Returns whether no job that has the models of these runs is waiting or being worked on."""
-        queues = [self._queues[run.client.models] for run in runs]
-        return not any(queue.heap or queue.busy for queue in queues)
+        """Returns whether no job that has the models of these runs is being worked on, or may start."""
+        ready = self._ready_queues()
+        queues = [self._queues[models] for models in {run.client.models for run in runs}]
+        return not any(queue.busy or queue in ready for queue in queues)
 
     def note_result(self, run: Run, result: Result) -> None:
         queue = self._queues[run.client.models]

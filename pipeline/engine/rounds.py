@@ -3,11 +3,12 @@
 import math
 import queue
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from ..models.batches.batch import Batch
 from ..models.batches.desk import Desk
 from ..models.batches.record import stored_names
-from ..notices import warn
+from ..notices import note, warn
 from .events import Observer
 from .job_queue import Job
 from .run import Run
@@ -33,20 +34,24 @@ class Rounds:
         self._parked: list[Job] = []
         self._next_sending = math.inf
         self._runs_over = 0
-        self._has_warned_of_straying = False
+        self._titles_that_strayed: set[str] = set()
+        self._batches_waited_for: set[Batch] = set()
 
     @classmethod
-    def of(cls, sweep: Sweep, runs: Sequence[Run], observers: Sequence[Observer], *, is_live: bool) -> "Rounds | None":
+    def of(cls, sweep: Sweep, runs: Sequence[Run], observers: Sequence[Observer], *, is_pilot: bool) -> "Rounds | None":
         """Returns the sweep's rounds, or None if it has nothing to do with batches.
 
-        A command that sends none, as with `is_live`, still waits for the replies that are in an earlier one's.
+        A command that sends none still waits for the replies that are in an earlier one's. A pilot makes live calls,
+        and stops where it would have to wait.
         """
         if sweep.offline or not (any(cell.uses_batches for cell in sweep.cells) or stored_names(sweep.output_dir)):
             return None
         ledgers = [ledger for run in runs for ledger in run.client.ledgers]
         desk = Desk(sweep.output_dir, sweep.cap, ledgers, sweep.cells[0].settings.stragglers)
         desk.pick_up()
-        return cls(desk, runs, observers, is_live=is_live)
+        if is_pilot:
+            desk.flight.refuse_to_wait()
+        return cls(desk, runs, observers, is_live=is_pilot)
 
     def let_wait(self, jobs: Sequence[Job]) -> None:
         """Lets these jobs be put aside when they lack a reply."""
@@ -54,11 +59,12 @@ class Rounds:
             job.deferral = self._desk.new_deferral(is_live=self._is_live)
 
     def park(self, job: Job) -> None:
-        if job.deferral and job.deferral.has_strayed and not self._has_warned_of_straying:
-            self._has_warned_of_straying = True
+        title = job.run.cell.title
+        if job.deferral and job.deferral.has_strayed and title not in self._titles_that_strayed:
+            self._titles_that_strayed.add(title)
             warn(
-                f"{job.run.cell.title}: an instance's prompts changed between rounds, as when a program prints the "
-                "time. Such instances are finished live."
+                f"{title}: an instance's prompts changed between rounds, as when a program prints the time. "
+                "Such instances are finished live."
             )
         self._newly_parked.put(job)
 
@@ -67,8 +73,9 @@ class Rounds:
         while not self._newly_parked.empty():
             self._parked.append(self._newly_parked.get())
             self._next_sending = -math.inf
-        has_ended = self._poll()
         runs_over = sum(run.is_over for run in self._all_runs)
+        # A first poll sends the batch, which must not happen after an interrupt.
+        has_ended = runs_over < len(self._all_runs) and self._poll()
         if has_ended or runs_over > self._runs_over:
             self._runs_over = runs_over
             self._next_sending = -math.inf
@@ -98,10 +105,19 @@ class Rounds:
         jobs = sorted((job for job in self._parked if not job.run.is_over), key=lambda job: job.position)
         waiting = [job.deferral for job in jobs if job.deferral]
         self._desk.send(waiting)
+        if self._desk.flight.followed.keys() - self._batches_waited_for:
+            self._prepare_to_wait({job.run for job in jobs})
         self._next_sending = math.inf
         # With no batch of its own to wait for, only calls made elsewhere can leave room under the cap.
         if any(deferral.unsent for deferral in waiting) and not self._desk.flight.followed:
             self._next_sending = time.monotonic() + _SECONDS_BETWEEN_LOOKS_FOR_ROOM
+
+    def _prepare_to_wait(self, runs: Iterable[Run]) -> None:
+        if not self._batches_waited_for:
+            note("A batch can take a day. It goes on after Ctrl-C, unless you then run `thinkrun batches --cancel`.")
+        self._batches_waited_for = set(self._desk.flight.followed)
+        for run in runs:
+            run.save_progress()
 
     def _take_those_that_can_go_on(self) -> list[Job]:
         going_on = []

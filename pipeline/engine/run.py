@@ -115,6 +115,12 @@ class Run:
                 self._stop_after_many_errors(result)
             return True
 
+    def save_progress(self) -> None:
+        """Brings summary.json up to date, before a long wait."""
+        with self._writing:
+            if self._lock and self.stored:
+                self._save(self.stored.state)
+
     def close(self) -> None:
         """Works out the figures, saves them, and unlocks the folder. A run that was never opened is only read."""
         with self._writing:

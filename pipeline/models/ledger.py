@@ -163,7 +163,8 @@ class Ledger:
             self._raise_worst_case(bill, settled["dollars"])
         if isinstance(outcome, Completion) and not self._reported.is_known:
             self._reported.is_known = True
-            self._note_if_outside_cap(bill)
+            if bill.reported_cost is None:
+                self.note_if_outside_cap()
 
     def _raise_worst_case(self, bill: Bill, dollars: float | None) -> None:
         """Learns from a call that may have cost more than the price says, so that later calls reserve enough."""
@@ -173,11 +174,11 @@ class Ledger:
         if dollars and at_list_price:
             self._markup = max(self._markup, dollars / at_list_price)
 
-    def _note_if_outside_cap(self, first_bill: Bill) -> None:
-        """Tells the user if the cap cannot know what this model costs."""
+    def note_if_outside_cap(self) -> None:
+        """Tells the user if this model has no price, and so the cap cannot know what it costs."""
         # A server that needs no key is probably the user's own, and free.
         may_charge = self.settings.variables() or self.settings.headers
-        if self._cap and may_charge and not self.settings.is_priced and first_bill.reported_cost is None:
+        if self._cap and may_charge and not self.settings.is_priced:
             note(f"max_cost does not cover {self.settings.label}, since it has no {self._config_key}.price.")
 
     def _write(self, line: Line, state: CallState, **more_fields: str) -> None:

@@ -19,6 +19,14 @@ _loading = threading.Lock()
 _local_models: dict[str, Engine] = {}
 
 
+def check_can_call(settings: ModelSettings) -> None:
+    """Stops the run if the model lacks a variable or a package, now that a call is needed."""
+    try:
+        settings.check_ready()
+    except InputError as error:
+        raise SetupError(str(error)) from error
+
+
 class EngineLoader:
     """Provides the engine of one model. `identity` returns what tells that model from another."""
 
@@ -41,10 +49,7 @@ class EngineLoader:
         """
         if self._endpoint:
             return self._endpoint
-        try:
-            self._settings.check_ready()
-        except InputError as error:
-            raise SetupError(str(error)) from error
+        check_can_call(self._settings)
         if self._settings.engine == "endpoint":
             return self._connect()
         return self._load_weights(in_use, check_not_stopped)

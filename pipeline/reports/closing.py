@@ -10,7 +10,7 @@ from ..figures.series import Series
 from ..grouping import grouped
 from ..records import Figures
 from ..store.stored import StoredRun
-from ..text import dollars
+from ..text import dollars, paid_text
 from .agreement import agreements_of
 from .curves import last_point
 from .formats import Table
@@ -130,7 +130,11 @@ def _line_of(outcome: Outcome) -> Line:
     line["n"] = str(count) if figures.complete else f"{count} of {outcome.run.state.expected}"
     errors = {"errors": str(figures.errors)} if figures.errors else {}
     if not figures.n:
-        return line | {"score": score_text(None, figures.range), **errors, "paid": dollars(figures.paid)}
+        return line | {
+            "score": score_text(None, figures.range),
+            **errors,
+            "paid": paid_text(figures.paid, figures.paid_unconfirmed),
+        }
     if outcome.run.spec.is_scored:
         line |= _score_figures(figures, repeats)
     if figures.saw_part:
@@ -175,5 +179,5 @@ def _cost_figures(figures: Figures) -> Line:
     }
     if figures.fit:
         line["cost to learn"] = dollars(figures.fit.cost)
-    line["paid"] = dollars(figures.paid)
+    line["paid"] = paid_text(figures.paid, figures.paid_unconfirmed)
     return line

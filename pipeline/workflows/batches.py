@@ -46,8 +46,7 @@ def check_batches(output_dir: Path, ids: Sequence[str], *, cancel: bool) -> list
             _poll(checked, may_give_up=cancel and bool(ids))
         if cancel:
             _cancel(all_checked)
-    ended = [checked.batch.record for checked in all_checked if checked.has_ended]
-    for folder in {folder for record in ended for folder in record.folders(output_dir)}:
+    for folder in {folder for checked in all_checked for folder in checked.batch.record.folders(output_dir)}:
         _update_summary(folder)
     return all_checked
 
@@ -90,7 +89,7 @@ def _ask_to_cancel(checked: Checked) -> bool:
             f"The id of batch {batch.record.title} was lost, and only its results can tell it from another's. It may "
             f"be {' or '.join(batch.search.candidates)}. Cancel it in the provider's console, or let it end."
         )
-    elif batch.record.id:
+    elif batch.record.id and not (batch.status and batch.status.has_ended):
         try:
             batch.cancel()
         except (Halt, TransientError) as error:
@@ -104,7 +103,7 @@ def _ask_to_cancel(checked: Checked) -> bool:
 
 
 def _update_summary(folder: Path) -> None:
-    """Replaces the worst cases in a run's `paid` with what was billed, unless a command has the run open."""
+    """Brings a run's `paid` up to date, unless a command has the run open."""
     with suppress(FileNotFoundError), (folder / LOCK_FILE).open("ab") as lock:
         run = StoredRun.if_any(folder) if try_lock(lock) else None
         if run:

@@ -73,7 +73,7 @@ def run_here(sweep: Sweep, tracker: Tracker | None, pilot: int | None = None) ->
         observers.append(tracker)
     contestants = runs if sweep.race and pilot is None else []
     with racing(contestants, workers, most_open, sweep.output_dir) as races, Clusters(models) as clusters:
-        rounds = Rounds.of(sweep, runs, observers, is_live=pilot is not None)
+        rounds = Rounds.of(sweep, runs, observers, is_pilot=pilot is not None)
         interrupted = Scheduler(runs, workers, most_open, sweep.cap, observers, clusters.work_of, races, rounds).run()
     outcomes = [outcome_of(run.cell, [run.requested], run.figures, run.problem) for run in runs]
     return replace(results_of(outcomes, sweep.output_dir), interrupted=interrupted)

@@ -66,8 +66,13 @@ class AnthropicBatches(BatchService):
     def status(self, batch_id: str) -> Status:
         batch = self._json("GET", f"{self.url}/{batch_id}")
         counts = batch["request_counts"]
+        state = batch["processing_status"]
+        # Only the counts tell how it ended.
+        for early_ending in ("expired", "canceled"):
+            if state == "ended" and counts.get(early_ending):
+                state = early_ending
         return Status(
-            state=batch["processing_status"],
+            state=state,
             has_ended=batch["processing_status"] == "ended",
             is_cancelled=bool(batch.get("cancel_initiated_at") or counts.get("canceled")),
             succeeded=counts["succeeded"],

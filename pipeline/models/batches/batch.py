@@ -9,12 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from ...errors import Halt, InputError, SetupError
+from ...errors import Halt
 from ...notices import note, warn
 from ...storage import try_lock
 from ..bills import FREE, UNKNOWN, Bill
 from ..completion import TransientError
 from ..faults import MALFORMED
+from ..loading import check_can_call
 from ..settings import ModelSettings
 from .collecting import Collector, Outcome
 from .providers import SERVICES
@@ -44,7 +45,7 @@ class Batch:
 
     Attributes:
         state: A few words on how far it is, which are the provider's once it has started.
-        finished: How many of its requests have a reply or an error.
+        status: What the provider last said of it.
         was_seen_running: Whether this process has known it before it ended.
         search: How far the search for its id is, if that was lost.
         next_poll: When it is next to be polled, by `time.monotonic`. The pauses grow.
@@ -56,7 +57,7 @@ class Batch:
         self.record = record
         self.settings = settings
         self.state = "unknown" if record.is_sent else "not sent"
-        self.finished = 0
+        self.status: Status | None = None
         self.was_seen_running = bool(requests)
         self.search = Search()
         self.next_poll = -math.inf
@@ -67,10 +68,14 @@ class Batch:
         self._failing_since = math.inf
 
     def __str__(self) -> str:
-        """Returns a line such as "gpt-6-luna, round 2, batch batch_abc: in_progress, 40/100"."""
+        """Returns a line such as "gpt-6-luna, round 2, batch batch_abc: in_progress, 40/100 answered"."""
         record = self.record
-        progress = f"{self.state}, {self.finished:,}/{len(record.requests):,}"
-        return f"{record.model.label}, round {record.round}, batch {record.title}: {progress}"
+        status = self.status
+        size = len(record.requests)
+        parts = [self.state, f"{status.succeeded:,}/{size:,} answered" if status else f"{size:,} requests"]
+        if status and status.failed:
+            parts.append(f"{status.failed:,} failed")
+        return f"{record.model.label}, round {record.round}, batch {record.title}: {', '.join(parts)}"
 
     def lock(self) -> bool:
         """Takes charge of it, unless another process has."""
@@ -110,7 +115,7 @@ class Batch:
     def give_up(self) -> None:
         """Ends a batch that the provider no longer has. Its worst case stands in the ledgers."""
         self._close_unanswered(UNKNOWN)
-        self.state = "given up"
+        self.state = "given up, with its worst case counted as paid"
 
     def leave(self) -> None:
         """Leaves it to a later command. If the provider has not been asked to start it, it is withdrawn instead."""
@@ -124,10 +129,7 @@ class Batch:
 
     @cached_property
     def _service(self) -> BatchService:
-        try:
-            self.settings.check_ready()
-        except InputError as error:
-            raise SetupError(str(error)) from error
+        check_can_call(self.settings)
         return SERVICES[self.settings.api](self.settings)
 
     def _advance(self) -> Ending | None:
@@ -141,7 +143,7 @@ class Batch:
                 return Ending()
             self.record = record
             if not is_ours:
-                self.state = "with another command"
+                self._watch()
                 return None
         if self.record.is_collected:
             self._clean_up()
@@ -160,6 +162,7 @@ class Batch:
         name = self.record.name
         upload = self.record.upload or self._service.upload(name, self._requests)
         self._save(upload=upload, is_sent=True)
+        self.state = "being sent"
         try:
             batch_id = self._service.create(name, self._requests, upload)
         except (Halt, TransientError) as error:
@@ -184,12 +187,22 @@ class Batch:
         elif self.search.candidates:
             self._failing_since = math.inf
 
+    def _ask_status(self, batch_id: str) -> Status:
+        self.status = self._service.status(batch_id)
+        self.state = self.status.state
+        return self.status
+
+    def _watch(self) -> None:
+        """Learns its state while another process is in charge, which also deals with any fault."""
+        self.state = "with another command"
+        if self.record.id:
+            with suppress(Halt, TransientError):
+                self._ask_status(self.record.id)
+
     def _follow(self, batch_id: str) -> Ending | None:
         """Asks how far it is, and collects it if it has ended."""
         try:
-            status = self._service.status(batch_id)
-            self.state = status.state
-            self.finished = status.succeeded + status.failed
+            status = self._ask_status(batch_id)
             if not status.has_ended:
                 self.was_seen_running = True
                 self._failing_since = math.inf

@@ -124,6 +124,8 @@ class Desk:
                 self._refuse(requests, error)
 
     def _start_round(self, service: str, requests: Sequence[PricedRequest]) -> None:
+        if service not in self._rounds:
+            requests[0].ledger.note_if_outside_cap()
         self._rounds[service] = self._rounds.get(service, 0) + 1
         try:
             for batch in new_batches(requests, self._rounds[service], self._output_dir):

@@ -88,6 +88,12 @@ class Flight:
                 del self.batch_of[request.key]
         return True
 
+    def refuse_to_wait(self) -> None:
+        """Stops any run that needs a reply from a batch that has not ended."""
+        for batch in set(self.batch_of.values()):
+            message = f"Some of these requests are in batch {batch.record.title}. Ask again once that has ended."
+            self._stop_requests_of(batch, Unfinished(message))
+
     def leave(self) -> None:
         """Leaves the batches that have not ended to a later command."""
         for batch in self.followed:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import InputError, SetupError
 from ...storage import digest
 from ..ledger import Ledger, Line
+from ..loading import check_can_call
 from ..settings import ModelSettings
 from .batch import Batch
 from .deferral import Miss
@@ -62,10 +62,7 @@ def enough_for(limit: float, room: float, requests: Sequence[PricedRequest]) -> 
 def new_batches(requests: Sequence[PricedRequest], round_number: int, output_dir: Path) -> Iterator[Batch]:
     """Stores batches of requests to one model, and reserves their worst cases. Their first poll sends them."""
     settings = requests[0].ledger.settings
-    try:
-        settings.check_ready()
-    except InputError as error:
-        raise SetupError(str(error)) from error
+    check_can_call(settings)
     for part, encoded in _split(requests, settings):
         batch = Batch(_record(part, round_number, output_dir), output_dir, settings, encoded)
         batch.lock()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 # A batch whose start was cut off may take a moment to show in the provider's list.
-LISTING_SECONDS = 10.0
+LISTING_SECONDS = 30.0
 
 
 class Search:

@@ -56,7 +56,8 @@ def test_a_request_that_always_fails_is_given_up_and_costs_nothing(project, endp
 @on_both
 def test_batches_that_always_expire_are_given_up(project, endpoint):
     endpoint.handle = lambda batch: batch.end("expired")
-    assert "had no result" in project.run(*numbered(project, 2), BATCH, *PRICED, status=1).err
+    said = project.run(*numbered(project, 2), BATCH, *PRICED, status=1).err
+    assert (said.count("expired, 0/2 answered"), "Its state is expired" in said) == (4, True)
     assert endpoint.sizes == [2] * 4
     assert_all_is_settled(project, 0)
 
@@ -255,7 +256,10 @@ def test_polls_get_rarer_and_a_log_has_each_state_once(project, endpoint):
     times = [when for step, when in endpoint.steps if step == "status"]
     # No wait can be shorter than its pause, which by then has grown from 0.02 seconds.
     assert times[-1] - times[-2] > 0.7
-    assert re.findall(r"round 1, batch \w+: (.*)", result.err) == ["in_progress, 0/2", "completed, 2/2"]
+    assert re.findall(r"round 1, batch \w+: (.*)", result.err) == [
+        "in_progress, 0/2 answered",
+        "completed, 2/2 answered",
+    ]
 
 
 @on_both

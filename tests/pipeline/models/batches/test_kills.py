@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from tests.support.batch_endpoint import Batch, BatchEndpoint
-from tests.support.batches import BATCH, NEVER_LIVE, on, on_both, results_in, solving, stored_batches
+from tests.support.batches import BATCH, NEVER_LIVE, on, on_both, paid_in, results_in, solving, stored_batches
 from tests.support.processes import finished, wait_until
 from tests.support.project import DOLLAR, PRICED, ROOT
-from tests.support.skills import numbered
+from tests.support.skills import numbered, skilled
 
 pytestmark = pytest.mark.slow
 
@@ -85,6 +85,20 @@ def test_a_kill_in_a_later_round_of_a_loop(project, endpoint):
     assert_nothing_was_lost_or_repeated(project, calls)
 
 
+@pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGKILL])
+def test_a_race_that_is_stopped_amid_a_wave_goes_on_as_if_it_had_not_been(project, endpoint, stop_signal):
+    endpoint.reply = skilled(lambda model, route, number: route != "direct")
+    endpoint.handle = lambda batch: batch.run().end() if len(endpoint.batches) < 2 else None
+    keys = ["-m", *numbered(project, 80), "strategy=cot,direct,pot", "race=true", BATCH, *PRICED]
+    with project.start(*keys) as process:
+        wait_until(lambda: len(endpoint.batches) == 2)
+        process.send_signal(stop_signal)
+        finished(process)
+    endpoint.release()
+    project.run(*keys)
+    assert (endpoint.sizes, paid_in(project.folder / "outputs")) == ([60, 52, 68], pytest.approx(18))
+
+
 @on_both
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_a_lost_id_is_not_mistaken_for_that_of_a_colleagues_batch(project, endpoint, when):
@@ -139,6 +153,7 @@ def test_ctrl_c_leaves_the_batch_and_says_how_to_go_on(project, endpoint, in_fli
     status, said = interrupt(in_flight)
     assert (status, "1 batch is still in flight" in said, endpoint.batches[0].state) == (1, True, "in_progress")
     assert f"round 1, batch {endpoint.batches[0].id}: in_progress" in project.command("batches").out
+    assert "Ask again once that has ended" in project.run(*project.keys, command="quote", status=1).err
     assert "has a batch in flight" in project.command("forget", project.only_run().name, "--yes").err
     endpoint.release()
     project.run(*project.keys, BATCH)
@@ -156,7 +171,9 @@ def test_cancelling_keeps_what_was_finished_and_the_rest_can_go_live(project, en
     assert (project.summary()["cost"], project.summary()["paid"]) == pytest.approx((0.8, 0.6))
 
 
-def test_cancelling_stops_a_command_that_is_waiting(project, endpoint, in_flight):
+def test_a_command_that_is_waiting_can_be_watched_and_cancelled(project, endpoint, in_flight):
+    assert "in_progress, 2/4 answered" in project.command("batches").out
+    assert "up to $" in project.command("runs").out
     assert project.command("batches", "--cancel").status == 0
     status, said = finished(in_flight)
     assert (status, "was cancelled" in said, endpoint.sizes) == (1, True, [4])

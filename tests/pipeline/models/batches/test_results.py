@@ -15,6 +15,8 @@ from tests.support.skills import numbered
 from thinkrun.pipeline import InputError, connect, quote, sweep
 from thinkrun.pipeline.engine.race import wave_ends
 from thinkrun.pipeline.models.batches.providers import SERVICES
+from thinkrun.pipeline.models.completion import Completion
+from thinkrun.pipeline.models.loading import EngineLoader
 
 slow = pytest.mark.slow
 SAMPLING = "model.temperature=0.7"
@@ -106,6 +108,21 @@ def test_stage_models_and_a_judge_take_batches_too_unless_they_say_otherwise(pro
         assert (len(own.requests), judge.sizes, judge.requests, endpoint.requests) == (3, [3], [], [])
     assert [request["model"] for request in endpoint.batched] == ["mock"] * 3 + ["large"] * 3 + ["mock"] * 3
     assert project.summary()["score"] == 1
+
+
+@slow
+def test_local_models_that_take_turns_can_have_a_judge_in_batches(project, endpoint, monkeypatch):
+    class InProse:
+        def complete(self, body, seed):
+            return Completion("Paris is where I would go.", input_tokens=1, output_tokens=1)
+
+    monkeypatch.setattr(EngineLoader, "_load_weights", lambda *_: InProse())
+    pytest.importorskip("transformers", reason="needs the extra `local`")
+    endpoint.reply = "Verdict: correct"
+    judge = ["judge=endpoint", "judge.name=judge", f"judge.base_url={endpoint.url}", "judge.batch=true"]
+    questions = project.questions([("Where?", "Paris")])
+    assert project.command("run", "-m", "model=local", "model.name=one,two", *judge, *questions).status == 0
+    assert ([project.summary(name)["unsure"]["judged"] for name in ("one", "two")], endpoint.sizes) == ([1, 1], [1])
 
 
 @slow
@@ -290,7 +307,7 @@ def test_a_run_that_was_made_in_batches_is_served_live(project, endpoint, monkey
 def test_a_finished_sweep_needs_neither_key_nor_server(project, endpoint, monkeypatch):
     keys = [*numbered(project, 2), "model.api_key_env=MY_KEY", BATCH]
     monkeypatch.setenv("MY_KEY", "the-key")
-    project.run(*keys)
+    assert "max_cost does not cover mock" in project.run(*keys).err
     monkeypatch.delenv("MY_KEY")
     steps = len(endpoint.steps)
     project.run(*keys)
