@@ -132,15 +132,21 @@ class Scheduler:
 
     def _do_rounds(self, rounds: Rounds) -> None:
         notices.listener.set(self._listener)
-        with contextlib.closing(rounds):
-            while self._jobs_left and not self._fault:
-                with self._changed:
-                    is_idle = self._queue.is_idle(rounds.runs)
-                jobs = rounds.step(is_idle=is_idle)
-                with self._changed:
-                    for job in jobs:
-                        self._queue.add(job)
-                time.sleep(_POLL_SECONDS)
+        try:
+            with contextlib.closing(rounds):
+                while self._jobs_left and not self._fault:
+                    self._step(rounds)
+                    time.sleep(_POLL_SECONDS)
+        except BaseException as fault:
+            self._fail(fault)
+
+    def _step(self, rounds: Rounds) -> None:
+        with self._changed:
+            is_idle = self._queue.is_idle(rounds.runs)
+        jobs = rounds.step(is_idle=is_idle)
+        with self._changed:
+            for job in jobs:
+                self._queue.add(job)
 
     def _park(self, job: Job) -> None:
         assert self._rounds is not None

@@ -1,5 +1,6 @@
 """Batches that fail, expire or are cancelled, a provider that is away, and the cap."""
 
+import errno
 import itertools
 import re
 from collections import Counter
@@ -216,6 +217,20 @@ def test_a_batch_that_is_not_found_is_sent_again_only_once_it_is_given_up(projec
     endpoint.release()
     project.run(*keys)
     assert (project.summary()["paid"], project.summary()["paid_unconfirmed"]) == pytest.approx((4.5, 3))
+
+
+@slow
+def test_a_full_disk_while_collecting_loses_nothing(project, endpoint, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    keys = [*numbered(project, 3), BATCH, *PRICED]
+    with monkeypatch.context() as for_now:
+        for_now.setattr("thinkrun.pipeline.models.cache._write_entry", full)
+        assert "No space left" in project.run(*keys, status=1).err
+    project.run(*keys)
+    assert endpoint.sizes == [3]
+    assert_all_is_settled(project, 0.3)
 
 
 def committed(project):

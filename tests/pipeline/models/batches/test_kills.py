@@ -1,6 +1,7 @@
 """A command that is interrupted or killed at each step of a batch's life, and others that meet its batches."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -128,6 +129,15 @@ def test_a_lost_id_is_not_mistaken_for_that_of_a_colleagues_batch(project, endpo
     project.run(*keys)
     assert (project.summary()["score"], project.summary()["paid"], len(endpoint.batches)) == (1, pytest.approx(0.2), 8)
     assert not any(batch.is_deleted or batch.state.startswith("cancel") for batch in theirs)
+
+
+def test_a_terminal_shows_each_batch_above_the_bar(project, endpoint):
+    endpoint.handle = lambda batch: batch.run(1)
+    release_at_the_third_poll(endpoint)
+    with project.start(*numbered(project, 2), BATCH, env=os.environ | {"FORCE_COLOR": "1", "TERM": "xterm"}) as process:
+        status, shown = finished(process)
+    assert status == 0
+    assert re.search(r"mock, round 1, batch \w+: in_progress, 1/2 answered\n.* ·{20} 0/2", shown), shown
 
 
 @pytest.fixture
