@@ -55,25 +55,29 @@ class Desk:
         with locked(self._locks / "batches"):
             self.flight.look_for_stored()
             self._strike_off(waiting)
+            self._strike_off_cached(waiting)
             self._let_stragglers_go(waiting)
             self._strike_off(waiting)
-            requests = [PricedRequest.of(key, miss) for key, miss in _unsent(waiting).items()]
-            self._send_under_cap(self._within_queue_limits(requests))
-            self._strike_off(waiting)
+            if requests := [PricedRequest.of(key, miss) for key, miss in _unsent(waiting).items()]:
+                self._send_under_cap(self._within_queue_limits(requests))
+                self._strike_off(waiting)
 
     def _strike_off(self, waiting: Sequence[Deferral]) -> None:
-        """Takes off the lists each request that needs no new batch."""
+        """Takes off the lists each request that is in a batch, has an outcome, or is to go live."""
         for deferral in waiting:
             for key, miss in list(deferral.unsent.items()):
                 if batch := self.flight.batch_of.get(key):
                     self.flight.follow(batch)
-                elif deferral.may_batch(miss) and not self._is_answered(key, miss):
-                    continue
-                del deferral.unsent[key]
+                if batch or key in self.flight.outcomes or not deferral.may_batch(miss):
+                    del deferral.unsent[key]
 
-    def _is_answered(self, key: str, miss: Miss) -> bool:
-        cache = ReplyCache(miss.ledger.settings, self._output_dir, max_open_entries=1, offline=True)
-        return key in self.flight.outcomes or cache.holds(key, miss.body)
+    def _strike_off_cached(self, waiting: Sequence[Deferral]) -> None:
+        """Takes off the lists each request whose reply has reached the cache since it was asked for."""
+        for deferral in waiting:
+            for key, miss in list(deferral.unsent.items()):
+                cache = ReplyCache(miss.ledger.settings, self._output_dir, max_open_entries=1, offline=True)
+                if cache.holds(key, miss.body):
+                    del deferral.unsent[key]
 
     def _let_stragglers_go(self, waiting: Sequence[Deferral]) -> None:
         by_service = grouped(_unsent(waiting).values(), lambda miss: self._service_of[miss.ledger])
@@ -121,7 +125,7 @@ class Desk:
             try:
                 cap.room_for(requests[0].dollars, requests[0].dollars, self._locks, b"")
             except Halt as error:
-                self._refuse(requests, error)
+                self.flight.refuse([request.key for request in requests], error)
 
     def _start_round(self, service: str, requests: Sequence[PricedRequest]) -> None:
         if service not in self._rounds:
@@ -132,10 +136,7 @@ class Desk:
                 self.flight.add(batch)
                 self.flight.follow(batch)
         except Halt as error:
-            self._refuse(requests, error)
-
-    def _refuse(self, requests: Sequence[PricedRequest], error: Halt) -> None:
-        self.flight.outcomes.update({request.key: error for request in requests})
+            self.flight.refuse([request.key for request in requests], error)
 
 
 def _unsent(waiting: Sequence[Deferral]) -> dict[str, Miss]:

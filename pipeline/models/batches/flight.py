@@ -1,7 +1,7 @@
 """The batches that one command knows of, and what their endings mean for each request."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,7 +61,7 @@ class Flight:
     def add(self, batch: Batch) -> None:
         self._known_names.add(batch.record.name)
         if not batch.record.is_collected:
-            self.batch_of.update({request.key: batch for request in batch.record.requests})
+            self.batch_of.update(dict.fromkeys(batch.record.keys, batch))
 
     def follow(self, batch: Batch) -> None:
         if batch not in self.followed:
@@ -77,22 +77,26 @@ class Flight:
             ending = batch.poll()
         except Halt as error:
             batch.leave()
-            self._stop_requests_of(batch, error)
+            self.refuse(batch.record.keys, error)
         else:
             if ending is None:
                 return False
             self._note_ending(batch, ending)
         del self.followed[batch]
-        for request in batch.record.requests:
-            if self.batch_of.get(request.key) is batch:
-                del self.batch_of[request.key]
+        for key in batch.record.keys:
+            if self.batch_of.get(key) is batch:
+                del self.batch_of[key]
         return True
+
+    def refuse(self, keys: Iterable[str], error: Halt) -> None:
+        """Makes this error stop any run that asks for one of these requests."""
+        self.outcomes.update(dict.fromkeys(keys, error))
 
     def refuse_to_wait(self) -> None:
         """Stops any run that needs a reply from a batch that has not ended."""
         for batch in set(self.batch_of.values()):
             message = f"Some of these requests are in batch {batch.record.title}. Ask again once that has ended."
-            self._stop_requests_of(batch, Unfinished(message))
+            self.refuse(batch.record.keys, Unfinished(message))
 
     def leave(self) -> None:
         """Leaves the batches that have not ended to a later command."""
@@ -143,10 +147,7 @@ class Flight:
             self.most_requests[service] = half
             note(f"{problem}, so {half:,} requests go at a time.")
         elif refused.was_seen_running:
-            self._stop_requests_of(refused, Halt(f"{problem}. Wait for its other batches, or raise that limit."))
-
-    def _stop_requests_of(self, batch: Batch, error: Halt) -> None:
-        self.outcomes.update({request.key: error for request in batch.record.requests})
+            self.refuse(refused.record.keys, Halt(f"{problem}. Wait for its other batches, or raise that limit."))
 
     def _count_failure(self, key: str, error: TransientError, settings: ModelSettings) -> None:
         self._failures[key] += 1

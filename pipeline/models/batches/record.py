@@ -80,6 +80,11 @@ class BatchRecord(Record):
         return self.payers[0].model
 
     @property
+    def keys(self) -> list[str]:
+        """The cache keys of its requests."""
+        return [request.key for request in self.requests]
+
+    @property
     def title(self) -> str:
         """What the user knows it by: the provider's id, once there is one."""
         return self.id or self.name

@@ -131,11 +131,9 @@ class BatchService(ABC):
     def exists(self) -> bool:
         """Asks whether the server has this API at all."""
         try:
-            with self._response("GET", self.url, params={"limit": 1}) as response:
-                response.read()
+            return "data" in self._json("GET", self.url, params={"limit": 1})
         except NotFound:
             return False
-        return "data" in as_object(response.text)
 
     def _listed(self) -> Iterator[Json]:
         """Yields all the batches of the account."""
