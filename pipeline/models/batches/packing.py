@@ -40,7 +40,9 @@ class PricedRequest:
 
 def service_key(settings: ModelSettings) -> str:
     """Returns a key that is equal for models whose requests can share a batch."""
-    return digest([settings.name, settings.api, settings.base_url, settings.api_key_env, settings.headers])
+    # A later command finds a stored batch by its model's identity, so a batch must have only one.
+    model = [settings.name, settings.id, settings.revision]
+    return digest([*model, settings.api, settings.base_url, settings.api_key_env, settings.headers])
 
 
 def within(room: float, requests: Sequence[PricedRequest]) -> list[PricedRequest]:

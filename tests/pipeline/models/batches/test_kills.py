@@ -225,6 +225,17 @@ def test_a_stored_batch_does_not_decide_where_a_run_sends_its_key(project, endpo
     assert (elsewhere.steps, endpoint.sizes) == ([], [4])
 
 
+def test_each_deployment_finds_its_own_requests_in_flight(project, endpoint):
+    endpoint.hold()
+    keys = [*numbered(project, 2), BATCH]
+    with project.start("-m", *keys, "model.revision=a,b") as process:
+        wait_until(lambda: sum(endpoint.sizes) == 4)
+        interrupt(process)
+    endpoint.release()
+    project.run(*keys, "model.revision=b")
+    assert sum(endpoint.sizes) == 4
+
+
 def test_a_dead_commands_batch_holds_its_room_under_the_cap_only_until_it_ends(project, endpoint):
     endpoint.hold()
     keys = [*numbered(project, 6), *DOLLAR, BATCH, "max_cost=4"]
