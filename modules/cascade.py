@@ -13,6 +13,7 @@ from .problem import Problem, Solution
 from .programs.audit import audit
 from .sandbox import Sandbox
 from .stage import Stage
+from .steps import in_branch
 from .strategy import Background, Strategy
 
 
@@ -38,7 +39,8 @@ class Cascade(Strategy):
         return 2 + self.refinement.most_rounds()
 
     def forward(self, problem: Problem) -> Solution:
-        with Background(lambda: self.in_text.reason.ask_if_it_fits(problem)) as text_branch:
+        text_branch = Background(lambda: self.in_text.reason.ask_if_it_fits(problem), "text")
+        with text_branch, in_branch("code"):
             code_reply = self.by_code.write.ask_if_it_fits(problem)
             program = self.by_code.run(code_reply)
         text_reply = text_branch.result()

@@ -17,6 +17,17 @@ if TYPE_CHECKING:
     from .sandbox import Execution
 
 
+def _current_branch() -> list[str]:
+    return list(dspy.settings.get("branch", []))
+
+
+@contextmanager
+def in_branch(name: str) -> Iterator[None]:
+    """Marks the steps in the block as one of several branches that run at the same time. Branches may nest."""
+    with dspy.context(branch=[*_current_branch(), name]):
+        yield
+
+
 @dataclass(frozen=True, kw_only=True)
 class Call(Tokens):
     """One model call. For a cached reply, the tokens and seconds are those of the original call.
@@ -27,6 +38,7 @@ class Call(Tokens):
         charge: What was billed, if the token counts do not tell.
         refusal_category: The policy under which the provider refused, if it names one.
         cache_key: The key of the reply in thinkrun's cache. None if the call went through another LM.
+        branch: The names of the parallel branches that it is in, the outermost first.
     """
 
     kind: Literal["call"] = "call"
@@ -44,11 +56,12 @@ class Call(Tokens):
     charge: dict[str, float] | None = None
     refusal_category: str | None = None
     cache_key: str | None = None
+    branch: list[str] = field(default_factory=_current_branch)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProgramRun:
-    """One program in the sandbox."""
+    """One program in the sandbox. Its `branch` is like that of a `Call`."""
 
     kind: Literal["program"] = "program"
     started: float
@@ -58,6 +71,7 @@ class ProgramRun:
     value: str | None
     failure: str | None
     error: str | None
+    branch: list[str] = field(default_factory=_current_branch)
 
     @classmethod
     def of(cls, code: str, execution: "Execution", started: float) -> Self:

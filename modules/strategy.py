@@ -5,6 +5,7 @@ import contextvars
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import nullcontext
 from typing import Any, ClassVar, TypeVar
 
 import dspy
@@ -13,7 +14,7 @@ from dspy.primitives.module import ProgramMeta
 from .packages import name_packages
 from .problem import Problem, Solution
 from .sandbox.given_files import giving
-from .steps import Step, recording
+from .steps import Step, in_branch, recording
 
 T = TypeVar("T")
 
@@ -125,14 +126,17 @@ def check_flags(**flags: bool) -> None:
 class Background(Future[T]):
     """A future whose work starts at once, in a thread of its own.
 
-    Leaving its `with` block waits for the work, so that no call goes unrecorded.
+    Leaving its `with` block waits for the work, so that no call goes unrecorded. Its steps are marked as those of the
+    `branch`, if one is named.
     """
 
-    def __init__(self, work: Callable[[], T]) -> None:
+    def __init__(self, work: Callable[[], T], branch: str | None = None) -> None:
         super().__init__()
         self.set_running_or_notify_cancel()
         # The copied context carries DSPy's model and the recorders. A daemon does not hold up an interrupted run.
-        self._thread = threading.Thread(target=contextvars.copy_context().run, args=(self._run, work), daemon=True)
+        with in_branch(branch) if branch else nullcontext():
+            context = contextvars.copy_context()
+        self._thread = threading.Thread(target=context.run, args=(self._run, work), daemon=True)
         self._thread.start()
 
     def _run(self, work: Callable[[], T]) -> None:

@@ -32,7 +32,7 @@ def sample(solve: Callable[[], Solution], numbers: Iterable[int], temperature: f
             return Solution(None, TOO_LONG)
 
     with ExitStack() as running:
-        futures = [running.enter_context(Background(partial(draw, number))) for number in numbers]
+        futures = [running.enter_context(Background(partial(draw, number), f"sample {number}")) for number in numbers]
     return [future.result() for future in futures]
 
 

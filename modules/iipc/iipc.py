@@ -4,6 +4,7 @@ from ..problem import Problem, Solution
 from ..programs.extraction import fenced
 from ..sandbox import Sandbox
 from ..stage import Reply, Stage
+from ..steps import in_branch
 from ..strategy import Background, Strategy
 from .examples import SOLVED
 from .refinement import Draft, Refinement
@@ -56,7 +57,8 @@ class IIPC(Strategy):
             draft = self._program_branch(problem, propositions)
             text_reply = None
         else:
-            with Background(lambda: solve_in_text.ask_if_it_fits(problem, propositions=propositions)) as text_branch:
+            text_branch = Background(lambda: solve_in_text.ask_if_it_fits(problem, propositions=propositions), "text")
+            with text_branch, in_branch("code"):
                 draft = self._program_branch(problem, propositions)
             text_reply = text_branch.result()
         return conclude(self.merge, self.sandbox, problem, propositions, draft, text_reply)

@@ -5,6 +5,7 @@ import re
 from ..problem import Problem, Solution
 from ..sandbox import Sandbox
 from ..stage import Stage
+from ..steps import in_branch
 from ..strategy import Background
 from .prompted import Steered, with_code_metrics
 from .signatures import EstimateThenSolve, InCode, InText, Summarize
@@ -23,7 +24,8 @@ class CodeTextSum(Steered):
         return 2
 
     def forward(self, problem: Problem) -> Solution:
-        with Background(lambda: self.in_text.ask_if_it_fits(problem)) as text_branch:
+        text_branch = Background(lambda: self.in_text.ask_if_it_fits(problem), "text")
+        with text_branch, in_branch("code"):
             code_reply = self.in_code.ask_if_it_fits(problem)
             program = code_reply.run(self.sandbox, printed=True, first=self.first_block)
         text_reply = text_branch.result()

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..models.environment import variables_in
 from ..records import Result
+from ..records.run import NO_COMMAND
 from ..store.journal import read_results
 from ..store.layout import CONFIG_FILE
 from ..store.selection import find_run
@@ -49,10 +50,7 @@ def _print_run(run: StoredRun) -> None:
         say(caveat)
     command = run.state.command
     if command is None:
-        say(
-            "\nNo command can be given for it: it was made with Python objects, or before commands were recorded. "
-            f"Its settings are in {run.folder / CONFIG_FILE}."
-        )
+        say(f"\n{NO_COMMAND} Its settings are in {run.folder / CONFIG_FILE}.")
         return
     place = "" if Path(command.folder) == Path.cwd() else f", in {command.folder}"
     say(f"\nTo repeat it{place}:")

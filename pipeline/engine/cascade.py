@@ -52,8 +52,8 @@ class FittedCascade(dspy.Module):
     def forward(self, problem: Problem) -> Solution:
         last = len(self.strategies)
         with ExitStack() as running:
-            asks = [partial(self._ask_early, number, problem) for number in range(1, last)]
-            futures = [running.enter_context(Background(ask)) for ask in asks]
+            asks = {step_name(number): partial(self._ask_early, number, problem) for number in range(1, last)}
+            futures = [running.enter_context(Background(ask, branch)) for branch, ask in asks.items()]
         solutions = [future.result() for future in futures]
         if solutions and all(self._agree(problem, solutions[0], solution) for solution in solutions):
             return _as_result(solutions, answering=1, escalated=False)

@@ -5,7 +5,7 @@ from .figures import Figures, FitFigures, Interval, PolicyVersion, Scored, Unsur
 from .instance import CALIBRATION_SHARE, Instance
 from .result import Fit, Result
 from .run import NO_MODEL, SCORING_VERSION, Digests, Elimination, Origin, RunBrief, RunSpec, RunState
-from .steps import StoredCall, StoredProgram, StoredStep, calls_among, ending_of
+from .steps import StoredCall, StoredProgram, StoredStep, calls_among, ending_of, steps_to_show
 
 __all__ = [
     "CALIBRATION_SHARE",
@@ -32,4 +32,5 @@ __all__ = [
     "Unsure",
     "calls_among",
     "ending_of",
+    "steps_to_show",
 ]

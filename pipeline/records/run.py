@@ -12,6 +12,7 @@ SCORING_VERSION = 3
 NO_MODEL = "no-model"  # the model's label in a run whose strategy calls none
 SEEDS = ("seed", "strategy.seed")  # the params that change only the sampling
 GRADING_KEYS = ("dataset.grader", "dataset.tolerance", "dataset.margin", "dataset.judge")
+NO_COMMAND = "No command can be given for it: it was made with Python objects, or before commands were recorded."
 
 _LONGEST_LABEL = 40
 

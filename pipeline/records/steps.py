@@ -28,6 +28,7 @@ class StoredCall(TypedDict):
     charge: NotRequired[dict[str, float] | None]
     refusal_category: NotRequired[str | None]
     cache_key: NotRequired[str | None]
+    branch: NotRequired[list[str]]
 
 
 class StoredProgram(TypedDict):
@@ -41,6 +42,7 @@ class StoredProgram(TypedDict):
     value: str | None
     failure: str | None
     error: str | None
+    branch: NotRequired[list[str]]
 
 
 # Pydantic takes a step as a plain mapping, which is quick, and keeps any key that a later release adds.
@@ -49,6 +51,29 @@ StoredStep = Annotated[StoredCall | StoredProgram, GetPydanticSchema(lambda _, s
 
 def calls_among(steps: list[StoredStep]) -> list[StoredCall]:
     return [step for step in steps if step["kind"] == "call"]
+
+
+def steps_to_show(steps: list[StoredStep]) -> list[StoredStep]:
+    """Returns the steps, with each program once.
+
+    One that only defines a function gives no result, and runs again to have it called. The first try is left out.
+    """
+    shown: list[StoredStep] = []
+    latest_by_branch: dict[tuple[str, ...], StoredStep] = {}
+    for step in steps:
+        branch = tuple(step.get("branch", []))
+        before = latest_by_branch.get(branch)
+        if before and _is_first_try(before, step):
+            shown.remove(before)
+        latest_by_branch[branch] = step
+        shown.append(step)
+    return shown
+
+
+def _is_first_try(step: StoredStep, following: StoredStep) -> bool:
+    if step["kind"] != "program" or following["kind"] != "program":
+        return False
+    return step["code"] == following["code"] and step["failure"] == "no_result" and not step["output"]
 
 
 def ending_of(call: StoredCall) -> str:

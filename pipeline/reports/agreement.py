@@ -1,13 +1,17 @@
 """What a report says of cells that have no gold answers: how often each two agree, and what each costs."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..figures.agreement import agreement_among, allowances_of, samples_of
+import numpy as np
+
+from ..figures.agreement import Sample, agreement_among, allowances_of, samples_of
+from ..figures.instance_keys import Key
 from ..figures.series import best_unit
 from ..grouping import grouped
+from ..store.stored import StoredRun
 from .formats import Table, cost_scale, shown_cost
 from .panels import Entry, Panel, entries_of
 
@@ -17,18 +21,31 @@ class Agreements:
     """How often the cells on one dataset agree.
 
     Attributes:
-        counts: For two places in `cells`: on how many instances they agree, and how many both have without an error.
+        samples: The answers of each cell.
+        equivalent: For two places in `cells` and one in `keys`: whether they agree on that instance.
     """
 
     dataset: str
     cells: list[Entry]
-    counts: dict[tuple[int, int], tuple[int, int]]
+    samples: list[Sample]
+    keys: list[Key]
+    equivalent: np.ndarray
+
+    def disagreements(self) -> Iterator[tuple[StoredRun, Key, str]]:
+        """Yields a run, an instance, and the name of a cell that answered it otherwise."""
+        for first, second in itertools.permutations(range(len(self.cells)), 2):
+            for place in np.flatnonzero(~self.equivalent[first, second]):
+                key = self.keys[place]
+                if key in self.samples[first] and key in self.samples[second]:
+                    run, _ = self.samples[first][key]
+                    yield run, key, self.cells[second].name
 
     def records(self) -> list[dict[str, Any]]:
         """Returns its lines of agreement.csv."""
         records = []
-        for (first, second), (agreeing, shared) in self.counts.items():
-            if first < second and shared:
+        for first, second in itertools.combinations(range(len(self.cells)), 2):
+            agreeing, shared = self._counts(first, second)
+            if shared:
                 names = {"cell": self.cells[first].name, "other": self.cells[second].name}
                 records.append({"dataset": self.dataset, **names, "agreement": agreeing / shared, "n": shared})
         return records
@@ -53,8 +70,13 @@ class Agreements:
         return Table(f"Agreement on {self.dataset}", header, rows, notes, labels=1)
 
     def _share_text(self, first: int, second: int) -> str:
-        agreeing, shared = self.counts.get((first, second), (0, 0))
-        return f"{agreeing / shared:.1%}" if shared else ""
+        agreeing, shared = self._counts(first, second)
+        return f"{agreeing / shared:.1%}" if shared and first != second else ""
+
+    def _counts(self, first: int, second: int) -> tuple[int, int]:
+        """Returns on how many instances two cells agree, and how many both have without an error."""
+        shared = self.samples[first].keys() & self.samples[second].keys()
+        return int(self.equivalent[first, second].sum()), len(shared)
 
 
 def agreements_of(panels: Sequence[Panel]) -> list[Agreements]:
@@ -67,9 +89,5 @@ def agreements_of(panels: Sequence[Panel]) -> list[Agreements]:
         samples = [samples_of(entry.series, 1)[0] for entry in cells]
         keys = list(dict.fromkeys(key for sample in samples for key in sample))
         equivalent = agreement_among(samples, keys, allowances_of(cells[0].series.runs[0])).equivalent
-        counts = {}
-        for first, second in itertools.permutations(range(len(cells)), 2):
-            shared = samples[first].keys() & samples[second].keys()
-            counts[first, second] = (int(equivalent[first, second].sum()), len(shared))
-        found.append(Agreements(dataset, cells, counts))
+        found.append(Agreements(dataset, cells, samples, keys, equivalent))
     return found

@@ -28,7 +28,7 @@ def write_report(content: Content, folder: Path, *, with_traces: bool) -> None:
     for name, text in _text_files(content).items():
         write_atomically(folder / name, text)
     write_atomically(folder / MANIFEST_FILE, json.dumps(_manifest(content.names, content.cells), indent=1) + "\n")
-    write_atomically(folder / "report.html", render_page(content, plots))
+    write_atomically(folder / "report.html", render_page(content, plots, sorted(folder.glob("*.*"))))
     if with_traces:
         write_atomically(folder / "traces.jsonl", _traces(content.names))
 

@@ -80,11 +80,18 @@ def on_one_line(text: str) -> str:
 def as_csv(records: Sequence[Mapping[str, Any]]) -> str:
     """Returns the records as CSV, with a column for every key that any of them has."""
     columns = list(dict.fromkeys(column for record in records for column in record))
+    rows = ([record.get(column) for column in columns] for record in records)
+    return _delimited([columns, *rows], ",")
+
+
+def as_delimited(table: Table, delimiter: str) -> str:
+    """Returns a table's header and rows for a spreadsheet, with commas or tabs between the cells."""
+    return _delimited([table.header, *table.rows], delimiter)
+
+
+def _delimited(rows: Iterable[Sequence[Any]], delimiter: str) -> str:
     content = io.StringIO()
-    writer = csv.writer(content)
-    writer.writerow(map(_safe_in_a_spreadsheet, columns))
-    for record in records:
-        writer.writerow([_safe_in_a_spreadsheet(record.get(column)) for column in columns])
+    csv.writer(content, delimiter=delimiter).writerows(map(_safe_in_a_spreadsheet, row) for row in rows)
     return content.getvalue()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
@@ -71,17 +71,23 @@ class Plot:
         self.draw(axes, self.panels[title])
 
 
-def draw_plots(plots: Sequence[Plot], folder: Path) -> dict[str, list[str]]:
-    """Writes each plot that has panels as PNG and PDF. Returns its panels as SVG, under the plot's title."""
-    svg_panels = {}
+class DrawnPanel(NamedTuple):
+    """One panel of a plot as SVG. `png` is the file that has it, with a PDF beside it."""
+
+    svg: str
+    png: Path
+
+
+def draw_plots(plots: Sequence[Plot], folder: Path) -> dict[str, list[DrawnPanel]]:
+    """Writes each plot that has panels as PNG and PDF. Returns its panels, under the plot's title."""
+    drawn: dict[str, list[DrawnPanel]] = {}
     for plot in plots:
-        if not plot.panels:
-            continue
         for page, titles in enumerate(batched(plot.panels, _MAX_PANELS_PER_PAGE), start=1):
             name = plot.name if page == 1 else f"{plot.name}_{page}"
-            _draw_page(plot, titles, folder / f"{name}.png")
-        svg_panels[plot.title] = [_panel_as_svg(plot, title) for title in plot.panels]
-    return svg_panels
+            png = folder / f"{name}.png"
+            _draw_page(plot, titles, png)
+            drawn.setdefault(plot.title, []).extend(DrawnPanel(_panel_as_svg(plot, title), png) for title in titles)
+    return drawn
 
 
 def _draw_page(plot: Plot, titles: Sequence[str], path: Path) -> None:

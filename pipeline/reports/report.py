@@ -11,7 +11,7 @@ from ..figures.series import best_unit
 from ..records import Result, RunBrief
 from ..store.stored import StoredRun
 from ..text import one_line
-from .agreement import agreements_of
+from .agreement import Agreements, agreements_of
 from .cascade import Study
 from .cascade_offers import studies_of, with_offers
 from .comparisons import Comparison, compare_all, comparison_table
@@ -80,10 +80,14 @@ class Content:
     unit: str
     verdicts: dict[str, Verdict]
     paper: Table
-    agreement_tables: list[Table]
+    agreements: list[Agreements]
     tables: list[Table]
     warnings: list[str]
     records: Records
+
+    @property
+    def agreement_tables(self) -> list[Table]:
+        return [agreement.table() for agreement in self.agreements]
 
     @property
     def all_tables(self) -> list[Table]:
@@ -118,7 +122,7 @@ def content_of(all_runs: Sequence[StoredRun], options: Options) -> Content:
         unit=unit,
         verdicts=with_offers(verdicts, cascades),
         paper=_paper(panels, narrowed, comparisons, options, unit),
-        agreement_tables=[agreement.table() for agreement in agreements],
+        agreements=agreements,
         tables=_tables(cells, comparisons, curves, records, options),
         warnings=[*refusals, *caveats_of_runs(all_runs), *_without_a_verdict(panels, verdicts)],
         records=records,

@@ -1,167 +1,202 @@
-// The list of instances. instances.py writes the blocks that it reads; only their `html` is ever taken as markup.
-"use strict";
+// Keeps the controls and the list of instances in step with the address.
+// A control changes only the address, and then everything is drawn from that.
 
 const ROWS_A_PAGE = 20;
-const form = document.getElementById("controls");
-const byId = (id) => document.getElementById(id);
+const NO_RUN = "none";
+const form = byId("controls");
 
-const isRight = (outcome) => outcome?.score >= 1;
-const isWrong = (outcome) => outcome?.score != null && outcome.score < 1;
-const bothScored = (a, b) => a?.score != null && b?.score != null;
-const FILTERS = {
-  "all": () => true,
-  "A and B differ": (a, b) => bothScored(a, b) && a.score !== b.score,
-  "A is better": (a, b) => bothScored(a, b) && a.score > b.score,
-  "B is better": (a, b) => bothScored(a, b) && a.score < b.score,
-  "both miss": (a, b) => isWrong(a) && isWrong(b),
-  "both are right": (a, b) => isRight(a) && isRight(b),
-  "A misses": (a) => isWrong(a),
-  "A is right": (a) => isRight(a),
-  "no usable answer": (a, b) => a?.failed || b?.failed,
-  "unsure verdict": (a, b) => a?.unsure || b?.unsure,
-};
+let datasets;
+let choice; // what the address asks for, as `choiceOf` has read it
+let latestDrawing = 0;
+let isTyping = false; // whether the latest change was to the search
 
-let datasets, found = [], page = 0, latest = 0;
-const searchable = new Map();
-
-async function unpack(name) {
-  const packed = atob(byId(name).textContent), bytes = new Uint8Array(packed.length);
-  for (let i = 0; i < packed.length; i++) bytes[i] = packed.charCodeAt(i);
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
-
-const dataset = () => datasets[form.data.value];
-const chosenRuns = () => [form.first, form.second].map((choice) => dataset().runs[choice.value]).filter(Boolean);
-
-function outcomeOf(run, place) {
-  if (!run?.outcomes[place]) return null;
-  const [block, score, answer, failed, unsure, error] = run.outcomes[place];
-  return { block, score, answer, failed, unsure, error };
-}
-
-// Prompts are left out, since every instance would match their words.
-async function textsOf(block) {
-  const texts = Object.entries(await unpack(block)).map(([place, parts]) => [
-    Number(place),
-    parts.map(([kind, , text]) => (kind === "prompt" ? "" : text)).join("\n").toLowerCase(),
-  ]);
-  searchable.set(block, texts);
-  return texts;
-}
-
-async function placesWith(words, isStale) {
-  const { ids, questions } = dataset(), places = new Set([...ids.keys()].filter((place) => ids[place].toLowerCase().includes(words)));
-  const blocks = new Set([...questions, ...chosenRuns().flatMap((run) => run.outcomes.map((outcome) => outcome?.[0]))]);
-  blocks.delete(undefined);
-  for (const block of blocks) {
-    if (isStale()) break;
-    for (const [place, text] of searchable.get(block) ?? (await textsOf(block))) if (text.includes(words)) places.add(place);
+// Returns what a view asks for. Whatever it names that this report lacks is listed in `unknown`, and left out.
+function choiceOf(view) {
+  const unknown = [];
+  function known(key, values) {
+    unknown.push(...view.getAll(key).filter((value) => !values.includes(value)));
+    return view.getAll(key).filter((value) => values.includes(value));
   }
-  return places;
-}
-
-async function filter() {
-  const turn = ++latest, words = form.search.value.trim().toLowerCase(), { ids, tags } = dataset();
-  byId("count").textContent = "Searching...";
-  const matching = words && (await placesWith(words, () => turn !== latest));
-  if (turn !== latest) return;
-  const [first, second] = chosenRuns(), keeps = FILTERS[form.outcome.value];
-  found = (tags[form.tag.value] ?? [...ids.keys()]).filter(
-    (place) => (!words || matching.has(place)) && keeps(outcomeOf(first, place), outcomeOf(second, place)),
-  );
-  found.sort((one, other) => (ids[other].toLowerCase() === words) - (ids[one].toLowerCase() === words));
-  await showPage(0);
-}
-
-async function showPage(number) {
-  const turn = ++latest, start = number * ROWS_A_PAGE, places = found.slice(start, start + ROWS_A_PAGE);
-  const { questions } = dataset(), names = [...new Set(places.map((place) => questions[place]))];
-  const blocks = await Promise.all(names.map(unpack));
-  if (turn !== latest) return;
-  page = number;
-  byId("list").replaceChildren(...places.map((place) => caseOf(place, blocks[names.indexOf(questions[place])][place])));
-  byId("count").textContent = found.length
-    ? `${start + 1} to ${start + places.length} of ${found.length.toLocaleString("en")}`
-    : "No instance matches.";
-  byId("pages").hidden = found.length <= ROWS_A_PAGE;
-  byId("earlier").disabled = !page;
-  byId("later").disabled = start + ROWS_A_PAGE >= found.length;
-}
-
-function verdictOf(outcome) {
-  if (!outcome) return ["", "not run"];
-  // Without a gold answer, there is an answer but no score.
-  if (outcome.score == null) return ["", outcome.error ? "error" : ""];
-  return outcome.score === 1 ? ["right", "✓"] : outcome.score === 0 ? ["wrong", "✗"] : ["", Number(outcome.score.toPrecision(3)) + ":"];
-}
-
-function caseOf(place, question) {
-  const runs = chosenRuns(), gist = textOf(question[0]);
-  gist.className = "gist";
-  const badges = runs.map((run, side) => {
-    const outcome = outcomeOf(run, place), [style, sign] = verdictOf(outcome);
-    return element("span", `badge ${style}`, `${"AB"[side]} ${sign} ${outcome?.answer ?? ""}`);
-  });
-  const made = element("details", "case", element("summary", "", element("span", "id", dataset().ids[place]), gist, ...badges));
-  const open = async () => {
-    const sides = await Promise.all(runs.map((run, side) => sideOf(run, place, "AB"[side])));
-    made.append(element("div", "body", ...question.map(partOf), element("div", "sides", ...sides)));
+  const [name] = known("data", datasets.map((one) => one.dataset));
+  const dataset = datasets.find((one) => one.dataset === name) ?? datasets[0];
+  const keys = dataset.runs.map((run) => run.key);
+  const [a = dataset.pair[0]] = known("a", keys);
+  const [b = dataset.pair[1] ?? NO_RUN] = known("b", [...keys, NO_RUN]);
+  return {
+    dataset,
+    a,
+    b,
+    pair: [a, b].map((key) => dataset.runs[keys.indexOf(key)]).filter(Boolean),
+    show: known("show", Object.keys(COMPARISONS))[0] ?? "",
+    tag: known("tag", Object.keys(dataset.tags))[0] ?? "",
+    where: known("where", [...dataset.conditions.keys()]),
+    open: known("open", dataset.names),
+    search: view.get("search") ?? "",
+    page: parseInt(view.get("page")) || null,
+    raw: view.has("raw"),
+    unknown,
   };
-  made.addEventListener("toggle", open, { once: true });
-  return made;
 }
 
-async function sideOf(run, place, letter) {
-  const outcome = outcomeOf(run, place), [style, sign] = verdictOf(outcome);
-  const parts = outcome ? (await unpack(outcome.block))[place] : [];
-  return element("section", "", element("h3", style || "badge", `${letter} ${sign} ${run.name}`), ...parts.map(partOf));
+// An id comes again where runs were on different draws of the data. The second is then named "ID (2)".
+function namesOf(ids) {
+  const counts = new Map();
+  return ids.map((id) => {
+    counts.set(id, (counts.get(id) ?? 0) + 1);
+    return counts.get(id) > 1 ? `${id} (${counts.get(id)})` : id;
+  });
 }
 
-function partOf(part) {
-  const [kind, label] = part, folds = kind === "prompt" || kind === "thinking";
-  return element(folds ? "details" : "div", kind, element(folds ? "summary" : "div", "label", label), textOf(part));
+// Every address names its dataset and runs, since a later report may begin with others.
+function note(changes, options) {
+  remember({ data: choice.dataset.dataset, a: choice.a, b: choice.b, ...changes }, options);
+  choice = choiceOf(currentView());
+  isTyping = "search" in changes;
+  linkSections();
 }
 
-function textOf([, , text, html]) {
-  const written = element("div", "plain", text);
-  return element("div", "", ...(html ? [Object.assign(element("div", "text"), { innerHTML: html })] : []), written);
+function change(changes, options) {
+  note({ page: "", open: "", ...changes }, options);
+  return draw();
 }
 
-function offer(choice, options) {
-  choice.replaceChildren(...options.map(([value, name]) => new Option(name, value)));
-  choice.parentElement.hidden = options.length < 2;
+function offer(select, options, value) {
+  select.replaceChildren(...options.map(([key, name]) => new Option(name, key)));
+  select.value = value;
+  select.parentElement.hidden = options.length < 2;
 }
 
-function chooseDataset() {
-  const { runs, tags, pair } = dataset(), named = runs.map((run, number) => [number, run.name]);
-  offer(form.first, named);
-  offer(form.second, [...named, [-1, "none"]]);
-  offer(form.tag, [["", "any"], ...Object.keys(tags).map((name) => [name, name])]);
-  [form.first.value, form.second.value] = pair;
+function drawControls() {
+  const { dataset } = choice;
+  const asOptions = (names) => names.map((name) => [name, name]);
+  const runs = dataset.runs.map((run) => [run.key, run.name]);
+  const canCompare = choice.show || (choice.pair.length === 2 && dataset.isScored);
+  offer(form.data, asOptions(datasets.map((one) => one.dataset)), dataset.dataset);
+  offer(form.a, runs, choice.a);
+  offer(form.b, runs.length > 1 ? [...runs, [NO_RUN, NO_RUN]] : [], choice.b);
+  offer(form.show, [["", "all"], ...asOptions(canCompare ? Object.keys(COMPARISONS) : [])], choice.show);
+  offer(form.tag, [["", "any"], ...asOptions(Object.keys(dataset.tags))], choice.tag);
+  if (form.search.value !== choice.search) form.search.value = choice.search;
+  form.raw.checked = choice.raw;
+  drawConditions();
+  byId("unknown").hidden = !choice.unknown.length;
+  byId("unknown").textContent = `This report lacks what the address names, so that is left out: ${choice.unknown.join(", ")}`;
+}
+
+function drawConditions() {
+  const { conditions } = choice.dataset;
+  const groups = new Map();
+  for (const [key, { whose, outcome, places }] of conditions) {
+    if (!groups.has(whose)) groups.set(whose, Object.assign(element("optgroup"), { label: whose }));
+    groups.get(whose).append(new Option(`${outcome} (${places.size.toLocaleString("en")})`, key));
+  }
+  form.where.replaceChildren(new Option("add a condition", ""), ...groups.values());
+
+  const buttons = choice.where.map((key) => {
+    const { whose, outcome } = conditions.get(key);
+    const button = element("button", "", `${whose}: ${outcome} ×`);
+    button.title = "Remove this condition";
+    button.addEventListener("click", () => change({ where: choice.where.filter((other) => other !== key) }));
+    return button;
+  });
+  byId("conditions").replaceChildren(...buttons);
+}
+
+function linkSections() {
+  for (const link of document.querySelectorAll("a[data-at]")) link.href = addressWith({ at: link.dataset.at });
+}
+
+// Returns the page that was asked for, or else the one with the open instance.
+function pageAmong(places) {
+  const opened = places.indexOf(choice.dataset.names.indexOf(choice.open[0]));
+  const page = choice.page ?? Math.floor(opened / ROWS_A_PAGE) + 1;
+  return Math.max(1, Math.min(page, Math.ceil(places.length / ROWS_A_PAGE)));
+}
+
+async function lineOf(place, question) {
+  const name = choice.dataset.names[place];
+  const { details, fill } = instanceOf(choice, place, question);
+  details.open = choice.open.includes(name);
+  details.addEventListener("toggle", () => {
+    if (details.open) fill();
+    // Drawing an open instance toggles it too, and is no step of the reader's.
+    if (!details.isConnected || details.open === choice.open.includes(name)) return;
+    const others = choice.open.filter((other) => other !== name);
+    note({ open: details.open ? [...others, name] : others });
+  });
+  if (details.open) await fill();
+  return details;
+}
+
+async function linesOf(places) {
+  const { questions } = choice.dataset;
+  const blocks = new Map([...new Set(places.map((place) => questions[place]))].map((name) => [name, unpacked(name).json()]));
+  const drawn = choice;
+  const parts = await Promise.all(places.map(async (place) => (await blocks.get(questions[place]))[place]));
+  return drawn.dataset === choice.dataset ? Promise.all(places.map((place, row) => lineOf(place, parts[row]))) : [];
+}
+
+async function draw() {
+  const drawing = ++latestDrawing;
+  const isStale = () => drawing !== latestDrawing;
+  drawControls();
+  byId("count").textContent = "Searching...";
+  const places = await placesFor(choice, isStale);
+  if (isStale()) return;
+  const page = pageAmong(places);
+  const start = (page - 1) * ROWS_A_PAGE;
+  const lines = await linesOf(places.slice(start, start + ROWS_A_PAGE));
+  if (isStale()) return;
+
+  byId("list").replaceChildren(...lines);
+  byId("list").classList.toggle("raw", choice.raw);
+  const count = places.length.toLocaleString("en");
+  byId("count").textContent = places.length ? `${start + 1} to ${start + lines.length} of ${count}` : "No instance matches.";
+  byId("pages").hidden = places.length <= ROWS_A_PAGE;
+  byId("earlier").disabled = page === 1;
+  byId("later").disabled = start + ROWS_A_PAGE >= places.length;
+  byId("earlier").value = page - 1;
+  byId("later").value = page + 1;
+}
+
+// Draws the view of an address that was opened, or gone back to, and scrolls to what it is about.
+async function follow() {
+  const view = currentView();
+  choice = choiceOf(view);
+  isTyping = false;
+  linkSections();
+  await draw();
+  if (view.has("at")) return byId(view.get("at"))?.scrollIntoView();
+  const subject = document.querySelector(".case[open]") ?? byId("instances");
+  const { top, bottom } = subject.getBoundingClientRect();
+  if (location.hash.length > 1 && (top > innerHeight / 2 || bottom < 0)) subject.scrollIntoView();
+}
+
+function onInput({ target: { name, value, checked } }) {
+  if (name === "data") change({ data: value, a: "", b: "", show: "", tag: "", where: "" });
+  else if (name === "where") change({ where: [...new Set([...choice.where, value])] });
+  else if (name === "raw") change({ raw: checked ? 1 : "", page: choice.page, open: choice.open });
+  // Typing a word is one step back, and not one for each letter.
+  else if (name === "search") change({ search: value }, { replaces: isTyping });
+  else change({ [name]: value });
 }
 
 async function start() {
-  datasets = await unpack("index");
-  offer(form.data, datasets.map((one, number) => [number, one.dataset]));
-  offer(form.outcome, Object.keys(FILTERS).map((name) => [name, name]));
-  chooseDataset();
+  offerDownloads();
+  datasets = await unpacked("index").json();
+  for (const dataset of datasets) {
+    dataset.names = namesOf(dataset.ids);
+    dataset.conditions = conditionsOf(dataset);
+    dataset.isScored = dataset.conditions.has("any:right") || dataset.conditions.has("any:wrong");
+  }
   form.hidden = false;
   form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", (event) => {
-    if (event.target === form.raw) return byId("list").classList.toggle("raw", form.raw.checked);
-    if (event.target === form.data) chooseDataset();
-    filter();
-  });
-  for (const [button, step] of [["earlier", -1], ["later", 1]]) {
-    byId(button).addEventListener("click", () => showPage(page + step).then(() => byId("count").scrollIntoView()));
+  form.addEventListener("input", onInput);
+  for (const button of [byId("earlier"), byId("later")]) {
+    button.addEventListener("click", () => change({ page: button.value }).then(() => byId("count").scrollIntoView()));
   }
-  await filter();
+  addEventListener("hashchange", follow);
+  await follow();
 }
 
 start();

@@ -1,115 +1,143 @@
-"""Questions and replies as HTML, with mathematics typeset and programs highlighted. Their tags and links stay text."""
+"""Cuts a text into pieces: its formulas, tables, programs and drawings, and the plain text between them.
 
-import html
+The pieces always add up to the text. Nothing is read as Markdown, which would swallow the signs of 2*3*4 or of "- 5".
+"""
+
 import re
-from collections.abc import Sequence
-from functools import cache
-from typing import Any
-
-import pygments
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
+from typing import Literal, NamedTuple
 
 from thinkrun.modules.programs.syntax import parse
 
-from ...text import printable
-from .formulas import LONGEST_FORMULA, PLACEHOLDER, as_mathml, put_back_formulas, take_out_formulas
+from ...records.result import StoredFile
+from .cells import RULE, cells_of_file, cells_of_text
+from .formulas import LONGEST_FORMULA, as_mathml, is_formula
+
+
+class Typeset(NamedTuple):
+    """A piece of text that has a form of its own. text.js shows it.
+
+    Attributes:
+        source: The text as it is written.
+        form: A formula's MathML, or the pieces of each cell of a table.
+    """
+
+    kind: Literal["formula", "table", "code", "drawing"]
+    source: str
+    form: "str | list[list[list[Piece]]] | None" = None
+
+
+Piece = str | Typeset
 
 _LONGEST_TEXT = 200_000  # characters of a text that is typeset. A longer one is shown as written
-_SIGN_OF_LATEX = re.compile(r"\\[a-z]{2}|\^")  # a command or a power
+_LATEX_COMMAND = re.compile(r"\\[a-z]{2}")
 _START_OF_A_PROGRAM = re.compile(r"\s*(?:def|import|from|#|\w+ = )")
-_CONTENT_CHARACTER = re.compile(rf"[^\W_]|{PLACEHOLDER}")  # a letter, a digit or a formula's placeholder
-# Matches **bold text**, but not the powers in x**2 + y**2.
-_BOLD = re.compile(r"(?<![\w*)\]])\*\*(?=[^\s*])(?P<text>.{1,400}?)(?<=[^\s*])\*\*(?![A-Za-z\d*(])")
-_PYTHON_FENCES = ("", "py", "python", "python3")
-_LEXER = PythonLexer(stripnl=False)
-_FORMATTER = HtmlFormatter(nowrap=True, style="default")
 
-CODE_STYLE = "\n".join(_FORMATTER.get_token_style_defs(".code"))  # type: ignore[no-untyped-call]
+_TEX = f".{{1,{LONGEST_FORMULA}}}?"
+_ENVIRONMENTS = r"(?:align|equation|gather|multline)\*?"
+_ROW = r"[^\n|]*+\|[^\n]*+"
+_START_OF_MARKUP = r"`|\\[A-Za-z(\[]|\$ ?[^\s#.@*+]"  # of code or of a formula
+_WORD = r"[^\W\d_A-Z]{3}"
+_LINE_OF_A_DRAWING = (
+    rf"(?=[^\n]*\S)(?:(?:(?!{_WORD}|{_START_OF_MARKUP})[^\n]){{1,200}}+"  # it has no word
+    rf"|(?= *+\S++(?: \S++)*+(?:  |\t)[ \t]*+\S)(?:(?!{_START_OF_MARKUP})[^\n]){{1,200}}+)"  # or it has columns
+    r"(?=\n|\Z)"
+)
+# Each alternative begins with a plain character, which lets the search skip the others quickly.
+_SPECIAL = re.compile(
+    r"`(?P<fence>(?P<ticks>``+)[^`\n]*\n.*?(?:\n *`(?P=ticks)`*|\Z))"
+    r"|\[(?P<asymptote>asy\].*?(?:\[/asy\]|\Z))"  # the program of a figure, in MATH and AIME
+    rf"|\n(?P<table>{_ROW}\n{RULE}(?:\n{_ROW})+)"
+    rf"|\n(?P<drawing>{_LINE_OF_A_DRAWING}(?:\n{_LINE_OF_A_DRAWING})+)"
+    r"|`(?P<span>[^`\n]+`)|\\(?P<escape>[$\\])"  # no formula is sought in `a span`, and \$ opens none
+    rf"|\\\[(?P<display>{_TEX})\\\]"  # \[ x \]
+    rf"|\$\$(?P<dollars>{_TEX})\$\$"  # $$ x $$
+    rf"|\\(?P<environment>begin\{{{_ENVIRONMENTS}\}}{_TEX}\\end\{{{_ENVIRONMENTS}\}})"
+    rf"|\\\((?P<inline>{_TEX})\\\)"  # \( x \)
+    # $x$, within one paragraph. A dollar sign opens nothing after a digit, and closes nothing before one.
+    r"|\$(?<![0-9]\$)(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\n)){1,1000}+)\$(?!\d)"
+    # A bare \boxed{x}, with up to two levels of braces inside.
+    r"|\\boxed\{(?P<boxed>(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){0,300})\}",
+    re.DOTALL,
+)
 
 
-def as_code(code: str) -> str:
-    """Returns Python code as highlighted HTML."""
-    return f'<pre class="code">{pygments.highlight(_clean(code), _LEXER, _FORMATTER)}</pre>'
-
-
-def as_answer(answer: str) -> str | None:
-    """Returns an answer as MathML if it is LaTeX, which often comes without its dollar signs. Else returns None."""
-    if len(answer) > LONGEST_FORMULA or not _SIGN_OF_LATEX.search(answer):
-        return None
-    return as_mathml(_clean(answer).strip("$"), is_display=False)
-
-
-def as_prose(text: str) -> str | None:
-    """Returns Markdown with formulas as HTML, or None for a text that is better shown as written."""
+def pieces_of(text: str) -> list[Piece]:
+    """Returns the pieces of a question or a reply."""
     if len(text) > _LONGEST_TEXT:
-        return None
+        return [text]
     if _START_OF_A_PROGRAM.match(text) and "\n" in text.strip() and parse(text):
-        return as_code(text)
-    markdown, formulas = take_out_formulas(_clean(text))
-    # Markdown drops the cells of a row that is longer than its table's header, and whatever is nested too deeply.
-    for parser in (_markdown_parser(with_tables=True), _markdown_parser(with_tables=False)):
-        tokens = parser.parse(markdown)
-        kept_text = "".join(token.content + token.info for token in tokens)
-        if _content_size(kept_text) >= _content_size(markdown):
-            return put_back_formulas(parser.renderer.render(tokens, parser.options, {}), formulas)
+        return [Typeset("code", text)]
+    # A table or a drawing is found by the line break before it, so the first line gets one too.
+    padded = f"\n{text}"
+    pieces: list[Piece] = []
+    copied_to = 1
+    search_from = 0
+    while match := _SPECIAL.search(padded, search_from):
+        search_from = match.end()
+        if typeset := _typeset(match):
+            pieces += [padded[copied_to : match.end() - len(typeset.source)], typeset]
+            copied_to = match.end()
+        elif _is_false_start(match):
+            search_from = match.start() + 1
+    pieces.append(padded[copied_to:])
+    return [piece for piece in pieces if piece]
+
+
+def pieces_of_answer(answer: str) -> list[Piece]:
+    """Returns an answer as a formula if it is LaTeX, which often comes without its dollar signs."""
+    if len(answer) <= LONGEST_FORMULA and _LATEX_COMMAND.search(answer):
+        tex = answer[1:-1] if answer[0] == answer[-1] == "$" else answer
+        return [_formula(answer, tex) or answer]
+    return [answer]
+
+
+def pieces_of_file(file: StoredFile) -> list[Piece]:
+    """Returns the stored start of a data file. A table's cells stay text."""
+    rows = cells_of_file(file)
+    if rows is None:
+        return [file.text]
+    return [Typeset("table", file.text, [[[cell] for cell in row] for row in rows])]
+
+
+def _typeset(match: re.Match[str]) -> Typeset | None:
+    """Returns what was matched as a piece, or None if it is to stay plain text."""
+    kind = str(match.lastgroup)
+    source = match[0]
+    inner = match[kind]
+    match kind:
+        case "display" | "dollars":
+            return _formula(source, inner, is_display=True)
+        case "inline":
+            return _formula(source, inner)
+        case "dollar" if is_formula(inner):
+            return _formula(source, inner)
+        case "environment":
+            return _formula(source, source, is_display=True)
+        case "boxed" if _LATEX_COMMAND.search(inner):
+            return _formula(source, source)
+        case "fence":
+            return Typeset("code", source)
+        case "asymptote":
+            return Typeset("drawing", source)
+        case "drawing":
+            return Typeset("drawing", inner)
+        case "table":
+            return _table(inner)
     return None
 
 
-def _clean(text: str) -> str:
-    """Returns the text without control characters, lone surrogates, or anything that looks like a placeholder."""
-    text = printable(text.replace("\r\n", "\n"))
-    text = text.replace(PLACEHOLDER, "\ufffd")
-    return text.encode(errors="replace").decode()
+def _is_false_start(match: re.Match[str]) -> bool:
+    """Tells whether a match that stays plain may yet hold a formula, as when its second dollar sign opens one."""
+    return match.lastgroup == "table" or (match.lastgroup == "dollar" and not is_formula(match["dollar"]))
 
 
-def _content_size(text: str) -> int:
-    return len(_CONTENT_CHARACTER.findall(text))
+def _formula(source: str, tex: str, *, is_display: bool = False) -> Typeset | None:
+    mathml = as_mathml(tex, is_display=is_display)
+    return Typeset("formula", source, mathml) if mathml else None
 
 
-@cache
-def _markdown_parser(*, with_tables: bool) -> MarkdownIt:
-    """Returns a parser without the rules that would swallow signs, as emphasis does in 2*n*n."""
-    rules = ["heading", "list", "fence", "backticks", "newline", "hr"]
-    if with_tables:
-        rules.append("table")
-    parser = MarkdownIt("zero", {"breaks": True, "maxNesting": 100})
-    parser.enable(rules)
-    parser.inline.ruler.push("bold", _parse_bold)
-    parser.add_render_rule("fence", _render_fence)
-    parser.add_render_rule("list_item_open", _render_list_item)
-    return parser
-
-
-def _parse_bold(state: StateInline, silent: bool) -> bool:
-    """Consumes bold text at the parser's position, as an inline rule of markdown-it. Returns whether there was any."""
-    match = _BOLD.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        state.push("strong_open", "strong", 1)
-        state.push("text", "", 0).content = match["text"]
-        state.push("strong_close", "strong", -1)
-    state.pos = match.end()
-    return True
-
-
-def _render_fence(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """Highlights a fenced block if it is Python, and else shows it under the name of its language."""
-    language = tokens[index].info.strip()
-    code = tokens[index].content
-    if language.lower() not in _PYTHON_FENCES:
-        return f"<pre><small>{html.escape(language)}</small>\n{html.escape(code)}</pre>"
-    if PLACEHOLDER in code:
-        # Highlighting would take the placeholder apart, and the formula would be lost.
-        return f"<pre>{html.escape(code)}</pre>"
-    return as_code(code)
-
-
-def _render_list_item(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """Opens a list item, which keeps the number that it was written with."""
-    number = tokens[index].info
-    return f'<li value="{int(number)}">' if number else "<li>"
+def _table(source: str) -> Typeset | None:
+    rows = cells_of_text(source)
+    if rows is None:
+        return None
+    return Typeset("table", source, [[pieces_of(cell) for cell in row] for row in rows])
