@@ -53,6 +53,11 @@ def one_line(thing: object, most: int = 200) -> str:
     return text
 
 
+def shortened(text: str, most: int) -> str:
+    """Returns a text of at most `most` characters, which ends in "…" if it was cut."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def first_few(names: Sequence[str], most: int) -> str:
     """Returns the names with commas between them. If there are over `most`, "..." stands for the rest."""
     shown = [*names[:most], "..."] if len(names) > most else names

@@ -9,7 +9,6 @@ from pathlib import Path
 from ..errors import InputError
 from ..models.environment import variables_in
 from ..records import Result
-from ..records.run import NO_COMMAND
 from ..store.journal import read_results
 from ..store.layout import CONFIG_FILE
 from ..store.selection import find_run
@@ -50,7 +49,7 @@ def _print_run(run: StoredRun) -> None:
         say(caveat)
     command = run.state.command
     if command is None:
-        say(f"\n{NO_COMMAND} Its settings are in {run.folder / CONFIG_FILE}.")
+        say(f"\n{run.state.command_text} Its settings are in {run.folder / CONFIG_FILE}.")
         return
     place = "" if Path(command.folder) == Path.cwd() else f", in {command.folder}"
     say(f"\nTo repeat it{place}:")

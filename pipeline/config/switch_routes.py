@@ -17,7 +17,11 @@ from .components import build_strategy
 from .compose import CellConfig, Composer
 
 # Text, code, and the zero-shot switch. The last supplies the ratings, and shares the replies of the route it takes.
-ROUTES_OF_PIPS = (("strategy", "cot"), ("switch.rule", "always_code"), ("switch.rule", "last"))
+ROUTES_OF_PIPS = {
+    "text": ("strategy", "cot"),
+    "code": ("switch.rule", "always_code"),
+    "switch": ("switch.rule", "last"),
+}
 _KEY_OF_THE_STRATEGY = re.compile(r"\+*strategy\b(?!@)")  # such as strategy.symbols, but not strategy@voter
 
 
@@ -76,9 +80,9 @@ def _routes_of_pips(composer: Composer, config: CellConfig) -> list[CellConfig]:
     # Options of pips mean nothing to cot.
     of_cot = {key: value for key, value in of_pips.items() if not _KEY_OF_THE_STRATEGY.match(key)}
     routes = []
-    for key, value in ROUTES_OF_PIPS:
+    for route, (key, value) in ROUTES_OF_PIPS.items():
         point = of_cot if key == "strategy" else of_pips
-        routes.append(replace(composer.cell(point | {key: value}), swept=config.swept | {"route": value}))
+        routes.append(replace(composer.cell(point | {key: value}), swept=config.swept | {"route": route}))
     return routes
 
 

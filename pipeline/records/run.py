@@ -12,9 +12,9 @@ SCORING_VERSION = 3
 NO_MODEL = "no-model"  # the model's label in a run whose strategy calls none
 SEEDS = ("seed", "strategy.seed")  # the params that change only the sampling
 GRADING_KEYS = ("dataset.grader", "dataset.tolerance", "dataset.margin", "dataset.judge")
-NO_COMMAND = "No command can be given for it: it was made with Python objects, or before commands were recorded."
 
 _LONGEST_LABEL = 40
+_NO_COMMAND = "No command can be given for it: it was made with Python objects, or before commands were recorded."
 
 
 class Digests(Record):
@@ -171,6 +171,11 @@ class RunState(Record):
     eliminated: Elimination | None = None
     thinkrun_version: str
     updated: float = 0.0
+
+    @property
+    def command_text(self) -> str:
+        """The command as it is typed, or a sentence on why there is none."""
+        return str(self.command or _NO_COMMAND)
 
     @property
     def prices(self) -> Prices:

@@ -6,6 +6,7 @@ from typing import Any
 from ..records import Figures
 from ..records.usage import PricedUsage
 from ..store.stored import StoredRun
+from ..text import shortened
 from .views import Repeats
 
 _TABLE_COLUMNS = "id status score answer gold failure unsure calls input_tokens output_tokens seconds error".split()
@@ -64,9 +65,9 @@ def results_table(run: StoredRun, *, with_seed: bool) -> list[dict[str, Any]]:
         for column in _TABLE_COLUMNS:
             row[column] = getattr(result, column)
         row["cost"] = run.state.prices.cost(result.stages)
-        row["question"] = result.question[:_MAX_QUESTION_CHARACTERS]
+        row["question"] = shortened(result.question, _MAX_QUESTION_CHARACTERS)
         for name, value in result.tags.items():
-            row[f"tag.{name}"] = value[:_MAX_TAG_CHARACTERS]
+            row[f"tag.{name}"] = shortened(value, _MAX_TAG_CHARACTERS)
         rows_by_position[result.position] = row
     return [rows_by_position[position] for position in sorted(rows_by_position)]
 

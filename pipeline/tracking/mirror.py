@@ -16,12 +16,14 @@ from ..storage import locked
 from ..store.layout import MANIFEST_FILE, runs_in_manifest
 from ..text import one_line
 from .database import KEY_TAG
+from .description import COMMAND_TAG, describe
 from .mirrored_run import PARENT_TAG, SAMPLES_TAG, MirroredRun
 from .store import Store
 from .up_to_date import CONTENT_TAG, content_hash
-from .views import REPORT_KEY_PREFIX, AggregateView, RunView, View
+from .views import REPORT_KEY_PREFIX, AggregateView, Description, RunView, View
 
 _MAX_ERROR_CHARACTERS = 300
+_KILLED = "Its command was killed. The same command goes on from there."
 
 # The MLflow runs that this process has opened and not yet ended, by id, each with its store.
 _open_runs: dict[str, Store] = {}
@@ -69,7 +71,8 @@ class _Mirror:
         # A sweep's runs advance together, so it takes as long as the longest.
         children = [child.info for child in store.find_runs(view, f"tags.`{PARENT_TAG}` = '{run_id}'")]
         longest = max((child.end_time - child.start_time for child in children if child.end_time), default=0)
-        status = "FINISHED" if view.complete else "FAILED"
+        describe(store.client, run_id, view.description)
+        status = "FAILED" if view.description.reason else "FINISHED"
         store.client.set_terminated(run_id, status, run.info.start_time + longest)
         self._note_content(run_id, content_hash(view))
         _open_runs.pop(run_id, None)
@@ -137,5 +140,7 @@ def mark_killed() -> None:
     """Marks the open MLflow runs as killed, after the command has died without ending them."""
     with _applying:
         for run_id, store in _open_runs.items():
-            if store.client.get_run(run_id).info.status == "RUNNING":
+            run = store.client.get_run(run_id)
+            if run.info.status == "RUNNING":
+                describe(store.client, run_id, Description(run.data.tags.get(COMMAND_TAG, ""), _KILLED))
                 store.client.set_terminated(run_id, "KILLED")

@@ -8,18 +8,20 @@ from mlflow.entities import Dataset, DatasetInput
 
 from ..grouping import batched
 from ..records import Result
-from ..storage import RecordReader
+from ..storage import RecordReader, digest
 from ..store.layout import CONFIG_FILE, POLICY_FILE, RESULTS_FILE, SUMMARY_FILE, VERSIONS_FOLDER, read_fit
 from ..store.run_files import summary_of
 from ..store.stored import StoredRun
+from .description import describe, why_incomplete
 from .metrics import busy_seconds, metrics_of, results_table
 from .store import Store
-from .traces import spans_of, trace_id
-from .views import MOST_IMPORTED_TRACES, RunView
+from .traces import Source, spans_of, trace_id
+from .views import MOST_IMPORTED_TRACES, Description, RunView
 
 PARENT_TAG = "mlflow.parentRunId"
 SAMPLES_TAG = "thinkrun.samples"
 _RACE_TAG = "race"
+_TRACE_PRICES_TAG = "thinkrun.trace_prices"  # a hash of the prices that all its traces have
 _TRACES_PER_BATCH = 50
 
 
@@ -66,8 +68,12 @@ class MirroredRun:
         self._earlier_trace_ids = set() if is_new or view.repeats else set(store.trace_ids(run))
         self._earlier_metrics = list(run.data.metrics)
         self._was_eliminated = _RACE_TAG in run.data.tags
+        self._prices = digest(view.run.state.model_dump(include={"price", "stage_prices"}))[:12]
+        self._is_repriced = not is_new and run.data.tags.get(_TRACE_PRICES_TAG) != self._prices
 
         tags = {**view.tags, "folder": str(view.run.folder)}
+        # Until every trace has been sent again, they are at no one price.
+        tags[_TRACE_PRICES_TAG] = "mixed" if self._is_repriced else self._prices
         # A run has one parent, so it stays under the first sweep that used it.
         if parent_id and PARENT_TAG not in run.data.tags:
             tags[PARENT_TAG] = parent_id
@@ -76,6 +82,7 @@ class MirroredRun:
         store.log(self.id, params=params, tags=tags)
         if not is_new:
             store.client.update_run(self.id, "RUNNING")
+        describe(store.client, self.id, Description(view.run.state.command_text))
         self._log_dataset(view)
 
     def send_traces(self, view: RunView) -> None:
@@ -88,9 +95,11 @@ class MirroredRun:
             # Repeats share one MLflow run, and have the same instance ids.
             namespace += view.run.spec.fingerprint
         journal = self._journals.setdefault(view.run.folder, _JournalFollower(view.run.folder, namespace))
-        self._send(journal.new_final_results(), namespace, view.run)
+        repeat = int(view.run.params["seed"]) - int(view.params["seed"])
+        source = Source(view.run, self._info.run_name, namespace, repeat)
+        self._send(journal.new_final_results(), source)
         if view.has_ended:
-            self._send([*journal.provisional.values(), *_fit_as_result(view.run.folder)], namespace, view.run)
+            self._send([*journal.provisional.values(), *_fit_as_result(view.run.folder)], source)
             if stale_ids := sorted(journal.replaced_trace_ids & self._earlier_trace_ids):
                 self._store.client.delete_traces(self._info.experiment_id, trace_ids=stale_ids)
 
@@ -103,15 +112,18 @@ class MirroredRun:
         if view.repeats:
             runs = [StoredRun.read(folder) for folder in view.repeats.folders]
         self._log_figures(view, runs)
+        reason = "" if view.figures.complete or view.run.state.eliminated else why_incomplete(runs)
+        describe(self._store.client, self.id, Description(view.run.state.command_text, reason))
         try:
             self._log_artifacts(view, runs)
             if not view.repeats:
                 self.send_traces(view)
+            if self._is_repriced:
+                self._store.client.set_tag(self.id, _TRACE_PRICES_TAG, self._prices)
         finally:
             # MLflow shows the time between the two ends, and neither logging nor a pause before a rerun belongs in it.
             end_time = self._info.start_time + round(1000 * busy_seconds(runs))
-            status = "FINISHED" if view.figures.complete or view.run.state.eliminated else "FAILED"
-            self._store.client.set_terminated(self.id, status, end_time)
+            self._store.client.set_terminated(self.id, "FAILED" if reason else "FINISHED", end_time)
 
     def _log_dataset(self, view: RunView) -> None:
         source = json.dumps({"uri": view.tags.get("dataset.path")})
@@ -152,13 +164,15 @@ class MirroredRun:
             if path.exists():
                 self._store.client.log_artifact(self.id, str(path))
 
-    def _send(self, results: Iterable[Result], namespace: str, run: StoredRun) -> None:
-        """Sends the traces of the results, except those that an earlier command sent."""
-        if run.spec.origin:
+    def _send(self, results: Iterable[Result], source: Source) -> None:
+        """Sends the traces of the results, except those that an earlier command sent at the same prices."""
+        namespace = source.namespace
+        if source.run.spec.origin:
             results = (result for result in results if result.position < MOST_IMPORTED_TRACES)
-        unsent = (result for result in results if trace_id(namespace, result) not in self._earlier_trace_ids)
-        for batch in batched(unsent, _TRACES_PER_BATCH):
-            spans = [span for result in batch for span in spans_of(result, namespace, run)]
+        if not self._is_repriced:
+            results = (result for result in results if trace_id(namespace, result) not in self._earlier_trace_ids)
+        for batch in batched(results, _TRACES_PER_BATCH):
+            spans = [span for result in batch for span in spans_of(result, source)]
             self._store.tracing.log_spans(self._info.experiment_id, spans)
             self._store.client.link_traces_to_run([trace_id(namespace, result) for result in batch], self.id)
 

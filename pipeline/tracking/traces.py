@@ -1,35 +1,36 @@
 """Turns a result into an MLflow trace: a root span, and one span for each call and each program."""
 
 import json
-import re
+from dataclasses import dataclass
 from typing import Any
 
 from mlflow.entities import Span
 
-from ..records import Result, StoredCall, StoredProgram
-from ..records.usage import Charge, Usage
+from ..records import Result, StoredCall, StoredProgram, steps_to_show
+from ..records.usage import Charge, Usage, nearest_stage
 from ..storage import digest
 from ..store.stored import StoredRun
+from .markdown import as_message, verbatim
+from .views import NAME_SEPARATOR
 
 _ROOT = 0  # the number of the root span; the steps follow from 1
-_MAX_NAME_CHARACTERS = 200
-_SHORTEST_FENCE = 3
+_MAX_ID_CHARACTERS = 200  # in a name
 
 
-_MARKDOWN_SYNTAX = re.compile(
-    r"""
-      [*`~]                                 # emphasis, code or a strike-through
-    | (?<![^\W_])_                          # an underscore that follows no letter or digit
-    | \\\W                                  # an escape, as in \{
-    | <\S                                   # an HTML tag
-    | \]\(                                  # a link
-    | &\w+;                                 # an HTML entity
-    | .\n.                                  # a single line break, which would become a space
-    | ^\s*(?:[#>|]|(?:[-+]|\d+[.)])\s)      # a heading, a quotation, a table or a list
-    | ^[ ]{4}                               # an indented block
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
+@dataclass(frozen=True)
+class Source:
+    """The run that some traces are of.
+
+    Attributes:
+        name: The name of its MLflow run.
+        namespace: What the ids of its traces are made from, with those of the instances.
+        repeat: Which of its repeats it is, from 0.
+    """
+
+    run: StoredRun
+    name: str
+    namespace: str
+    repeat: int
 
 
 def trace_id(namespace: str, result: Result) -> str:
@@ -43,40 +44,37 @@ def trace_id(namespace: str, result: Result) -> str:
     return f"tr-{digest(identity)[:32]}"
 
 
-def spans_of(result: Result, namespace: str, run: StoredRun) -> list[Span]:
+def spans_of(result: Result, source: Source) -> list[Span]:
     """Returns the spans of a result's trace, the root first."""
-    trace = trace_id(namespace, result)
-    name = result.id[:_MAX_NAME_CHARACTERS]
-    attributes = _root_attributes(result, run)
+    trace = trace_id(source.namespace, result)
+    name = result.id[:_MAX_ID_CHARACTERS] + NAME_SEPARATOR + source.name
+    attributes = _root_attributes(result, source) | {"mlflow.traceTag.mlflow.traceName": name}
     spans = [_span(trace, _ROOT, name, result.started, result.seconds, attributes, result.failure)]
-    for number, step in enumerate(result.steps, start=_ROOT + 1):
+    for number, step in enumerate(steps_to_show(result.steps), start=_ROOT + 1):
+        branch = {"branch": " / ".join(step["branch"])} if step.get("branch") else {}
         if step["kind"] == "call":
             seconds = 0 if step["cached"] else step["seconds"]
-            span = _span(trace, number, step["stage"], step["started"], seconds, _call_attributes(step, run))
+            attributes = _call_attributes(step, source.run) | branch
+            span = _span(trace, number, step["stage"], step["started"], seconds, attributes)
         else:
-            attributes = _program_attributes(step)
+            attributes = _program_attributes(step) | branch
             span = _span(trace, number, "run program", step["started"], step["seconds"], attributes, step["failure"])
         spans.append(span)
     return spans
 
 
-def _root_attributes(result: Result, run: StoredRun) -> dict[str, Any]:
-    question = result.question
-    # A fence's lines do not wrap, so prose gets one only where its products would be misread.
-    if question.count("*") > 1:
-        question = _verbatim(question)
-    outputs = {name: _verbatim(getattr(result, name)) for name in ("answer", "gold", "score", "failure")}
+def _root_attributes(result: Result, source: Source) -> dict[str, Any]:
     attributes = {
         "mlflow.spanType": "CHAIN",
-        "mlflow.spanInputs": {"question": question},
-        "mlflow.spanOutputs": outputs,
+        "mlflow.spanInputs": _root_inputs(result, source.repeat),
+        "mlflow.spanOutputs": _root_outputs(result),
     }
     tags = {
-        "mlflow.traceName": result.id[:_MAX_NAME_CHARACTERS],
         "id": result.id,
+        "run": source.run.folder.name,
+        **{name: source.run.params[name] for name in ("strategy", "model", "seed")},
         "score": None if result.score is None else json.dumps(result.score),  # as the outputs show it
         "failure": result.failure,
-        "seed": run.params["seed"],
     }
     for name, value in tags.items():
         if value:
@@ -84,14 +82,35 @@ def _root_attributes(result: Result, run: StoredRun) -> dict[str, Any]:
     return attributes
 
 
+def _root_inputs(result: Result, repeat: int) -> dict[str, Any]:
+    # MLflow pairs the traces of two runs by the first 1,000 characters of these, so the id comes first.
+    inputs: dict[str, Any] = {"id": verbatim(result.id)}
+    if repeat:
+        inputs["repeat"] = repeat
+    inputs["question"] = verbatim(result.question)
+    if result.files:
+        inputs["files"] = verbatim(", ".join(dict.fromkeys(file.name for file in result.files)))
+    return inputs
+
+
+def _root_outputs(result: Result) -> dict[str, Any]:
+    outputs = {name: getattr(result, name) for name in ("answer", "gold", "score", "failure")}
+    outputs |= {name: getattr(result, name) for name in ("unsure", "judgement", "saw_part") if getattr(result, name)}
+    return {name: verbatim(value) if isinstance(value, str) else value for name, value in outputs.items()}
+
+
 def _call_attributes(call: StoredCall, run: StoredRun) -> dict[str, Any]:
-    stage = call["stage"]
+    messages = [
+        message | {"content": as_message(message["content"] or "", message["role"])} for message in call["messages"]
+    ]
+    # A stage, or the step of a cascade that it is in, may have a model of its own.
+    own_models = {key.removeprefix("stages."): value for key, value in run.params.items() if key.startswith("stages.")}
     attributes = {
         "mlflow.spanType": "CHAT_MODEL",
         "mlflow.message.format": "openai",
-        "mlflow.spanInputs": {"messages": call["messages"]},
+        "mlflow.spanInputs": {"messages": messages},
         "mlflow.spanOutputs": {"choices": [_openai_choice(call)]},
-        "model": run.params.get(f"stages.{stage}", run.params["model"]),
+        "model": own_models.get(nearest_stage(call["stage"], own_models), run.params["model"]),
         "cached": call["cached"],
     }
     if token_usage := _token_usage(call):
@@ -103,9 +122,9 @@ def _call_attributes(call: StoredCall, run: StoredRun) -> dict[str, Any]:
 
 def _openai_choice(call: StoredCall) -> dict[str, Any]:
     """Returns the reply as a choice of OpenAI's chat format, which MLflow draws as a conversation."""
-    message: dict[str, Any] = {"role": "assistant", "content": call["reply"]}
+    message: dict[str, Any] = {"role": "assistant", "content": as_message(call["reply"], "assistant")}
     if call["thinking"]:
-        message["reasoning"] = call["thinking"]
+        message["reasoning"] = verbatim(call["thinking"])
     if call.get("tool_calls"):
         message["tool_calls"] = call["tool_calls"]
 
@@ -148,23 +167,12 @@ def _costs(call: StoredCall, run: StoredRun) -> dict[str, float] | None:
 
 
 def _program_attributes(step: StoredProgram) -> dict[str, Any]:
+    outputs = {"value": step["value"], "output": step["output"], "error": step["error"]}
     return {
         "mlflow.spanType": "TOOL",
-        "mlflow.spanInputs": {"code": _verbatim(step["code"], "python")},
-        "mlflow.spanOutputs": {name: _verbatim(step[name]) for name in ("value", "output", "error") if step[name]},
+        "mlflow.spanInputs": {"code": verbatim(step["code"], "python")},
+        "mlflow.spanOutputs": {name: verbatim(text) for name, text in outputs.items() if text},
     }
-
-
-def _verbatim(value: Any, language: str = "text") -> Any:
-    """Puts a string in a code fence if Markdown could change it, and returns any other value as it is.
-
-    MLflow shows a string as Markdown, in which 2*n*n reads 2nn.
-    """
-    if not (isinstance(value, str) and _MARKDOWN_SYNTAX.search(value)):
-        return value
-    most_backticks = max((len(backticks) for backticks in re.findall("`+", value)), default=0)
-    fence = "`" * max(_SHORTEST_FENCE, most_backticks + 1)
-    return f"{fence}{language}\n{value}\n{fence}"
 
 
 def _span(

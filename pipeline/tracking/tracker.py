@@ -79,6 +79,9 @@ def _run_name(cell: Cell, params: dict[str, str]) -> str:
     """Returns a name such as "cot seed=1 · gpt-6-luna · math500", with the swept settings that it would not show."""
     already_shown = (*cell.spec.labels.values(), cell.settings.model.name)
     strategy_words = [params["strategy"]]
+    # A run of `calibrate` is named for the route that it measures, which is no setting.
+    if "route" in cell.swept:
+        strategy_words.append(setting_in_name("route", cell.swept["route"]))
     for key in [*cell.swept, "repeats"]:
         if key in params and params[key] not in already_shown:
             strategy_words.append(setting_in_name(key, params[key]))

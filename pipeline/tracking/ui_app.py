@@ -12,6 +12,8 @@ from mlflow.server.handlers import _get_tracking_store
 __all__ = ["app"]
 
 _LATEST_RUNS = 200
+# Prompts and replies are in code blocks, which MLflow neither wraps nor shows from their start.
+_STYLE = "pre { max-height: none !important } pre code { white-space: pre-wrap !important; overflow-wrap: anywhere }"
 
 # Without its auth extra, MLflow tries this import anew in every search for runs, and a request that meets the
 # half-imported module fails. None makes Python refuse the import at once.
@@ -24,7 +26,7 @@ def _front_page() -> str:
     # With "<" escaped, no value can close the script element.
     argument = json.dumps(_store_overview()).replace("<", "\\u003c")
     page = Path(str(flask_app.static_folder), "index.html").read_text(encoding="utf-8")
-    return page.replace("<head>", f"<head><script>({script})({argument})</script>", 1)
+    return page.replace("<head>", f"<head><script>({script})({argument})</script><style>{_STYLE}</style>", 1)
 
 
 def _store_overview() -> dict[str, object]:

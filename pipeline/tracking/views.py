@@ -20,9 +20,23 @@ def setting_in_name(key: str, value: str) -> str:
     return f"{key}={one_line(value, _MAX_VALUE_CHARACTERS_IN_NAME)}"
 
 
+@dataclass(frozen=True)
+class Description:
+    """What a reader sees first of an MLflow run. A part that is empty is left out.
+
+    Attributes:
+        command: The command that repeats it, or one for each of its runs.
+        reason: Why it failed.
+    """
+
+    command: str = ""
+    reason: str = ""
+    verdict: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """A description of one MLflow run. Its `key` finds that run again, so that a restart adds no second one."""
+    """What one MLflow run should show. Its `key` finds that run again, so that a restart adds no second one."""
 
     experiment: str
     name: str
@@ -71,9 +85,12 @@ class RunView(View):
 
 @dataclass(frozen=True, kw_only=True)
 class AggregateView(View):
-    """An MLflow run that sums up other runs, and has no journal: a sweep's parent, a calibration or a report."""
+    """An MLflow run that sums up other runs, and has no journal: a sweep's parent, a calibration or a report.
 
-    complete: bool = True
+    It has failed if its description gives a reason.
+    """
+
+    description: Description = Description()
     metrics: dict[str, float | None] = field(default_factory=dict)
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)

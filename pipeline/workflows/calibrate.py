@@ -23,7 +23,7 @@ from ..storage import digest, write_atomically
 from ..tracking.sender import log_now
 from ..tracking.views import AggregateView, View
 from .jobs import runner_for
-from .launch import launch, sweep_view
+from .launch import description_of, launch, sweep_view
 from .switch_observations import cost_unit, study_of, tasks_of
 
 
@@ -81,7 +81,7 @@ def calibrate(
     view = sweep_view(sweep)
     key = digest([view.key, [len(cell.instances) for cell in cells], vars(plan)])[:12]
     view = replace(view, name=f"calibrate {cells[0].spec.labels['model']}", key=key)
-    results = launch(sweep, runner_for(composer, configs, sweep), view=view)
+    results = launch(sweep, runner_for(composer, configs, sweep), view=view, has_verdict=False)
     if results.interrupted or any(outcome.problem for outcome in results.outcomes):
         return Calibration(results, "No switch was fitted, because some runs are incomplete.")
     unit = cost_unit(results.stored)
@@ -131,9 +131,10 @@ def _log(calibration: Calibration, sweep: Sweep, view: View) -> Sequence[str]:
     assert calibration.folder is not None
     datasets = dict.fromkeys(cell.spec.labels["dataset"] for cell in sweep.all_cells)
     params = {"model": sweep.all_cells[0].spec.labels["model"], "datasets": ", ".join(datasets)}
+    description = description_of(calibration.results, "\n".join([calibration.headline, *calibration.advice]))
     parent = AggregateView(
         **vars(replace(view, params=params)),
-        complete=not calibration.problem,
+        description=replace(description, reason=calibration.problem or ""),
         metrics=calibration.figures,
         tables={f"{name}.json": lines for name, lines in calibration.tables.items()},
         files=sorted(calibration.folder.iterdir()),

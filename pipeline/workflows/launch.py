@@ -12,13 +12,14 @@ from ..engine.run import Run
 from ..engine.scheduler import Scheduler
 from ..engine.sweep import Sweep
 from ..models.client import Models
-from ..reports.closing import runs_table
+from ..reports.closing import closing_verdicts, problems, runs_table
 from ..reports.results import Results
 from ..storage import digest
 from ..store.latest import remember_sweep
+from ..tracking.environment import is_tracking
 from ..tracking.sender import Sender
 from ..tracking.tracker import Tracker
-from ..tracking.views import NAME_SEPARATOR, AggregateView, View
+from ..tracking.views import NAME_SEPARATOR, AggregateView, Description, View
 from .outcomes import outcome_of, results_of, views_of_repeats, with_repeats_pooled
 from .policy_drawer import PolicyDrawer
 from .readiness import check_ready
@@ -32,6 +33,7 @@ def launch(
     *,
     view: View | None = None,
     as_latest: bool = False,
+    has_verdict: bool = True,
     on_results: Callable[[Results], None] | None = None,
 ) -> Results:
     """Checks the sweep, runs it, and sums it up.
@@ -40,6 +42,7 @@ def launch(
         runner: Runs the cells elsewhere than in this process.
         view: The parent run in MLflow, in place of the sweep's own.
         as_latest: Whether `report` is to read these runs by default.
+        has_verdict: False if the runs are not rivals, so that the parent run gets no verdict on them.
         on_results: Is given the results as soon as they are known, while MLflow may still be taking them in.
     """
     if view is None and len(sweep.repeat_groups) > 1:
@@ -52,8 +55,8 @@ def launch(
         if sweep.has_repeats:
             results = with_repeats_pooled(results, sweep)
         # If a launcher's jobs could not reach MLflow, this process need not try.
-        if not results.untracked:
-            for summing_up in (*views_of_repeats(sweep), *_views_of_parent(sweep, view, results)):
+        if is_tracking() and not results.untracked:
+            for summing_up in (*views_of_repeats(sweep), *_views_of_parent(sweep, view, results, has_verdict)):
                 sender.log(summing_up)
         if on_results:
             on_results(results)
@@ -94,11 +97,20 @@ def sweep_view(sweep: Sweep, kind: str = "sweep") -> View:
     )
 
 
-def _views_of_parent(sweep: Sweep, view: View | None, results: Results) -> list[AggregateView]:
-    """Returns the parent run with the sweep's table, for each experiment. A single run has no parent."""
+def description_of(results: Results, verdict: str) -> Description:
+    """Returns what the parent of these runs says: the verdict, what is missing, and the command of each."""
+    commands = dict.fromkeys(run.state.command_text for run in results.stored)
+    return Description("\n".join(commands), "\n".join(problems(results.outcomes)), verdict)
+
+
+def _views_of_parent(sweep: Sweep, view: View | None, results: Results, has_verdict: bool) -> list[AggregateView]:
+    """Returns the parent run with the sweep's verdict and table, for each experiment. A single run has no parent."""
     if view is None:
         return []
-    complete = not any(outcome.problem for outcome in results.outcomes)
-    parent = AggregateView(**vars(view), complete=complete, tables={"comparison.json": runs_table(results.outcomes)})
+    verdicts = closing_verdicts(results) if has_verdict else []
+    description = description_of(results, "\n\n".join(map(str, verdicts)))
+    parent = AggregateView(
+        **vars(view), description=description, tables={"comparison.json": runs_table(results.outcomes)}
+    )
     experiments = dict.fromkeys(cell.settings.tracking.experiment for cell in sweep.all_cells)
     return [replace(parent, experiment=name) for name in experiments]

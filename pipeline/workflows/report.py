@@ -13,7 +13,7 @@ from ..reports.results import Results
 from ..reports.verdict import Verdict
 from ..storage import digest
 from ..tracking.sender import log_now
-from ..tracking.views import REPORT_KEY_PREFIX, AggregateView
+from ..tracking.views import REPORT_KEY_PREFIX, AggregateView, Description
 from .load import Choice, load
 
 if TYPE_CHECKING:
@@ -127,5 +127,11 @@ def _view(content: Content, folder: Path, experiment: str) -> AggregateView:
         f"table_{number}.json": [dict(zip(table.header, row, strict=True)) for row in table.rows]
         for number, table in enumerate(content.all_tables, start=1)
     }
-    key = REPORT_KEY_PREFIX + folder.name
-    return AggregateView(experiment=experiment, name="report", key=key, tables=tables, files=sorted(folder.iterdir()))
+    return AggregateView(
+        experiment=experiment,
+        name="report",
+        key=REPORT_KEY_PREFIX + folder.name,
+        description=Description(verdict="\n\n".join(map(str, content.verdicts.values()))),
+        tables=tables,
+        files=sorted(folder.iterdir()),
+    )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ...records.run import NO_COMMAND
 from ...store.stored import StoredRun
 
 
@@ -34,11 +33,6 @@ class About:
         day = f" on {day_of(state.updated)}" if state.updated else ""
         counts = f"{len(self.run.rows):,} of {self.run.expected:,} instances"
         return f"{counts}; {self.grading}; run{day} by thinkrun {state.thinkrun_version}"
-
-    @property
-    def command(self) -> str:
-        state = self.run.state
-        return str(state.command) if state.command else NO_COMMAND
 
     @property
     def settings(self) -> str:

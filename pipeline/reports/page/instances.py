@@ -13,7 +13,7 @@ from ...figures.instance_keys import Key, key_of
 from ...grouping import batched, grouped
 from ...records import Result
 from ...store.stored import StoredRun
-from ...text import natural
+from ...text import natural, shortened
 from ..naming import seeds_of
 from ..panels import entries_of
 from ..report import Content
@@ -105,9 +105,7 @@ def _first_pair(runs: Sequence[ShownRun], verdict: Verdict | None) -> list[str]:
 def _attempts_block(name: str, run: StoredRun, batch: Sequence[tuple[int, Result]], attempts: list[Any]) -> Block:
     """Returns a block of attempts, and notes in `attempts` what the list shows of each before it is opened."""
     for place, row in batch:
-        answer = row.answer or row.failure or ""
-        if len(answer) > _LONGEST_LISTED_ANSWER:
-            answer = answer[:_LONGEST_LISTED_ANSWER] + "…"
+        answer = shortened(row.answer or row.failure or "", _LONGEST_LISTED_ANSWER)
         attempts[place] = [name, row.score, answer]
     return block_of_json(name, {place: attempt_parts(run, row) for place, row in batch})
 
