@@ -73,7 +73,8 @@ def steps_to_show(steps: list[StoredStep]) -> list[StoredStep]:
 def _is_first_try(step: StoredStep, following: StoredStep) -> bool:
     if step["kind"] != "program" or following["kind"] != "program":
         return False
-    return step["code"] == following["code"] and step["failure"] == "no_result" and not step["output"]
+    gave_nothing = step["value"] is None and not step["output"] and not step["failure"]
+    return gave_nothing and step["code"] == following["code"]
 
 
 def ending_of(call: StoredCall) -> str:

@@ -103,14 +103,12 @@ def _call_attributes(call: StoredCall, run: StoredRun) -> dict[str, Any]:
     messages = [
         message | {"content": as_message(message["content"] or "", message["role"])} for message in call["messages"]
     ]
-    # A stage, or the step of a cascade that it is in, may have a model of its own.
-    own_models = {key.removeprefix("stages."): value for key, value in run.params.items() if key.startswith("stages.")}
     attributes = {
         "mlflow.spanType": "CHAT_MODEL",
         "mlflow.message.format": "openai",
         "mlflow.spanInputs": {"messages": messages},
         "mlflow.spanOutputs": {"choices": [_openai_choice(call)]},
-        "model": own_models.get(nearest_stage(call["stage"], own_models), run.params["model"]),
+        "model": _model_of(call["stage"], run),
         "cached": call["cached"],
     }
     if token_usage := _token_usage(call):
@@ -118,6 +116,14 @@ def _call_attributes(call: StoredCall, run: StoredRun) -> dict[str, Any]:
     if costs := _costs(call, run):
         attributes["mlflow.llm.cost"] = costs
     return attributes
+
+
+def _model_of(stage: str, run: StoredRun) -> str:
+    """Returns the model of a stage, or of the step of a cascade that it is in."""
+    own_models = {key.removeprefix("stages."): value for key, value in run.params.items() if key.startswith("stages.")}
+    # The label of a cascade's model names those of all its steps.
+    usual = run.params["model.name" if run.spec.is_fitted_cascade else "model"]
+    return own_models.get(nearest_stage(stage, own_models), usual)
 
 
 def _openai_choice(call: StoredCall) -> dict[str, Any]:

@@ -97,6 +97,10 @@ class Oracle:
         known = [([part.strip() for part in parts], str(gold).strip()) for parts, gold in map(read, _rows(self.path))]
         self._known = sorted(known, key=lambda one: -len("".join(one[0])))
 
+    @property
+    def questions(self):
+        return ["\n\n".join(parts) for parts, _ in self._known]
+
     def gold(self, request):
         text = request.texts[-1]
         return next((gold for parts, gold in self._known if all(part in text for part in parts)), None)

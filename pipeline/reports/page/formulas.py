@@ -10,8 +10,8 @@ LONGEST_FORMULA = 3000  # characters
 _NO_FORMULA = re.compile(
     r"^\S[^\\^]*[\s(]$"  # it ends as text before a price does: "5 or "
     r"|^\s*\(?[\d,.]+\)?(?:\s+[A-Za-z]{3,}|\s+\|\s)"  # it opens with an amount, and a word or a table's bar
+    r"|^\)"  # it follows a unit, as in "(in $)"
     r"|^[^\w\\]*$"  # it has only signs, as a row of a grid does
-    r"|^[^\\^]*[-+*/=:.,_]$"  # it breaks off, as in $HOME/$USER
     r"|^[^\\^]*\n"  # it runs over a line, with nothing to show that it is LaTeX
     r"|^\{\w+\}$|^\([a-z]+\)$"  # it is ${variable} or $(command)
     r"|(?<![\\\w{])[a-z]{3,} [a-z]{3,} "  # it has two words in a row

@@ -19,9 +19,9 @@ const OTHER_LANGUAGE = /^`+ *(?!py|`)\w/i;
 const TEX_TEXT = /\\(?:text|mbox|operatorname)\w*\s*\{[^{}]*\}/g;
 const TEX_SYNTAX = /\\begin\{array\}\s*\{[^{}]*\}|\\(?:begin|end)\{[\w*]*\}|\\(?:left|right)\.|\\[A-Za-z]+|\\[^]/g;
 // LaTeX would run these words or numbers together, read "~5" as a space and a 5, or make something invisible.
-const TEX_HIDES = /[a-z]{3}\s+[A-Za-z\d]|[A-Za-z\d]\s+[A-Za-z][a-z]{2}|\d\s+\d|(?:^|[\s$(=])~\d/;
+const TEX_HIDES = /[a-z]{3}\s+[A-Za-z\d]|[A-Za-z\d]\s+[A-Za-z][a-z]{2}|(?<![_^])\d\s+\d|(?:^|[\s$(=])~\d/;
 const TEX_INVISIBLE = /\\[hv]?phantom/;
-const TYPESET_SIGNS = { "−": "-", "∗": "*", "′": "'", "∣": "|", "∶": ":" };
+const TYPESET_SIGNS = { "−": "-", "∗": "*", "′": "'", "’": "'", "∣": "|", "∶": ":" };
 const LONGEST_UNBROKEN_FORMULA = 40; // characters
 
 function element(tag, className, ...children) {
@@ -81,17 +81,15 @@ function table(rows) {
 }
 
 function formula(source, mathml) {
-  const made = element("span", "formula");
-  made.innerHTML = mathml;
-  const math = made.firstChild;
+  const math = Object.assign(element("span"), { innerHTML: mathml }).firstChild;
   if (!showsAllOf(source, math.textContent)) return plain(source);
+  const isDisplay = math.getAttribute("display") === "block";
+  math.removeAttribute("display");
+  math.setAttribute("displaystyle", isDisplay);
+  const stretches = source.length > LONGEST_UNBROKEN_FORMULA ? brokenBeforeSigns(math) : [math];
+  const made = element("span", isDisplay ? "formula display" : "formula");
+  made.append(...stretches.map((stretch) => element("span", "stretch", stretch)));
   made.title = source;
-  if (math.getAttribute("display") === "block") {
-    made.classList.add("display");
-    math.removeAttribute("display");
-    math.setAttribute("displaystyle", "true");
-  }
-  if (source.length > LONGEST_UNBROKEN_FORMULA) breakBeforeSigns(math);
   return made;
 }
 
@@ -108,14 +106,14 @@ function showsAllOf(source, shown) {
 }
 
 // Browsers never wrap a formula, so a long one becomes several, between which a line can break.
-function breakBeforeSigns(math) {
-  let latest = math;
+function brokenBeforeSigns(math) {
+  const stretches = [math];
   for (const child of [...math.children].slice(1)) {
     if (child.localName === "mo" && /^[=≈+−×]$/.test(child.textContent) && !child.hasAttribute("lspace")) {
-      latest.after(math.cloneNode());
-      latest = latest.nextSibling;
+      stretches.push(math.cloneNode());
       child.setAttribute("form", "infix");
     }
-    latest.append(child);
+    stretches.at(-1).append(child);
   }
+  return stretches;
 }

@@ -54,7 +54,8 @@ _SPECIAL = re.compile(
     rf"|\\(?P<environment>begin\{{{_ENVIRONMENTS}\}}{_TEX}\\end\{{{_ENVIRONMENTS}\}})"
     rf"|\\\((?P<inline>{_TEX})\\\)"  # \( x \)
     # $x$, within one paragraph. A dollar sign opens nothing after a digit, and closes nothing before one.
-    r"|\$(?<![0-9]\$)(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\n)){1,1000}+)\$(?!\d)"
+    # Nor does it close anything between a sign and a word, as in $HOME/$USER.
+    r"|\$(?<![0-9]\$)(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\n)){1,1000}+)\$(?!\d|(?<=[-+*/=:.,_]\$)\w)"
     # A bare \boxed{x}, with up to two levels of braces inside.
     r"|\\boxed\{(?P<boxed>(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){0,300})\}",
     re.DOTALL,
@@ -77,7 +78,8 @@ def pieces_of(text: str) -> list[Piece]:
         if typeset := _typeset(match):
             pieces += [padded[copied_to : match.end() - len(typeset.source)], typeset]
             copied_to = match.end()
-        elif _is_false_start(match):
+        elif match["dollar"] and not is_formula(match["dollar"]):
+            # The second dollar sign may yet open a formula.
             search_from = match.start() + 1
     pieces.append(padded[copied_to:])
     return [piece for piece in pieces if piece]
@@ -126,18 +128,13 @@ def _typeset(match: re.Match[str]) -> Typeset | None:
     return None
 
 
-def _is_false_start(match: re.Match[str]) -> bool:
-    """Tells whether a match that stays plain may yet hold a formula, as when its second dollar sign opens one."""
-    return match.lastgroup == "table" or (match.lastgroup == "dollar" and not is_formula(match["dollar"]))
-
-
 def _formula(source: str, tex: str, *, is_display: bool = False) -> Typeset | None:
     mathml = as_mathml(tex, is_display=is_display)
     return Typeset("formula", source, mathml) if mathml else None
 
 
-def _table(source: str) -> Typeset | None:
+def _table(source: str) -> Typeset:
     rows = cells_of_text(source)
     if rows is None:
-        return None
+        return Typeset("drawing", source)
     return Typeset("table", source, [[pieces_of(cell) for cell in row] for row in rows])

@@ -138,9 +138,8 @@ def test_a_sweep_is_one_parent_with_full_runs_and_traces(project):
     assert (len(traces), len(spans), traces[0].info.token_usage["total_tokens"]) == (10, 7, 550)
     assert traces[0].info.cost["total_cost"] == pytest.approx(1)
     assert "+ 0?" in spans["merge"].inputs["messages"][-1]["content"]
-    assert (
-        spans["merge"].outputs["choices"][0]["message"].items() >= {"content": BOTH, "reasoning": "pondering"}.items()
-    )
+    message = spans["merge"].outputs["choices"][0]["message"]
+    assert (message["content"], message["reasoning"]) == (f"````text\n{BOTH}\n````", "pondering")
     assert (spans["run program"].inputs, spans["run program"].outputs) == ({"code": "answer = 3"}, {"value": "3"})
 
 

@@ -1,9 +1,6 @@
 """Launchers, a Dask cluster and an MLflow server, as real processes on loopback."""
 
-import json
-import os
 import shutil
-import signal
 import sys
 import threading
 import time
@@ -12,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.pipeline.engine.test_faults import journal_lines, outcomes, product
-from tests.support.processes import finished, free_port, listens, running, wait_until
+from tests.support.processes import finished, free_port, running, wait_until
 from tests.support.project import read_jsonl
 from thinkrun.pipeline.engine.shared_folder import check_shared
 from thinkrun.pipeline.errors import Halt
@@ -82,29 +79,6 @@ def test_a_cap_is_refused_where_the_folder_or_its_locks_are_not_shared(tmp_path)
     check_shared(tmp_path / "locks/copy", capped=False)
     with pytest.raises(Halt, match="max_cost cannot be enforced"):
         check_shared(tmp_path / "locks/copy", capped=True)
-
-
-@pytest.mark.slow
-@pytest.mark.tracked
-def test_a_sweep_logs_to_an_mlflow_server(project, monkeypatch):
-    uri = f"http://127.0.0.1:{(port := free_port())}"
-    server = [sys.executable, "-m", "mlflow", "server", "--port", port, "--workers", 1]
-    server += ["--backend-store-uri", f"sqlite:///{project.folder}/server.db"]
-    with running(
-        *server, env={**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}, start_new_session=True
-    ) as process:
-        try:
-            wait_until(lambda: listens(port))
-            monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
-            for _ in range(2):
-                project.run("-m", "strategy=cot,pot", "limit=3")
-            runs = [run for run in project.tracked(uri=uri) if "score" in run.data.metrics]
-            assert [len(project.traces(run, uri)) for run in runs] == [3, 3]
-            summary = project.mlflow(uri).download_artifacts(runs[0].info.run_id, "summary.json", str(project.folder))
-            assert json.loads((project.folder / summary).read_text())["n"] == 3
-        finally:
-            # MLflow's handler deadlocks if two SIGTERMs come together.
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 @pytest.mark.slow

@@ -210,7 +210,7 @@ def test_the_page_shows_the_table_with_its_cells_as_text(project, width):
         csv.writer(file).writerows(rows)
     project.run(*project.questions([{"question": "How many?", "answer": "1", "file": "t.csv"}]), "strategy=pot")
     project.command("report")
-    with opened(next(project.folder.glob("outputs/reports/*/*.html")).as_uri(), width) as page:
+    with opened(next(project.folder.glob("outputs/reports/*/*.html")).as_uri(), width=width) as page:
         page.click(".case > summary")
         page.wait_for_selector(".file table")
         cells = [row.locator("th, td").all_text_contents() for row in page.locator(".file tr").all()]
