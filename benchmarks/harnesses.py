@@ -21,6 +21,7 @@ from .endpoint import serving
 ROOT = Path(__file__).parents[1]
 _INSPECT = ROOT / ".venv-inspect/bin/inspect"
 _IN_FLIGHT = 64
+RELEASE = "66b3487"  # 0.2.0
 
 Item = tuple[str, str, str]  # question, gold, reply
 
@@ -88,6 +89,18 @@ class Job:
         for latency in itertools.islice(itertools.cycle(self.latencies), len(self.items)):
             heapq.heapreplace(free_at, free_at[0] + latency)
         return max(free_at)
+
+
+@contextmanager
+def earlier_release() -> Iterator[dict[str, str] | None]:
+    """Yields the variables under which the command is that of `RELEASE`, or None if git lacks that commit."""
+    archive = subprocess.run(["git", "archive", "--prefix=thinkrun/", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        yield {"PYTHONPATH": folder}
 
 
 def thinkrun_at(url: str, command: str = "run") -> list[object]:

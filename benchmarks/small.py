@@ -8,15 +8,13 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .harnesses import ROOT, Job, thinkrun_at
+from .harnesses import RELEASE, Job, earlier_release, thinkrun_at
 
-_RELEASE = "66b3487"
 _QUESTIONS = 20  # under two strategies
 _ROUNDS = 5
 _COMMANDS = ("The first run of 40 instances", "The same command again", "Its report")
@@ -29,13 +27,11 @@ class _Seconds:
 
 
 def small() -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as release:
-        archive = subprocess.run(["git", "archive", "--prefix=thinkrun/", _RELEASE], cwd=ROOT, capture_output=True)
-        if archive.returncode:
-            yield f"Skipped the small sweep, which needs commit {_RELEASE}"
+    with earlier_release() as release:
+        if release is None:
+            yield f"Skipped the small sweep, which needs commit {RELEASE}"
             return
-        subprocess.run(["tar", "-x", "-C", release], input=archive.stdout, check=True)
-        _, *rounds = [(_round({"PYTHONPATH": release}), _round({})) for _ in range(_ROUNDS + 1)]
+        _, *rounds = [(_round(release), _round({})) for _ in range(_ROUNDS + 1)]
     for number, name in enumerate(_COMMANDS):
         yield f"{name}: {_compared([(old[number], new[number]) for old, new in rounds])}"
 
