@@ -25,14 +25,13 @@ def fenced(text: str, language: str = "text") -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def as_message(text: str, role: str) -> str:
+def as_message(text: str) -> str:
     """Returns the text of a chat message, such that MLflow shows it as it is."""
     # MLflow writes a message that is JSON anew, which turns 1.50 into 1.5 and rounds a long number.
     with suppress(ValueError, RecursionError):
         json.loads(text, parse_int=str)
         return fenced(text)
-    # The result of a tool is the one message that is not read as Markdown.
-    return text if role == "tool" else verbatim(text)
+    return verbatim(text)
 
 
 def as_paragraph(text: str) -> str:

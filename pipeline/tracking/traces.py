@@ -100,13 +100,10 @@ def _root_outputs(result: Result) -> dict[str, Any]:
 
 
 def _call_attributes(call: StoredCall, run: StoredRun) -> dict[str, Any]:
-    messages = [
-        message | {"content": as_message(message["content"] or "", message["role"])} for message in call["messages"]
-    ]
     attributes = {
         "mlflow.spanType": "CHAT_MODEL",
         "mlflow.message.format": "openai",
-        "mlflow.spanInputs": {"messages": messages},
+        "mlflow.spanInputs": {"messages": [_shown_message(message) for message in call["messages"]]},
         "mlflow.spanOutputs": {"choices": [_openai_choice(call)]},
         "model": _model_of(call["stage"], run),
         "cached": call["cached"],
@@ -116,6 +113,12 @@ def _call_attributes(call: StoredCall, run: StoredRun) -> dict[str, Any]:
     if costs := _costs(call, run):
         attributes["mlflow.llm.cost"] = costs
     return attributes
+
+
+def _shown_message(message: dict[str, Any]) -> dict[str, Any]:
+    # With its call's id, a tool's result is Markdown in one view and plain text in another, and no form suits both.
+    shown = {key: value for key, value in message.items() if key != "tool_call_id"}
+    return shown | {"content": as_message(message["content"] or "")}
 
 
 def _model_of(stage: str, run: StoredRun) -> str:
@@ -128,7 +131,7 @@ def _model_of(stage: str, run: StoredRun) -> str:
 
 def _openai_choice(call: StoredCall) -> dict[str, Any]:
     """Returns the reply as a choice of OpenAI's chat format, which MLflow draws as a conversation."""
-    message: dict[str, Any] = {"role": "assistant", "content": as_message(call["reply"], "assistant")}
+    message: dict[str, Any] = {"role": "assistant", "content": as_message(call["reply"])}
     if call["thinking"]:
         message["reasoning"] = verbatim(call["thinking"])
     if call.get("tool_calls"):

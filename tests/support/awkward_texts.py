@@ -22,12 +22,14 @@ AS_WRITTEN = [
     "|a|\n|---|\n|b|lost|",
     "```text\n  kept  \n```\n````\n```\n````",
     "\\boxed{two words} \\boxed{{1, 2}} $\\nonsense{<b>}$",
+    "sed 's/\\(ab\\)*/\\1/' and \\[0-9\\]+ in a\\[1\\], rated $$ or $$$.",
     '{"a": 1.50,  "b": 12345678901234567890}',
     "1.50",
     "one  two\n\n\n\nthree \nfour",
 ]
 # LaTeX can read these, but would hide a part of each.
 HIDDEN_BY_LATEX = r"\[ net income = 5 \] $1 000$ $~5$ $a\phantom{+7}$ $\color{white} x$ \(5 apples\)"
+HIDDEN_BY_LATEX += " $S={1,2}$ $T={{1},{2}}$ $6. It is 5$"
 
 _FRAGMENTS = [
     *"a 7 é * ** ` ``` # - + 3. | |---| <b> & \\ [x](y) ~~~ $ $$ \\( \\) \\[ \\] \\frac \\text{ { } % ^ _ x=1".split(),

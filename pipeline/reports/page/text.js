@@ -18,9 +18,17 @@ const OTHER_LANGUAGE = /^`+ *(?!py|`)\w/i;
 
 const TEX_TEXT = /\\(?:text|mbox|operatorname)\w*\s*\{[^{}]*\}/g;
 const TEX_SYNTAX = /\\begin\{array\}\s*\{[^{}]*\}|\\(?:begin|end)\{[\w*]*\}|\\(?:left|right)\.|\\[A-Za-z]+|\\[^]/g;
-// LaTeX would run these words or numbers together, read "~5" as a space and a 5, or make something invisible.
-const TEX_HIDES = /[a-z]{3}\s+[A-Za-z\d]|[A-Za-z\d]\s+[A-Za-z][a-z]{2}|(?<![_^])\d\s+\d|(?:^|[\s$(=])~\d/;
-const TEX_INVISIBLE = /\\[hv]?phantom/;
+// LaTeX would run these words or numbers together, or read "~5" as a space and a 5.
+const TEX_HIDES = new RegExp(
+  [
+    /[a-z]{3}\s+[A-Za-z\d]|[A-Za-z\d]\s+[A-Za-z][a-z]{2}/.source,
+    /\s(?:at|if|in|is|of|or|to)\s/.source,
+    /(?<![_^])\d\s+\d/.source,
+    /(?:^|[\s$(=])~\d/.source,
+  ].join("|"),
+);
+// It would drop the braces of a set, as in S = {1, 2}, and all of a phantom.
+const TEX_DROPS = /[=$({\s]\{[^\\]*?[^{\\],[^\\]*?\}|\\[hv]?phantom/;
 const TYPESET_SIGNS = { "−": "-", "∗": "*", "′": "'", "’": "'", "∣": "|", "∶": ":" };
 const LONGEST_UNBROKEN_FORMULA = 40; // characters
 
@@ -96,7 +104,7 @@ function formula(source, mathml) {
 // Tells whether a typeset formula has every letter, digit and sign of its source, other than LaTeX's own.
 function showsAllOf(source, shown) {
   const outsideText = source.replace(TEX_TEXT, "{}").replace(TEX_SYNTAX, "{}");
-  if (TEX_HIDES.test(outsideText) || TEX_INVISIBLE.test(source) || source.search(CONTROL) >= 0) return false;
+  if (TEX_HIDES.test(outsideText) || TEX_DROPS.test(source) || source.search(CONTROL) >= 0) return false;
   const characters = (text) => [...text.normalize("NFKD")].map((one) => TYPESET_SIGNS[one] ?? one);
   const unused = characters(shown);
   return characters(source.replace(TEX_SYNTAX, "").replace(/[\s{}[\]^_&$~]/g, "")).every((character) => {

@@ -30,6 +30,8 @@ Piece = str | Typeset
 
 _LONGEST_TEXT = 200_000  # characters of a text that is typeset. A longer one is shown as written
 _LATEX_COMMAND = re.compile(r"\\[a-z]{2}")
+_SIGN_OF_MATHEMATICS = re.compile(r"[\\^_=+<>]")
+_NUMBER_OR_LETTER = re.compile(r"-?[\d.]+|[A-Z]")
 _START_OF_A_PROGRAM = re.compile(r"\s*(?:def|import|from|#|\w+ = )")
 
 _TEX = f".{{1,{LONGEST_FORMULA}}}?"
@@ -38,9 +40,11 @@ _ROW = r"[^\n|]*+\|[^\n]*+"
 _START_OF_MARKUP = r"`|\\[A-Za-z(\[]|\$ ?[^\s#.@*+]"  # of code or of a formula
 _WORD = r"[^\W\d_A-Z]{3}"
 _LINE_OF_A_DRAWING = (
-    rf"(?=[^\n]*\S)(?:(?:(?!{_WORD}|{_START_OF_MARKUP})[^\n]){{1,200}}+"  # it has no word
-    rf"|(?= *+\S++(?: \S++)*+(?:  |\t)[ \t]*+\S)(?:(?!{_START_OF_MARKUP})[^\n]){{1,200}}+)"  # or it has columns
-    r"(?=\n|\Z)"
+    rf"(?=[^\n]*\S)(?!{_ROW}\n{RULE}\n)(?:"  # It is neither empty nor a table's header, and it has:
+    rf"(?:(?!{_WORD}|{_START_OF_MARKUP})[^\n]){{1,200}}+"  # no word,
+    rf"|(?:(?!{_START_OF_MARKUP})[!-~]){{1,200}}+"  # or no space,
+    rf"|(?= *+\S++(?: \S++)*+(?:  |\t)[ \t]*+\S)(?:(?!{_START_OF_MARKUP})[^\n]){{1,200}}+"  # or columns.
+    r")(?=\n|\Z)"
 )
 # Each alternative begins with a plain character, which lets the search skip the others quickly.
 _SPECIAL = re.compile(
@@ -52,7 +56,7 @@ _SPECIAL = re.compile(
     rf"|\\\[(?P<display>{_TEX})\\\]"  # \[ x \]
     rf"|\$\$(?P<dollars>{_TEX})\$\$"  # $$ x $$
     rf"|\\(?P<environment>begin\{{{_ENVIRONMENTS}\}}{_TEX}\\end\{{{_ENVIRONMENTS}\}})"
-    rf"|\\\((?P<inline>{_TEX})\\\)"  # \( x \)
+    rf"|\\\((?P<inline>{_TEX})\\\)(?P<repeat>\+|\*(?!\*))?"  # \( x \), unless it is a group of a regular expression
     # $x$, within one paragraph. A dollar sign opens nothing after a digit, and closes nothing before one.
     # Nor does it close anything between a sign and a word, as in $HOME/$USER.
     r"|\$(?<![0-9]\$)(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\n)){1,1000}+)\$(?!\d|(?<=[-+*/=:.,_]\$)\w)"
@@ -107,7 +111,7 @@ def _typeset(match: re.Match[str]) -> Typeset | None:
     source = match[0]
     inner = match[kind]
     match kind:
-        case "display" | "dollars":
+        case "display" | "dollars" if _is_display_formula(match):
             return _formula(source, inner, is_display=True)
         case "inline":
             return _formula(source, inner)
@@ -115,7 +119,7 @@ def _typeset(match: re.Match[str]) -> Typeset | None:
             return _formula(source, inner)
         case "environment":
             return _formula(source, source, is_display=True)
-        case "boxed" if _LATEX_COMMAND.search(inner):
+        case "boxed" if _LATEX_COMMAND.search(inner) or _NUMBER_OR_LETTER.fullmatch(inner):
             return _formula(source, source)
         case "fence":
             return Typeset("code", source)
@@ -126,6 +130,12 @@ def _typeset(match: re.Match[str]) -> Typeset | None:
         case "table":
             return _table(inner)
     return None
+
+
+def _is_display_formula(match: re.Match[str]) -> bool:
+    """Tells a formula from the escaped brackets of a\\[1\\], or a restaurant that is rated $$ or $$$."""
+    opens_a_line = match.string[match.start() - 1] == "\n"
+    return opens_a_line or bool(_SIGN_OF_MATHEMATICS.search(match[str(match.lastgroup)]))
 
 
 def _formula(source: str, tex: str, *, is_display: bool = False) -> Typeset | None:

@@ -1,13 +1,16 @@
 """What MLflow says of a run and of its traces."""
 
+import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from tests.support import cascades
 from tests.support.endpoint import error
-from tests.support.project import PRICED, python
+from tests.support.project import PRICED, ROOT, python
 from tests.support.skills import number_of, numbered, route_of, skilled
 
 pytestmark = [pytest.mark.slow, pytest.mark.tracked]
@@ -98,3 +101,11 @@ def test_the_runs_of_calibrate_are_named_for_their_route_and_split(project):
     routes = ("cot route=text", "pips route=code", "pips route=switch")
     names = {f"{route} split={split}" for route in routes for split in ("calibration", "test")}
     assert tags_by_name(project).keys() == {*names, "calibrate mock"}
+
+
+def test_the_manuals_search_from_python_finds_the_wrong_answers(project):
+    project.endpoint.reply = skilled(lambda _, route, number: number > (1 if route == "cot" else 2))
+    project.run("-m", *numbered(project, 5), "strategy=cot,direct")
+    *setup, search = re.findall(r"`(mlflow\..*?)`", (ROOT / "docs/running.md").read_text())
+    script = "\n".join(["import mlflow", *setup, f"print(sorted(tags['id'] for tags in {search}['tags']))"])
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['0', '1']\n"

@@ -139,6 +139,7 @@ def test_a_programs_output_and_a_tools_result_are_shown_whole(project, address, 
         page.get_by_role("dialog").get_by_text(call["stage"], exact=True).nth(1).click()
         page.get_by_text("\\boxed{1.50}").first.wait_for()
         assert call["messages"][-1]["content"] in page.get_by_role("dialog").evaluate(_SHOWN_TEXTS)
+        assert "```" not in page.get_by_role("dialog").inner_text()
 
 
 @needs_browser
@@ -164,11 +165,6 @@ def test_the_verdict_and_the_manuals_searches_in_a_browser(project, address, log
     project.endpoint.reply = skilled(lambda _, route, number: route == "direct" or number > 1)
     runs = logged(*numbered(project, 5), "strategy=cot,direct", "model.name='a*b*c'")
     manual = (ROOT / "docs/running.md").read_text()
-    [of_traces] = re.findall(r'search_traces\(.*filter_string="(.*)"', manual)
-    assert sorted(one.info.tags["id"] for one in project.traces(runs["cot"], address, filter_string=of_traces)) == [
-        "0",
-        "1",
-    ]
     [of_runs] = re.findall(r"`(metrics\.score.*?)`", manual)
 
     with opened(address_of(runs[None], address)) as page:

@@ -13,7 +13,7 @@ def of_kind(kind, text):
 @pytest.mark.parametrize(
     ("text", "formulas"),
     [
-        (r"So \(a_1\), \[b^2\], $$c$$, $d$ and \boxed{\frac{1}{2}}.", 5),
+        (r"So \(a_1\), \[b^2\], $$c=1$$, $d$ and \boxed{\frac{1}{2}} or \boxed{-7}.", 6),
         ("\\begin{align*}a &= b\\\\c &= d\\end{align*} costs $\\$5$", 2),
         ("It costs $5 and then $10, or $1,000.50 (in $) and $ 3 | $ 4.", 0),
         ("Between $5 million and US$ 7, with $x$ left.", 1),
@@ -39,7 +39,7 @@ def test_a_table_keeps_its_cells(table):
     assert found.form == [[["a"], ["b"]], [["- 1"], []]]
 
 
-@pytest.mark.parametrize("drawing", [GRID, "name    age\nalice    30", "+---+\n| A |\n+---+"])
+@pytest.mark.parametrize("drawing", [GRID, "WWWi\niiiW", "name    age\nalice    30", "+---+\n| A |\n+---+"])
 def test_lines_that_must_stay_aligned_are_a_drawing(drawing):
     assert [piece.source for piece in of_kind("drawing", f"Look at this.\n{drawing}\nWhat now?")] == [drawing]
 
