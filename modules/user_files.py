@@ -1,5 +1,6 @@
 """Reading a file that the user names. A ValueError says what is wrong with it."""
 
+import glob
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ Saved = TypeVar("Saved", bound=pydantic.BaseModel)
 
 _MAX_JSON_MB = 100
 _MAX_YAML_MB = 1
+_MOST_SUGGESTED = 5
 
 
 def read_text(path: str | Path, max_mb: int) -> str:
@@ -31,9 +33,19 @@ def is_yaml(path: str | Path) -> bool:
     return Path(path).suffix.lower() in (".yaml", ".yml")
 
 
+def _others_like(path: Path) -> list[str]:
+    """Returns the saved files that a wrong path may stand for: outputs/cascades/KEY/cascade.json, or a folder."""
+    if path.is_file():
+        return []
+    found = path.glob("*.json") if path.is_dir() else path.parent.parent.glob(f"*/{glob.escape(path.name)}")
+    return sorted(map(str, found))[:_MOST_SUGGESTED]
+
+
 def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
     """Reads a JSON or YAML file that `thinkrun COMMAND` wrote, and that the user may have edited since."""
     remedy = f"`thinkrun {command}` makes such a file"
+    if others := _others_like(Path(path)):
+        remedy = f"did you mean {' or '.join(others)}?"
     try:
         if is_yaml(path):
             return kind.model_validate(yaml.safe_load(read_text(path, _MAX_YAML_MB)))

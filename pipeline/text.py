@@ -73,6 +73,10 @@ def dollars(amount: float | None) -> str:
     return f"${amount:.4f}"
 
 
+def calls_text(count: int) -> str:
+    return "1 call" if count == 1 else f"{count} calls"
+
+
 def paid_text(paid: float | None, unconfirmed: float) -> str:
     """Returns the dollars that were paid, marked if a part of them is only a worst case."""
     return f"up to {dollars(paid)}" if paid and unconfirmed else dollars(paid)

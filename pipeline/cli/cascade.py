@@ -42,5 +42,6 @@ def _cascade(arguments: argparse.Namespace) -> int:
     for warning in fit.warnings:
         warn(warning)
     keys = shlex.join(["strategy=cascade", f"cascade.path={fit.path}"])
-    note(f"\nTo run, quote, solve or serve it, add: {keys}\nIts figures and its frontier are beside that file.")
+    note(f"\nTo solve with it, serve it, or run it on new questions, add: {keys}")
+    note("Its figures and its frontier are beside that file.")
     return conclude(fit.results, with_place=False)

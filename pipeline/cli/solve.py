@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..errors import InputError
-from ..text import MAX_QUESTION_CHARACTERS, dollars
+from ..text import MAX_QUESTION_CHARACTERS, calls_text, dollars
 from .console import COMPLETE, INCOMPLETE, note, out, say
 from .options import add_config_dir, keys_from
 
@@ -76,7 +76,7 @@ def execute(arguments: argparse.Namespace) -> int:
     else:
         out.rule()
         say(f"Answer: {answer}" if answer else f"No answer: {failure}", "bold")
-        note(f"{usage.calls} calls, cost {dollars(usage.cost)}, paid {dollars(paid)}")
+        note(f"{calls_text(usage.calls)}, cost {dollars(usage.cost)}, paid {dollars(paid)}")
     return COMPLETE if answer else INCOMPLETE
 
 

@@ -141,11 +141,13 @@ class Builder:
         settings = config.settings
         ordered = self._datasets.ordered(config, settings.split or "all")
         where = f"split={settings.split}"
+        remedy = "Change split, or add data."
         if learned_keys(strategy):
             ordered = not_learned_from(ordered, strategy)
             where += " that was not learned from"
+            remedy = "Give it new questions."
         if not ordered:
-            raise InputError(f"{dataset} has no instance in {where}. Change split, or add data.")
+            raise InputError(f"{dataset} has no instance in {where}. {remedy}")
         if not settings.ids:
             return dict(enumerate(ordered[: settings.limit]))
         positions = {instance.id: position for position, instance in enumerate(ordered)}

@@ -52,7 +52,7 @@ def _explain(error: Exception, files: ConfigFiles) -> str:
         return f"{error.full_key} needs a value. Add {error.full_key}=... to the command."
     if isinstance(error, OverrideParseException):
         key = error.override.partition("=")[0][:_MAX_KEY_CHARACTERS]
-        return f"Cannot read {key}. Write KEY=VALUE, and quote unusual text twice: \"KEY='a, b'\"."
+        return f"Cannot read {key}. Write KEY=VALUE with no spaces, and quote unusual text twice: \"KEY='a, b'\"."
     if isinstance(error, MissingConfigException):
         message = _explain_missing_file(error.missing_cfg_file or "", files.config_dir)
         if message:
@@ -70,11 +70,15 @@ def _explain_missing_file(config_path: str, config_dir: Path | None) -> str | No
     group, _, name = config_path.partition("/")
     if group not in GROUPS:
         return None
+    if group == "dataset" and Path(name).is_file():
+        return f"For a file of your own, write dataset=file dataset.path={name}"
     hint = _did_you_mean(name, choices(group, config_dir))
     return f"There is no {group} {name}.{hint} See `thinkrun list {group}`."
 
 
 def _explain_unknown_key(key: str, files: ConfigFiles) -> str:
+    if key == "dataset.path":
+        return "There is no key dataset.path here. For a file of your own, add dataset=file."
     defaults, _ = files.compose([], allow_missing=True)
     hint = _did_you_mean(key, [*flatten(defaults), *GROUPS])
     return f"There is no key {key} here.{hint} `thinkrun run --cfg` shows all keys."

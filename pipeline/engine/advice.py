@@ -82,7 +82,7 @@ def _unsure_grades(cell: Cell, figures: Figures) -> Iterator[str]:
     if not (unsure and unsure.n):
         return
     if "dataset.judge" in cell.spec.params:
-        remedy = "The judge gave no readable verdict on them"
+        remedy = "The judge gave no readable decision on them"
     elif unsure.n >= _NOTABLE_SHARE * figures.n:
         remedy = "Add judge=MODEL to have them settled"
         if cell.spec.origin:
@@ -163,7 +163,7 @@ def _learning_cut_short(cell: Cell, figures: Figures) -> Iterator[str]:
 
 def _unreadable_judge(cell: Cell, figures: Figures) -> Iterator[str]:
     if share := figures.metrics.get("judge_unreadable"):
-        yield f"The judge gave no readable verdict on {share:.0%} of the answers, which keep their original score."
+        yield f"The judge gave no readable decision on {share:.0%} of the answers, which keep their original score."
 
 
 def _uncounted_tokens(cell: Cell, figures: Figures) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import CapReached, InputError
 from ..records.usage import Usage
 from ..storage import RecordReader, is_held
-from ..text import dollars
+from ..text import dollars, paid_text
 from .account import SPEND_FILE, Account, Reservation, spendings
 from .settings import ModelSettings, StageModels
 
@@ -189,8 +189,18 @@ class Cap:
     def _how_to_go_on(self, spent: float, next_call: float) -> str:
         default_remark = ", the default" if self.is_default else ""
         suggested_limit = math.ceil(2 * max(self.limit, spent) + next_call)
-        return (
-            f"Reached max_cost={self.limit:g}{default_remark}: {dollars(spent)} is spent, and the next call could cost "
-            f"{dollars(next_call)}. To go on, give the same command a higher cap, such as "
-            f"max_cost={suggested_limit}, or max_cost=null for none."
+        assumed = sum(account.assumed for account in self._accounts.values())
+        sentences = [
+            f"Reached max_cost={self.limit:g}{default_remark}: {paid_text(spent, assumed)} is spent, "
+            f"and the next call could cost {dollars(next_call)}."
+        ]
+        if assumed:
+            sentences.append(
+                f"Of that, {dollars(assumed)} is the worst case of calls that failed or reported no usage, "
+                "so first check that the server works."
+            )
+        sentences.append(
+            f"To go on, give the same command a higher cap, such as max_cost={suggested_limit}, "
+            "or max_cost=null for none."
         )
+        return " ".join(sentences)

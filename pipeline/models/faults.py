@@ -129,7 +129,10 @@ class Fault:
         # A status below 400 is most often a redirect.
         if self.status in _WRONG_ADDRESS or self.status < 400:
             successor = f" If it has been shut down, use model={settings.successor}." if settings.successor else ""
-            return SetupError(f"Check model.name and model.base_url, which usually ends in /v1.{successor} {report}")
+            remedy = "Check model.name and model.base_url, which usually ends in /v1."
+            if settings.api != "chat":
+                remedy += f" If the server has only chat completions, use model.api=chat in place of {settings.api}."
+            return SetupError(f"{remedy}{successor} {report}")
         parts = (*_PARTS_OF_ANY_REQUEST, *(self.body.keys() - {"messages"}))
         names_a_part = any(part in words.lower() for part in parts)
         if _NAMES_A_SETTING.search(words) or (_NOT_SUPPORTED.search(words) and names_a_part):

@@ -129,6 +129,8 @@ def _is_tag(axis: str, runs: Sequence[StoredRun]) -> bool:
     if axis not in keys | tags:
         known = ", ".join(sorted(tags) + sorted(keys))
         remedy = "To keep a column of your file as a tag, name it in dataset.tags."
+        if axis.lower() in tags:
+            remedy = f"Did you mean {axis.lower()}?"
         raise InputError(f"These runs have no key or tag {axis}. They have: {known}. {remedy}")
     return axis not in keys
 

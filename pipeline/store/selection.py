@@ -75,8 +75,16 @@ def find_run(output_dir: Path, name: str) -> Path:
         raise InputError(f"There is no run {name} in {output_dir}. `thinkrun runs` lists them.")
     if len(matches) > 1:
         names = first_few([folder.name for folder in matches], _MOST_RUNS_NAMED)
-        raise InputError(f"{len(matches)} runs match {name}: {names}. Give more of the name.")
+        runs = [StoredRun.if_any(folder) for folder in matches[:_MOST_RUNS_NAMED]]
+        remark = remark_on_empty(filter(None, runs))
+        raise InputError(f"{len(matches)} runs match {name}: {names}. Give more of the name.{remark}")
     return matches[0]
+
+
+def remark_on_empty(runs: Iterable[StoredRun]) -> str:
+    """Returns a sentence, after a space, on those of some runs that a failed command left with no answers."""
+    empty = first_few([run.folder.name for run in runs if not run.rows], _MOST_RUNS_NAMED)
+    return f" There are no answers in {empty}; `thinkrun forget RUN` removes a run." if empty else ""
 
 
 def _check_some_run_has(key: str, values: Sequence[str], runs: Sequence[StoredRun]) -> None:

@@ -15,6 +15,7 @@ from ..reports.gate import Gate, gate_of
 from ..reports.naming import name_runs
 from ..reports.report import caveats_of_import
 from ..reports.results import Results
+from ..store.selection import remark_on_empty
 from ..store.stored import StoredRun
 from ..text import first_few
 from .load import Choice, as_items, load
@@ -96,7 +97,7 @@ def _one_cell(role: str, runs: Sequence[StoredRun]) -> Sequence[StoredRun]:
     remedy = f"Add a value for one of {first_few(keys, _MOST_NAMED)}, or name a run" if keys else "Name a run"
     raise InputError(
         f"{role} must be one cell, but matches {len(cells)}: {first_few(list(cells), _MOST_NAMED)}. {remedy}. Keys "
-        'for one side go in one pair of quotes, as in "model=a strategy=cot".'
+        f'for one side go in one pair of quotes, as in "model=a strategy=cot".{remark_on_empty(runs)}'
     )
 
 

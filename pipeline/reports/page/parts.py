@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...grouping import grouped
 from ...records import Result, StoredCall, StoredProgram, StoredStep, calls_among, ending_of, steps_to_show
 from ...store.stored import StoredRun
-from ...text import dollars, natural
+from ...text import calls_text, dollars, natural
 from .outcomes import outcomes_of_stages
 from .typeset import Piece, Typeset, pieces_of, pieces_of_answer, pieces_of_file
 
@@ -51,7 +51,7 @@ def attempt_parts(run: StoredRun, row: Result) -> list[Part]:
 
 def _usage_text(run: StoredRun, row: Result) -> str:
     """Returns a text such as `2 calls, 220 tokens, $0.4000`, without the figures that are zero or unknown."""
-    figures = ["1 call" if row.calls == 1 else f"{row.calls} calls"]
+    figures = [calls_text(row.calls)]
     if row.input_tokens is not None and row.output_tokens:
         figures.append(f"{row.input_tokens + row.output_tokens:,} tokens")
     if cost := run.state.prices.cost(row.stages):

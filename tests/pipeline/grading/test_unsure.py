@@ -100,7 +100,7 @@ def test_without_a_readable_decision_the_rules_stand_and_a_judges_outage_is_no_s
     project.run(*questions, *judge_keys(project), "judge.retries=0", "workers=1", status=1)
     assert {name for name, row in project.rows().items() if row["score"] is not None} <= {"right", "wrong"}
     project.endpoint.reply = lambda request: "Hm, hard." if "reference answer" in request.text else answering(request)
-    assert "no readable verdict" in project.run(*questions, *judge_keys(project)).err
+    assert "no readable decision" in project.run(*questions, *judge_keys(project)).err
     assert (project.summary()["score"], project.summary()["unsure"]["n"]) == (0.4, 3)
 
 

@@ -73,7 +73,7 @@ def test_regrading_keeps_the_original_and_calls_no_strategy(project):
     project.endpoint.reply = lambda request: "Comparison: equal.\nVerdict: correct" if "1/2" in request.text else "Hm."
     assert project.command("regrade", *judge, "max_cost=1").status == 1
     result = project.command("regrade", "strategy=cot", *judge)
-    assert (result.status, "no readable verdict on 50%" in result.err) == (0, True)
+    assert (result.status, "no readable decision on 50%" in result.err) == (0, True)
     judged = project.summary("judge")
     assert (judged["score"], judged["paid"], judged["params"]["dataset.grader"]) == (1 / 3, 4, "judge:mock")
     assert all(path.read_bytes() == content for path, content in original.items())
