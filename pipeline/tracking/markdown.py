@@ -7,8 +7,8 @@ from contextlib import suppress
 _SHORTEST_FENCE = 3
 
 # One line of words, with single spaces and only the signs that mean nothing in Markdown.
-_WORD = r"""(?:[^\W_]|(?<=[^\W_])_|[-+=^%$/.,;:?!(){}'"]|\\(?=[A-Za-z]))++"""
-_PLAIN_LINE = re.compile(rf"{_WORD}(?: {_WORD})*+")
+_WORD = r"""(?:[^\W_]|(?<=[^\W_])_|[-+=^%$/.,;:?!(){}'"]|\\(?=[A-Za-z]))+"""
+_PLAIN_LINE = re.compile(rf"{_WORD}(?: {_WORD})*")
 _LIST_OR_RULE = re.compile(r"(?:[-+]|\d+[.)])(?: |$)|[- ]+$")
 _SIGN = re.compile(r"[\\`*\[\]<>|&~#]|(?<![^\W_])_")
 

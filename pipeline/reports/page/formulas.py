@@ -18,7 +18,8 @@ _NO_FORMULA = re.compile(
 )
 _UNESCAPED_SIGN = re.compile(r"[%$](?<!\\.)")
 _CONVERTER = math_core.LatexToMathML(
-    macros={"dotsm": r"\cdots", "dotsb": r"\cdots", "dotsc": r"\ldots"},
+    # Chrome draws the arrow of \vec beside its letter.
+    macros={"dotsm": r"\cdots", "dotsb": r"\cdots", "dotsc": r"\ldots", "vec": r"\overrightarrow{#1}"},
     allow_unreliable_rendering=True,
     fancy_error=False,
 )

@@ -7,6 +7,7 @@ const form = byId("controls");
 
 let datasets;
 let choice; // what the address asks for, as `choiceOf` has read it
+let shownPage;
 let latestDrawing = 0;
 let isTyping = false; // whether the latest change was to the search
 
@@ -122,7 +123,7 @@ async function lineOf(place, question) {
     // Drawing an open instance toggles it too, and is no step of the reader's.
     if (!details.isConnected || details.open === choice.open.includes(name)) return;
     const others = choice.open.filter((other) => other !== name);
-    note({ open: details.open ? [...others, name] : others });
+    note({ page: shownPage > 1 ? shownPage : "", open: details.open ? [...others, name] : others });
   });
   if (details.open) await fill();
   return details;
@@ -148,6 +149,7 @@ async function draw() {
   const lines = await linesOf(places.slice(start, start + ROWS_A_PAGE));
   if (isStale()) return;
 
+  shownPage = page;
   byId("list").replaceChildren(...lines);
   byId("list").classList.toggle("raw", choice.raw);
   const count = places.length.toLocaleString("en");

@@ -41,9 +41,9 @@ _START_OF_MARKUP = r"`|\\[A-Za-z(\[]|\$ ?[^\s#.@*+]"  # of code or of a formula
 _WORD = r"[^\W\d_A-Z]{3}"
 _LINE_OF_A_DRAWING = (
     rf"(?=[^\n]*\S)(?!{_ROW}\n{RULE}\n)(?:"  # It is neither empty nor a table's header, and it has:
-    rf"(?:(?!{_WORD}|{_START_OF_MARKUP})[^\n]){{1,200}}+"  # no word,
-    rf"|(?:(?!{_START_OF_MARKUP})[!-~]){{1,200}}+"  # or no space,
-    rf"|(?= *+\S++(?: \S++)*+(?:  |\t)[ \t]*+\S)(?:(?!{_START_OF_MARKUP})[^\n]){{1,200}}+"  # or columns.
+    rf"(?>(?:(?!{_WORD}|{_START_OF_MARKUP})[^\n]){{1,200}})"  # no word,
+    rf"|(?>(?:(?!{_START_OF_MARKUP})[!-~]){{1,200}})"  # or no space,
+    rf"|(?= *+\S++(?>(?: \S++)*)(?:  |\t)[ \t]*+\S)(?>(?:(?!{_START_OF_MARKUP})[^\n]){{1,200}})"  # or columns.
     r")(?=\n|\Z)"
 )
 # Each alternative begins with a plain character, which lets the search skip the others quickly.
@@ -59,7 +59,7 @@ _SPECIAL = re.compile(
     rf"|\\\((?P<inline>{_TEX})\\\)(?P<repeat>\+|\*(?!\*))?"  # \( x \), unless it is a group of a regular expression
     # $x$, within one paragraph. A dollar sign opens nothing after a digit, and closes nothing before one.
     # Nor does it close anything between a sign and a word, as in $HOME/$USER.
-    r"|\$(?<![0-9]\$)(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\n)){1,1000}+)\$(?!\d|(?<=[-+*/=:.,_]\$)\w)"
+    r"|\$(?<![0-9]\$)(?P<dollar>(?:\\.|[^$\\\n]|\n(?!\n)){1,1000})\$(?!\d|(?<=[-+*/=:.,_]\$)\w)"
     # A bare \boxed{x}, with up to two levels of braces inside.
     r"|\\boxed\{(?P<boxed>(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){0,300})\}",
     re.DOTALL,

@@ -1,9 +1,13 @@
 """No character of a question, prompt, reply or output is lost or changed on the page."""
 
+import io
+import itertools
 import random
 from collections import Counter
 
+import numpy
 import pytest
+from PIL import Image
 
 from tests.support.awkward_texts import AS_WRITTEN, GRID, HIDDEN_BY_LATEX, HOSTILE, random_text, recorded_replies
 from tests.support.browser import SCREENS
@@ -108,6 +112,14 @@ def test_a_reader_sees_signs_columns_formulas_and_tables(project, screen):
         }""")
         assert min(scrolled) > -2
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_the_bar_of_a_mean_does_not_vanish_into_its_letter(project, screen):
+    project.run(*project.questions([("$\\bar{X}$", "1")]))
+    with page_of(project, screen) as page:
+        picture = open_instance(page, "1").locator(".question .stretch").screenshot()
+    lines_with_ink = (numpy.asarray(Image.open(io.BytesIO(picture)).convert("L")) < 200).any(axis=1)
+    assert sum(has_ink for has_ink, _ in itertools.groupby(lines_with_ink)) == 2
 
 
 def test_programs_their_output_and_tool_calls_are_whole_and_shown_once(project, screen):
