@@ -26,7 +26,8 @@ function instanceOf({ dataset, pair, raw }, place, question) {
   let filling;
   async function addBody() {
     const sides = await Promise.all(pair.map((run, side) => sideOf(run, place, "AB"[side], raw)));
-    details.append(element("div", "body", ...question.map((part) => partOf(part, raw)), element("div", "sides", ...sides)));
+    const asked = question.map((part) => partOf(part, raw));
+    details.append(element("div", "body", ...asked, element("div", "sides", ...sides)));
   }
   return { details, fill: () => (filling ??= addBody()) };
 }
@@ -51,7 +52,8 @@ function partOf([kind, label, pieces, parts], raw) {
   const made = element(folds ? "details" : "div", kind);
   if (label) made.append(element(folds ? "summary" : "div", "label", plain(label)));
   if (pieces.length) {
-    made.append(element("div", "text", raw ? plain(sourceOf(pieces)) : typeset(pieces, { hasEmphasis: kind === "reply" })));
+    const text = raw ? plain(sourceOf(pieces)) : typeset(pieces, { hasEmphasis: kind === "reply" });
+    made.append(element("div", "text", text));
   }
   made.append(...parts.map((part) => partOf(part, raw)));
   return made;

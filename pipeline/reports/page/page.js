@@ -81,7 +81,7 @@ function drawControls() {
   form.raw.checked = choice.raw;
   drawConditions();
   byId("unknown").hidden = !choice.unknown.length;
-  byId("unknown").textContent = `This report lacks what the address names, so that is left out: ${choice.unknown.join(", ")}`;
+  byId("unknown").textContent = `The address names what this report lacks: ${choice.unknown.join(", ")}`;
 }
 
 function drawConditions() {
@@ -129,12 +129,11 @@ async function lineOf(place, question) {
   return details;
 }
 
-async function linesOf(places) {
-  const { questions } = choice.dataset;
-  const blocks = new Map([...new Set(places.map((place) => questions[place]))].map((name) => [name, unpacked(name).json()]));
-  const drawn = choice;
-  const parts = await Promise.all(places.map(async (place) => (await blocks.get(questions[place]))[place]));
-  return drawn.dataset === choice.dataset ? Promise.all(places.map((place, row) => lineOf(place, parts[row]))) : [];
+// Returns the parts of each of these questions. A block that several share is unpacked once.
+async function questionsOf({ questions }, places) {
+  const blocks = {};
+  for (const place of places) blocks[questions[place]] ??= await unpacked(questions[place]).json();
+  return places.map((place) => blocks[questions[place]][place]);
 }
 
 async function draw() {
@@ -146,14 +145,17 @@ async function draw() {
   if (isStale()) return;
   const page = pageAmong(places);
   const start = (page - 1) * ROWS_A_PAGE;
-  const lines = await linesOf(places.slice(start, start + ROWS_A_PAGE));
+  const shown = places.slice(start, start + ROWS_A_PAGE);
+  const questions = await questionsOf(choice.dataset, shown);
+  if (isStale()) return;
+  const lines = await Promise.all(shown.map((place, row) => lineOf(place, questions[row])));
   if (isStale()) return;
 
   shownPage = page;
   byId("list").replaceChildren(...lines);
   byId("list").classList.toggle("raw", choice.raw);
-  const count = places.length.toLocaleString("en");
-  byId("count").textContent = places.length ? `${start + 1} to ${start + lines.length} of ${count}` : "No instance matches.";
+  const count = `${start + 1} to ${start + lines.length} of ${places.length.toLocaleString("en")}`;
+  byId("count").textContent = places.length ? count : "No instance matches.";
   byId("pages").hidden = places.length <= ROWS_A_PAGE;
   byId("earlier").disabled = page === 1;
   byId("later").disabled = start + ROWS_A_PAGE >= places.length;

@@ -1,7 +1,8 @@
 // Shows the pieces that typeset.py has cut a text into. Only MathML is ever taken as markup.
 
 // Characters that would be invisible, or would reorder those around them.
-const CONTROL = /(?<control>[\0-\x08\v\f\x0e-\x1f\x7f-\x9f\xad\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff]|\r(?!\n|$))/g;
+const CONTROL =
+  /(?<control>[\0-\x08\v\f\x0e-\x1f\x7f-\x9f\xad\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff]|\r(?!\n|$))/g;
 // A reply's headings and **bold text** are bold, and keep their signs. The powers in x**2 + y**2 are not.
 const EMPHASIS = /(?<bold>^#{2,6} .*|(?<![\w*)\]])\*\*[^\s*].{0,400}?(?<![\s*])\*\*(?![\w*(]))/gm;
 const KEYWORDS = `and as assert break class continue def elif else except False finally for from if import in is lambda

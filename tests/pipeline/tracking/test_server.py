@@ -128,18 +128,29 @@ def test_the_benchmarks_questions_and_recorded_replies_are_shown_whole(project, 
 @needs_browser
 def test_a_programs_output_and_a_tools_result_are_shown_whole(project, address, logged):
     code = "print('# 2*3*4\\n- 5  __a__')"
-    project.endpoint.reply = lambda request: "\\boxed{1.50}" if request.results else calling(code)
-    run = logged(*numbered(project, 1), "strategy=python_tool")["python_tool"]
+    reply = "\\boxed{1.50}"
+    project.endpoint.reply = lambda request: calling(code) if "tools" in request and not request.results else reply
+    runs = logged(*numbered(project, 1), "strategy=python_tool,direct")
+    run = runs["python_tool"]
     [trace] = project.traces(run, address)
-    *_, program, call = project.rows()["0"]["steps"]
-    with opened(address) as page:
+    *_, program, call = project.rows("python_tool")["0"]["steps"]
+    with opened(address, width=2400) as page:
         open_trace(page, run, trace, address)
         assert "1.50" in shown_in_span(page, trace.info.tags["mlflow.traceName"])
         assert {code, program["output"].strip()} <= {text.strip() for text in shown_in_span(page, "run program")}
         page.get_by_role("dialog").get_by_text(call["stage"], exact=True).nth(1).click()
-        page.get_by_text("\\boxed{1.50}").first.wait_for()
+        page.get_by_text(reply).first.wait_for()
         assert call["messages"][-1]["content"] in page.get_by_role("dialog").evaluate(_SHOWN_TEXTS)
         assert "```" not in page.get_by_role("dialog").inner_text()
+
+        # The comparison of two traces draws messages in a way of its own.
+        page.goto("about:blank")
+        pair = f"selectedEvaluationId={trace.info.trace_id}&compareToRunUuid={runs['direct'].info.run_id}"
+        page.goto(f"{address_of(run, address)}/evaluations?{pair}")
+        last_call = page.get_by_text("was called").nth(2)
+        last_call.locator("xpath=ancestor::*[.//button][1]").get_by_role("button").first.click()
+        page.get_by_role("dialog").get_by_text(reply).wait_for()
+        assert call["messages"][-1]["content"] in page.get_by_role("dialog").evaluate(_SHOWN_TEXTS)
 
 
 @needs_browser
@@ -149,7 +160,7 @@ def test_comparing_two_runs_pairs_questions_that_begin_alike(project, address, l
     rows = [{"id": f"q{n}", "question": f"{'A long table. ' * 100} Number {n}?", "answer": 100 + n} for n in range(4)]
     runs = logged(*project.questions(rows), "strategy=cot,direct", f"repeats={repeats}", "model.temperature=1")
     with opened(f"{address_of(runs['cot'], address)}/evaluations", width=2400) as page:
-        page.get_by_text("baseline run").click()
+        page.get_by_role("button", name="baseline run", exact=True).click()
         page.get_by_role("option", name=runs["direct"].info.run_name).click()
         lines = page.get_by_role("row").filter(has_text=re.compile('"gold".*"gold"'))
         lines.nth(4 * repeats - 1).wait_for()
