@@ -40,11 +40,11 @@ _ROW = r"[^\n|]*+\|[^\n]*+"
 _START_OF_MARKUP = r"`|\\[A-Za-z(\[]|\$ ?[^\s#.@*+]"  # of code or of a formula
 _WORD = r"[^\W\d_A-Z]{3}"
 _LINE_OF_A_DRAWING = (
-    rf"(?=[^\n]*\S)(?!{_ROW}\n{RULE}\n)(?:"  # It is neither empty nor a table's header, and it has:
-    rf"(?>(?:(?!{_WORD}|{_START_OF_MARKUP})[^\n]){{1,200}})"  # no word,
-    rf"|(?>(?:(?!{_START_OF_MARKUP})[!-~]){{1,200}})"  # or no space,
-    rf"|(?= *+\S++(?>(?: \S++)*)(?:  |\t)[ \t]*+\S)(?>(?:(?!{_START_OF_MARKUP})[^\n]){{1,200}})"  # or columns.
-    r")(?=\n|\Z)"
+    rf"(?=[ \t\r]*+\S)(?!{_ROW}\n{RULE}\n)(?:"  # It is neither empty nor a table's header, and it has:
+    rf"(?=[!-~]++(?:\n|\Z))"  # no space,
+    rf"|(?= *+\S++(?>(?: \S++)*)(?:  |\t)[ \t]*+\S)"  # or columns,
+    rf"|(?![^\n]*?{_WORD})"  # or no word.
+    rf")(?![^\n]*?(?:{_START_OF_MARKUP}))[^\n]{{1,200}}+(?=\n|\Z)"
 )
 # Each alternative begins with a plain character, which lets the search skip the others quickly.
 _SPECIAL = re.compile(
