@@ -1,6 +1,7 @@
 """Reading a file that the user names. A ValueError says what is wrong with it."""
 
 import glob
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,17 +36,16 @@ def is_yaml(path: str | Path) -> bool:
 
 def _others_like(path: Path) -> list[str]:
     """Returns the saved files that a wrong path may stand for: outputs/cascades/KEY/cascade.json, or a folder."""
-    if path.is_file():
-        return []
-    found = path.glob("*.json") if path.is_dir() else path.parent.parent.glob(f"*/{glob.escape(path.name)}")
-    return sorted(map(str, found))[:_MOST_SUGGESTED]
+    with suppress(OSError):
+        if not path.is_file():
+            found = path.glob("*.json") if path.is_dir() else path.parent.parent.glob(f"*/{glob.escape(path.name)}")
+            return sorted(map(str, found))[:_MOST_SUGGESTED]
+    return []
 
 
 def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
     """Reads a JSON or YAML file that `thinkrun COMMAND` wrote, and that the user may have edited since."""
     remedy = f"`thinkrun {command}` makes such a file"
-    if others := _others_like(Path(path)):
-        remedy = f"did you mean {' or '.join(others)}?"
     try:
         if is_yaml(path):
             return kind.model_validate(yaml.safe_load(read_text(path, _MAX_YAML_MB)))
@@ -63,4 +63,6 @@ def read_saved(kind: type[Saved], path: str, command: str) -> Saved:
         cause = ": ".join(part for part in (key, message) if part)
         raise ValueError(f"{path} cannot be used ({cause}); {remedy}") from error
     except ValueError as error:
+        if others := _others_like(Path(path).expanduser()):
+            remedy = f"did you mean {' or '.join(others)}?"
         raise ValueError(f"{error}; {remedy}") from error

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..errors import InputError
@@ -85,7 +86,7 @@ class Content:
     warnings: list[str]
     records: Records
 
-    @property
+    @cached_property
     def agreement_tables(self) -> list[Table]:
         return [agreement.table() for agreement in self.agreements]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...grouping import grouped
-from ...records import Result, StoredCall, StoredProgram, StoredStep, calls_among, ending_of, steps_to_show
+from ...records import Result, StoredCall, StoredProgram, StoredStep, ending_of, steps_to_show
 from ...store.stored import StoredRun
 from ...text import calls_text, dollars, natural
 from .outcomes import outcomes_of_stages
@@ -77,12 +77,13 @@ def _parts_of_steps(steps: list[StoredStep], depth: int) -> list[Part]:
 
 def _parts_in_turn(steps: list[StoredStep]) -> list[Part]:
     parts = []
-    for number, step in enumerate(steps):
+    latest_reply = ""
+    for step in steps:
         if step["kind"] == "call":
+            latest_reply = step["reply"]
             parts += _call_parts(step)
         else:
-            latest_replies = [call["reply"] for call in calls_among(steps[:number])[-1:]]
-            parts += _program_parts(step, is_shown=any(step["code"] in reply for reply in latest_replies))
+            parts += _program_parts(step, is_shown=step["code"] in latest_reply)
     return parts
 
 

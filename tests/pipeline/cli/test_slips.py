@@ -48,3 +48,7 @@ def test_a_cascade_under_a_wrong_path_or_on_its_own_questions(project):
     for wrong in (path.parent.with_name("KEY") / path.name, path.parent):
         assert f"did you mean {path}" in said(project.run("strategy=cascade", f"cascade.path={wrong}", status=2))
     assert "Give it new questions" in said(project.run("strategy=cascade", f"cascade.path={path}", *keys, status=2))
+
+
+def test_a_path_that_cannot_be_looked_up_gets_a_message(project):
+    assert "cannot read" in said(project.run("strategy=pips", f"switch.path={'x' * 300}.json", status=2))
